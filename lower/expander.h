@@ -6,9 +6,9 @@
 // code, at most one argument of a call may build instructions.
 #pragma once
 
-#include "lower/helpers.h"
-#include "lower/objects.h"
 #include "lower/passes.h"
+#include "wasm/abi/helpers.h"
+#include "wasm/abi/objects.h"
 #include "wasm/ssa/fold.h"
 #include "wasm/ssa/wasm_operations.h"
 

@@ -1,7 +1,7 @@
 // Works out, once for a module, what lowering would otherwise work out for each function.
 #include "lower/facts.h"
 
-#include "lower/objects.h"
+#include "wasm/abi/objects.h"
 
 enum {
     // Over all tables. A declared length is not backed by bytes of the module, so it needs a bound.

@@ -4,7 +4,7 @@
 // Both functions raise on the arena's error.
 #pragma once
 
-#include "lower/instance_layout.h"
+#include "wasm/abi/instance_layout.h"
 #include "wasm/ssa/ssa.h"
 
 // What lowering knows of a whole module. It is not changed once made, so threads may share it.

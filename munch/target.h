@@ -1,7 +1,7 @@
 // What the shared stages know of a target: its registers, its calling convention and its tiles.
 #pragma once
 
-#include "lower/abi.h"
+#include "wasm/abi/abi.h"
 #include "wasm/options.h"
 #include "wasm/support/text.h"
 

@@ -1,8 +1,8 @@
 // Calls between the host and the guest: the C half of the stubs in platform/.
 #pragma once
 
-#include "lower/helpers.h"
 #include "runtime/instance.h"
+#include "wasm/abi/helpers.h"
 
 // The stubs build one of these too.
 struct wm_caller {

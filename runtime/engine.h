@@ -1,10 +1,10 @@
 // Engines and modules: what the stores of many threads share. Both count their holders.
 #pragma once
 
-#include "lower/instance_layout.h"
 #include "runtime/compile/compile.h"
 #include "runtime/data_image.h"
 #include "runtime/type_registry.h"
+#include "wasm/abi/instance_layout.h"
 
 struct wm_engine {
     atomic_size_t holders;

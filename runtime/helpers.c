@@ -1,4 +1,4 @@
-// The helpers of lower/helpers.h. Each runs on the host's stack and cannot be interrupted, so it
+// The helpers of wasm/abi/helpers.h. Each runs on the host's stack and cannot be interrupted, so it
 // may update several words. One that would trap changes nothing.
 #include "runtime/call.h"
 #include "runtime/gc/object.h"

@@ -1,10 +1,10 @@
-// The runtime's half of the layouts in lower/objects.h and the convention in lower/abi.h.
+// The runtime's half of the layouts in wasm/abi/objects.h and the convention in wasm/abi/abi.h.
 #include "runtime/type_layout.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "lower/objects.h"
+#include "wasm/abi/objects.h"
 
 CanonicalType *canonical_allocate(TypeContextKind kind, const CanonicalType *supertype,
                                   uint32_t field_count, uint32_t result_count) {

@@ -4,7 +4,7 @@
 // address of the CanonicalType, and its heap is that type's nearest abstract supertype.
 #pragma once
 
-#include "lower/abi.h"
+#include "wasm/abi/abi.h"
 #include "wasm/module.h"
 #include "wasmunch.h"
 

@@ -1,4 +1,4 @@
-// The AArch64 target: its registers, the convention of lower/abi.h, and its tables of tiles.
+// The AArch64 target: its registers, the convention of wasm/abi/abi.h, and its tables of tiles.
 #include "munch/a64/tiles.h"
 
 #define FOUR(kind, first) kind(first), kind((first) + 1), kind((first) + 2), kind((first) + 3)

@@ -1,8 +1,8 @@
 // A store's collected heap: a nursery that code allocates from, and an old generation.
 //
 // A minor collection moves what is alive in the nursery to the end of the old generation. It finds
-// the references from old objects to young ones in the list that lower/objects.h describes. A major
-// collection copies everything that is alive.
+// the references from old objects to young ones in the list that wasm/abi/objects.h describes. A
+// major collection copies everything that is alive.
 #pragma once
 
 #include "runtime/platform/pages.h"

@@ -1,8 +1,8 @@
-// The runtime's view of collected objects, whose layout is in lower/objects.h.
+// The runtime's view of collected objects, whose layout is in wasm/abi/objects.h.
 #pragma once
 
-#include "lower/objects.h"
 #include "runtime/gc/heap.h"
+#include "wasm/abi/objects.h"
 
 // What an externref from the host points to.
 struct HostObject {

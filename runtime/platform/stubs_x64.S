@@ -1,4 +1,4 @@
-// The stubs of stubs.h for an x86-64 host. lower/abi.h has the guest's convention.
+// The stubs of stubs.h for an x86-64 host. wasm/abi/abi.h has the guest's convention.
 //
 // Every register that the guest expects to survive a call also survives a call to C, so the stubs
 // save only the instance. While they are on the host's stack, its register holds the store.

@@ -1,8 +1,8 @@
 // Lays out an instance. The most used fields come first, where x86-64 reaches them with a one-byte
 // displacement: the first memory and table, then the mutable globals.
-#include "lower/instance_layout.h"
+#include "wasm/abi/instance_layout.h"
 
-#include "lower/objects.h"
+#include "wasm/abi/objects.h"
 #include "wasm/limits.h"
 
 enum {

@@ -4,7 +4,7 @@
 // declarations and the bounds mode, so the compiler and the runtime each compute it.
 #pragma once
 
-#include "lower/abi.h"
+#include "wasm/abi/abi.h"
 #include "wasm/module.h"
 #include "wasm/options.h"
 #include "wasm/support/arena.h"

@@ -9,7 +9,7 @@
 // grows past `remembered_last`: one that reaches it has overflowed, and stands for every slot.
 #pragma once
 
-#include "lower/abi.h"
+#include "wasm/abi/abi.h"
 #include "wasm/types.h"
 
 enum {
