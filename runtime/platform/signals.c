@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/api/api.h"
+#include "runtime/platform/processor.h"
 #include "runtime/platform/stubs.h"
 
 #if defined(__x86_64__)
@@ -236,14 +237,10 @@ void signals_unblock(void) {
 }
 
 wm_error *signals_install(void) {
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
-        !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma")) {
-        return api_error(WM_ERROR_UNSUPPORTED,
-                         "this processor is too old: x86-64-v3 (AVX2, BMI2 and FMA) is needed");
+    const char *missing = processor_missing_extensions();
+    if (missing != NULL) {
+        return api_error(WM_ERROR_UNSUPPORTED, "this processor is too old: it lacks %s", missing);
     }
-#endif
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_fault_handlers);
     return is_installed ? NULL : api_error(WM_ERROR_SYSTEM, "cannot install signal handlers");
