@@ -1,6 +1,7 @@
 // Expands memory.copy and memory.fill. Short ones are loads and stores, and the rest call a helper.
 //
-// A copy reads all its bytes before it writes one, since its ranges may overlap.
+// A copy reads all its bytes before it writes one, since its ranges may overlap. The highest chunk
+// is stored first: if it does not fault, none will, and if it does, nothing has been written.
 #include "lower/expander.h"
 
 enum {
@@ -19,14 +20,6 @@ static SsaValue repeat_byte(Expander *expander, SsaValue byte, unsigned size) {
     SsaValue low = make_immediate(expander, SSA_AND, byte, UINT8_MAX);
     return make_immediate(expander, SSA_MUL, make_resized(expander, type_for_size(size), low),
                           UINT64_MAX / UINT8_MAX);
-}
-
-// The highest chunk is stored first: if it does not fault, none will. If it does, nothing may be
-// written, but AArch64 may write the part that is inside the memory. So a load goes before it.
-static void probe_highest_chunk(Expander *expander, Place chunk, unsigned size) {
-    if (expander->facts->options.target == TARGET_AARCH64 && size > 1) {
-        make_load(expander, SSA_I32, place_after(chunk, size - 1), 1);
-    }
 }
 
 // Known lengths
@@ -67,9 +60,8 @@ static Place chunk_place(Place start, Chunks chunks, uint32_t number) {
 
 static void store_chunks(Expander *expander, uint32_t memory, Chunks chunks,
                          const SsaValue *values) {
-    Place to = guest_place(expander, memory, operand(expander, 0), 0, chunks.length);
-    uint32_t highest = chunks.count - 1;
-    probe_highest_chunk(expander, chunk_place(to, chunks, highest), chunk_size(chunks, highest));
+    Place to = guest_store_place(expander, memory, operand(expander, 0), 0, chunks.length,
+                                 chunk_size(chunks, chunks.count - 1));
     for (uint32_t i = chunks.count; i-- > 0;) {
         make_store(expander, chunk_place(to, chunks, i), chunk_size(chunks, i), values[i]);
     }
@@ -127,7 +119,7 @@ static void make_short_path(Expander *expander, const Bulk *bulk, unsigned size,
             values[i] = make_load(expander, type_for_size(size), from, size);
         }
     }
-    probe_highest_chunk(expander, place_in_range(expander, bulk->to_memory, bulk->to, last), size);
+    probe_store(expander, place_in_range(expander, bulk->to_memory, bulk->to, last), size);
     for (unsigned i = 0; i < CHUNKS_IN_PATH; i++) {
         make_store(expander, place_in_range(expander, bulk->to_memory, bulk->to, distances[i]),
                    size, values[i]);

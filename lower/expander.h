@@ -77,6 +77,8 @@ typedef struct NoteCarrier NoteCarrier;
 
 typedef struct CountedLoop CountedLoop;
 
+typedef struct KnownReaches KnownReaches;
+
 typedef struct Expander {
     SsaBuilder builder;
     Arena *arena;
@@ -94,6 +96,7 @@ typedef struct Expander {
     uint32_t short_paths;        // how many copies and fills have them
     uint64_t *steering;          // a set of sources, or null
     CountedLoop **counted_loops; // by input block, or null
+    KnownReaches *reaches;       // or null
     IndexVector scratch;
     NoteCarrier *notes;  // only for debug information
     SsaValue next_noted; // the next source in this block that has notes before it, or NO_VALUE
@@ -205,7 +208,23 @@ SsaValue forward_to_helper(Expander *expander, Helper helper, uint32_t first, ui
 Place guest_place(Expander *expander, uint32_t memory, SsaValue address, uint64_t offset,
                   uint32_t size);
 
+// The same for stores of which the first takes the last `first_size` bytes. If that one traps, it
+// writes nothing.
+Place guest_store_place(Expander *expander, uint32_t memory, SsaValue address, uint64_t offset,
+                        uint32_t size, uint32_t first_size);
+// Faults where a store to the place would, on a target where the store might write first.
+void probe_store(Expander *expander, Place place, unsigned size);
+
 SsaValue load_memory_base(Expander *expander, uint32_t memory);
+uint64_t least_memory_size(const Memory *memory);
+
+// store_probes.c: for guarded memories.
+
+// An access to so many bytes from the address on comes next.
+void learn_reach(Expander *expander, uint32_t memory, SsaValue address, uint32_t bytes);
+// `size` is a power of two.
+bool may_straddle_end(const Expander *expander, uint32_t memory, SsaValue address, uint32_t offset,
+                      uint32_t size);
 
 // bulk.c
 

@@ -13,7 +13,7 @@ SsaValue load_memory_base(Expander *expander, uint32_t memory) {
     return load_word(expander, memory_member(expander, memory, offsetof(MemoryContext, base)));
 }
 
-static uint64_t least_size(const Memory *memory) {
+uint64_t least_memory_size(const Memory *memory) {
     uint64_t pages = memory->limits.minimum;
     return pages > (uint64_t)INT64_MAX >> memory->page_size_log2 ? INT64_MAX
                                                                  : pages << memory->page_size_log2;
@@ -23,7 +23,7 @@ static uint64_t least_size(const Memory *memory) {
 // leave the memory.
 static SsaValue check_bounds(Expander *expander, uint32_t memory, SsaValue address,
                              uint64_t *offset, uint32_t size) {
-    uint64_t least = least_size(&expander->module->memories[memory]);
+    uint64_t least = least_memory_size(&expander->module->memories[memory]);
     uint64_t reach = *offset > INT64_MAX ? INT64_MAX : *offset + size;
     uint64_t highest = ssa_possible_bits(expander->builder.function, address);
     SsaValue wide = make_wide(expander, address);
@@ -60,9 +60,22 @@ static SsaValue check_bounds(Expander *expander, uint32_t memory, SsaValue addre
     return clamped;
 }
 
-// Inline for plain loads and stores: returning a Place stalls the processor.
+// An AArch64 store that straddles the end of a memory may write the bytes inside before it faults.
+static bool writes_before_fault(const Expander *expander) {
+    return expander->facts->options.target == TARGET_AARCH64;
+}
+
+// A load of the same bytes shares the store's address, and nothing waits for its result.
+void probe_store(Expander *expander, Place place, unsigned size) {
+    if (writes_before_fault(expander)) {
+        make_access(expander, SSA_LOAD, type_for_size(size), place, size, 0, 0);
+    }
+}
+
+// `stored` is the size of a store that ends where the access does, or 0. Inline for plain loads and
+// stores: returning a Place stalls the processor.
 ALWAYS_INLINE Place find_guest_place(Expander *expander, uint32_t memory, SsaValue address,
-                                     uint64_t offset, uint32_t size) {
+                                     uint64_t offset, uint32_t size, uint32_t stored) {
     MemoryStyle style = expander->layout->memory_styles[memory];
     bool is_shared = expander->module->memories[memory].is_shared;
     Place place = {address, {.region = is_shared ? REGION_SHARED_GUEST : REGION_GUEST}};
@@ -78,12 +91,24 @@ ALWAYS_INLINE Place find_guest_place(Expander *expander, uint32_t memory, SsaVal
         place.address = make_binary(expander, SSA_ADD, load_memory_base(expander, memory), index);
     }
     place.access.offset = (int32_t)offset;
+    if (is_guarded && writes_before_fault(expander)) {
+        uint32_t reach = (uint32_t)offset + size;
+        if (stored != 0 && may_straddle_end(expander, memory, address, reach - stored, stored)) {
+            probe_store(expander, place_after(place, size - stored), stored);
+        }
+        learn_reach(expander, memory, address, reach);
+    }
     return place;
 }
 
 Place guest_place(Expander *expander, uint32_t memory, SsaValue address, uint64_t offset,
                   uint32_t size) {
-    return find_guest_place(expander, memory, address, offset, size);
+    return find_guest_place(expander, memory, address, offset, size, 0);
+}
+
+Place guest_store_place(Expander *expander, uint32_t memory, SsaValue address, uint64_t offset,
+                        uint32_t size, uint32_t first_size) {
+    return find_guest_place(expander, memory, address, offset, size, first_size);
 }
 
 // Vectors
@@ -196,8 +221,10 @@ SsaValue expand_memory_access(Expander *expander, const SsaWasmOperation *operat
     if (opcode_is_atomic_access(info)) {
         return expand_atomic(expander, operation, type);
     }
-    Place place = find_guest_place(expander, operation->index, operand(expander, 0),
-                                   operation->offset, info->access_size);
+    bool stores = info->access == OPCODE_ACCESS_STORE || info->access == OPCODE_ACCESS_STORE_LANE;
+    Place place =
+        find_guest_place(expander, operation->index, operand(expander, 0), operation->offset,
+                         info->access_size, stores ? info->access_size : 0);
     if (info->access == OPCODE_ACCESS_LOAD) {
         place.access.flags |= info->is_signed ? ACCESS_SIGNED : 0;
         return make_load(expander, type, place, info->access_size);

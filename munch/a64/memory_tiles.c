@@ -85,7 +85,13 @@ static bool is_signed(const SsaInstruction *load) {
     return (load->access.flags & ACCESS_SIGNED) != 0;
 }
 
+// A load that is there only for its fault, as before a store, needs no register.
 static bool match_load(Match *match) {
+    if (tile_use_count(match, match->value) == 0 && match->root->access.size <= sizeof(uint64_t)) {
+        a64_write(match, take_address(match, match->root,
+                                      A64(A64_LDR_PROBE, 0, .sources = {A64_USE_ZERO})));
+        return true;
+    }
     return finish_load(match, match->root, is_signed(match->root));
 }
 

@@ -30,6 +30,7 @@
 ;;     strb w0, [x27, w1, uxtw]
 ;;     ret
 ;; block2:
+;;     ldrh wzr, [x27, w1, uxtw]
 ;;     strh w1, [x27, w1, uxtw]
 ;;     ret
 
@@ -50,6 +51,7 @@
 ;; function 1: unlikely
 ;;     cbnz w0, block2
 ;; block1:
+;;     ldrh wzr, [x27, w1, uxtw]
 ;;     strh w1, [x27, w1, uxtw]
 ;;     ret
 ;; block2:

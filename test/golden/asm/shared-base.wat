@@ -19,6 +19,7 @@
 ;;     ldr w0, [x16, #8]
 ;;     ret
 ;; block2:
+;;     ldr wzr, [x16, #0xc]
 ;;     str wzr, [x16, #0xc]
 ;;     ldr w0, [x16, #0x10]
 ;;     ret

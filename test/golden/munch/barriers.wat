@@ -32,10 +32,11 @@
 ;; function 1: store
 ;; block0(v0:x0, v1:x1): ; frequency 1
 ;;     v3 = ldr.32 uxtw base=memory v0                      ; tile load: v3 load
-;;     v8 = constant #0x1
-;;     str.32 uxtw base=memory v8, v1                       ; tile store: v5 store
-;;     v6 = sbfx.64 bit=0 width=32 v3                       ; tile field: v6 extend_s
-;;     return v6:x0
+;;     ldr_probe.32 uxtw source1=zero base=memory v1        ; tile load: v4 load
+;;     v9 = constant #0x1
+;;     str.32 uxtw base=memory v9, v1                       ; tile store: v6 store
+;;     v7 = sbfx.64 bit=0 width=32 v3                       ; tile field: v7 extend_s
+;;     return v7:x0
 ;;
 ;; function 2: call
 ;; block0(v0:x0): ; frequency 1

@@ -94,86 +94,112 @@
 ;;     v21:x23 = ldr.32 uxtw offset=76 base=memory v0:x0
 ;;     v22:x24 = ldr.32 uxtw offset=80 base=memory v0:x0
 ;;     v23:x25 = ldr.32 uxtw offset=84 base=memory v0:x0
-;;     v24:x26 = ldr.32 uxtw offset=88 base=memory v0:x0
-;;     v25:x29 = ldr.32 uxtw offset=92 base=memory v0:x0
+;;     v24:x29 = ldr.32 uxtw offset=88 base=memory v0:x0
+;;     v25:x26 = ldr.32 uxtw offset=92 base=memory v0:x0
 ;;     v26:x8 = ldr.8 uxtw base=memory v0:x0
 ;;     jump v0 -> block2
 ;; block1(): ; frequency 12, frame
-;;     jump v31 -> block2
+;;     jump v32 -> block2
 ;; block2(v28:x0): ; frequency 13, frame
+;;     ldr_probe.32 uxtw source1=zero base=memory v28:x0
 ;;     str.32 uxtw base=memory v26:x8, v28:x0
-;;     v31:x0 = ubfx.32 bit=1 width=31 v28:x0
-;;     cbnz.32 v31:x0 -> block1, block3
+;;     v32:x0 = ubfx.32 bit=1 width=31 v28:x0
+;;     cbnz.32 v32:x0 -> block1, block3
 ;; block3(): ; frequency 1, frame
 ;;     spill x8 -> [8] ; v26
 ;;     reload [0] -> x8 ; v2
-;;     jump v31 -> block5
+;;     jump v32 -> block5
 ;; block4(): ; frequency 12, frame
-;;     jump v60 -> block5
-;; block5(v35:x0): ; frequency 13, frame
+;;     jump v85 -> block5
+;; block5(v36:x0): ; frequency 13, frame
+;;     ldr_probe.32 uxtw source1=zero base=memory v2:x8
 ;;     str.32 uxtw base=memory v3:x9, v2:x8
+;;     ldr_probe.32 uxtw source1=zero base=memory v3:x9
 ;;     str.32 uxtw base=memory v4:x10, v3:x9
+;;     ldr_probe.32 uxtw source1=zero base=memory v4:x10
 ;;     str.32 uxtw base=memory v5:x11, v4:x10
+;;     ldr_probe.32 uxtw source1=zero base=memory v5:x11
 ;;     str.32 uxtw base=memory v6:x12, v5:x11
+;;     ldr_probe.32 uxtw source1=zero base=memory v6:x12
 ;;     str.32 uxtw base=memory v7:x13, v6:x12
+;;     ldr_probe.32 uxtw source1=zero base=memory v7:x13
 ;;     str.32 uxtw base=memory v8:x14, v7:x13
+;;     ldr_probe.32 uxtw source1=zero base=memory v8:x14
 ;;     str.32 uxtw base=memory v9:x15, v8:x14
+;;     ldr_probe.32 uxtw source1=zero base=memory v9:x15
 ;;     str.32 uxtw base=memory v10:x7, v9:x15
+;;     ldr_probe.32 uxtw source1=zero base=memory v10:x7
 ;;     str.32 uxtw base=memory v11:x6, v10:x7
+;;     ldr_probe.32 uxtw source1=zero base=memory v11:x6
 ;;     str.32 uxtw base=memory v12:x5, v11:x6
+;;     ldr_probe.32 uxtw source1=zero base=memory v12:x5
 ;;     str.32 uxtw base=memory v13:x4, v12:x5
+;;     ldr_probe.32 uxtw source1=zero base=memory v13:x4
 ;;     str.32 uxtw base=memory v14:x3, v13:x4
+;;     ldr_probe.32 uxtw source1=zero base=memory v14:x3
 ;;     str.32 uxtw base=memory v15:x2, v14:x3
+;;     ldr_probe.32 uxtw source1=zero base=memory v15:x2
 ;;     str.32 uxtw base=memory v16:x1, v15:x2
+;;     ldr_probe.32 uxtw source1=zero base=memory v16:x1
 ;;     str.32 uxtw base=memory v17:x19, v16:x1
+;;     ldr_probe.32 uxtw source1=zero base=memory v17:x19
 ;;     str.32 uxtw base=memory v18:x20, v17:x19
+;;     ldr_probe.32 uxtw source1=zero base=memory v18:x20
 ;;     str.32 uxtw base=memory v19:x21, v18:x20
+;;     ldr_probe.32 uxtw source1=zero base=memory v19:x21
 ;;     str.32 uxtw base=memory v20:x22, v19:x21
+;;     ldr_probe.32 uxtw source1=zero base=memory v20:x22
 ;;     str.32 uxtw base=memory v21:x23, v20:x22
+;;     ldr_probe.32 uxtw source1=zero base=memory v21:x23
 ;;     str.32 uxtw base=memory v22:x24, v21:x23
+;;     ldr_probe.32 uxtw source1=zero base=memory v22:x24
 ;;     str.32 uxtw base=memory v23:x25, v22:x24
-;;     str.32 uxtw base=memory v24:x26, v23:x25
-;;     str.32 uxtw base=memory v25:x29, v24:x26
-;;     str.32 uxtw base=memory v2:x8, v25:x29
-;;     v60:x0 = ubfx.32 bit=1 width=31 v35:x0
-;;     cbnz.32 v60:x0 -> block4, block6
+;;     ldr_probe.32 uxtw source1=zero base=memory v23:x25
+;;     str.32 uxtw base=memory v24:x29, v23:x25
+;;     ldr_probe.32 uxtw source1=zero base=memory v24:x29
+;;     str.32 uxtw base=memory v25:x26, v24:x29
+;;     ldr_probe.32 uxtw source1=zero base=memory v25:x26
+;;     str.32 uxtw base=memory v2:x8, v25:x26
+;;     v85:x0 = ubfx.32 bit=1 width=31 v36:x0
+;;     cbnz.32 v85:x0 -> block4, block6
 ;; block6(): ; frequency 1, frame
+;;     ldr_probe.32 uxtw source1=zero base=memory v85:x0
 ;;     reload [8] -> x8 ; v26
-;;     str.32 uxtw base=memory v26:x8, v60:x0
+;;     str.32 uxtw base=memory v26:x8, v85:x0
 ;;     return
-;; v0+ over 1..65, weight 0.514, gets x0
-;; v2 over 1..63, weight 0.109, gets x8
-;; v3 over 2..63, weight 0.111, gets x9
-;; v4 over 3..63, weight 0.112, gets x10
-;; v5 over 4..63, weight 0.113, gets x11
-;; v6 over 5..63, weight 0.115, gets x12
-;; v7 over 6..63, weight 0.116, gets x13
-;; v8 over 7..63, weight 0.118, gets x14
-;; v9 over 8..63, weight 0.119, gets x15
-;; v10 over 9..63, weight 0.121, gets x7
-;; v11 over 10..63, weight 0.123, gets x6
-;; v12 over 11..63, weight 0.124, gets x5
-;; v13 over 12..63, weight 0.126, gets x4
-;; v14 over 13..63, weight 0.128, gets x3
-;; v15 over 14..63, weight 0.13, gets x2
-;; v16 over 15..63, weight 0.132, gets x1
-;; v17 over 16..63, weight 0.134, gets x19
-;; v18 over 17..63, weight 0.136, gets x20
-;; v19 over 18..63, weight 0.138, gets x21
-;; v20 over 19..63, weight 0.14, gets x22
-;; v21 over 20..63, weight 0.142, gets x23
-;; v22 over 21..63, weight 0.144, gets x24
-;; v23 over 22..63, weight 0.147, gets x25
-;; v24 over 23..63, weight 0.149, gets x26
-;; v26 over 25..65, weight 0.0833, gets x29
-;; v26 over 25..65, weight 0.0833, is evicted from x29
-;; v25 over 24..63, weight 0.152, gets x29
-;; v26 over 25..65, weight 0.0833, is split around loops
-;; v2 over 1..63, weight 0.109, is evicted from x8
-;; v26 over 25..33, weight 0.169, gets x8
-;; v2 over 1..63, weight 0.109, is split around the interference in x8
-;; v2 over 34..63, weight 0.174, gets x8
-;; v2 over 1..34, weight 0.00633, is split between its uses
+;; v0+ over 1..91, weight 0.435, gets x0
+;; v2 over 1..88, weight 0.124, gets x8
+;; v3 over 2..88, weight 0.125, gets x9
+;; v4 over 3..88, weight 0.127, gets x10
+;; v5 over 4..88, weight 0.128, gets x11
+;; v6 over 5..88, weight 0.129, gets x12
+;; v7 over 6..88, weight 0.13, gets x13
+;; v8 over 7..88, weight 0.132, gets x14
+;; v9 over 8..88, weight 0.133, gets x15
+;; v10 over 9..88, weight 0.134, gets x7
+;; v11 over 10..88, weight 0.136, gets x6
+;; v12 over 11..88, weight 0.137, gets x5
+;; v13 over 12..88, weight 0.138, gets x4
+;; v14 over 13..88, weight 0.14, gets x3
+;; v15 over 14..88, weight 0.141, gets x2
+;; v16 over 15..88, weight 0.143, gets x1
+;; v17 over 16..88, weight 0.144, gets x19
+;; v18 over 17..88, weight 0.146, gets x20
+;; v19 over 18..88, weight 0.148, gets x21
+;; v20 over 19..88, weight 0.149, gets x22
+;; v21 over 20..88, weight 0.151, gets x23
+;; v22 over 21..88, weight 0.153, gets x24
+;; v23 over 22..88, weight 0.154, gets x25
+;; v26 over 25..91, weight 0.0581, gets x26
+;; v24 over 23..88, weight 0.156, gets x29
+;; v26 over 25..91, weight 0.0581, is evicted from x26
+;; v25 over 24..88, weight 0.158, gets x26
+;; v26 over 25..91, weight 0.0581, is split around loops
+;; v2 over 1..88, weight 0.124, is evicted from x8
+;; v26 over 25..34, weight 0.163, gets x8
+;; v2 over 1..88, weight 0.124, is split around the interference in x8
+;; v2 over 35..88, weight 0.176, gets x8
+;; v2 over 1..35, weight 0.00621, is split between its uses
 ;; v2 over 1..1, weight inf, gets x8
-;; v26 over 33..65, weight 0.00637, is split between its uses
-;; v26 over 65..65, weight inf, gets x8
+;; v26 over 34..91, weight 0.00431, is split between its uses
+;; v26 over 91..91, weight inf, gets x8
