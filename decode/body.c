@@ -2,7 +2,6 @@
 #include "decode/body.h"
 
 #include "decode/decode.h"
-#include "wasm/positions.h"
 #include "wasm/ssa/notes.h"
 #include "wasm/support/bit_set.h"
 
@@ -16,6 +15,7 @@ enum {
     INLINING_HEAD_START = 256,
     FULLY_INLINING_SIZE = 1024,
     LARGE_INLINING_DIVISOR = 8,
+    LARGEST_INLINED_BODY = 255, // bytes. calls.c has the limits for each kind of call
 };
 
 static void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index) {
@@ -57,7 +57,7 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
     if (!module->bodies_are_valid) {
         // With one word of locals, none goes to the frame. Long lists are counted for one copy.
         Function *entry = &module->functions[function];
-        entry->can_be_inlined = entry->body_size <= MAX_INLINED_BODY_SIZE &&
+        entry->can_be_inlined = entry->body_size <= LARGEST_INLINED_BODY &&
                                 body.local_count <= WORD_BITS && !body.has_tail_calls &&
                                 body.long_list_values == 0;
         entry->long_list_values = (uint32_t)MIN(body.long_list_values, MAX_LONG_LIST_VALUES + 1);
@@ -108,12 +108,21 @@ static void build_body(BodyDecoder *body, Build *build, Label *handler) {
     run_pass(body, handler);
 }
 
-void inline_call(BodyDecoder *caller, uint32_t callee, uint32_t position) {
+// Gives the position of the first byte of the callee's body.
+static uint32_t record_inlined_call(const BodyDecoder *caller, uint32_t callee) {
+    Build *build = caller->build;
+    InlinedCall call = {build->next_position, callee, build->builder.position};
+    VECTOR_PUSH(caller->arena, &build->inlined_calls, call);
+    build->next_position += caller->module->functions[callee].body_size;
+    return call.first_position;
+}
+
+void inline_call(BodyDecoder *caller, uint32_t callee) {
     const FunctionType *type = module_function_type(caller->module, callee);
     BodyDecoder body;
     begin_body(&body, caller->arena, caller->module, callee);
-    body.is_inlined = true;
-    body.position_bias = position - body.function->body_offset;
+    body.inlining_depth = caller->inlining_depth + 1;
+    body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
     survey(&body);
 
     for (uint32_t index = 0; index < type->parameter_count; index++) {
@@ -147,7 +156,8 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     uint32_t size = body.function->body_size;
     bool inlines = module->bodies_are_valid && !(options->disabled_techniques & TECHNIQUE_INLINING);
     Build build = {.is_metered = options->metered,
-                   .inlining_budget = inlines ? inlining_budget(size) : 0};
+                   .inlining_budget = inlines ? inlining_budget(size) : 0,
+                   .next_position = FIRST_INLINED_POSITION};
     ssa_builder_init(&build.builder, arena, function, size / BYTES_PER_SSA_INSTRUCTION);
     VECTOR_RESERVE(arena, &build.builder.function->wasm_operations,
                    size / BYTES_PER_WASM_OPERATION);
@@ -163,6 +173,8 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     }
     build_body(&body, &build, NULL);
     build_return(&body, body.values, type->result_count);
+    build.builder.function->inlined_calls =
+        (InlinedCalls){build.inlined_calls.items, build.inlined_calls.count};
     arena->error->function = blamed;
     return ssa_builder_finish(&build.builder);
 }

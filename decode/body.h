@@ -52,6 +52,8 @@ typedef struct Build {
     SsaBuilder builder;
     bool is_metered;
     uint32_t inlining_budget; // in bytes of callees
+    VECTOR(InlinedCall) inlined_calls;
+    uint32_t next_position; // the first that no inlined call has
 } Build;
 
 typedef struct BodyDecoder {
@@ -91,11 +93,11 @@ typedef struct BodyDecoder {
     bool threads_jumps;
     const uint8_t *last_constant; // the place of the latest i32.const
 
-    Build *build; // null until the survey is over
-    bool is_inlined;
-    uint32_t position_bias; // turns an offset in the module into a position
-    BlockId charged_block;  // where the open fuel charge stands, or NO_BLOCK
-    uint32_t charge_index;  // of that charge in `wasm_operations`
+    Build *build;            // null until the survey is over
+    uint32_t inlining_depth; // 0 unless the body is inlined
+    uint32_t position_bias;  // turns an offset in the module into a position
+    BlockId charged_block;   // where the open fuel charge stands, or NO_BLOCK
+    uint32_t charge_index;   // of that charge in `wasm_operations`
 } BodyDecoder;
 
 #define REJECT(body, ...) INVALID(&(body)->reader, (body)->place, __VA_ARGS__)
@@ -216,8 +218,8 @@ void branch_if(BodyDecoder *body, const Construct *target, Condition condition);
 void build_return(BodyDecoder *body, const SsaValue *results, uint32_t count);
 
 // Builds the callee's body in place of a call whose arguments have just been popped, and pushes
-// its results. `position` is that of the body's first byte. In body.c.
-void inline_call(BodyDecoder *caller, uint32_t callee, uint32_t position);
+// its results. In body.c.
+void inline_call(BodyDecoder *caller, uint32_t callee);
 
 // Jumps by way of a loop and a br_table: dispatch.c.
 

@@ -1,7 +1,7 @@
 // Calls and tail calls: direct, through a table, and through a reference. Also the choice of
 // which calls to inline.
 #include "decode/body.h"
-#include "wasm/positions.h"
+#include "wasm/limits.h"
 
 // The largest bodies, in bytes, that are inlined. Larger ones save more calls, and cost compile
 // time and code size at each one.
@@ -87,16 +87,12 @@ static bool is_worth_inlining(const BodyDecoder *body, const Function *callee) {
 static bool try_inlining(BodyDecoder *body, uint32_t index) {
     Build *build = body->build;
     const Function *callee = &body->module->functions[index];
-    if (build->inlining_budget == 0 || !is_worth_inlining(body, callee)) {
-        return false;
-    }
-    uint32_t position = position_of_inlined_body(body->module, build->builder.function->index,
-                                                 build->builder.position);
-    if (position == NO_POSITION) {
+    if (build->inlining_budget == 0 || body->inlining_depth == MAX_INLINING_DEPTH ||
+        !is_worth_inlining(body, callee)) {
         return false;
     }
     build->inlining_budget -= inlining_cost(body->module, callee);
-    inline_call(body, index, position);
+    inline_call(body, index);
     return true;
 }
 

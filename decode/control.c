@@ -227,7 +227,7 @@ void decode_return(BodyDecoder *body) {
     const Construct *function = &body->constructs.items[0];
     TypeList returned = branch_types(function);
     const SsaValue *results = pop_operands(body, returned.types, returned.count);
-    if (body->is_inlined) {
+    if (body->inlining_depth > 0) {
         flow_jump(&body->flow, function->label, results);
     } else {
         build_return(body, results, returned.count);

@@ -18,7 +18,7 @@ static void declare_local(BodyDecoder *body, uint32_t index) {
     local->variable = function->notes->variables.count;
     VECTOR_PUSH(function->arena, &function->notes->variables, variable);
     // An inlined local that starts with no value must not keep that of an earlier call.
-    if (local->value != NO_VALUE || body->is_inlined) {
+    if (local->value != NO_VALUE || body->inlining_depth > 0) {
         ssa_add_note(function, local->variable, local->is_in_frame ? VALUE_IN_FRAME : local->value);
     }
 }

@@ -5,6 +5,7 @@
 //
 //   header
 //   calls    three words each, by rising return address
+//   inlined  three words each: the inlined calls that the sites are in
 //   roots    for each set a count, then the offsets
 //   sites    LEB (offset difference << 2 | SiteKind), LEB position difference, [trap code]
 //   states   LEB offset difference, LEB (depth << 1 | return address is saved)
@@ -15,6 +16,7 @@
 struct SideTables {
     uint32_t frame_size;
     uint32_t call_count;
+    uint32_t inlined_count;
     uint32_t sites; // these three are offsets from the header
     uint32_t states;
     uint32_t end;
@@ -96,6 +98,31 @@ static void pack_calls(const Emitter *emitter, ByteVector *bytes) {
     }
 }
 
+// Gives their number.
+static uint32_t pack_inlined_calls(const Emitter *emitter, ByteVector *bytes) {
+    InlinedCalls calls = emitter->function->ssa->inlined_calls;
+    if (calls.count == 0) {
+        return 0;
+    }
+    bool *is_needed = ARENA_ZEROS(emitter->assembler.arena, bool, calls.count);
+    for (uint32_t index = 0; index < emitter->records->sites.count; index++) {
+        uint32_t position = emitter->records->sites.items[index].position;
+        while (position_is_inlined(position)) {
+            const InlinedCall *call = find_inlined_call(calls, position);
+            is_needed[call - calls.items] = true;
+            position = call->call;
+        }
+    }
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < calls.count; index++) {
+        if (is_needed[index]) {
+            bytes_append(emitter->assembler.arena, bytes, &calls.items[index], sizeof(InlinedCall));
+            count++;
+        }
+    }
+    return count;
+}
+
 static uint8_t *pack_sites(const Emitter *emitter, uint8_t *next) {
     Site last = {0};
     for (uint32_t index = 0; index < emitter->records->sites.count; index++) {
@@ -136,12 +163,14 @@ void pack_side_tables(const Emitter *emitter, FunctionCode *code) {
     ByteVector bytes = {0};
     VECTOR_RESERVE(arena, &bytes, rows_end + streams_room);
     bytes.count = (uint32_t)rows_end;
+    uint32_t inlined_count = pack_inlined_calls(emitter, &bytes);
     pack_calls(emitter, &bytes);
     VECTOR_RESERVE(arena, &bytes, streams_room);
 
     SideTables *tables = (SideTables *)bytes.items;
     tables->frame_size = emitter->frame.size;
     tables->call_count = records->calls.count;
+    tables->inlined_count = inlined_count;
     tables->sites = bytes.count;
     tables->states = (uint32_t)(pack_sites(emitter, bytes.items + tables->sites) - bytes.items);
     tables->end = (uint32_t)(pack_states(emitter, bytes.items + tables->states) - bytes.items);
@@ -160,9 +189,9 @@ const SideTables *side_tables_of_stub(TargetId target) {
     enum {
         START = sizeof(SideTables)
     };
-    static const StubTables pushed = {{0, 0, START, START, START + 2},
+    static const StubTables pushed = {{0, 0, 0, START, START, START + 2},
                                       {0, FRAME_SLOT_SIZE << 1 | 1}};
-    static const SideTables in_link_register = {0, 0, START, START, START};
+    static const SideTables in_link_register = {0, 0, 0, START, START, START};
     return encoder_for(target)->call_pushes_return_address ? &pushed.header : &in_link_register;
 }
 
@@ -207,6 +236,11 @@ CallSite side_tables_call(const SideTables *tables, uint32_t return_offset) {
         }
     }
     return call;
+}
+
+InlinedCalls side_tables_inlined_calls(const SideTables *tables) {
+    const CallRow *rows = (const CallRow *)(tables + 1);
+    return (InlinedCalls){(const InlinedCall *)(rows + tables->call_count), tables->inlined_count};
 }
 
 StateReader side_tables_states(const SideTables *tables) {

@@ -29,12 +29,15 @@ typedef struct CallSite {
 // A machine instruction that may trap, by its first byte; or a call, by its return address.
 typedef struct Site {
     uint32_t offset;
-    uint32_t position; // of the wasm instruction in the module
+    uint32_t position; // of the wasm instruction
     TrapCode trap;     // TRAP_NONE for a call
 } Site;
 
 // Takes time logarithmic in the number of calls that have a handler or roots.
 CallSite side_tables_call(const SideTables *tables, uint32_t return_offset);
+
+// What the positions of the sites refer to.
+InlinedCalls side_tables_inlined_calls(const SideTables *tables);
 
 // The rest take time linear in the function's size.
 

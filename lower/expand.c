@@ -530,6 +530,7 @@ SsaFunction *expand_function(SsaFunction *function, const ModuleFacts *facts, co
     }
     ssa_builder_init(&expander.builder, arena, function->index,
                      count + count / GROWTH_DIVISOR + FEWEST_INSTRUCTIONS);
+    expander.builder.function->inlined_calls = function->inlined_calls;
     expander.builder.function->frame_bytes = roots->frame_bytes;
     expander.builder.position = ssa_at(function, 0)->position;
     if (function->notes != NULL) {

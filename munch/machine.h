@@ -101,7 +101,7 @@ typedef struct MachineInstruction {
     uint8_t trap; // the TrapCode that it raises, or that a fault in it means
     uint32_t first_operand;
     uint32_t operand_count;
-    uint32_t position; // in the module
+    uint32_t position; // of the wasm instruction
     SsaValue origin;   // the root of its tile
     uint32_t detail;   // these two mean what the opcode says
     int64_t immediate;

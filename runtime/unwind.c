@@ -5,6 +5,7 @@
 #include "runtime/frames.h"
 #include "runtime/gc/object.h"
 #include "runtime/platform/stubs.h"
+#include "wasm/limits.h"
 #include "wasm/positions.h"
 
 // ---- Backtraces ---------------------------------------------------------------------------------
@@ -17,13 +18,14 @@ enum {
 };
 
 // A machine frame stands for the functions that were inlined in it as well.
-static void add_frame(wm_error *error, wm_instance *instance, uint32_t function, uint32_t position,
+static void add_frame(wm_error *error, wm_instance *instance, CodePoint point, uint32_t position,
                       size_t omitted) {
     const Module *module = instance->module->decoded;
     const LineTable *lines = compiled_module_lines(instance->module->compiled);
-    SourceFrames sources = position_frames(module, function, position);
-    for (uint32_t index = 0; index < sources.count; index++) {
-        SourceFrame source = sources.frames[index];
+    InlinedCalls calls = side_tables_inlined_calls(point.tables);
+    SourceFrame source = {.is_inlined = true, .call = position};
+    for (uint32_t index = 0; source.is_inlined; index++) {
+        source = source_frame_at(module, point.function, calls, source.call);
         wm_frame frame = {instance,     NULL,         source.function,
                           WM_NO_OFFSET, WM_NO_OFFSET, .omitted = index == 0 ? omitted : 0};
         const LineRow *row = NULL;
@@ -47,7 +49,7 @@ typedef struct WaitingFrame {
 } WaitingFrame;
 
 static void add_waiting_frame(wm_error *error, WaitingFrame frame, size_t omitted) {
-    add_frame(error, frame.instance, frame.point.function,
+    add_frame(error, frame.instance, frame.point,
               side_tables_position(frame.point.tables, frame.point.offset), omitted);
 }
 
@@ -94,7 +96,7 @@ wm_error *failure_from_fault(const wm_store *store) {
     CodePoint point;
     if (compiled_module_locate(instance->module->compiled, fault->address, &point)) {
         Site site = side_tables_trap(point.tables, point.offset);
-        add_frame(error, instance, point.function,
+        add_frame(error, instance, point,
                   site.trap != TRAP_NONE ? site.position
                                          : side_tables_position(point.tables, point.offset),
                   0);

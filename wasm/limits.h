@@ -29,6 +29,12 @@ enum {
     MAX_LONG_LIST_VALUES = 1000000,
 };
 
+// Each level of inlining is a level of recursion in the decoder, and one more frame of a backtrace
+// for each of the machine.
+enum {
+    MAX_INLINING_DEPTH = 2
+};
+
 enum {
     DEFAULT_PAGE_SIZE_LOG2 = 16
 };

@@ -1,61 +1,41 @@
-// Packs and unpacks the positions of inlined code.
+// Looks up positions in a table of inlined calls.
 #include "wasm/positions.h"
 
-enum {
-    DEPTH_SHIFT = 30,
-    OFFSETS_MASK = (1 << DEPTH_SHIFT) - 1,
-};
-
-static uint32_t depth_of(uint32_t position) {
-    return position >> DEPTH_SHIFT == 0 ? 0 : (position >> DEPTH_SHIFT) - 1;
-}
-
-// The function that the `call` at this offset names, or NO_INDEX if that is none with a body.
-static uint32_t callee_at(const Module *module, uint32_t offset) {
-    uint32_t callee = 0;
-    for (uint32_t shift = 0; shift < 32 && ++offset < module->bytes.size; shift += 7) {
-        uint8_t byte = module->bytes.data[offset];
-        callee |= (byte & 0x7fU) << shift;
-        if (byte < 0x80) {
-            bool has_body =
-                callee >= module->imported[EXTERN_FUNCTION] && callee < module->function_count;
-            return has_body ? callee : NO_INDEX;
+const InlinedCall *find_inlined_call(InlinedCalls calls, uint32_t position) {
+    if (!position_is_inlined(position)) {
+        return NULL;
+    }
+    uint32_t low = 0;
+    uint32_t high = calls.count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (calls.items[middle].first_position <= position) {
+            low = middle;
+        } else {
+            high = middle;
         }
     }
-    return NO_INDEX;
+    return &calls.items[low];
 }
 
-uint32_t position_in_function(const Module *module, uint32_t function, uint32_t position) {
-    uint32_t depth = depth_of(position);
-    if (depth == 0 || position == NO_POSITION) {
-        return position;
+SourceFrame source_frame_at(const Module *module, uint32_t function, InlinedCalls calls,
+                            uint32_t position) {
+    const InlinedCall *inlined = find_inlined_call(calls, position);
+    if (inlined == NULL) {
+        return (SourceFrame){.function = function, .offset = position};
     }
-    return module->functions[function].body_offset +
-           ((position & OFFSETS_MASK) >> depth * INLINED_OFFSET_BITS);
+    uint32_t body = module->functions[inlined->callee].body_offset;
+    return (SourceFrame){
+        .function = inlined->callee,
+        .offset = body + (position - inlined->first_position),
+        .is_inlined = true,
+        .call = inlined->call,
+    };
 }
 
-SourceFrames position_frames(const Module *module, uint32_t function, uint32_t position) {
-    SourceFrames source = {{{function, position_in_function(module, function, position)}}, 1};
-    for (uint32_t depth = position == NO_POSITION ? 0 : depth_of(position); depth-- > 0;) {
-        uint32_t callee = callee_at(module, source.frames[0].offset);
-        if (callee == NO_INDEX) {
-            break;
-        }
-        for (uint32_t index = source.count++; index > 0; index--) {
-            source.frames[index] = source.frames[index - 1];
-        }
-        uint32_t offset = position >> depth * INLINED_OFFSET_BITS & MAX_INLINED_BODY_SIZE;
-        source.frames[0] = (SourceFrame){callee, module->functions[callee].body_offset + offset};
+uint32_t outermost_offset(InlinedCalls calls, uint32_t position) {
+    while (position_is_inlined(position)) {
+        position = find_inlined_call(calls, position)->call;
     }
-    return source;
-}
-
-uint32_t position_of_inlined_body(const Module *module, uint32_t function, uint32_t call) {
-    uint32_t depth = depth_of(call);
-    uint32_t offsets =
-        depth == 0 ? call - module->functions[function].body_offset : call & OFFSETS_MASK;
-    if (depth == MAX_INLINING_DEPTH || offsets > OFFSETS_MASK >> INLINED_OFFSET_BITS) {
-        return NO_POSITION;
-    }
-    return (depth + 2) << DEPTH_SHIFT | offsets << INLINED_OFFSET_BITS;
+    return position;
 }

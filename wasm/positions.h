@@ -1,45 +1,46 @@
 // Positions: which wasm instruction a piece of code came from, through any inlined calls.
 //
-// A plain position is an offset in the module. One in an inlined callee packs the offset of each
-// instruction in its own body, the outermost call first. The callees are found again by reading
-// those calls, so a position needs no table beside it.
-//
-//   plain            0  0  module offset:30
-//   one call deep    1  0  call:22  instruction:8
-//   two calls deep   1  1  call:14  call:8  instruction:8
+// The position of an instruction of the compiled function is its offset in the module. Each call
+// that is inlined gets an entry in the function's table, and a fresh range of positions with one
+// for each byte of the callee. The entry holds the position of the call, which may be in another
+// entry's range. So the width of a position limits neither the size of a callee nor the depth.
 #pragma once
 
 #include "wasm/module.h"
 
 #define NO_POSITION UINT32_MAX
+#define FIRST_INLINED_POSITION (1U << 31) // above every offset in a module
 
-enum {
-    INLINED_OFFSET_BITS = 8,
-    MAX_INLINED_BODY_SIZE = (1 << INLINED_OFFSET_BITS) - 1, // so NO_POSITION never comes up
-    MAX_INLINING_DEPTH = 2,
-};
+typedef struct InlinedCall {
+    uint32_t first_position; // that of the first byte of the callee's body
+    uint32_t callee;
+    uint32_t call; // the position of the call instruction
+} InlinedCall;
 
+// The table of one compiled function, by rising `first_position`.
+typedef struct InlinedCalls {
+    const InlinedCall *items;
+    uint32_t count;
+} InlinedCalls;
+
+static inline bool position_is_inlined(uint32_t position) {
+    return position >= FIRST_INLINED_POSITION && position != NO_POSITION;
+}
+
+// The entry whose range holds the position, or null unless the position is inlined.
+const InlinedCall *find_inlined_call(InlinedCalls calls, uint32_t position);
+
+// One of the calls that are under way at a position.
 typedef struct SourceFrame {
     uint32_t function;
     uint32_t offset; // in the module, or NO_POSITION
+    bool is_inlined;
+    uint32_t call; // if so: the position that gives the next frame outwards
 } SourceFrame;
 
-// The innermost first. The last is the compiled function itself.
-typedef struct SourceFrames {
-    SourceFrame frames[MAX_INLINING_DEPTH + 1];
-    uint32_t count;
-} SourceFrames;
+// The innermost frame at `position`, which is in the code of `function`.
+SourceFrame source_frame_at(const Module *module, uint32_t function, InlinedCalls calls,
+                            uint32_t position);
 
-static inline bool position_is_inlined(uint32_t position) {
-    return position >> 31 != 0 && position != NO_POSITION;
-}
-
-// The calls that are under way at `position`, which is in the code of `function`.
-SourceFrames position_frames(const Module *module, uint32_t function, uint32_t position);
-
-// The module offset of the instruction of `function` itself: for inlined code, that of the call.
-uint32_t position_in_function(const Module *module, uint32_t function, uint32_t position);
-
-// The position of the first byte of a body that is inlined at `call`, in the code of `function`.
-// Each later byte adds one. NO_POSITION if there is no room for it.
-uint32_t position_of_inlined_body(const Module *module, uint32_t function, uint32_t call);
+// The offset of the instruction of the compiled function itself: for inlined code, its call's.
+uint32_t outermost_offset(InlinedCalls calls, uint32_t position);

@@ -53,10 +53,8 @@ static UnitLine substitute_line(UnitWriter *writer, SourceFrame source) {
 }
 
 static SourceFrame innermost_frame(const Description *description, uint32_t position) {
-    uint32_t function = description->scopes.items[0].function;
-    return position_is_inlined(position)
-               ? position_frames(description->module, function, position).frames[0]
-               : (SourceFrame){.function = function, .offset = position};
+    const SsaFunction *ssa = description->function->ssa;
+    return source_frame_at(description->module, ssa->index, ssa->inlined_calls, position);
 }
 
 static void put_row(Output *program, uint32_t advance, int64_t line_change) {

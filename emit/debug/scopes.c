@@ -5,32 +5,25 @@
 typedef struct ScopeFinder {
     Description *description;
     const SsaFunction *ssa;
-    ScopeId *originals; // by a hash of the parent's original and the call
-    uint32_t mask;
+    ScopeId *originals; // by inlined call: the scope of its first copy, or NO_SCOPE
 } ScopeFinder;
-
-static ScopeId *find_original(const ScopeFinder *finder, ScopeId parent, uint32_t call) {
-    const Scope *scopes = finder->description->scopes.items;
-    parent = scopes[parent].original;
-    for (uint32_t hash = ((parent * 31 + call) * 0x9e3779b1) >> 8;; hash++) {
-        ScopeId *child = &finder->originals[hash & finder->mask];
-        if (*child == NO_SCOPE ||
-            (scopes[scopes[*child].parent].original == parent && scopes[*child].call == call)) {
-            return child;
-        }
-    }
-}
 
 static bool continues_scope(const ScopeFinder *finder, const Scope *scope, SsaValue value) {
     return ssa_dominates(finder->ssa, ssa_at(finder->ssa, scope->entry_value)->block,
                          ssa_at(finder->ssa, value)->block);
 }
 
-// The scope of the call that `caller` makes in the parent, for code at that value.
-static ScopeId enter_call(const ScopeFinder *finder, ScopeId parent, const SourceFrame *caller,
-                          SsaValue value) {
+// The innermost scope of code that has this position and stands at this value.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_INLINING_DEPTH
+static ScopeId enter_scope(const ScopeFinder *finder, uint32_t position, SsaValue value) {
     Description *description = finder->description;
-    ScopeId *original = find_original(finder, parent, caller->offset);
+    InlinedCalls calls = finder->ssa->inlined_calls;
+    const InlinedCall *call = find_inlined_call(calls, position);
+    if (call == NULL) {
+        return 0;
+    }
+    ScopeId parent = enter_scope(finder, call->call, value);
+    ScopeId *original = &finder->originals[call - calls.items];
     if (*original != NO_SCOPE) {
         ScopeId latest = description->scopes.items[*original].latest;
         const Scope *scope = &description->scopes.items[latest];
@@ -41,8 +34,8 @@ static ScopeId enter_call(const ScopeFinder *finder, ScopeId parent, const Sourc
     ScopeId id = description->scopes.count;
     *original = MIN(*original, id);
     Scope scope = {
-        .function = caller[-1].function,
-        .call = caller->offset,
+        .function = call->callee,
+        .call = source_frame_at(description->module, finder->ssa->index, calls, call->call).offset,
         .original = *original,
         .parent = parent,
         .first_child = NO_SCOPE,
@@ -53,10 +46,6 @@ static ScopeId enter_call(const ScopeFinder *finder, ScopeId parent, const Sourc
     description->scopes.items[parent].first_child = id;
     description->scopes.items[*original].latest = id;
     return id;
-}
-
-static SourceFrames frames_at(const ScopeFinder *finder, uint32_t position) {
-    return position_frames(finder->description->module, finder->ssa->index, position);
 }
 
 static void extend_scopes(Description *description, ScopeId innermost, const CodeStep *step) {
@@ -81,11 +70,7 @@ static void find_calls(const ScopeFinder *finder, SortItem *inlined, uint32_t co
     sort_items(description->arena, inlined, count);
     for (uint32_t index = 0; index < count; index++) {
         const CodeStep *step = &description->steps.items[inlined[index].index];
-        ScopeId *scope = &innermost[inlined[index].index];
-        SourceFrames source = frames_at(finder, step->position);
-        for (uint32_t caller = source.count - 1; caller > 0; caller--) {
-            *scope = enter_call(finder, *scope, &source.frames[caller], step->value);
-        }
+        innermost[inlined[index].index] = enter_scope(finder, step->position, step->value);
     }
     for (uint32_t index = 0; index < description->steps.count; index++) {
         extend_scopes(description, innermost[index], &description->steps.items[index]);
@@ -99,11 +84,9 @@ static void find_variables(const ScopeFinder *finder) {
         do {
             end++;
         } while (end < notes->variables.count && variables[end].body == variables[first].body);
-        SourceFrames source = frames_at(finder, variables[first].body);
-        ScopeId id = 0;
-        for (uint32_t caller = source.count - 1; caller > 0 && id != NO_SCOPE; caller--) {
-            id = *find_original(finder, id, source.frames[caller].offset);
-        }
+        InlinedCalls calls = finder->ssa->inlined_calls;
+        const InlinedCall *call = find_inlined_call(calls, variables[first].body);
+        ScopeId id = call == NULL ? 0 : finder->originals[call - calls.items];
         if (id != NO_SCOPE) {
             finder->description->scopes.items[id].first_variable = first;
             finder->description->scopes.items[id].variable_count = end - first;
@@ -123,11 +106,7 @@ void find_scopes(Description *description) {
             VECTOR_PUSH(arena, &inlined, (SortItem){step->value, index});
         }
     }
-    uint32_t size = 1;
-    while (size <= (MAX_INLINING_DEPTH + 1) * inlined.count) {
-        size *= 2;
-    }
-    ScopeFinder finder = {description, ssa, ARENA_ONES(arena, ScopeId, size), size - 1};
+    ScopeFinder finder = {description, ssa, ARENA_ONES(arena, ScopeId, ssa->inlined_calls.count)};
     if (inlined.count != 0) {
         find_calls(&finder, inlined.items, inlined.count);
     }

@@ -90,7 +90,7 @@ static size_t count_sites(const FunctionCode *function) {
     return count;
 }
 
-static void list_sites(wm_code *code, const Module *module, uint32_t index) {
+static void list_sites(wm_code *code) {
     const FunctionCode *function = code->function;
     for (SiteReader reader = side_tables_sites(function->tables); site_reader_next(&reader);) {
         Site site = reader.site;
@@ -98,7 +98,8 @@ static void list_sites(wm_code *code, const Module *module, uint32_t index) {
         code->sites[code->site_count++] = (wm_site){
             .kind = is_call ? WM_SITE_CALL : WM_SITE_TRAP,
             .code_offset = site.offset,
-            .module_offset = position_in_function(module, index, site.position),
+            .module_offset =
+                outermost_offset(side_tables_inlined_calls(function->tables), site.position),
             .detail = is_call ? side_tables_call(function->tables, site.offset).handler : site.trap,
         };
     }
@@ -130,7 +131,7 @@ wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code 
         return api_out_of_memory();
     }
     *result = (wm_code){.function = compiled};
-    list_sites(result, compiler->module->decoded, function);
+    list_sites(result);
     *code = result;
     return NULL;
 }

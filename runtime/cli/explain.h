@@ -82,5 +82,5 @@ static inline unsigned vreg_hue(Vreg vreg) {
 
 // What links a line to the wasm listing: inlined code counts as its call.
 static inline uint32_t link_of(const Explanation *explanation, uint32_t position) {
-    return position_in_function(explanation->module, explanation->function, position);
+    return outermost_offset(explanation->machine->ssa->inlined_calls, position);
 }

@@ -41,6 +41,19 @@ class Backtraces(DebugTest):
                         rf"^  at divide \(function \d+, byte 0x\w+\) {path}:5:18$",
                         rf"^  at average \(.*\) {path}:14:12$", rf"^  at .* {path}:21:20$")
 
+    def test_calls_far_into_a_function_are_inlined_and_keep_their_frames(self):
+        module = self.write("far.wat", f"""(module
+          (func $inner (param i32) (result i32) (i32.div_u (i32.const 1) (local.get 0)))
+          (func $middle (param i32) (result i32) nop (call $inner (local.get 0)))
+          (func $outer (export "run") (param i32) (result i32)
+            (drop (call $middle (i32.const 1))) {"nop " * 70000} (call $middle (local.get 0))))""")
+        lowered = self.wasmunch("explain", "--stage", "lower", "--func", "outer", module).stdout
+        self.assertNotIn("call", lowered)
+        trace = self.backtrace("--invoke", "run", module, "0")
+        self.assert_in_order(trace, "^  at inner", "^  at middle", "^  at outer")
+        plain = self.backtrace("--disable=inlining", "--invoke", "run", module, "0")
+        self.assertEqual(trace, plain)
+
     def test_recursion_is_folded(self):
         module = self.write("recursion.wat", RECURSION)
         self.assert_in_order(self.backtrace("--invoke", "run", module, "20"), "^  at even",

@@ -10,6 +10,7 @@
 #include <limits.h>
 
 #include "wasm/opcodes.h"
+#include "wasm/positions.h"
 #include "wasm/support/vector.h"
 #include "wasm/trap.h"
 #include "wasm/types.h"
@@ -159,7 +160,8 @@ typedef struct SsaFunction {
     IndexVector lists;
     VECTOR(SsaVector) vectors;
     VECTOR(SsaWasmOperation) wasm_operations;
-    SsaNotes *notes; // only for debug information: see notes.h
+    InlinedCalls inlined_calls; // which positions refer to
+    SsaNotes *notes;            // only for debug information: see notes.h
     // Locals past the decoder's budget live at the start of the frame, behind plain loads and
     // stores.
     uint32_t local_bytes;      // a multiple of 16
