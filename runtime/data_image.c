@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-    // Mapping costs as much as copying 16 KiB, and an image also takes a descriptor.
+    // Mapping costs as much as copying 16 KiB, and also counts toward the limit on mappings.
     LEAST_IMAGE_BYTES = 64 << 10,
     // A gap that an instance touches stays in the image, outside any store's limits. This much,
     // beyond twice the data, allows for the stack that linkers put first.
@@ -43,15 +43,9 @@ static size_t measure_image(const Module *module) {
     return pays ? align_up(size, host_page_size()) : 0;
 }
 
-static bool make_image(DataImage *image, const Module *module) {
-    image->size = measure_image(module);
-    image->file = image->size == 0 ? -1 : memory_file_new("wasmunch-data", image->size);
-    if (image->file < 0) {
-        return false;
-    }
+static bool write_segments(int file, size_t size, const Module *module) {
     Reservation view;
-    if (!memory_file_view(image->file, image->size, &view)) {
-        close(image->file);
+    if (!memory_file_view(file, size, &view)) {
         return false;
     }
     for (uint32_t index = 0; index < module->data_count; index++) {
@@ -63,6 +57,19 @@ static bool make_image(DataImage *image, const Module *module) {
     }
     pages_release(view);
     return true;
+}
+
+// The descriptor is not kept: a host has few, and may close those that it does not know.
+static bool make_image(DataImage *image, const Module *module) {
+    size_t size = measure_image(module);
+    int file = size == 0 ? -1 : memory_file_new("wasmunch-data", size);
+    if (file < 0) {
+        return false;
+    }
+    bool is_made =
+        write_segments(file, size, module) && prototype_new(file, size, &image->prototype);
+    close(file);
+    return is_made;
 }
 
 bool data_image_is_ready(DataImage *image, const Module *module) {
@@ -79,6 +86,6 @@ bool data_image_is_ready(DataImage *image, const Module *module) {
 
 void data_image_free(DataImage *image) {
     if (image->state == IMAGE_READY) {
-        close(image->file);
+        pages_release(image->prototype);
     }
 }

@@ -1,4 +1,4 @@
-// A module's active data segments, laid out once in a file that instances map instead of copying.
+// A module's active data segments, laid out once in pages that instances map instead of copying.
 //
 // Making the image costs more than one copy, so the first instance copies and the second makes it.
 // Pages are shared between instances until they are written.
@@ -19,8 +19,7 @@ typedef enum ImageState {
 // All zeros is unused. Any thread may use one.
 typedef struct DataImage {
     _Atomic(ImageState) state;
-    int file;
-    size_t size; // from the start of memory 0, in whole pages
+    Reservation prototype; // of the start of memory 0
 } DataImage;
 
 // Whether an instance may map the image in place of applying every active segment.

@@ -113,15 +113,7 @@ void link_check_extern(LinkReport *report, uint32_t import, const wm_store *stor
         link_report_foreign(report, import);
         return;
     }
-    const wm_module *module = report->module;
-    const wm_extern_type *offered = wm_extern_type_of(item);
-    const wm_memory *memory = wm_extern_memory(item);
-    if (memory != NULL && type_matches(offered, &module->import_types[import]) &&
-        module->layout->memory_styles[module->decoded->imports[import].index] != MEMORY_EXPLICIT &&
-        memory->linear->backing != BACKING_GUARDED) {
-        report_found(report, import, "a memory without the guard pages that the code relies on");
-    }
-    link_check_type(report, import, offered);
+    link_check_type(report, import, wm_extern_type_of(item));
 }
 
 wm_error *link_report_finish(LinkReport *report) {

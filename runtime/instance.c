@@ -59,7 +59,7 @@ void global_init(wm_global *global, wm_store *store, const wm_extern_type *type,
 }
 
 wm_module *wm_instance_module(const wm_instance *instance) {
-    return instance->module;
+    return instance->module->origin;
 }
 
 static wm_extern *exported(const wm_instance *instance, const Export *export) {

@@ -35,7 +35,7 @@ static void finalize_instance(void *contents) {
     for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
         instance_drop_elements(instance, index);
     }
-    wm_module_free(instance->module);
+    wm_module_free(instance->module->origin);
 }
 
 static bool reserve_instance_slot(wm_store *store) {
@@ -149,7 +149,7 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
 
 // ---- Definitions --------------------------------------------------------------------------------
 
-static void define_types_and_functions(wm_instance *instance) {
+static wm_error *define_types_and_functions(wm_instance *instance) {
     const wm_module *module = instance->module;
     const Module *decoded = module->decoded;
     uint64_t owner = (uint64_t)instance_store(instance)->instance_count << 32;
@@ -171,6 +171,7 @@ static void define_types_and_functions(wm_instance *instance) {
             };
         }
     }
+    return NULL;
 }
 
 static wm_error *define_tags(wm_instance *instance) {
@@ -195,16 +196,35 @@ static wm_error *define_memories(wm_instance *instance) {
          index++) {
         wm_extern_type type = module_extern_type(module, EXTERN_MEMORY, index);
         MemoryContext *context = direct_field(instance, module->layout->memories[index]);
-        bool needs_guard = module->layout->memory_styles[index] != MEMORY_EXPLICIT;
         wm_memory *memory = NULL;
-        wm_error *error =
-            memory_new(instance_store(instance), &type, context, needs_guard, &memory);
+        wm_error *error = memory_new(instance_store(instance), &type, context, &memory);
         if (error != NULL) {
             return error;
         }
         bind_memory(instance, index, memory);
     }
     return NULL;
+}
+
+// Turns the instance over to the module's twin if a memory lacks the guards that the code relies
+// on. The two have their fields in the same places, and nothing refers to code yet.
+static wm_error *choose_code(wm_instance *instance) {
+    wm_module *module = instance->module;
+    bool has_guards = true;
+    for (uint32_t index = 0; index < module->decoded->memory_count; index++) {
+        has_guards &= module->layout->memory_styles[index] == MEMORY_EXPLICIT ||
+                      instance->memories[index]->linear->backing == BACKING_GUARDED;
+    }
+    if (has_guards) {
+        return NULL;
+    }
+    wm_module *twin = NULL;
+    wm_error *error = module_twin(module, &twin);
+    if (error == NULL) {
+        instance->module = twin;
+        instance->context.pinned_base = NULL;
+    }
+    return error;
 }
 
 static wm_error *define_globals(wm_instance *instance) {
@@ -300,8 +320,8 @@ static void release_storage(wm_instance *instance) {
 
 static wm_error *define_everything(wm_instance *instance) {
     static wm_error *(*const steps[])(wm_instance *) = {
-        define_tags, define_memories, define_globals, define_tables, define_passive_segments};
-    define_types_and_functions(instance);
+        define_memories, choose_code,   define_types_and_functions, define_tags,
+        define_globals,  define_tables, define_passive_segments};
     for (size_t step = 0; step < COUNT_OF(steps); step++) {
         wm_error *error = steps[step](instance);
         if (error != NULL) {
@@ -352,11 +372,14 @@ static bool maps_data(const wm_instance *instance) {
 
 static wm_error *initialize_memories(wm_instance *instance) {
     const Module *decoded = instance->module->decoded;
-    const DataImage *image = &instance->module->data_image;
-    bool is_mapped = maps_data(instance);
-    if (is_mapped &&
-        !pages_replace(wm_memory_data(instance->memories[0]), image->size, image->file)) {
-        return api_out_of_memory();
+    bool is_mapped = false;
+    if (maps_data(instance)) {
+        Reservation prototype = instance->module->data_image.prototype;
+        uint8_t *start = wm_memory_data(instance->memories[0]);
+        is_mapped = prototype_clone(prototype, start);
+        if (!pages_open(start, prototype.size)) {
+            return api_out_of_memory();
+        }
     }
     for (uint32_t index = 0; index < decoded->data_count; index++) {
         if (decoded->data[index].mode == SEGMENT_ACTIVE) {

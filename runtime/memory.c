@@ -8,6 +8,8 @@
 #include "wasm/limits.h"
 
 static const uint64_t guarded_reservation_size = ((uint64_t)1 << 32) + MEMORY_GUARD_SIZE;
+// Under a lower limit on address space, guarded memories would soon use it all.
+static const uint64_t least_limit_for_guards = (uint64_t)256 << 30;
 // No host has more address space, and no sum of a few such sizes overflows.
 static const uint64_t largest_memory = (uint64_t)1 << 47;
 // A shared memory can never move, so it claims address space for its maximum, up to this much.
@@ -28,16 +30,29 @@ static size_t mapping_size(uint64_t bytes) {
     return align_up(MAX(bytes, 1), host_page_size());
 }
 
+bool guards_can_be_had(void) {
+    return address_space_allows(least_limit_for_guards) &&
+           address_space_can_spare(guarded_reservation_size);
+}
+
 static bool reserve_guarded(LinearMemory *linear) {
-    return pool_take(&linear->engine->memories, guarded_reservation_size, &linear->reservation) ||
+    wm_engine *engine = linear->engine;
+    if (engine->has_automatic_bounds && !address_space_allows(least_limit_for_guards)) {
+        pool_drain(&engine->memories); // the limit has been lowered
+        return false;
+    }
+    if (pool_take(&engine->memories, guarded_reservation_size, &linear->reservation)) {
+        return true;
+    }
+    return (!engine->has_automatic_bounds || address_space_can_spare(guarded_reservation_size)) &&
            pages_reserve(&linear->reservation, guarded_reservation_size);
 }
 
 // Where address space is short, the memory gets less room than its maximum, and growth fails early.
-// It leaves half of a limited space to the other memories, the collected heap and the host.
+// It leaves half of what there is to the other memories, the collected heap and the host.
 static bool reserve_fixed(LinearMemory *linear, uint64_t initial_size) {
     uint64_t size = MIN(bytes_of_pages(linear, linear->maximum_pages), largest_fixed_reservation);
-    while (size > initial_size && !address_space_allows(2 * size)) {
+    while (size > initial_size && !address_space_has_room(2 * size)) {
         size -= MAX(size / RESERVATION_STEP_PARTS, 1);
     }
     while (!pages_reserve(&linear->reservation, mapping_size(MAX(size, initial_size)))) {
@@ -49,15 +64,25 @@ static bool reserve_fixed(LinearMemory *linear, uint64_t initial_size) {
     return true;
 }
 
-static bool reserve(LinearMemory *linear, uint64_t initial_size) {
-    switch (linear->backing) {
-    case BACKING_GUARDED:
-        return reserve_guarded(linear);
-    case BACKING_FIXED:
-        return reserve_fixed(linear, initial_size);
-    default:
-        return pages_allocate(&linear->reservation, mapping_size(initial_size));
+// Chooses the backing. The reservation stays empty if this fails.
+static bool reserve(LinearMemory *linear, unsigned flags, uint64_t initial_size) {
+    const wm_engine *engine = linear->engine;
+    bool can_be_guarded = (flags & (WM_ADDRESS_64 | WM_BYTE_PAGES)) == 0;
+    if (can_be_guarded && engine->settings.options.bounds == BOUNDS_GUARD) {
+        if (reserve_guarded(linear)) {
+            linear->backing = BACKING_GUARDED;
+            return true;
+        }
+        if (!engine->has_automatic_bounds) {
+            return false;
+        }
     }
+    if (flags & WM_SHARED) {
+        linear->backing = BACKING_FIXED;
+        return reserve_fixed(linear, initial_size);
+    }
+    linear->backing = BACKING_MOVABLE;
+    return pages_allocate(&linear->reservation, mapping_size(initial_size));
 }
 
 static void choose_page_size(const LinearMemory *linear) {
@@ -97,6 +122,7 @@ static void linear_release(LinearMemory *linear) {
     } else {
         pages_release(linear->reservation);
     }
+    fork_guard_remove(&linear->fork_guard);
     pthread_mutex_destroy(&linear->lock);
     free(linear);
 }
@@ -142,12 +168,11 @@ static wm_memory *handle_new(wm_store *store, const wm_extern_type *type) {
     return memory;
 }
 
-static MemoryBacking choose_backing(const wm_engine *engine, unsigned flags, bool needs_guard) {
-    bool can_be_guarded = (flags & (WM_ADDRESS_64 | WM_BYTE_PAGES)) == 0;
-    if (needs_guard || (can_be_guarded && engine->settings.options.bounds == BOUNDS_GUARD)) {
-        return BACKING_GUARDED;
-    }
-    return flags & WM_SHARED ? BACKING_FIXED : BACKING_MOVABLE;
+// They lie on the stacks of threads that the child of a fork does not have.
+static void forget_waiters(ForkGuard *guard) {
+    LinearMemory *linear = CONTAINER_OF(guard, LinearMemory, fork_guard);
+    linear->first_waiter = NULL;
+    linear->last_waiter = NULL;
 }
 
 static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
@@ -156,7 +181,7 @@ static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
     if (!limits_allow(memory, size)) {
         return past_limit(pages);
     }
-    if (!reserve(linear, size)) {
+    if (!reserve(linear, memory->type.flags, size)) {
         return api_error(WM_ERROR_OUT_OF_MEMORY,
                          "no address space is left for a memory of %" PRIu64 " pages", pages);
     }
@@ -170,7 +195,7 @@ static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
 }
 
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
-                     bool needs_guard, wm_memory **memory) {
+                     wm_memory **memory) {
     wm_memory *result = handle_new(store, type);
     LinearMemory *linear = result == NULL ? NULL : malloc(sizeof *linear);
     if (linear == NULL) {
@@ -178,13 +203,15 @@ wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext 
     }
     *linear = (LinearMemory){
         .context = context != NULL ? context : &linear->own_context,
-        .backing = choose_backing(store->engine, type->flags, needs_guard),
         .page_size_log2 = type->flags & WM_BYTE_PAGES ? 0 : DEFAULT_PAGE_SIZE_LOG2,
         .maximum_pages = type->limits.maximum,
         .engine = store->engine,
         .holders = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    if (type->flags & WM_SHARED) {
+        fork_guard_add(&linear->fork_guard, &linear->lock, forget_waiters);
+    }
     result->linear = linear;
     wm_error *error = give_bytes(result, type->limits.minimum);
     if (error != NULL) {

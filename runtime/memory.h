@@ -22,6 +22,7 @@ typedef struct LinearMemory {
     wm_engine *engine;
     atomic_size_t holders;
     pthread_mutex_t lock; // of growth and the waiters
+    ForkGuard fork_guard; // if it is shared
     Waiter *first_waiter;
     Waiter *last_waiter;
 } LinearMemory;
@@ -36,10 +37,13 @@ struct wm_memory {
 
 #define GROWTH_FAILED UINT64_MAX
 
-// `context` may be null. A memory is guarded if code may assume so: if the engine's is asked to, or
-// if `needs_guard`.
+// Whether an engine with automatic bounds should start out with guards.
+bool guards_can_be_had(void);
+
+// `context` may be null. The memory is guarded if the engine's code relies on that, unless bounds
+// are automatic and guards cannot be had.
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
-                     bool needs_guard, wm_memory **memory);
+                     wm_memory **memory);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.
 void memory_release(wm_memory *memory);
 

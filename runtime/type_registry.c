@@ -344,6 +344,7 @@ const CanonicalType *registry_add_function(TypeRegistry *registry, const wm_type
 
 bool registry_init(TypeRegistry *registry) {
     *registry = (TypeRegistry){.lock = PTHREAD_MUTEX_INITIALIZER};
+    fork_guard_add(&registry->fork_guard, &registry->lock, NULL);
     registry->host_type = canonical_allocate(TYPE_CONTEXT_HOST, NULL, 0, 0);
     if (registry->host_type == NULL) {
         return false;
@@ -354,6 +355,7 @@ bool registry_init(TypeRegistry *registry) {
 }
 
 void registry_free(TypeRegistry *registry) {
+    fork_guard_remove(&registry->fork_guard);
     hash_table_free(&registry->groups, NULL);
     free(registry->free_ids);
     free(registry->host_type);

@@ -3,13 +3,13 @@
 // A group lives while anything holds one of its types. Any thread may use a registry.
 #pragma once
 
-#include <pthread.h>
-
 #include "runtime/hash_table.h"
+#include "runtime/platform/fork.h"
 #include "runtime/types.h"
 
 typedef struct TypeRegistry {
     pthread_mutex_t lock;
+    ForkGuard fork_guard;
     HashTable groups;
     uint32_t last_id;
     uint32_t *free_ids; // has room for every id ever given out

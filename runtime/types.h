@@ -8,8 +8,6 @@
 #include "wasm/module.h"
 #include "wasmunch.h"
 
-#define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer) - offsetof(Type, member)))
-
 typedef struct CanonicalType CanonicalType;
 typedef struct RecursionGroup RecursionGroup;
 

@@ -7,6 +7,22 @@ if(TARGET unit_faults)
     endforeach()
 endif()
 
+if(TARGET unit_forks)
+    target_link_options(unit_forks PRIVATE LINKER:--wrap=getpid)
+    target_link_options(unit_refusals PRIVATE
+        LINKER:--wrap=mprotect,--wrap=mremap,--wrap=memfd_create)
+endif()
+
+# qemu and the sanitizers neither lock memory nor bear a limit on address space. qemu takes time for
+# every page that is reserved, so it gets a small address space.
+if(TARGET unit_address_space)
+    foreach(target unit_address_space unit_descriptors unit_forks)
+        target_compile_definitions(${target} PRIVATE $<$<BOOL:${WASMUNCH_PLAIN_BUILD}>:PLAIN_BUILD>
+            $<$<BOOL:${CMAKE_CROSSCOMPILING}>:UNDER_QEMU>)
+    endforeach()
+    set_property(TEST unit/address_space PROPERTY ENVIRONMENT QEMU_RESERVED_VA=16G)
+endif()
+
 # A sanitizer keeps freed memory, and qemu takes a tenth of a second to reserve a guarded memory.
 if(TARGET unit_many_instances AND NOT WASMUNCH_PLAIN_BUILD)
     set_property(TARGET unit_many_instances PROPERTY EXCLUDE_FROM_ALL ON)

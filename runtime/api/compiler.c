@@ -9,6 +9,7 @@ struct wm_compiler {
     wm_module *module; // has no code until it is finished
     atomic_bool is_cancelled;
     pthread_mutex_t finishing;
+    ForkGuard fork_guard;
     bool is_finished;
 };
 
@@ -27,6 +28,7 @@ wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
         return api_out_of_memory();
     }
     *result = (wm_compiler){.finishing = PTHREAD_MUTEX_INITIALIZER};
+    fork_guard_add(&result->fork_guard, &result->finishing, NULL);
     Error failure;
     error_init(&failure);
     CompiledModule *compiled = compiled_module_validate(&engine->settings, binary, &failure);
@@ -41,6 +43,7 @@ wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
 
 void wm_compiler_free(wm_compiler *compiler) {
     if (compiler != NULL) {
+        fork_guard_remove(&compiler->fork_guard);
         wm_module_free(compiler->module);
         pthread_mutex_destroy(&compiler->finishing);
         free(compiler);

@@ -3,10 +3,8 @@
 
 #include "runtime/api/api.h"
 #include "runtime/engine.h"
+#include "runtime/memory.h"
 #include "runtime/platform/stubs.h"
-
-// Under a lower limit on address space, guarded memories would soon use it all.
-static const uint64_t address_space_for_guards = (uint64_t)256 << 30;
 
 struct wm_config {
     CompileSettings settings; // but for its target and bounds; owns its cache folder's name
@@ -125,11 +123,15 @@ static CompileSettings resolve_settings(const wm_config *config) {
     settings.options.target = config->target == WM_TARGET_X86_64    ? TARGET_X86_64
                               : config->target == WM_TARGET_AARCH64 ? TARGET_AARCH64
                                                                     : host_target();
-    bool has_guards =
-        config->bounds == WM_BOUNDS_GUARD ||
-        (config->bounds == WM_BOUNDS_AUTOMATIC && address_space_allows(address_space_for_guards));
+    bool has_guards = config->bounds == WM_BOUNDS_GUARD ||
+                      (config->bounds == WM_BOUNDS_AUTOMATIC && guards_can_be_had());
     settings.options.bounds = has_guards ? BOUNDS_GUARD : BOUNDS_EXPLICIT;
     return settings;
+}
+
+// A fork does not wait for a twin. None is visible until it is whole, so the child can start again.
+static void abandon_twin(ForkGuard *guard) {
+    pthread_mutex_init(&CONTAINER_OF(guard, wm_engine, fork_guard)->twin_lock, NULL);
 }
 
 wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
@@ -142,10 +144,13 @@ wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
     *result = (wm_engine){
         .holders = 1,
         .settings = resolve_settings(config),
+        .has_automatic_bounds = config->bounds == WM_BOUNDS_AUTOMATIC,
         .allows_precompiled = config->allows_precompiled,
         .stresses_collector = config->stresses_collector,
         .uses_huge_pages = config->uses_huge_pages,
+        .twin_lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    fork_guard_add(&result->fork_guard, NULL, abandon_twin);
     pool_init(&result->memories);
     pool_init(&result->stacks);
     const char *folder = config->settings.cache_folder;
@@ -168,6 +173,8 @@ void wm_engine_free(wm_engine *engine) {
     if (engine == NULL || atomic_fetch_sub(&engine->holders, 1) > 1) {
         return;
     }
+    fork_guard_remove(&engine->fork_guard);
+    pthread_mutex_destroy(&engine->twin_lock);
     registry_free(&engine->types);
     pool_free(&engine->memories);
     pool_free(&engine->stacks);

@@ -54,7 +54,7 @@ wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, uns
     uint64_t largest = flags & WM_BYTE_PAGES ? largest_index(flags)
                                              : (largest_index(flags) >> DEFAULT_PAGE_SIZE_LOG2) + 1;
     wm_error *error = set_limits(&type, minimum, maximum, largest);
-    return error != NULL ? error : memory_new(store, &type, NULL, false, memory);
+    return error != NULL ? error : memory_new(store, &type, NULL, memory);
 }
 
 uint64_t wm_memory_pages(const wm_memory *memory) {

@@ -97,6 +97,7 @@ wm_error *module_adopt(wm_engine *engine, CompiledModule *compiled, Error *error
         .engine = engine_hold(engine),
         .compiled = compiled,
         .decoded = compiled_module_module(compiled),
+        .origin = result,
     };
     arena_init(&result->arena, error);
     if (!error_catch(error, describe_module, result)) {
@@ -108,15 +109,47 @@ wm_error *module_adopt(wm_engine *engine, CompiledModule *compiled, Error *error
     return NULL;
 }
 
+static wm_error *compile_twin(wm_module *module) {
+    // These two change what the program does, and a compiled file may have had them unasked.
+    const CompileOptions *had = compiled_module_options(module->compiled);
+    CompileSettings settings = module->engine->settings;
+    settings.options.metered = had->metered;
+    settings.options.canonical_nans = had->canonical_nans;
+    settings.options.bounds = BOUNDS_EXPLICIT;
+    settings.cache_folder = NULL; // the host may be past the time when it could open files
+    Bytes binary = copy_binary(module->decoded->bytes.data, module->decoded->bytes.size);
+    if (binary.data == NULL) {
+        return api_out_of_memory();
+    }
+    Error failure;
+    error_init(&failure);
+    CompiledModule *compiled = compiled_module_new(&settings, binary, &failure);
+    wm_module *twin = NULL;
+    wm_error *error = module_adopt(module->engine, compiled, &failure, &twin);
+    if (twin != NULL) {
+        twin->origin = module;
+        module->twin = twin;
+    }
+    return error;
+}
+
+wm_error *module_twin(wm_module *module, wm_module **twin) {
+    wm_error *error = NULL;
+    if (module->twin == NULL) {
+        pthread_mutex_lock(&module->engine->twin_lock);
+        error = module->twin == NULL ? compile_twin(module) : NULL;
+        pthread_mutex_unlock(&module->engine->twin_lock);
+    }
+    *twin = module->twin;
+    return error;
+}
+
 wm_module *wm_module_copy(wm_module *module) {
     atomic_fetch_add_explicit(&module->holders, 1, memory_order_relaxed);
     return module;
 }
 
-void wm_module_free(wm_module *module) {
-    if (module == NULL || atomic_fetch_sub(&module->holders, 1) > 1) {
-        return;
-    }
+static void release_module(wm_module *module) {
     if (module->types != NULL) {
         registry_release_module(module->decoded, module->types);
     }
@@ -125,6 +158,16 @@ void wm_module_free(wm_module *module) {
     compiled_module_free(module->compiled);
     wm_engine_free(module->engine);
     free(module);
+}
+
+void wm_module_free(wm_module *module) {
+    if (module == NULL || atomic_fetch_sub(&module->holders, 1) > 1) {
+        return;
+    }
+    if (module->twin != NULL) {
+        release_module(module->twin);
+    }
+    release_module(module);
 }
 
 static wm_name public_name(Name name) {

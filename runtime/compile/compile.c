@@ -139,12 +139,27 @@ static bool tell_tools(CompiledModule *compiled, Error *error) {
     return compiled->debugger_entry != NULL;
 }
 
+// Code is position-independent, so it may move to wherever the system lets it run.
+static bool make_executable(LinkedCode *linked) {
+    if (code_pages_publish(linked->image.code)) {
+        return true;
+    }
+    Reservation copy;
+    if (!code_pages_publish_copy(linked->image.code, &copy)) {
+        return false;
+    }
+    pages_release(linked->pages);
+    linked->pages = copy;
+    linked->image.code.data = copy.base;
+    return true;
+}
+
 bool compiled_module_publish(CompiledModule *compiled, Error *error) {
     const Image *image = &compiled->linked.image;
     if (compiled->settings.stats && !compiled_module_try(compiled, describe_stats, error)) {
         return false;
     }
-    if (image->target == host_target() && !code_pages_publish(image->code.data, image->code.size)) {
+    if (image->target == host_target() && !make_executable(&compiled->linked)) {
         return error_set(error, ERROR_SYSTEM, "cannot make code executable: %s", strerror(errno));
     }
     compiled->has_code = image->target != host_target() || tell_tools(compiled, error);

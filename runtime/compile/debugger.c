@@ -3,11 +3,11 @@
 // gdb knows the two names below. It keeps a breakpoint on the function, and reads the list of files
 // from the descriptor (see "JIT Compilation Interface" in its manual). They are exported, so that
 // gdb finds them in a stripped library, and weak, so that a program may hold another engine too.
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "runtime/compile/symbols.h"
 #include "runtime/compile/tools.h"
+#include "runtime/platform/fork.h"
 
 typedef enum DebuggerAction {
     ACTION_NONE,
@@ -40,8 +40,6 @@ __attribute__((noinline)) void __jit_debug_register_code(void) {
     __asm__ volatile("" ::: "memory");
 }
 // NOLINTEND(bugprone-reserved-identifier, misc-use-internal-linkage)
-
-static pthread_mutex_t descriptor_lock = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct Draft {
     const Module *module;
@@ -87,14 +85,14 @@ DebuggerEntry *debugger_add_code(const Module *module, const Image *image, Error
         return NULL;
     }
     DebuggerEntry *entry = draft.entry;
-    pthread_mutex_lock(&descriptor_lock);
+    pthread_mutex_lock(&process_lock);
     entry->next = __jit_debug_descriptor.first;
     if (entry->next != NULL) {
         entry->next->previous = entry;
     }
     __jit_debug_descriptor.first = entry;
     tell_debugger(ACTION_REGISTER, entry);
-    pthread_mutex_unlock(&descriptor_lock);
+    pthread_mutex_unlock(&process_lock);
     return entry;
 }
 
@@ -102,13 +100,13 @@ void debugger_remove_code(DebuggerEntry *entry) {
     if (entry == NULL) {
         return;
     }
-    pthread_mutex_lock(&descriptor_lock);
+    pthread_mutex_lock(&process_lock);
     *(entry->previous == NULL ? &__jit_debug_descriptor.first : &entry->previous->next) =
         entry->next;
     if (entry->next != NULL) {
         entry->next->previous = entry->previous;
     }
     tell_debugger(ACTION_UNREGISTER, entry);
-    pthread_mutex_unlock(&descriptor_lock);
+    pthread_mutex_unlock(&process_lock);
     free(entry);
 }

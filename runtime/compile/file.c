@@ -305,12 +305,17 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         .veneer_count = (uint32_t)(header->veneers.size / sizeof(Veneer)),
         .veneers = (const void *)bytes_at(file->bytes, header->veneers).data,
     };
-    if (compiled->settings.profile == PROFILE_NONE && compiled_module_publish(compiled, error)) {
-        return true;
+    if (compiled->settings.profile != PROFILE_NONE || !compiled_module_publish(compiled, error)) {
+        error->code = ERROR_NONE;
+        if (!move_code_out_of_file(&compiled->linked, error) ||
+            !compiled_module_publish(compiled, error)) {
+            return false;
+        }
     }
-    error->code = ERROR_NONE;
-    return move_code_out_of_file(&compiled->linked, error) &&
-           compiled_module_publish(compiled, error);
+    if (compiled->linked.pages.size != 0) {
+        code_pages_trim(&compiled->file, header->code.offset); // the code is not held twice
+    }
+    return true;
 }
 
 static CompiledModule *adopt(const CompileSettings *settings, const LoadedFile *file,

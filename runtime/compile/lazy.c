@@ -35,12 +35,13 @@ typedef struct FunctionState {
 
 struct LazyCode {
     const CompiledModule *compiled;
-    pid_t process; // the child of a fork has neither the threads nor the writable mapping
+    ForkGuard fork_guard;
     LazyImage image;
     size_t arena_size;
     atomic_bool is_closing;
 
     pthread_mutex_t lock; // of the rest, and of changes to the image
+    pid_t process;        // that the threads and the writable mapping belong to, or 0
     pthread_cond_t has_compiled;
     pthread_cond_t has_guesses;
     Arena arena;
@@ -170,6 +171,30 @@ static void start_threads(LazyCode *lazy) {
     }
 }
 
+// A process id alone would not tell: a descendant may get that of a parent which has ended.
+static void note_fork(ForkGuard *guard) {
+    CONTAINER_OF(guard, LazyCode, fork_guard)->process = 0;
+}
+
+// In the child of a fork, forgets the other threads and what they were compiling. This waits until
+// the child uses the module, since most children never do.
+static void take_over(LazyCode *lazy) {
+    if (lazy->process == getpid()) {
+        return;
+    }
+    lazy->process = getpid();
+    lazy->has_compiled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    lazy->has_guesses = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    lazy->threads_to_start += lazy->thread_count;
+    lazy->thread_count = 0;
+    for (uint32_t index = 0; index < lazy->image.count; index++) {
+        if (lazy->states[index].progress == COMPILING) {
+            lazy->states[index].progress = UNTOUCHED;
+        }
+    }
+    code_space_inherit(&lazy->image.space);
+}
+
 static bool enable(Job *job, uint32_t index) {
     LazyCode *lazy = job->lazy;
     const FunctionState *state = &lazy->states[index];
@@ -197,13 +222,10 @@ const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error) {
     if (lazy_image_is_enabled(&lazy->image, index)) {
         return lazy_image_entry(&lazy->image, index);
     }
-    if (getpid() != lazy->process) {
-        error_set(error, ERROR_UNSUPPORTED, "a lazy module cannot compile after a fork");
-        return NULL;
-    }
     Job job;
     job_init(&job, lazy);
     pthread_mutex_lock(&lazy->lock);
+    take_over(lazy);
     start_threads(lazy);
     SWAP(job.worker.arena, lazy->spare_arena);
     job.worker.arena.error = &job.worker.error;
@@ -246,6 +268,7 @@ LazyCode *lazy_code_new(const CompiledModule *compiled) {
         .arena_size = compiled_module_arena_size(compiled, cores),
         .threads_to_start = MIN(cores - 1, MOST_THREADS_AHEAD), // one core is the guest's
     };
+    fork_guard_add(&lazy->fork_guard, &lazy->lock, note_fork);
     error_init(&lazy->error);
     arena_init(&lazy->arena, &lazy->error);
     if (!error_catch(&lazy->error, prepare, lazy)) {
@@ -258,6 +281,7 @@ LazyCode *lazy_code_new(const CompiledModule *compiled) {
 static void end_threads(LazyCode *lazy) {
     lazy->is_closing = true;
     pthread_mutex_lock(&lazy->lock);
+    take_over(lazy);
     pthread_cond_broadcast(&lazy->has_guesses);
     pthread_mutex_unlock(&lazy->lock);
     for (unsigned index = 0; index < lazy->thread_count; index++) {
@@ -266,11 +290,11 @@ static void end_threads(LazyCode *lazy) {
 }
 
 void lazy_code_free(LazyCode *lazy) {
-    // A fork may have caught another thread halfway through a change, so a child frees nothing.
-    if (lazy == NULL || getpid() != lazy->process) {
+    if (lazy == NULL) {
         return;
     }
     end_threads(lazy);
+    fork_guard_remove(&lazy->fork_guard);
     lazy_image_close(&lazy->image);
     arena_free(&lazy->arena);
     arena_free(&lazy->spare_arena);

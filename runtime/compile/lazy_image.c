@@ -40,7 +40,9 @@ bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, ui
         .count = count,
         .added = ARENA_ARRAY(arena, LazyFunction, count),
     };
-    size_t room = MIN(body_bytes * CODE_SPACE_PER_BODY_BYTE, MOST_CODE_SPACE);
+    // The child of a fork goes on at the next page.
+    size_t room = MIN(body_bytes * CODE_SPACE_PER_BODY_BYTE + (count + 1) * host_page_size(),
+                      MOST_CODE_SPACE);
     if (!code_space_open(&image->space, slot_offset(count + 1), align_up(room, host_page_size()))) {
         return false;
     }
@@ -80,12 +82,18 @@ static void link_calls(LazyImage *image, uint32_t caller, uint32_t start,
     }
 }
 
+// The parent of a fork goes on filling the page where the code ended, so the child starts another.
 uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code) {
-    uint32_t start = (uint32_t)align_up(image->end, code->alignment);
+    bool is_inherited = image->space.writable.size == 0;
+    uint32_t start =
+        (uint32_t)align_up(image->end, is_inherited ? host_page_size() : code->alignment);
     if (start + code->bytes.size > image->space.span.size) {
         error_raise(image->arena->error, ERROR_LIMIT, "the module's machine code is too large");
     }
     const SideTables *tables = arena_copy(image->arena, code->tables, code->tables_size, 1);
+    if (is_inherited && !code_space_reopen(&image->space, start)) {
+        error_raise(image->arena->error, ERROR_SYSTEM, "cannot map pages for code");
+    }
     memcpy(code_space_writable(&image->space, start), code->bytes.data, code->bytes.size);
     link_calls(image, index, start, code);
     code_space_publish(&image->space, start, code->bytes.size);

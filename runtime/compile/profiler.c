@@ -1,13 +1,15 @@
 // Names a module's functions for perf, in either of its formats (see jit-interface.txt and
 // jitdump-specification.txt in Linux's tools/perf/Documentation).
 //
-// Each file belongs to the process, and every module adds to it.
+// Each file belongs to the process. Every module opens it, adds to it and closes it again: a host
+// may close descriptors that it does not know, and reuse their numbers.
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +17,7 @@
 #include "runtime/compile/pipeline.h"
 #include "runtime/compile/tools.h"
 #include "runtime/platform/files.h"
+#include "runtime/platform/fork.h"
 #include "wasm/names.h"
 
 enum {
@@ -50,77 +53,82 @@ typedef struct JitdumpLoad {
 } JitdumpLoad;
 
 typedef struct ProfileFile {
-    pid_t process; // that opened it; a child of fork opens its own
-    int descriptor;
+    pid_t process;       // that began it; a child of fork begins its own
+    char path[PATH_MAX]; // absolute from then on, since the working folder may change
     uint64_t function_count;
 } ProfileFile;
 
-static pthread_mutex_t files_lock = PTHREAD_MUTEX_INITIALIZER;
-static ProfileFile files[PROFILE_JITDUMP + 1];
+static ProfileFile files[PROFILE_JITDUMP + 1]; // under process_lock
 
 typedef struct Profiler {
     ProfileFormat format;
     const Module *module;
     const Image *image;
     ProfileFile *file;
-    char path[sizeof "/tmp/perf-4294967295.map"];
+    int descriptor;
     Text pending; // whole records
 } Profiler;
 
 static _Noreturn void raise_write_error(const Profiler *profiler) {
-    error_raise(profiler->pending.arena->error, ERROR_SYSTEM, "cannot write %s: %s", profiler->path,
-                strerror(errno));
+    error_raise(profiler->pending.arena->error, ERROR_SYSTEM, "cannot write %s: %s",
+                profiler->file->path, strerror(errno));
 }
 
 static void flush(Profiler *profiler) {
     Bytes bytes = {(uint8_t *)profiler->pending.characters.items,
                    profiler->pending.characters.count};
-    if (!file_write(profiler->file->descriptor, bytes)) {
+    if (!file_write(profiler->descriptor, bytes)) {
         raise_write_error(profiler);
     }
     profiler->pending.characters.count = 0;
 }
 
+// perf learns of a dump by seeing it mapped as code.
+static void begin_dump(Profiler *profiler) {
+    if (ftruncate(profiler->descriptor, 0) != 0 ||
+        mmap(NULL, sizeof(JitdumpHeader), PROT_READ | PROT_EXEC, MAP_PRIVATE, profiler->descriptor,
+             0) == MAP_FAILED) {
+        raise_write_error(profiler);
+    }
+    JitdumpHeader header = {
+        .magic = JITDUMP_MAGIC,
+        .version = JITDUMP_VERSION,
+        .size = sizeof header,
+        .machine = profiler->image->target == TARGET_AARCH64 ? EM_AARCH64 : EM_X86_64,
+        .process = (uint32_t)getpid(),
+        .time = monotonic_nanoseconds(),
+    };
+    text_append(&profiler->pending, &header, sizeof header);
+}
+
 // The name is known beforehand and the folder may be shared, so only a plain file of this user's is
-// taken. A map keeps what it holds, which may be from another engine in this process. perf learns
-// of a dump by seeing it mapped as code.
-static bool prepare_file(int descriptor, ProfileFormat format) {
+// taken. A map keeps what it holds, which may be from another JIT in this process.
+static void open_file(Profiler *profiler) {
+    ProfileFile *file = profiler->file;
+    bool is_first = file->process != getpid();
+    if (is_first) {
+        (void)snprintf(file->path, sizeof file->path,
+                       profiler->format == PROFILE_PERFMAP ? "/tmp/perf-%d.map" : "jit-%d.dump",
+                       getpid());
+    }
+    profiler->descriptor =
+        open(file->path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     struct stat status;
-    if (fstat(descriptor, &status) != 0) {
-        return false;
+    if (profiler->descriptor < 0 || fstat(profiler->descriptor, &status) != 0) {
+        raise_write_error(profiler);
     }
     if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || status.st_nlink != 1) {
         errno = EEXIST;
-        return false;
-    }
-    return format == PROFILE_PERFMAP || (ftruncate(descriptor, 0) == 0 &&
-                                         mmap(NULL, sizeof(JitdumpHeader), PROT_READ | PROT_EXEC,
-                                              MAP_PRIVATE, descriptor, 0) != MAP_FAILED);
-}
-
-static void open_file(Profiler *profiler) {
-    int descriptor = open(profiler->path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC,
-                          S_IRUSR | S_IWUSR);
-    if (descriptor < 0 || !prepare_file(descriptor, profiler->format)) {
-        int cause = errno;
-        if (descriptor >= 0) {
-            close(descriptor);
-        }
-        errno = cause;
         raise_write_error(profiler);
     }
-    *profiler->file = (ProfileFile){.process = getpid(), .descriptor = descriptor};
-    if (profiler->format == PROFILE_JITDUMP) {
-        JitdumpHeader header = {
-            .magic = JITDUMP_MAGIC,
-            .version = JITDUMP_VERSION,
-            .size = sizeof header,
-            .machine = profiler->image->target == TARGET_AARCH64 ? EM_AARCH64 : EM_X86_64,
-            .process = (uint32_t)getpid(),
-            .time = monotonic_nanoseconds(),
-        };
-        text_append(&profiler->pending, &header, sizeof header);
+    if (profiler->format == PROFILE_JITDUMP && (is_first || status.st_size == 0)) {
+        begin_dump(profiler);
     }
+    char absolute[PATH_MAX];
+    if (is_first && realpath(file->path, absolute) != NULL) {
+        stpcpy(file->path, absolute);
+    }
+    file->process = getpid();
 }
 
 static void add_map_line(Profiler *profiler, uint32_t function, Bytes code) {
@@ -153,9 +161,7 @@ static void add_load_record(Profiler *profiler, uint32_t function, Bytes code) {
 static void add_functions(void *context) {
     Profiler *profiler = context;
     const Image *image = profiler->image;
-    if (profiler->file->process != getpid()) {
-        open_file(profiler);
-    }
+    open_file(profiler);
     for (uint32_t index = 0; index < image->function_count; index++) {
         Bytes code = {image->code.data + image->functions[index].start,
                       image->functions[index].size};
@@ -175,12 +181,13 @@ bool profiler_add_code(ProfileFormat format, const Module *module, const Image *
                        Error *error) {
     Arena arena;
     arena_init(&arena, error);
-    Profiler profiler = {format, module, image, &files[format], .pending.arena = &arena};
-    (void)snprintf(profiler.path, sizeof profiler.path,
-                   format == PROFILE_PERFMAP ? "/tmp/perf-%d.map" : "jit-%d.dump", getpid());
-    pthread_mutex_lock(&files_lock);
+    Profiler profiler = {format, module, image, &files[format], -1, .pending.arena = &arena};
+    pthread_mutex_lock(&process_lock);
     bool is_written = error_catch(error, add_functions, &profiler);
-    pthread_mutex_unlock(&files_lock);
+    if (profiler.descriptor >= 0) {
+        close(profiler.descriptor);
+    }
+    pthread_mutex_unlock(&process_lock);
     arena_free(&arena);
     return is_written;
 }

@@ -341,7 +341,7 @@ typedef enum wm_munch {
 } wm_munch;
 
 typedef enum wm_bounds {
-    WM_BOUNDS_AUTOMATIC, // guard pages, unless the process is short of address space
+    WM_BOUNDS_AUTOMATIC, // guard pages, and explicit checks whenever address space is short
     WM_BOUNDS_GUARD,
     WM_BOUNDS_EXPLICIT,
 } wm_bounds;
@@ -373,9 +373,8 @@ WM_API void wm_config_set_disabled_techniques(wm_config *config, unsigned techni
 // The most threads that compile one module. 0 means one for each core, and there are never more.
 WM_API void wm_config_set_jobs(wm_config *config, unsigned jobs);
 // Compiles each function when it is first called, or shortly before, so that a large module starts
-// sooner. The whole module is still validated first. A call can then fail as compiling can. In the
-// child of a fork, a first call is an error. Statistics, a cache, profiling and debug information
-// need all of the code, and turn this off.
+// sooner. The whole module is still validated first. A call can then fail as compiling can.
+// Statistics, a cache, profiling and debug information need all of the code, and turn this off.
 WM_API void wm_config_set_lazy(wm_config *config, bool lazy);
 // A lazy engine still compiles a module whole if its function bodies have at most this many bytes.
 WM_API void wm_config_set_eager_limit(wm_config *config, size_t size);

@@ -8,6 +8,7 @@
 
 #include <linux/membarrier.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -61,12 +62,12 @@ void code_pages_trim(Reservation *pages, size_t size) {
     }
 }
 
-bool code_pages_publish(const uint8_t *start, size_t size) {
-    if (size == 0) {
+bool code_pages_publish(Bytes code) {
+    if (code.size == 0) {
         return true;
     }
-    clear_caches(start, size);
-    if (mprotect((void *)start, size, PROT_READ | PROT_EXEC) != 0) {
+    clear_caches(code.data, code.size);
+    if (mprotect((void *)code.data, code.size, PROT_READ | PROT_EXEC) != 0) {
         return false;
     }
     // Without the system call there is still no stale fetch: these pages were not executable.
@@ -74,32 +75,81 @@ bool code_pages_publish(const uint8_t *start, size_t size) {
     return true;
 }
 
-static bool map_twice(CodeSpace *space, int file, size_t code_size) {
-    void *writable = mmap(NULL, code_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (writable == MAP_FAILED) {
+// These two put executable zeros in place of reserved pages, and give a second mapping of them that
+// is writable. Each works where the other may not: one needs a descriptor, and one a recent kernel.
+static bool map_file_twice(Reservation code, Reservation *writable) {
+    int file = memory_file_new("wasmunch-code", code.size);
+    if (file < 0) {
         return false;
     }
-    space->code_for_writing = writable;
+    bool is_mapped = mmap(code.base, code.size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file,
+                          0) != MAP_FAILED &&
+                     memory_file_view(file, code.size, writable);
+    close(file);
+    return is_mapped;
+}
+
+static bool map_anonymous_twice(Reservation code, Reservation *writable) {
+    int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+    if (mmap(code.base, code.size, PROT_READ | PROT_EXEC, flags, -1, 0) == MAP_FAILED) {
+        return false;
+    }
+    Reservation second = {pages_duplicate(code), code.size};
+    if (second.base == NULL) {
+        return false;
+    }
+    // This changes nothing, but qemu takes the first mapping for gone until it is named again.
+    (void)mprotect(code.base, code.size, PROT_READ | PROT_EXEC);
+    if (!pages_open(second.base, second.size)) {
+        pages_release(second);
+        return false;
+    }
+    *writable = second;
+    return true;
+}
+
+// Profilers look up names only for anonymous memory, so that is tried first.
+bool code_pages_publish_copy(Bytes code, Reservation *copy) {
+    if (!pages_reserve(copy, align_up(code.size, host_page_size()))) {
+        return false;
+    }
+    Reservation writable;
+    if (!map_anonymous_twice(*copy, &writable) && !map_file_twice(*copy, &writable)) {
+        pages_release(*copy);
+        return false;
+    }
+    memcpy(writable.base, code.data, code.size);
+    pages_release(writable);
+    clear_caches(copy->base, code.size);
+    (void)synchronize_cores();
+    return true;
+}
+
+bool code_space_reopen(CodeSpace *space, size_t offset) {
+    Reservation code = {space->span.base + offset, space->span.size - offset};
+    Reservation writable;
+    if (!map_file_twice(code, &writable) && !map_anonymous_twice(code, &writable)) {
+        return false;
+    }
     // A child that wrote here would change its parent's code.
-    return madvise(writable, code_size, MADV_DONTFORK) == 0 &&
-           mmap(space->span.base + space->data_size, code_size, PROT_READ | PROT_EXEC,
-                MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED;
+    if (madvise(writable.base, writable.size, MADV_DONTFORK) != 0) {
+        pages_release(writable);
+        return false;
+    }
+    space->writable = writable;
+    return true;
 }
 
 bool code_space_open(CodeSpace *space, size_t data_size, size_t code_size) {
     *space = (CodeSpace){.data_size = align_up(data_size, host_page_size())};
     // A limited address space is better spent on memories.
-    if (!address_space_allows(UINT64_MAX) || !synchronize_cores()) {
-        return false;
-    }
-    int file = memory_file_new("wasmunch-code", code_size);
-    if (file < 0) {
+    if (!address_space_allows(UINT64_MAX) || !address_space_can_spare(2 * code_size) ||
+        !synchronize_cores()) {
         return false;
     }
     bool is_open = pages_reserve(&space->span, space->data_size + code_size) &&
                    pages_open(space->span.base, space->data_size) &&
-                   map_twice(space, file, code_size);
-    close(file);
+                   code_space_reopen(space, space->data_size);
     if (!is_open) {
         code_space_close(space);
     }
@@ -107,9 +157,7 @@ bool code_space_open(CodeSpace *space, size_t data_size, size_t code_size) {
 }
 
 void code_space_close(CodeSpace *space) {
-    if (space->code_for_writing != NULL) {
-        munmap(space->code_for_writing, space->span.size - space->data_size);
-    }
+    pages_release(space->writable);
     pages_release(space->span);
     *space = (CodeSpace){0};
 }

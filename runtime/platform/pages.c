@@ -1,6 +1,7 @@
 // Address space on Linux.
 #include "runtime/platform/pages.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,6 +10,9 @@
 enum {
     RESERVE_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
 };
+
+// For stacks, heaps, unguarded memories and the host: 8,000 stores with the default stack.
+static const size_t address_space_to_keep = (size_t)64 << 30;
 
 size_t host_page_size(void) {
     return (size_t)getpagesize();
@@ -84,9 +88,29 @@ bool memory_file_view(int file, size_t size, Reservation *view) {
     return adopt(view, mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0), size);
 }
 
-bool pages_replace(uint8_t *start, size_t size, int file) {
-    return mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, file,
-                0) == start;
+// Linux can do this for a file, or for shared memory, since 5.13.
+uint8_t *pages_duplicate(Reservation pages) {
+    void *base =
+        mremap(pages.base, pages.size, pages.size, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    return base == MAP_FAILED ? NULL : base;
+}
+
+// Some kernels refuse a clone only after they have unmapped its place, so one is tried elsewhere.
+bool prototype_new(int file, size_t size, Reservation *prototype) {
+    if (!adopt(prototype, mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE, file, 0),
+               size)) {
+        return false;
+    }
+    uint8_t *trial = pages_duplicate(*prototype);
+    pages_release(trial != NULL ? (Reservation){trial, size} : *prototype);
+    return trial != NULL;
+}
+
+// Only locked pages cannot be discarded. Those stay, since a clone would not be locked.
+bool prototype_clone(Reservation prototype, uint8_t *start) {
+    return madvise(start, host_page_size(), MADV_DONTNEED) == 0 &&
+           mremap(prototype.base, prototype.size, prototype.size,
+                  MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, start) == start;
 }
 
 bool address_space_allows(uint64_t size) {
@@ -95,15 +119,42 @@ bool address_space_allows(uint64_t size) {
            limit.rlim_cur >= size;
 }
 
+// Linux refuses a mapping that is neither private nor shared, but only once it has found a place
+// for it. So asking for one takes nothing from other threads. qemu would never give that place
+// back; a flag that Linux ignores has it refuse at once. A limit is checked later, and needs a real
+// mapping.
+bool address_space_has_room(size_t size) {
+    if (address_space_allows(UINT64_MAX)) {
+        void *refused = mmap(NULL, size, PROT_GROWSDOWN, MAP_ANONYMOUS, -1, 0);
+        return refused == MAP_FAILED && errno == EINVAL;
+    }
+    Reservation trial = {0};
+    bool has_room = pages_reserve(&trial, size);
+    pages_release(trial);
+    return has_room;
+}
+
+bool address_space_can_spare(size_t size) {
+    return address_space_has_room(size + address_space_to_keep);
+}
+
 void pool_init(ReservationPool *pool) {
     *pool = (ReservationPool){.lock = PTHREAD_MUTEX_INITIALIZER};
+    fork_guard_add(&pool->fork_guard, &pool->lock, NULL);
 }
 
 void pool_free(ReservationPool *pool) {
-    for (uint32_t index = 0; index < pool->count; index++) {
-        pages_release(pool->spare[index]);
-    }
+    pool_drain(pool);
+    fork_guard_remove(&pool->fork_guard);
     pthread_mutex_destroy(&pool->lock);
+}
+
+void pool_drain(ReservationPool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    while (pool->count > 0) {
+        pages_release(pool->spare[--pool->count]);
+    }
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static Reservation pool_remove(ReservationPool *pool, uint32_t index) {

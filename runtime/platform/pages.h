@@ -1,8 +1,7 @@
 // Address space, in whole pages of whatever size the host has.
 #pragma once
 
-#include <pthread.h>
-
+#include "runtime/platform/fork.h"
 #include "wasm/support/basics.h"
 
 size_t host_page_size(void);
@@ -33,12 +32,22 @@ void pages_prefer_huge(void *start, size_t size);
 int memory_file_new(const char *name, size_t size);
 // Maps such a file, so that writes change it.
 bool memory_file_view(int file, size_t size, Reservation *view);
-// Replaces open pages by the start of a file, which writes do not change. If this fails, the pages
-// may be gone.
-bool pages_replace(uint8_t *start, size_t size, int file);
+// A second mapping of what one mapping holds, with the same protection. Null where that is refused.
+uint8_t *pages_duplicate(Reservation pages);
 
-// Whether a limit on address space leaves room for this many bytes more.
+// Makes a prototype of such a file: a mapping that is never touched, and can be cloned after the
+// descriptor is closed. False where the system could not clone it.
+bool prototype_new(int file, size_t size, Reservation *prototype);
+// Replaces open pages by a clone, which shares each page until it is written. Whether or not that
+// was done, pages_open must succeed before they are used.
+bool prototype_clone(Reservation prototype, uint8_t *start);
+
+// Whether the limit on address space, if there is one, is at least this.
 bool address_space_allows(uint64_t size);
+// Whether so many bytes more could be reserved now, in one piece. An emulator may say so wrongly.
+bool address_space_has_room(size_t size);
+// The same for a reservation that can be done without. It must leave plenty for those that cannot.
+bool address_space_can_spare(size_t size);
 
 enum {
     // Enough for a store on each of many threads to come and go without a new mapping.
@@ -48,12 +57,15 @@ enum {
 // Reservations that wait to be used again as they were left. Any thread may use a pool.
 typedef struct ReservationPool {
     pthread_mutex_t lock;
+    ForkGuard fork_guard;
     Reservation spare[RESERVATION_POOL_SIZE];
     uint32_t count;
 } ReservationPool;
 
 void pool_init(ReservationPool *pool);
 void pool_free(ReservationPool *pool);
+// Releases all that it holds.
+void pool_drain(ReservationPool *pool);
 // False if the pool has none of exactly this size.
 bool pool_take(ReservationPool *pool, size_t size, Reservation *reservation);
 // A full pool releases its oldest.

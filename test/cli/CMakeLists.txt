@@ -20,7 +20,7 @@ list(JOIN WASMUNCH_COMMAND "|" command_words)
 file(GLOB test_scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT WASMUNCH_PLAIN_BUILD)
     # Sanitizers and qemu make system calls of their own, and need much address space.
-    list(FILTER test_scripts EXCLUDE REGEX "test_faults\\.py$")
+    list(FILTER test_scripts EXCLUDE REGEX "test_(faults|machine)\\.py$")
 endif()
 if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.

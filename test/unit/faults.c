@@ -93,10 +93,11 @@ WRAP(void *, mmap, void *start, size_t size, int protection, int flags, int file
                                          size, flags & MAP_FIXED ? size : 0);
 }
 
-WRAP(void *, mremap, void *start, size_t old_size, size_t size, int flags) {
+WRAP(void *, mremap, void *start, size_t old_size, size_t size, int flags, void *place) {
+    size_t removed = (flags & MREMAP_DONTUNMAP ? 0 : old_size) + (flags & MREMAP_FIXED ? size : 0);
     return should_fail()
                ? MAP_FAILED
-               : count_mapping(__real_mremap(start, old_size, size, flags), size, old_size);
+               : count_mapping(__real_mremap(start, old_size, size, flags, place), size, removed);
 }
 
 WRAP(int, munmap, void *start, size_t size) {

@@ -1,7 +1,4 @@
 // Compiling on first call: what is compiled when, and what a host sees of it.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "runtime/compile/compiled.h"
 #include "runtime/compile/forecast.h"
 #include "runtime/engine.h"
@@ -55,22 +52,6 @@ static void a_lazy_module_saves_as_an_eager_one_does(void **state) {
     wm_buffer_free(files[1]);
 }
 
-static void a_child_runs_what_was_called_and_compiles_nothing(void **state) {
-    Guest *guest = *state;
-    load(guest, 0);
-    assert_int_equal(guest_result(guest->instance, "outer", 0), 7);
-    pid_t child = fork();
-    if (child == 0) {
-        wm_error *known = guest_call(guest->instance, "outer", 0);
-        wm_error *unknown = guest_call(guest->instance, "outer", 1);
-        _exit(known != NULL || unknown == NULL || wm_error_code(unknown) != WM_ERROR_UNSUPPORTED);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-    assert_int_equal(guest_result(guest->instance, "outer", 1), 9);
-}
-
 static uint32_t next_guess(Forecast *forecast, uint32_t size_limit) {
     uint32_t index = NO_INDEX;
     return forecast_take(forecast, size_limit, &index) ? index : NO_INDEX;
@@ -100,7 +81,6 @@ int main(void) {
         GUEST_TEST(only_what_is_called_is_compiled),
         GUEST_TEST(a_module_within_the_eager_limit_is_compiled_whole),
         GUEST_TEST(a_lazy_module_saves_as_an_eager_one_does),
-        GUEST_TEST(a_child_runs_what_was_called_and_compiles_nothing),
         cmocka_unit_test(guesses_come_by_doubt_and_end_at_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
