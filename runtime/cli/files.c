@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/cli/cli.h"
+#include "runtime/platform/files.h"
 
 enum {
     READ_STEP = 1 << 16,
@@ -64,56 +64,21 @@ bool cli_read_file(const char *path, uint8_t **bytes, size_t *size) {
     return has_read;
 }
 
-// Closes the file, and sets errno on failure.
-static bool write_parts(int file, const wm_bytes *parts, size_t part_count) {
-    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
-    if (stream == NULL) {
-        return false;
-    }
-    bool written = true;
-    for (size_t index = 0; written && index < part_count; index++) {
-        written = fwrite(parts[index].data, 1, parts[index].size, stream) == parts[index].size;
-    }
-    return fclose(stream) == 0 && written;
-}
-
-static bool write_by_rename(const char *path, const wm_bytes *parts, size_t part_count,
-                            bool executable) {
-    char *temporary = cli_allocate(strlen(path) + sizeof ".XXXXXX", 1);
-    // The longest names are cut to leave room for the suffix.
-    const char *end = basename(path) + strnlen(basename(path), NAME_MAX - strlen(".XXXXXX"));
-    stpcpy(mempcpy(temporary, path, end - path), ".XXXXXX");
-    mode_t mask = umask(0);
-    umask(mask);
-    int file = mkstemp(temporary);
-    bool written = write_parts(file, parts, part_count) &&
-                   chmod(temporary, (executable ? ACCESSPERMS : DEFFILEMODE) & ~mask) == 0 &&
-                   rename(temporary, path) == 0;
-    if (!written && file >= 0) {
-        int error = errno;
-        unlink(temporary);
-        errno = error;
-    }
-    free(temporary);
-    return written;
-}
-
 bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, bool executable) {
-    struct stat status;
-    bool written = false;
     if (strcmp(path, "-") == 0) {
-        written = write_parts(dup(STDOUT_FILENO), parts, part_count);
-    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        // A rename would replace /dev/null itself.
-        written = write_parts(open(path, O_WRONLY | O_CLOEXEC), parts, part_count);
-    } else {
-        // Likewise a link, such as /dev/stdout: it is the link's target that is replaced.
-        char *target = realpath(path, NULL);
-        written = write_by_rename(target != NULL ? target : path, parts, part_count, executable);
-        free(target);
+        for (size_t index = 0; index < part_count; index++) {
+            fwrite(parts[index].data, 1, parts[index].size, stdout);
+        }
+        return true; // cli_flush_output reports an error
     }
+    Bytes *pieces = cli_allocate(part_count, sizeof *pieces);
+    for (size_t index = 0; index < part_count; index++) {
+        pieces[index] = (Bytes){parts[index].data, parts[index].size};
+    }
+    bool written = file_save(path, executable ? ACCESSPERMS : DEFFILEMODE, pieces, part_count);
     if (!written) {
         cli_fail("%s: cannot write: %s", path, strerror(errno));
     }
+    free(pieces);
     return written;
 }

@@ -125,6 +125,31 @@ class CompiledFiles(ProgramTest):
         self.assertEqual((self.folder / "add.elf").read_text(), "earlier")
         self.assertEqual(sorted(os.listdir(self.folder)), ["add.elf", "add.wat"])
 
+    def mode_after_compile(self, output, *options):
+        self.output("compile", *options, "add.wat", "-o", output, umask=0o027)
+        self.assertEqual((self.folder / output).read_bytes()[:4], b"\x7fELF")
+        return stat.S_IMODE((self.folder / output).stat().st_mode)
+
+    def test_new_file_follows_the_umask(self):
+        self.assertEqual(self.mode_after_compile("add.elf"), 0o640)
+        self.assertEqual(self.mode_after_compile("tool", "--executable"), 0o750)
+
+    def test_replaced_file_keeps_its_mode(self):
+        (self.folder / "link").symlink_to(self.write("file", ""))
+        for output in ["file", "link"]:
+            for mode, as_program in [(0o600, 0o700), (0o664, 0o775), (0o444, 0o555),
+                                     (0o744, 0o744)]:
+                (self.folder / "file").chmod(mode)
+                self.assertEqual(self.mode_after_compile(output), mode)
+                self.assertEqual(self.mode_after_compile(output, "--executable"), as_program)
+        self.assertTrue((self.folder / "link").is_symlink())
+
+    @unittest.skipIf(os.geteuid() != 0, "only root can give a file away")
+    def test_replaced_file_keeps_its_owner(self):
+        os.chown(path := self.folder / self.write("file", ""), 12, 34)
+        self.mode_after_compile("file")
+        self.assertEqual((path.stat().st_uid, path.stat().st_gid), (12, 34))
+
     def test_wrong_outputs(self):
         self.refused(["compile", "add.wat", "-o", "./add.wat"], 2, "replace the input")
         for option in ["--verify", "--executable"]:
