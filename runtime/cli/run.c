@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/cli/cli.h"
 #include "runtime/cli/values.h"
@@ -134,11 +135,31 @@ static wm_error *add_folder(wm_wasi *wasi, const CliFolder *folder) {
                               folder->read_only ? WM_READ_ONLY : WM_READ_WRITE);
 }
 
-static wm_error *describe_system(const CliOptions *options, wm_wasi *wasi) {
+static bool has_reader(wm_stream stream) {
+    struct stat status;
+    return fstat((int)stream, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+// A stream that the guest closes is closed, unless this program still needs it: for the results of
+// --invoke, or to report a trap where no reader waits for the end.
+static wm_error *add_stream(const Run *run, wm_wasi *wasi, wm_stream stream) {
+    bool prints_results = run->options->invoke != NULL && run->result_count > 0;
+    bool is_kept =
+        (stream == WM_STDOUT && prints_results) || (stream == WM_STDERR && !has_reader(stream));
+    return is_kept ? wm_wasi_set_descriptor(wasi, stream, (int)stream)
+                   : wm_wasi_give_stream(wasi, stream);
+}
+
+static wm_error *describe_system(const Run *run, wm_wasi *wasi) {
+    const CliOptions *options = run->options;
     // The guest is the whole process here, so it is treated as a native program would be.
     wm_wasi_set_descriptor_limit(wasi, INT32_MAX);
     wm_wasi_set_sigpipe(wasi, true);
-    wm_error *error = wm_wasi_inherit_streams(wasi);
+    wm_error *error = NULL;
+    for (wm_stream stream = WM_STDIN; error == NULL && stream <= WM_STDERR; stream++) {
+        error = add_stream(run, wasi, stream);
+    }
     size_t argument_count = options->invoke != NULL ? 1 : options->operand_count;
     for (size_t index = 0; error == NULL && index < argument_count; index++) {
         const char *argument = options->operands[index];
@@ -195,7 +216,7 @@ static wm_error *prepare_store(Run *run, wm_engine *engine) {
     }
     if (error == NULL) {
         wm_store_set_wasi(run->store, wasi);
-        error = describe_system(run->options, wasi);
+        error = describe_system(run, wasi);
     }
     if (error == NULL) {
         error = wm_linker_new(engine, &run->linker);

@@ -438,7 +438,8 @@ WM_FALLIBLE wm_error *wm_text_to_binary(const char *text, size_t text_size, uint
 // A compiled file is an ELF file that holds the code and the module. Free `*bytes` with
 // wm_buffer_free.
 WM_FALLIBLE wm_error *wm_module_serialize(const wm_module *module, uint8_t **bytes, size_t *size);
-// Writes a compiled file by renaming, so that a failure leaves an earlier file whole.
+// Writes a compiled file, syncs it and renames it into place, so that a failure or a crash leaves
+// an earlier file whole. It gets that file's mode.
 WM_FALLIBLE wm_error *wm_module_save(const wm_module *module, const char *path);
 // Loads a compiled file, which is trusted native code. One from another version, or for another
 // machine, or that lacks what the engine's options ask for, is recompiled from the module in it.
@@ -716,8 +717,12 @@ typedef ptrdiff_t (*wm_write_callback)(void *data, const void *bytes, size_t siz
 
 // The descriptor is duplicated, so the host keeps its own.
 WM_FALLIBLE wm_error *wm_wasi_set_descriptor(wm_wasi *wasi, wm_stream stream, int descriptor);
-// Lends the guest the process's descriptors 0, 1 and 2. It cannot close them or change their flags.
+// Lends the guest the process's descriptors 0, 1 and 2. When it closes one or sets O_NONBLOCK, that
+// holds for the guest alone.
 WM_FALLIBLE wm_error *wm_wasi_inherit_streams(wm_wasi *wasi);
+// The same for one of them, but when the guest closes it, the other end sees that. The process's
+// descriptor leads to /dev/null from then on. Freeing `wasi` does not close it.
+WM_FALLIBLE wm_error *wm_wasi_give_stream(wm_wasi *wasi, wm_stream stream);
 WM_API void wm_wasi_set_input(wm_wasi *wasi, wm_read_callback callback, void *data);
 WM_API void wm_wasi_set_output(wm_wasi *wasi, wm_stream stream, wm_write_callback callback,
                                void *data);

@@ -20,6 +20,11 @@ PATIENCE_SECONDS = 120
 Result = subprocess.CompletedProcess[str]
 
 
+def guest(name: str) -> str:
+    """The module that the build made from guests/NAME.c."""
+    return str(Path(os.environ["GUESTS"], f"{name}.wasm"))
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()

@@ -6,13 +6,8 @@ import resource
 import signal
 import socket
 import unittest
-from pathlib import Path
 
-from harness import PATIENCE_SECONDS, ProgramTest
-
-
-def guest(name):
-    return str(Path(os.environ["GUESTS"], f"{name}.wasm"))
+from harness import PATIENCE_SECONDS, ProgramTest, guest
 
 
 def snapshot(*folders):
@@ -21,11 +16,26 @@ def snapshot(*folders):
     return {path: path.lstat().st_ctime_ns for path in paths}
 
 
+def with_few_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+
+
 class Folders(ProgramTest):
     def test_files(self):
-        self.output("--dir", ".", guest("files"),
-                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
+        self.output("--dir", ".", guest("files"), preexec_fn=with_few_descriptors)
         self.assertEqual((self.folder / "file").read_text(), "Jello!")
+
+    def test_rights(self):
+        self.output("--dir", ".", "--read-only-dir", ".::/shelf", guest("rights"),
+                    preexec_fn=with_few_descriptors)
+
+    def test_positions_in_a_folder_that_changes(self):
+        for count in [10, 500, 20000]:
+            original = self.folder / self.write("original", "")
+            (folder := self.folder / str(count)).mkdir()
+            for index in range(count):
+                os.link(original, folder / f"job-{index}")
+            self.output("--dir", f"{folder}::.", guest("listing"), str(count))
 
     def test_wasi_unstable(self):
         self.output("--dir", ".::/data", guest("unstable"))
@@ -95,6 +105,11 @@ class Streams(ProgramTest):
         self.output("--dir", ".", guest("streams"), "use_closed_streams",
                     preexec_fn=lambda: os.closerange(0, 2))
         self.assertEqual((self.folder / "file").read_text(), "")
+
+    def test_file_to_append_to_cannot_be_truncated(self):
+        with open(self.folder / self.write("log", "earlier"), "a") as log:
+            self.output(guest("streams"), "try_to_truncate", stdout=log)
+        self.assertEqual((self.folder / "log").read_text(), "earlierx")
 
     def test_full_device(self):
         with open("/dev/full", "w") as full:

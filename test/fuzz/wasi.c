@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/wasi/functions.h"
+#include "runtime/wasi/preview1/functions.h"
 #include "test/fuzz/support/trial.h"
 
 enum {
@@ -98,11 +98,12 @@ static void check_sandbox(const Scratch *scratch, const WasiCall *call) {
     }
     for (size_t index = 0; index < UNREACHABLE_COUNT; index++) {
         const struct stat *outside = &scratch->guarded[index];
-        for (uint32_t number = 0; number < call->wasi->descriptor_count; number++) {
-            const Descriptor *descriptor = &call->wasi->descriptors[number];
+        for (uint32_t number = 0; number < call->wasi->descriptors.count; number++) {
+            const Descriptor *descriptor = descriptors_get(&call->wasi->descriptors, number);
             struct stat open;
-            REQUIRE(descriptor->kind != DESCRIPTOR_OWNED ||
-                    (fstat(descriptor->host, &open) == 0 && open.st_ino != outside->st_ino));
+            REQUIRE(
+                descriptor == NULL || descriptor->file.origin != HOST_OPENED ||
+                (fstat(descriptor->file.descriptor, &open) == 0 && open.st_ino != outside->st_ino));
         }
     }
     // The start of the sentinel's filestat, and its contents.

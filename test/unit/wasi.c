@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/wasi/abi.h"
+#include "runtime/wasi/preview1/cookies.h"
 #include "wasm/support/basics.h"
 #include "wasmunch.h"
 
@@ -49,6 +49,9 @@ static const char guest_text[] =
     "  (i32.sub (i32.const 0) (call $resize (local.get 0) (i64.const 99))))"
     "(func (export \"close\") (param i32) (result i32)"
     "  (i32.sub (i32.const 0) (call $close (local.get 0))))"
+    "(func (export \"truncate_d\") (param i32) (result i32)"
+    "  (call $outcome (call $open (local.get 0) (i32.const 0) (i32.const 42) (i32.const 1)"
+    "    (i32.const 8) (i64.const 64) (i64.const 0) (i32.const 0) (i32.const 0))))"
     "(func (export \"open_dot\") (param i32) (result i32)"
     "  (call $outcome (call $open (local.get 0) (i32.const 0) (i32.const 43) (i32.const 1)"
     "    (i32.const 0) (i64.const 0) (i64.const 0) (i32.const 0) (i32.const 0))))";
@@ -172,6 +175,28 @@ static void guest_cannot_close_an_inherited_stream(void **state) {
     assert_true(fcntl(STDERR_FILENO, F_GETFD) >= 0);
 }
 
+static void given_stream_is_closed_by_the_guest_alone(void **state) {
+    Guest *guest = *state;
+    int input = dup(STDIN_FILENO);
+    signal(SIGPIPE, SIG_IGN);
+    dup2(guest->pipe[0], STDIN_FILENO);
+    close(guest->pipe[0]);
+    guest->pipe[0] = input;
+
+    wm_wasi *unused = NULL;
+    OK(wm_wasi_new(&unused));
+    OK(wm_wasi_give_stream(unused, WM_STDIN));
+    wm_wasi_free(unused);
+    assert_int_equal(write(guest->pipe[1], "x", 1), 1);
+
+    OK(wm_wasi_give_stream(guest->wasi, WM_STDIN));
+    assert_int_equal(call(guest, "close", WM_STDIN), 0);
+    assert_int_equal(write(guest->pipe[1], "x", 1), -1);
+    char byte = 0;
+    assert_int_equal(read(STDIN_FILENO, &byte, 1), 0);
+    dup2(input, STDIN_FILENO);
+}
+
 static void broken_pipe_does_not_end_the_host(void **state) {
     Guest *guest = *state;
     signal(SIGPIPE, SIG_DFL);
@@ -212,6 +237,43 @@ static void descriptors_are_limited(void **state) {
     assert_int_equal(call(guest, "open_dot", FIRST_FOLDER), -WASI_EMFILE);
     assert_int_equal(call(guest, "close", WM_STDIN), 0);
     assert_int_equal(call(guest, "open_dot", FIRST_FOLDER), WM_STDIN);
+}
+
+static void open_past_the_limit_truncates_nothing(void **state) {
+    Guest *guest = *state;
+    char path[] = "/tmp/wasmunch-XXXXXX/d";
+    *strrchr(path, '/') = '\0';
+    OK(wm_wasi_add_folder(guest->wasi, mkdtemp(path), "/", WM_READ_WRITE));
+    path[strlen(path)] = '/';
+    int file = creat(path, S_IRWXU);
+    assert_int_equal(write(file, "old", 3), 3);
+
+    wm_wasi_set_descriptor_limit(guest->wasi, FIRST_FOLDER + 1);
+    assert_int_equal(call(guest, "truncate_d", FIRST_FOLDER), -WASI_EMFILE);
+    assert_int_equal(lseek(file, 0, SEEK_END), 3);
+    wm_wasi_set_descriptor_limit(guest->wasi, FIRST_FOLDER + 2);
+    assert_int_equal(call(guest, "truncate_d", FIRST_FOLDER), FIRST_FOLDER + 1);
+    assert_int_equal(lseek(file, 0, SEEK_END), 0);
+    assert_int_equal(close(file) | unlink(path), 0);
+    *strrchr(path, '/') = '\0';
+    assert_int_equal(rmdir(path), 0);
+}
+
+// As in a spool folder: each pass sees the same ten files, and ten that are gone by the next.
+static void cookies_of_files_that_are_gone_do_not_pile_up(void **state) {
+    (void)state;
+    Cookies cookies = {0};
+    for (int64_t pass = 1; pass <= 10000; pass++) {
+        cookies_rewind(&cookies);
+        for (int64_t index = 0; index < 20; index++) {
+            int64_t position = index < 10 ? index + 1 : (pass << 32) + index;
+            uint64_t cookie = 0;
+            assert_int_equal(cookies_find_or_add(&cookies, position, &cookie), WASI_SUCCESS);
+            assert_int_equal(cookies_position(&cookies, cookie), position);
+            assert_in_range(cookie, 1, index < 10 ? 10 : 20000);
+        }
+    }
+    cookies_free(&cookies);
 }
 
 static void *interrupt(void *store) {
@@ -288,9 +350,12 @@ int main(void) {
         GUEST_TEST(input_callback_fills_guest_memory),
         GUEST_TEST(descriptor_is_duplicated),
         GUEST_TEST(guest_cannot_close_an_inherited_stream),
+        GUEST_TEST(given_stream_is_closed_by_the_guest_alone),
         GUEST_TEST(broken_pipe_does_not_end_the_host),
         GUEST_TEST(limit_on_file_size_does_not_end_the_host),
         GUEST_TEST(descriptors_are_limited),
+        GUEST_TEST(open_past_the_limit_truncates_nothing),
+        cmocka_unit_test(cookies_of_files_that_are_gone_do_not_pile_up),
         GUEST_TEST(interruption_wakes_a_read),
         GUEST_TEST(mistakes_of_the_host_are_errors),
         GUEST_TEST(guest_that_could_write_the_cache_is_stopped),

@@ -9,8 +9,6 @@
 
 #include "check.h"
 
-#define CHECK_FAILS(call, error) CHECK_EQUAL((call) == -1 ? errno : 0, error)
-
 enum {
     ENTRY_COUNT = 700 // many times what one call lists
 };
@@ -120,14 +118,6 @@ static void check_descriptors(void) {
     CHECK_FAILS(read(second, &byte, 1), EBADF);
     CHECK_EQUAL(lseek(second, 0, SEEK_CUR), 1);
     CHECK_EQUAL(lseek(second, 1, SEEK_CUR), -1);
-
-    int folder = 0;
-    int file = 0;
-    CHECK_SUCCESS(open_at(FIRST_FOLDER, ".", 0, READING_RIGHTS & ~__WASI_RIGHTS_FD_SYNC, &folder));
-    CHECK_SUCCESS(__wasi_path_open(folder, 0, "file", 0, 0, 0, __WASI_FDFLAGS_DSYNC, &file));
-    CHECK_ERROR(__wasi_path_open(folder, 0, "file", 0, 0, 0, __WASI_FDFLAGS_RSYNC, &file),
-                NOTCAPABLE);
-    CHECK_SUCCESS(__wasi_path_open(folder, 0, "file", 0, 0, 0, __WASI_FDFLAGS_SYNC, &file));
 
     // More than a process may have open, so none of the host's descriptors may leak.
     CHECK_SUCCESS(mkdir("a", 0) | mkdir("a/b", 0));

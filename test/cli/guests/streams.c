@@ -46,6 +46,13 @@ static void write_to_full_device(void) {
     CHECK(write(1, "x", 1) == -1 && errno == ENOSPC);
 }
 
+static void try_to_truncate(void) {
+    CHECK_ERROR(__wasi_fd_filestat_set_size(1, 0), NOTCAPABLE);
+    CHECK_SUCCESS(fcntl(1, F_SETFL, 0));
+    CHECK_ERROR(__wasi_fd_filestat_set_size(1, 0), NOTCAPABLE);
+    CHECK_EQUAL(pwrite(1, "x", 1, 0), 1);
+}
+
 static void name_terminals(void) {
     fprintf(stderr, "%d%d%d", isatty(0), isatty(1), isatty(2));
 }
@@ -105,21 +112,11 @@ static void serve(void) {
 }
 
 int main(int count, char **arguments) {
-#define MODE(function) {#function, function}
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } modes[] = {
+    static const Mode modes[] = {
         MODE(copy_input),     MODE(write_forever),      MODE(sleep_forever),
         MODE(open_pipe),      MODE(use_closed_streams), MODE(write_to_full_device),
         MODE(name_terminals), MODE(write_many_buffers), MODE(use_without_blocking),
-        MODE(serve),
+        MODE(serve),          MODE(try_to_truncate),
     };
-    for (size_t index = 0; count == 2 && index < COUNT_OF(modes); index++) {
-        if (strcmp(arguments[1], modes[index].name) == 0) {
-            modes[index].run();
-            return 0;
-        }
-    }
-    return 2;
+    return count == 2 ? run_mode(modes, COUNT_OF(modes), arguments[1]) : 2;
 }

@@ -1,17 +1,18 @@
-// Finds out whether the guest could change what a path names. That matters for native code: the
-// cache, and a compiled file that is mapped.
+// Finds out whether a folder lets its client change what a path names. That matters for native
+// code: the cache, and a compiled file that is mapped.
 //
-// It is not enough that the file lies outside the guest's folders. The path to it must not pass
-// through one either, where the guest could swap a name for a link. So the path is walked as the
+// It is not enough that the file lies outside the folder. The path to it must not pass
+// through it either, where the client could swap a name for a link. So the path is walked as the
 // kernel would, and folders are compared by identity, not by name.
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/wasi/paths.h"
+#include "runtime/wasi/host/paths.h"
 
 enum {
     FOLDER_FLAGS = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC
@@ -72,7 +73,7 @@ static void search_path(Search *search, const char *whole_path) {
             missing += goes_up ? -1 : 1;
             continue;
         }
-        // A guest can move any folder below the one that it was given, but not that one.
+        // A client can move any folder below the one that it was given, but not that one.
         search_upward(search, folder, goes_up ? ".." : ".");
         if (enter(search, &folder, name)) {
             continue;
@@ -96,14 +97,11 @@ static void search_path(Search *search, const char *whole_path) {
     close(folder);
 }
 
-bool wm_wasi_can_change(const wm_wasi *wasi, const char *path) {
+bool host_can_change(const HostFile *folder, const char *path) {
     Search search = {0};
-    for (uint32_t number = 0; number < wasi->descriptor_count && !search.has_reached; number++) {
-        const Descriptor *folder = &wasi->descriptors[number];
-        if (!folder->read_only && (folder->rights & RIGHTS_OF_FOLDER & ~RIGHTS_OF_FILE) != 0 &&
-            fstat(folder->host, &search.writable) == 0) {
-            search_path(&search, path);
-        }
+    if (host_check_folder(folder) == HOST_SUCCESS && !folder->is_read_only &&
+        fstat(folder->descriptor, &search.writable) == 0) {
+        search_path(&search, path);
     }
     return search.has_reached;
 }

@@ -1,10 +1,10 @@
 // The WASI functions that need no descriptor: arguments, variables, clocks and random bytes.
 
-#include <sched.h>
-#include <sys/random.h>
+#include "runtime/wasi/host/process.h"
 
-#include "runtime/wasi/convert.h"
-#include "runtime/wasi/functions.h"
+#include "runtime/wasi/host/clocks.h"
+#include "runtime/wasi/preview1/convert.h"
+#include "runtime/wasi/preview1/functions.h"
 
 static WasiErrno store_strings(const WasiCall *call, const StringList *strings,
                                uint32_t pointers_out, uint32_t bytes_out) {
@@ -46,30 +46,28 @@ WasiErrno wasi_environ_sizes_get(WasiCall *call, uint32_t count_out, uint32_t si
     return store_sizes(call, &call->wasi->variables, count_out, size_out);
 }
 
-static WasiErrno store_clock(const WasiCall *call, uint32_t clock,
-                             int (*query)(clockid_t, struct timespec *), uint32_t time_out) {
-    static const clockid_t host_clocks[] = {
-        [WASI_CLOCK_REALTIME] = CLOCK_REALTIME,
-        [WASI_CLOCK_MONOTONIC] = CLOCK_MONOTONIC,
-        [WASI_CLOCK_PROCESS] = CLOCK_PROCESS_CPUTIME_ID,
-        [WASI_CLOCK_THREAD] = CLOCK_THREAD_CPUTIME_ID,
+static WasiErrno store_clock(const WasiCall *call, uint32_t clock, uint64_t (*query)(HostClock),
+                             uint32_t time_out) {
+    static const HostClock host_clocks[] = {
+        [WASI_CLOCK_REALTIME] = HOST_CLOCK_REALTIME,
+        [WASI_CLOCK_MONOTONIC] = HOST_CLOCK_MONOTONIC,
+        [WASI_CLOCK_PROCESS] = HOST_CLOCK_PROCESS,
+        [WASI_CLOCK_THREAD] = HOST_CLOCK_THREAD,
     };
     if (clock >= COUNT_OF(host_clocks)) {
         return WASI_EINVAL;
     }
-    struct timespec time;
-    WASI_TRY(wasi_status(query(host_clocks[clock], &time)));
-    return wasi_store_64(call, time_out, wasi_nanoseconds(time));
+    return wasi_store_64(call, time_out, query(host_clocks[clock]));
 }
 
 WasiErrno wasi_clock_res_get(WasiCall *call, uint32_t clock, uint32_t time_out) {
-    return store_clock(call, clock, clock_getres, time_out);
+    return store_clock(call, clock, host_clock_resolution, time_out);
 }
 
 WasiErrno wasi_clock_time_get(WasiCall *call, uint32_t clock, uint64_t precision,
                               uint32_t time_out) {
     (void)precision; // an allowance for lag, which the host's clocks do not need
-    return store_clock(call, clock, clock_gettime, time_out);
+    return store_clock(call, clock, host_clock_time, time_out);
 }
 
 // A guest has no signal handlers of its own, and must not reach the host's.
@@ -80,16 +78,11 @@ WasiErrno wasi_proc_raise(WasiCall *call, uint32_t signal) {
 
 WasiErrno wasi_random_get(WasiCall *call, WasiBuffer buffer) {
     WASI_TRY(wasi_check(call, buffer.address, buffer.size));
-    for (size_t filled = 0; filled < buffer.size;) {
-        uint8_t *rest = call->memory + buffer.address + filled;
-        ssize_t size = WASI_BLOCKING(call, getrandom(rest, buffer.size - filled, 0));
-        WASI_TRY(wasi_status(size));
-        filled += size;
-    }
-    return WASI_SUCCESS;
+    return wasi_error_from(
+        host_random_bytes(&call->client, call->memory + buffer.address, buffer.size));
 }
 
 WasiErrno wasi_sched_yield(WasiCall *call) {
     (void)call;
-    return wasi_status(sched_yield());
+    return wasi_error_from(host_yield());
 }

@@ -30,6 +30,14 @@ typedef enum WasiErrno {
 
 _Static_assert(WASI_ENOTCAPABLE == 76, "an error is missing from the list");
 
+#define WASI_TRY(expression)                  \
+    do {                                      \
+        WasiErrno tried_error = (expression); \
+        if (tried_error != WASI_SUCCESS) {    \
+            return tried_error;               \
+        }                                     \
+    } while (0)
+
 enum {
     RIGHT_FD_DATASYNC = 1 << 0,
     RIGHT_FD_READ = 1 << 1,

@@ -3,22 +3,16 @@
 // The subscriptions are read twice, before and after the wait, and never copied as a whole: the
 // host's memory use depends on the number of descriptors, not on what the guest asks for.
 
-#include <poll.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#include "runtime/wasi/convert.h"
-#include "runtime/wasi/functions.h"
-
-#define FOREVER UINT64_MAX
+#include "runtime/wasi/host/clocks.h"
+#include "runtime/wasi/host/polling.h"
+#include "runtime/wasi/preview1/convert.h"
+#include "runtime/wasi/preview1/functions.h"
 
 typedef struct Poll {
     const WasiCall *call;
     uint32_t subscriptions;
     uint32_t count;
-    struct pollfd *watched; // by the guest's descriptor number
-    uint32_t watched_count;
+    HostPoll *watched;                      // a slot is the guest's descriptor number
     uint64_t start;                         // on the monotonic clock
     uint64_t now[WASI_CLOCK_MONOTONIC + 1]; // by clock
 } Poll;
@@ -40,11 +34,8 @@ static WasiSubscription read_subscription(const Poll *poll, uint32_t index) {
 }
 
 static void read_clocks(Poll *poll) {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    poll->now[WASI_CLOCK_REALTIME] = wasi_nanoseconds(time);
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    poll->now[WASI_CLOCK_MONOTONIC] = wasi_nanoseconds(time);
+    poll->now[WASI_CLOCK_REALTIME] = host_clock_time(HOST_CLOCK_REALTIME);
+    poll->now[WASI_CLOCK_MONOTONIC] = host_clock_time(HOST_CLOCK_MONOTONIC);
 }
 
 static WasiErrno time_left(const Poll *poll, const WasiClockWait *wait, uint64_t *left) {
@@ -60,8 +51,8 @@ static WasiErrno time_left(const Poll *poll, const WasiClockWait *wait, uint64_t
     return WASI_SUCCESS;
 }
 
-static short host_event(const WasiSubscription *subscription) {
-    return subscription->type == WASI_EVENT_READ ? POLLIN : POLLOUT;
+static HostDirection direction_of(const WasiSubscription *subscription) {
+    return subscription->type == WASI_EVENT_READ ? HOST_INPUT : HOST_OUTPUT;
 }
 
 static WasiErrno find_watched(const Poll *poll, const WasiSubscription *subscription,
@@ -72,9 +63,9 @@ static WasiErrno find_watched(const Poll *poll, const WasiSubscription *subscrip
 }
 
 // Notes what to watch, and gives the longest wait that every subscription allows. One that is in
-// error, or is for a callback, has its event at once.
+// error has its event at once.
 static WasiErrno prepare_wait(Poll *poll, uint64_t *timeout) {
-    *timeout = FOREVER;
+    *timeout = HOST_FOREVER;
     for (uint32_t index = 0; index < poll->count; index++) {
         WasiSubscription subscription = read_subscription(poll, index);
         uint64_t left = 0;
@@ -84,26 +75,14 @@ static WasiErrno prepare_wait(Poll *poll, uint64_t *timeout) {
         }
         if (subscription.type == WASI_EVENT_CLOCK) {
             time_left(poll, &subscription.wait, &left);
-        } else if (find_watched(poll, &subscription, &descriptor) == WASI_SUCCESS &&
-                   descriptor->kind != DESCRIPTOR_CALLBACK) {
-            poll->watched[subscription.descriptor].fd = descriptor->host;
-            poll->watched[subscription.descriptor].events |= host_event(&subscription);
-            poll->watched_count = MAX(poll->watched_count, subscription.descriptor + 1);
-            left = FOREVER;
+        } else if (find_watched(poll, &subscription, &descriptor) == WASI_SUCCESS) {
+            host_poll_watch(poll->watched, subscription.descriptor, &descriptor->file,
+                            direction_of(&subscription));
+            left = HOST_FOREVER;
         }
         *timeout = MIN(*timeout, left);
     }
     return WASI_SUCCESS;
-}
-
-static uint64_t readable_bytes(const Descriptor *descriptor) {
-    struct stat status;
-    if (descriptor->type == WASI_FILE_REGULAR && fstat(descriptor->host, &status) == 0) {
-        off_t position = lseek(descriptor->host, 0, SEEK_CUR);
-        return status.st_size > position ? status.st_size - position : 0;
-    }
-    int size = 0;
-    return ioctl(descriptor->host, FIONREAD, &size) == 0 ? size : 0;
 }
 
 // Gives whether the subscription has an event.
@@ -116,33 +95,20 @@ static bool find_event(const Poll *poll, const WasiSubscription *subscription, W
     }
     Descriptor *descriptor = NULL;
     event->error = find_watched(poll, subscription, &descriptor);
-    if (event->error != WASI_SUCCESS || descriptor->kind == DESCRIPTOR_CALLBACK) {
+    if (event->error != WASI_SUCCESS) {
         return true;
     }
-    int happened = poll->watched[subscription->descriptor].revents;
-    if (happened & POLLNVAL) {
-        event->error = WASI_EBADF;
-    } else if (happened & (POLLHUP | POLLERR)) {
-        // The read or write that follows tells the error.
-        event->flags = WASI_EVENT_HANGUP;
-    } else if (!(happened & host_event(subscription))) {
+    HostReadiness readiness = host_poll_result(poll->watched, subscription->descriptor,
+                                               &descriptor->file, direction_of(subscription));
+    if (readiness == HOST_NOT_READY) {
         return false;
     }
+    event->error = readiness == HOST_NOT_OPEN ? WASI_EBADF : WASI_SUCCESS;
+    event->flags = readiness == HOST_HUNG_UP ? WASI_EVENT_HANGUP : 0;
     if (subscription->type == WASI_EVENT_READ) {
-        event->available_bytes = readable_bytes(descriptor);
+        event->available_bytes = host_readable_bytes(&descriptor->file);
     }
     return true;
-}
-
-// A signal may end the wait early. It is not started again here, since less time is left.
-static WasiErrno wait_once(const Poll *poll, uint64_t timeout) {
-    if (!wasi_begin_blocking(poll->call)) {
-        return WASI_EINTR;
-    }
-    struct timespec limit = wasi_timespec(timeout);
-    int result = ppoll(poll->watched, poll->watched_count, &limit, NULL);
-    wasi_end_blocking(poll->call);
-    return result < 0 && errno == EINTR ? WASI_SUCCESS : wasi_status(result);
 }
 
 static WasiErrno wait_for_events(Poll *poll, uint32_t events_out, uint32_t count_out) {
@@ -152,7 +118,7 @@ static WasiErrno wait_for_events(Poll *poll, uint32_t events_out, uint32_t count
     while (event_count == 0) {
         uint64_t timeout = 0;
         WASI_TRY(prepare_wait(poll, &timeout));
-        WASI_TRY(wait_once(poll, timeout));
+        WASI_TRY_HOST(host_poll_wait(&poll->call->client, poll->watched, timeout));
         read_clocks(poll);
         for (uint32_t index = 0; index < poll->count; index++) {
             WasiSubscription subscription = read_subscription(poll, index);
@@ -175,14 +141,11 @@ WasiErrno wasi_poll_oneoff(WasiCall *call, uint32_t subscriptions, uint32_t even
     WASI_TRY(wasi_check(call, events_out, count * sizeof(WasiEvent)));
     WASI_TRY(wasi_check(call, count_out, sizeof(uint32_t)));
     Poll poll = {.call = call, .subscriptions = subscriptions, .count = count};
-    poll.watched = calloc(call->wasi->descriptor_count, sizeof *poll.watched);
+    poll.watched = host_poll_new(call->wasi->descriptors.count);
     if (poll.watched == NULL) {
         return WASI_ENOMEM;
     }
-    for (uint32_t number = 0; number < call->wasi->descriptor_count; number++) {
-        poll.watched[number].fd = -1;
-    }
     WasiErrno error = wait_for_events(&poll, events_out, count_out);
-    free(poll.watched);
+    host_poll_free(poll.watched);
     return error;
 }

@@ -1,13 +1,15 @@
 // Offers the WASI functions to a linker, and carries a guest's call to one of them.
 
+#include "runtime/wasi/preview1/imports.h"
+
 #include "runtime/api/api.h"
-#include "runtime/wasi/functions.h"
+#include "runtime/wasi/preview1/functions.h"
 
 #define I32(index) slots[index].u32
 #define I64(index) slots[index].u64
 #define BUFFER(index) ((WasiBuffer){I32(index), I32((index) + 1)})
-#define OPENING(index) \
-    ((WasiOpening){I32(index), I64((index) + 1), I64((index) + 2), I32((index) + 3)})
+// The inherited rights, at `index + 2`, are ignored.
+#define OPENING(index) ((WasiOpening){I32(index), I64((index) + 1), I32((index) + 3)})
 
 // X(name, the import's parameters, the arguments of wasi_<name>)
 // clang-format off
@@ -78,20 +80,12 @@ const WasiFunction wasi_functions[] = {
 
 const size_t wasi_function_count = COUNT_OF(wasi_functions);
 
-bool wasi_begin_blocking(const WasiCall *call) {
-    if (call->caller != NULL && !wm_caller_begin_blocking(call->caller)) {
-        errno = EINTR;
-        return false;
-    }
-    return true;
+static bool begin_blocking(void *caller) {
+    return wm_caller_begin_blocking(caller);
 }
 
-void wasi_end_blocking(const WasiCall *call) {
-    if (call->caller != NULL) {
-        int error = errno;
-        wm_caller_end_blocking(call->caller);
-        errno = error;
-    }
+static void end_blocking(void *caller) {
+    wm_caller_end_blocking(caller);
 }
 
 // A host may set up the store in any order, so this waits for the guest's first call.
@@ -114,7 +108,6 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
         .wasi = store_wasi(wm_caller_store(caller)),
         .memory = &no_memory,
         .unstable = unstable,
-        .caller = caller,
     };
     if (call.wasi == NULL) {
         return wm_trap_new("%s was called in a store that has no WASI", function->name);
@@ -124,6 +117,13 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
     if (error != NULL) {
         return error;
     }
+    call.client = (HostClient){
+        .begin_blocking = begin_blocking,
+        .end_blocking = end_blocking,
+        .data = caller,
+        .raises_sigpipe = call.wasi->raises_sigpipe,
+        .has_file_size_limit = call.wasi->has_file_size_limit,
+    };
     const wm_memory *memory = wm_caller_memory(caller);
     call.memory_size = memory == NULL ? 0 : wm_memory_size(memory);
     if (call.memory_size > 0) {
@@ -158,7 +158,7 @@ static wm_error *define_module(wm_linker *linker, const char *module, wm_raw_hos
     return error;
 }
 
-wm_error *wm_linker_define_wasi(wm_linker *linker) {
+wm_error *wasi_define_preview1(wm_linker *linker) {
     wm_error *error = define_module(linker, "wasi_snapshot_preview1", call_preview1);
     return error != NULL ? error : define_module(linker, "wasi_unstable", call_unstable);
 }

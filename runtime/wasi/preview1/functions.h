@@ -4,7 +4,7 @@
 // result; a function with an effect checks it before it acts, so that a fault changes nothing.
 #pragma once
 
-#include "runtime/wasi/context.h"
+#include "runtime/wasi/preview1/context.h"
 
 // process.c
 WasiErrno wasi_args_get(WasiCall *call, uint32_t pointers_out, uint32_t bytes_out);
@@ -54,33 +54,32 @@ WasiErrno wasi_fd_seek(WasiCall *call, uint32_t number, uint64_t offset, uint32_
 WasiErrno wasi_fd_sync(WasiCall *call, uint32_t number);
 WasiErrno wasi_fd_tell(WasiCall *call, uint32_t number, uint32_t position_out);
 
-// folders.c
+// folders.c. `text` is that of a path, which starts from the folder `base`.
 typedef struct WasiOpening {
     uint32_t open_flags;
-    uint64_t rights;
-    uint64_t inherited_rights;
+    uint64_t rights; // only those to read and to write count
     uint32_t descriptor_flags;
 } WasiOpening;
 
 WasiErrno wasi_fd_readdir(WasiCall *call, uint32_t number, WasiBuffer buffer, uint64_t cookie,
                           uint32_t size_out);
-WasiErrno wasi_path_create_directory(WasiCall *call, uint32_t base, WasiBuffer path);
-WasiErrno wasi_path_filestat_get(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuffer path,
+WasiErrno wasi_path_create_directory(WasiCall *call, uint32_t base, WasiBuffer text);
+WasiErrno wasi_path_filestat_get(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuffer text,
                                  uint32_t record_out);
 WasiErrno wasi_path_filestat_set_times(WasiCall *call, uint32_t base, uint32_t lookup,
-                                       WasiBuffer path, uint64_t access, uint64_t modification,
+                                       WasiBuffer text, uint64_t access, uint64_t modification,
                                        uint32_t flags);
-WasiErrno wasi_path_link(WasiCall *call, uint32_t old_base, uint32_t lookup, WasiBuffer old_path,
-                         uint32_t new_base, WasiBuffer new_path);
-WasiErrno wasi_path_open(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuffer path,
+WasiErrno wasi_path_link(WasiCall *call, uint32_t old_base, uint32_t lookup, WasiBuffer old_text,
+                         uint32_t new_base, WasiBuffer new_text);
+WasiErrno wasi_path_open(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuffer text,
                          WasiOpening opening, uint32_t number_out);
-WasiErrno wasi_path_readlink(WasiCall *call, uint32_t base, WasiBuffer path, WasiBuffer buffer,
+WasiErrno wasi_path_readlink(WasiCall *call, uint32_t base, WasiBuffer text, WasiBuffer buffer,
                              uint32_t size_out);
-WasiErrno wasi_path_remove_directory(WasiCall *call, uint32_t base, WasiBuffer path);
-WasiErrno wasi_path_rename(WasiCall *call, uint32_t old_base, WasiBuffer old_path,
-                           uint32_t new_base, WasiBuffer new_path);
-WasiErrno wasi_path_symlink(WasiCall *call, WasiBuffer target, uint32_t base, WasiBuffer path);
-WasiErrno wasi_path_unlink_file(WasiCall *call, uint32_t base, WasiBuffer path);
+WasiErrno wasi_path_remove_directory(WasiCall *call, uint32_t base, WasiBuffer text);
+WasiErrno wasi_path_rename(WasiCall *call, uint32_t old_base, WasiBuffer old_text,
+                           uint32_t new_base, WasiBuffer new_text);
+WasiErrno wasi_path_symlink(WasiCall *call, WasiBuffer target, uint32_t base, WasiBuffer text);
+WasiErrno wasi_path_unlink_file(WasiCall *call, uint32_t base, WasiBuffer text);
 
 // poll.c
 WasiErrno wasi_poll_oneoff(WasiCall *call, uint32_t subscriptions, uint32_t events_out,

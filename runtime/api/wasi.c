@@ -1,0 +1,181 @@
+// The public functions by which a host decides what a guest sees of the system.
+
+#include <stdlib.h>
+
+#include "runtime/api/api.h"
+#include "runtime/wasi/host/folders.h"
+#include "runtime/wasi/host/process.h"
+#include "runtime/wasi/preview1/context.h"
+#include "runtime/wasi/preview1/grow.h"
+#include "runtime/wasi/preview1/imports.h"
+
+enum {
+    STREAM_COUNT = WM_STDERR + 1,
+    // Half of what a process usually has, so that one guest cannot starve its host.
+    DEFAULT_DESCRIPTOR_LIMIT = 512,
+};
+
+static void set_stream(wm_wasi *wasi, wm_stream stream, HostFile file) {
+    descriptors_drop(&wasi->descriptors, stream);
+    wasi->descriptors.items[stream] = descriptor_for(file, UINT64_MAX);
+}
+
+static void set_callbacks(wm_wasi *wasi, wm_stream stream, HostCallbacks callbacks) {
+    unsigned flags = stream == WM_STDIN ? HOST_READ : HOST_WRITE;
+    set_stream(wasi, stream, host_callback_file(flags, callbacks));
+}
+
+wm_error *wm_wasi_new(wm_wasi **wasi) {
+    wm_wasi *made = malloc(sizeof *made);
+    Descriptor *streams = calloc(STREAM_COUNT, sizeof *streams);
+    if (made == NULL || streams == NULL) {
+        free(made);
+        free(streams);
+        return api_out_of_memory();
+    }
+    *made = (wm_wasi){
+        .descriptors.items = streams,
+        .descriptors.count = STREAM_COUNT,
+        .descriptors.capacity = STREAM_COUNT,
+        .descriptors.limit = DEFAULT_DESCRIPTOR_LIMIT,
+        .has_file_size_limit = host_has_file_size_limit(),
+    };
+    for (wm_stream stream = WM_STDIN; stream <= WM_STDERR; stream++) {
+        set_callbacks(made, stream, (HostCallbacks){0});
+    }
+    *wasi = made;
+    return NULL;
+}
+
+void wm_wasi_free(wm_wasi *wasi) {
+    if (wasi == NULL) {
+        return;
+    }
+    for (uint32_t number = 0; number < wasi->descriptors.count; number++) {
+        descriptors_drop(&wasi->descriptors, number);
+    }
+    free(wasi->descriptors.items);
+    free(wasi->arguments.bytes);
+    free(wasi->variables.bytes);
+    free(wasi);
+}
+
+static void free_wasi(void *wasi) {
+    wm_wasi_free(wasi);
+}
+
+void wm_store_set_wasi(wm_store *store, wm_wasi *wasi) {
+    store_set_wasi(store, wasi, free_wasi);
+}
+
+wm_error *wm_linker_define_wasi(wm_linker *linker) {
+    return wasi_define_preview1(linker);
+}
+
+static wm_error *add_string(StringList *list, const char *first, const char *second,
+                            const char *third) {
+    size_t size = list->size + strlen(first) + strlen(second) + strlen(third) + 1;
+    char *bytes = wasi_grow(list->bytes, &list->capacity, size, 1);
+    if (bytes == NULL) {
+        return api_out_of_memory();
+    }
+    stpcpy(stpcpy(stpcpy(bytes + list->size, first), second), third);
+    list->bytes = bytes;
+    list->size = size;
+    list->count++;
+    return NULL;
+}
+
+wm_error *wm_wasi_add_argument(wm_wasi *wasi, const char *argument) {
+    return add_string(&wasi->arguments, argument, "", "");
+}
+
+wm_error *wm_wasi_add_variable(wm_wasi *wasi, const char *name, const char *value) {
+    if (name[0] == '\0' || strchr(name, '=') != NULL) {
+        return api_error(WM_ERROR_ARGUMENT, "a variable's name cannot be empty or hold '='");
+    }
+    return add_string(&wasi->variables, name, "=", value);
+}
+
+wm_error *wm_wasi_add_folder(wm_wasi *wasi, const char *host_path, const char *guest_path,
+                             wm_access access) {
+    uint32_t number = 0;
+    WasiErrno reserved = descriptors_reserve(&wasi->descriptors, &number);
+    if (reserved == WASI_EMFILE) {
+        return api_error(WM_ERROR_LIMIT, "more folders than the guest may have descriptors");
+    }
+    char *name = reserved == WASI_SUCCESS ? strdup(guest_path) : NULL;
+    if (name == NULL) {
+        return api_out_of_memory();
+    }
+    HostFile folder;
+    HostError error = host_open_root(host_path, access != WM_READ_WRITE, &folder);
+    if (error != HOST_SUCCESS) {
+        free(name);
+        return api_error(WM_ERROR_SYSTEM, "cannot open the folder %s: %s", host_path,
+                         strerror(error));
+    }
+    wasi->descriptors.items[number] = descriptor_for(folder, UINT64_MAX);
+    wasi->descriptors.items[number].preopened_name = name;
+    wasi->spares_cache = false;
+    return NULL;
+}
+
+bool wm_wasi_can_change(const wm_wasi *wasi, const char *path) {
+    for (uint32_t number = 0; number < wasi->descriptors.count; number++) {
+        const Descriptor *descriptor = descriptors_get(&wasi->descriptors, number);
+        if (descriptor != NULL && host_can_change(&descriptor->file, path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static wm_error *share_stream(wm_wasi *wasi, wm_stream stream, int descriptor, HostOrigin origin) {
+    if ((unsigned)stream >= STREAM_COUNT) {
+        return api_error(WM_ERROR_ARGUMENT, "there is no stream %d", (int)stream);
+    }
+    // In place of a stream that the process lacks, this keeps the first folder from its number.
+    HostFile file = host_callback_file(0, (HostCallbacks){0});
+    HostError error = host_share(descriptor, origin, &file);
+    if (error != HOST_SUCCESS && origin == HOST_DUPLICATED) {
+        return api_error(WM_ERROR_SYSTEM, "cannot duplicate descriptor %d: %s", descriptor,
+                         strerror(error));
+    }
+    set_stream(wasi, stream, file);
+    return NULL;
+}
+
+wm_error *wm_wasi_set_descriptor(wm_wasi *wasi, wm_stream stream, int descriptor) {
+    return share_stream(wasi, stream, descriptor, HOST_DUPLICATED);
+}
+
+wm_error *wm_wasi_inherit_streams(wm_wasi *wasi) {
+    wm_error *error = NULL;
+    for (wm_stream stream = WM_STDIN; error == NULL && stream <= WM_STDERR; stream++) {
+        error = share_stream(wasi, stream, (int)stream, HOST_BORROWED);
+    }
+    return error;
+}
+
+wm_error *wm_wasi_give_stream(wm_wasi *wasi, wm_stream stream) {
+    return share_stream(wasi, stream, (int)stream, HOST_GIVEN);
+}
+
+void wm_wasi_set_input(wm_wasi *wasi, wm_read_callback callback, void *data) {
+    set_callbacks(wasi, WM_STDIN, (HostCallbacks){.read = callback, .data = data});
+}
+
+void wm_wasi_set_output(wm_wasi *wasi, wm_stream stream, wm_write_callback callback, void *data) {
+    if (stream == WM_STDOUT || stream == WM_STDERR) {
+        set_callbacks(wasi, stream, (HostCallbacks){.write = callback, .data = data});
+    }
+}
+
+void wm_wasi_set_descriptor_limit(wm_wasi *wasi, uint32_t limit) {
+    wasi->descriptors.limit = limit;
+}
+
+void wm_wasi_set_sigpipe(wm_wasi *wasi, bool raised) {
+    wasi->raises_sigpipe = raised;
+}

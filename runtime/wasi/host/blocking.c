@@ -1,0 +1,130 @@
+#include "runtime/wasi/host/blocking.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    // A pipe that is ready has room for PIPE_BUF bytes. A terminal makes no promise, but its
+    // buffers are taken 256 bytes at a time, and it may send two for one.
+    TERMINAL_PIECE_SIZE = 128,
+    // The major number of /dev/tty, /dev/console and /dev/ptmx.
+    TERMINAL_ALIAS_MAJOR = 5,
+};
+
+static bool is_shared_stream(const HostFile *file) {
+    return host_is_shared(file) && file->type != HOST_FILE_REGULAR;
+}
+
+bool host_must_avoid_waiting(const HostFile *file) {
+    return is_shared_stream(file) && (file->flags & HOST_NONBLOCKING);
+}
+
+bool host_must_add_waiting(const HostFile *file) {
+    return is_shared_stream(file) && !(file->flags & HOST_NONBLOCKING) &&
+           (fcntl(file->descriptor, F_GETFL) & O_NONBLOCK);
+}
+
+static int poll_one(const HostFile *file, HostDirection direction, int milliseconds) {
+    struct pollfd watched = {file->descriptor, direction == HOST_INPUT ? POLLIN : POLLOUT, 0};
+    return poll(&watched, 1, milliseconds);
+}
+
+bool host_is_ready(const HostFile *file, HostDirection direction) {
+    return poll_one(file, direction, 0) > 0;
+}
+
+HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
+                                HostDirection direction) {
+    return host_check(HOST_BLOCKING(client, poll_one(file, direction, -1)));
+}
+
+// Writes the first `size` bytes of the buffers, and moves past those that were taken.
+static ssize_t write_piece(int descriptor, HostBuffer **buffers, int *count, size_t size) {
+    HostBuffer *last = *buffers;
+    while (last + 1 < *buffers + *count && last->size < size) {
+        size -= last->size;
+        last++;
+    }
+    size_t whole_size = last->size;
+    last->size = MIN(whole_size, size);
+    ssize_t written = writev(descriptor, (struct iovec *)*buffers, (int)(last - *buffers) + 1);
+    last->size = whole_size;
+    host_skip_bytes(buffers, count, MAX(written, 0));
+    return written;
+}
+
+// This works on any system. But another writer may take the room between the check and the write.
+static ssize_t write_in_pieces(const HostFile *file, HostBuffer *buffers, int count, size_t size) {
+    ssize_t total = 0;
+    while (count > 0) {
+        ssize_t written = -1;
+        if (host_is_ready(file, HOST_OUTPUT)) {
+            written = write_piece(file->descriptor, &buffers, &count, size);
+        } else {
+            errno = EAGAIN;
+        }
+        if (written <= 0) {
+            return total > 0 ? total : written;
+        }
+        total += written;
+    }
+    return total;
+}
+
+// A named pipe refuses the flag, as does any pipe before Linux 6.4.
+static ssize_t write_to_pipe(const HostFile *file, HostBuffer *buffers, int count) {
+    ssize_t written = pwritev2(file->descriptor, (struct iovec *)buffers, count, -1, RWF_NOWAIT);
+    bool is_refused = written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS);
+    return is_refused ? write_in_pieces(file, buffers, count, PIPE_BUF) : written;
+}
+
+// Opens the terminal again, and so gets flags of its own. Gives -1 if it cannot.
+static int reopen_terminal(int descriptor) {
+    // An alias does not always lead to the same terminal.
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || major(status.st_rdev) == TERMINAL_ALIAS_MAJOR) {
+        return -1;
+    }
+    char path[sizeof "/proc/self/fd/2147483647"];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    return open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static ssize_t write_to_terminal(const HostFile *file, HostBuffer *buffers, int count) {
+    int own = reopen_terminal(file->descriptor);
+    if (own < 0) {
+        return write_in_pieces(file, buffers, count, TERMINAL_PIECE_SIZE);
+    }
+    ssize_t written = writev(own, (struct iovec *)buffers, count);
+    int error = errno;
+    close(own);
+    errno = error;
+    return written;
+}
+
+ptrdiff_t host_write_what_fits(const HostFile *file, HostBuffer *buffers, int count) {
+    // A terminal that is opened again would take what the descriptor refuses.
+    if (!(file->flags & HOST_WRITE)) {
+        errno = EBADF;
+        return -1;
+    }
+    if (host_is_socket(file)) {
+        struct msghdr message = {.msg_iov = (struct iovec *)buffers, .msg_iovlen = count};
+        return sendmsg(file->descriptor, &message, MSG_DONTWAIT);
+    }
+    switch (file->type) {
+    case HOST_FILE_PIPE:
+        return write_to_pipe(file, buffers, count);
+    case HOST_FILE_TERMINAL:
+        return write_to_terminal(file, buffers, count);
+    default:
+        return write_in_pieces(file, buffers, count, SIZE_MAX);
+    }
+}

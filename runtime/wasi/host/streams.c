@@ -1,0 +1,151 @@
+#include "runtime/wasi/host/streams.h"
+
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "runtime/platform/files.h"
+#include "runtime/wasi/host/blocking.h"
+
+_Static_assert(sizeof(HostBuffer) == sizeof(struct iovec) &&
+                   offsetof(HostBuffer, size) == offsetof(struct iovec, iov_len),
+               "the kernel takes the buffers as they are");
+_Static_assert(HOST_MAX_BUFFERS <= IOV_MAX, "and all of them at once");
+
+static struct iovec *vectors(const HostTransfer *transfer) {
+    return (struct iovec *)transfer->buffers;
+}
+
+// Takes the result of one system call.
+static HostError record(HostTransfer *transfer, ssize_t size) {
+    HOST_TRY(host_check(size));
+    transfer->moved += size;
+    host_skip_bytes(&transfer->buffers, &transfer->count, size);
+    return HOST_SUCCESS;
+}
+
+// Callbacks
+
+static HostError record_callback(HostTransfer *transfer, ptrdiff_t result, size_t wanted) {
+    if (result < 0) {
+        return transfer->moved > 0 ? HOST_SUCCESS : (HostError)-result;
+    }
+    transfer->moved += MIN((size_t)result, wanted);
+    return HOST_SUCCESS;
+}
+
+// Fills only the first buffer: to ask for more could wait with bytes in hand.
+static HostError read_from_callback(HostTransfer *transfer) {
+    const HostCallbacks *callbacks = &transfer->file->callbacks;
+    if (callbacks->read == NULL || transfer->count == 0) {
+        return HOST_SUCCESS;
+    }
+    HostBuffer buffer = transfer->buffers[0];
+    ptrdiff_t result = callbacks->read(callbacks->data, buffer.data, buffer.size);
+    return record_callback(transfer, result, buffer.size);
+}
+
+static HostError write_to_callback(HostTransfer *transfer) {
+    const HostCallbacks *callbacks = &transfer->file->callbacks;
+    for (int index = 0; index < transfer->count; index++) {
+        HostBuffer buffer = transfer->buffers[index];
+        ptrdiff_t result = (ptrdiff_t)buffer.size;
+        if (callbacks->write != NULL) {
+            result = callbacks->write(callbacks->data, buffer.data, buffer.size);
+        }
+        HOST_TRY(record_callback(transfer, result, buffer.size));
+        if (result < (ptrdiff_t)buffer.size) {
+            break;
+        }
+    }
+    return HOST_SUCCESS;
+}
+
+// Single system calls
+
+static ssize_t read_once(HostTransfer *transfer) {
+    const HostFile *file = transfer->file;
+    if (host_is_socket(file) && transfer->count > 0) {
+        int flags = (transfer->receive_flags & HOST_PEEK ? MSG_PEEK : 0) |
+                    (transfer->receive_flags & HOST_WAIT_FOR_ALL ? MSG_WAITALL : 0) |
+                    (file->flags & HOST_NONBLOCKING ? MSG_DONTWAIT : 0);
+        struct msghdr message = {.msg_iov = vectors(transfer), .msg_iovlen = transfer->count};
+        ssize_t size = recvmsg(file->descriptor, &message, flags);
+        transfer->is_truncated = size >= 0 && (message.msg_flags & MSG_TRUNC);
+        return size;
+    }
+    if (host_must_avoid_waiting(file) && !host_is_ready(file, HOST_INPUT)) {
+        errno = EAGAIN;
+        return -1;
+    }
+    return readv(file->descriptor, vectors(transfer), transfer->count);
+}
+
+// Writes at the offset, or without one at the file's position.
+static ssize_t write_buffers(const HostTransfer *transfer, const uint64_t *offset) {
+    const HostFile *file = transfer->file;
+    if (offset != NULL) {
+        return pwritev(file->descriptor, vectors(transfer), transfer->count, (off_t)*offset);
+    }
+    return host_must_avoid_waiting(file)
+               ? host_write_what_fits(file, transfer->buffers, transfer->count)
+               : writev(file->descriptor, vectors(transfer), transfer->count);
+}
+
+// Whether a write could raise a signal, by which a client would end the process.
+static bool may_raise_signal(const HostTransfer *transfer) {
+    HostFileType type = transfer->file->type;
+    bool may_break = type == HOST_FILE_PIPE || type == HOST_FILE_STREAM_SOCKET;
+    return may_break ? !transfer->client->raises_sigpipe : transfer->client->has_file_size_limit;
+}
+
+static ssize_t write_once(const HostTransfer *transfer, const uint64_t *offset) {
+    return may_raise_signal(transfer) ? WITHOUT_WRITE_SIGNALS(write_buffers(transfer, offset))
+                                      : write_buffers(transfer, offset);
+}
+
+// Whole transfers
+
+// Whether a blocking system call would go on after part of the bytes.
+static bool needs_all(const HostTransfer *transfer, HostDirection direction) {
+    return direction == HOST_OUTPUT || (transfer->receive_flags == HOST_WAIT_FOR_ALL &&
+                                        transfer->file->type == HOST_FILE_STREAM_SOCKET);
+}
+
+// One system call, unless the client expects to wait and the system will not.
+static HostError move_bytes(HostTransfer *transfer, HostDirection direction) {
+    HostError error = HOST_SUCCESS;
+    while (error == HOST_SUCCESS) {
+        ssize_t size =
+            HOST_BLOCKING(transfer->client, direction == HOST_INPUT ? read_once(transfer)
+                                                                    : write_once(transfer, NULL));
+        error = record(transfer, size);
+        bool is_partial = size > 0 && transfer->count > 0 && needs_all(transfer, direction);
+        if ((error != EAGAIN && !is_partial) || !host_must_add_waiting(transfer->file)) {
+            break;
+        }
+        error = host_wait_until_ready(transfer->client, transfer->file, direction);
+    }
+    return transfer->moved > 0 ? HOST_SUCCESS : error;
+}
+
+HostError host_read(HostTransfer *transfer) {
+    return transfer->file->origin == HOST_CALLBACK ? read_from_callback(transfer)
+                                                   : move_bytes(transfer, HOST_INPUT);
+}
+
+HostError host_write(HostTransfer *transfer) {
+    return transfer->file->origin == HOST_CALLBACK ? write_to_callback(transfer)
+                                                   : move_bytes(transfer, HOST_OUTPUT);
+}
+
+HostError host_read_at(HostTransfer *transfer, uint64_t offset) {
+    int descriptor = transfer->file->descriptor;
+    ssize_t size = HOST_BLOCKING(
+        transfer->client, preadv(descriptor, vectors(transfer), transfer->count, (off_t)offset));
+    return record(transfer, size);
+}
+
+HostError host_write_at(HostTransfer *transfer, uint64_t offset) {
+    return record(transfer, HOST_BLOCKING(transfer->client, write_once(transfer, &offset)));
+}

@@ -1,0 +1,65 @@
+// What one guest's WASI calls work on: its strings, its descriptors and its memory.
+//
+// A guest reaches the host only through its descriptor table, and is reached only through the
+// checked accessors here. Guest memory may be shared with other threads, so whatever is checked is
+// first copied out of it.
+#pragma once
+
+#include <string.h>
+
+#include "runtime/wasi/preview1/descriptors.h"
+#include "wasmunch.h"
+
+// Terminated strings, end to end, as args_get and environ_get lay them out.
+typedef struct StringList {
+    char *bytes;
+    size_t size;
+    size_t capacity;
+    uint32_t count;
+} StringList;
+
+struct wm_wasi {
+    StringList arguments;
+    StringList variables;
+    DescriptorTable descriptors;
+    bool raises_sigpipe;
+    bool has_file_size_limit; // of the process
+    bool spares_cache;        // its folders are known not to reach the engine's cache
+};
+
+typedef struct WasiCall {
+    wm_wasi *wasi;
+    uint8_t *memory; // never null
+    size_t memory_size;
+    bool unstable; // imported from wasi_unstable, whose records differ
+    HostClient client;
+} WasiCall;
+
+// Finds an open descriptor that has all of `rights`. The pointer lasts until the table next grows.
+static inline WasiErrno wasi_find(const WasiCall *call, uint32_t number, uint64_t rights,
+                                  Descriptor **found) {
+    *found = descriptors_get(&call->wasi->descriptors, number);
+    return *found == NULL ? WASI_EBADF : descriptor_require(*found, rights);
+}
+
+// Guest memory
+
+static inline WasiErrno wasi_check(const WasiCall *call, uint32_t address, uint64_t size) {
+    uint64_t end = address + size;
+    return end <= call->memory_size && end <= (uint64_t)UINT32_MAX + 1 ? WASI_SUCCESS : WASI_EFAULT;
+}
+
+static inline WasiErrno wasi_store(const WasiCall *call, uint32_t address, const void *value,
+                                   size_t size) {
+    WASI_TRY(wasi_check(call, address, size));
+    memcpy(call->memory + address, value, size);
+    return WASI_SUCCESS;
+}
+
+static inline WasiErrno wasi_store_32(const WasiCall *call, uint32_t address, uint32_t value) {
+    return wasi_store(call, address, &value, sizeof value);
+}
+
+static inline WasiErrno wasi_store_64(const WasiCall *call, uint32_t address, uint64_t value) {
+    return wasi_store(call, address, &value, sizeof value);
+}

@@ -1,0 +1,44 @@
+// A guest's descriptor table, and the check of rights that stands before every use of it.
+//
+// Libraries disagree on which rights to ask for, so a descriptor starts with all that suit its
+// file, but for reading and writing. It loses one only by fd_fdstat_set_rights, on itself or on the
+// folder that it came from. Rights are the guest's own affair: the sandbox, in host/, does not rest
+// on them.
+#pragma once
+
+#include "runtime/wasi/host/files.h"
+#include "runtime/wasi/preview1/abi.h"
+#include "runtime/wasi/preview1/cookies.h"
+
+typedef struct Descriptor {
+    bool is_open;
+    HostFile file;
+    uint64_t rights;
+    uint64_t inherited_rights; // the most that a file which is opened through it can have
+    char *preopened_name;
+    Cookies cookies;
+} Descriptor;
+
+typedef struct DescriptorTable {
+    Descriptor *items;
+    uint32_t count;
+    size_t capacity;
+    uint32_t limit;
+    uint32_t lowest_free; // no free descriptor is below it
+} DescriptorTable;
+
+// A descriptor with those of the `allowed` rights that suit the file.
+Descriptor descriptor_for(HostFile file, uint64_t allowed);
+WasiErrno descriptor_require(const Descriptor *descriptor, uint64_t rights);
+
+// Null if it is not open.
+static inline Descriptor *descriptors_get(const DescriptorTable *table, uint32_t number) {
+    return number < table->count && table->items[number].is_open ? &table->items[number] : NULL;
+}
+
+// Gives the lowest free number, and makes room for it. It stays free until it is assigned.
+WasiErrno descriptors_reserve(DescriptorTable *table, uint32_t *number);
+// Closes for the guest. The number is free also after an error.
+HostError descriptors_close(DescriptorTable *table, uint32_t number);
+// The same for the embedding program, which keeps a stream that it gave.
+void descriptors_drop(DescriptorTable *table, uint32_t number);

@@ -1,0 +1,135 @@
+// The WASI functions that move bytes, and those of sockets. The system works on the guest's own
+// memory, so nothing is copied.
+
+#include "runtime/wasi/host/streams.h"
+
+#include "runtime/wasi/host/sockets.h"
+#include "runtime/wasi/preview1/convert.h"
+#include "runtime/wasi/preview1/functions.h"
+
+// Buffers past the limit on their number make it a short one.
+typedef struct Transfer {
+    HostTransfer host;
+    HostBuffer buffers[HOST_MAX_BUFFERS];
+} Transfer;
+
+static WasiErrno prepare_transfer(const WasiCall *call, uint32_t number, uint64_t rights,
+                                  WasiBuffer vectors, uint32_t size_out, Transfer *transfer) {
+    Descriptor *descriptor = NULL;
+    WASI_TRY(wasi_find(call, number, rights, &descriptor));
+    WASI_TRY(wasi_check(call, vectors.address, vectors.size * sizeof(WasiBuffer)));
+    WASI_TRY(wasi_check(call, size_out, sizeof(uint32_t)));
+
+    int count = 0;
+    size_t room = INT32_MAX; // the result must fit the guest's ssize_t
+    for (size_t index = 0; index < vectors.size && count < HOST_MAX_BUFFERS; index++) {
+        WasiBuffer buffer;
+        memcpy(&buffer, call->memory + vectors.address + index * sizeof buffer, sizeof buffer);
+        if (buffer.size == 0) {
+            continue;
+        }
+        WASI_TRY(wasi_check(call, buffer.address, buffer.size));
+        size_t size = MIN(buffer.size, room);
+        room -= size;
+        transfer->buffers[count++] = (HostBuffer){call->memory + buffer.address, size};
+    }
+    transfer->host = (HostTransfer){
+        .client = &call->client,
+        .file = &descriptor->file,
+        .buffers = transfer->buffers,
+        .count = count,
+    };
+    return WASI_SUCCESS;
+}
+
+WasiErrno wasi_fd_read(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
+    Transfer transfer;
+    WASI_TRY(prepare_transfer(call, number, RIGHT_FD_READ, vectors, size_out, &transfer));
+    WASI_TRY_HOST(host_read(&transfer.host));
+    return wasi_store_32(call, size_out, transfer.host.moved);
+}
+
+WasiErrno wasi_fd_write(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
+    Transfer transfer;
+    WASI_TRY(prepare_transfer(call, number, RIGHT_FD_WRITE, vectors, size_out, &transfer));
+    WASI_TRY_HOST(host_write(&transfer.host));
+    return wasi_store_32(call, size_out, transfer.host.moved);
+}
+
+WasiErrno wasi_fd_pread(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
+                        uint32_t size_out) {
+    Transfer transfer;
+    uint64_t rights = RIGHT_FD_READ | RIGHT_FD_SEEK;
+    WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
+    WASI_TRY_HOST(host_read_at(&transfer.host, offset));
+    return wasi_store_32(call, size_out, transfer.host.moved);
+}
+
+WasiErrno wasi_fd_pwrite(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
+                         uint32_t size_out) {
+    Transfer transfer;
+    uint64_t rights = RIGHT_FD_WRITE | RIGHT_FD_SEEK;
+    WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
+    WASI_TRY_HOST(host_write_at(&transfer.host, offset));
+    return wasi_store_32(call, size_out, transfer.host.moved);
+}
+
+// Sockets. Preview 1 cannot make one: a guest has only those that it was given as streams.
+
+static WasiErrno find_socket(const WasiCall *call, uint32_t number, uint64_t rights,
+                             Descriptor **socket) {
+    WASI_TRY(wasi_find(call, number, 0, socket));
+    return host_is_socket(&(*socket)->file) ? descriptor_require(*socket, rights) : WASI_ENOTSOCK;
+}
+
+WasiErrno wasi_sock_accept(WasiCall *call, uint32_t number, uint32_t flags, uint32_t number_out) {
+    uint32_t new_number = 0;
+    Descriptor *listener = NULL;
+    WASI_TRY(descriptors_reserve(&call->wasi->descriptors, &new_number));
+    WASI_TRY(find_socket(call, number, RIGHT_SOCK_ACCEPT, &listener));
+    WASI_TRY(wasi_check(call, number_out, sizeof new_number));
+    if (flags & ~WASI_FD_NONBLOCK) {
+        return WASI_EINVAL;
+    }
+    HostFile connection;
+    WASI_TRY_HOST(host_accept(&call->client, &listener->file, flags != 0, &connection));
+    call->wasi->descriptors.items[new_number] =
+        descriptor_for(connection, listener->inherited_rights);
+    return wasi_store_32(call, number_out, new_number);
+}
+
+WasiErrno wasi_sock_recv(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t flags,
+                         uint32_t size_out, uint32_t flags_out) {
+    Descriptor *socket = NULL;
+    Transfer transfer;
+    WASI_TRY(find_socket(call, number, 0, &socket));
+    WASI_TRY(wasi_check(call, flags_out, sizeof(uint16_t)));
+    if (flags & ~(WASI_RECEIVE_PEEK | WASI_RECEIVE_WAIT_ALL)) {
+        return WASI_EINVAL;
+    }
+    WASI_TRY(prepare_transfer(call, number, RIGHT_FD_READ, vectors, size_out, &transfer));
+    transfer.host.receive_flags = (flags & WASI_RECEIVE_PEEK ? HOST_PEEK : 0) |
+                                  (flags & WASI_RECEIVE_WAIT_ALL ? HOST_WAIT_FOR_ALL : 0);
+    WASI_TRY_HOST(host_read(&transfer.host));
+    WASI_TRY(wasi_store_32(call, size_out, transfer.host.moved));
+    uint16_t result_flags = transfer.host.is_truncated ? WASI_RECEIVED_TRUNCATED : 0;
+    return wasi_store(call, flags_out, &result_flags, sizeof result_flags);
+}
+
+WasiErrno wasi_sock_send(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t flags,
+                         uint32_t size_out) {
+    Descriptor *socket = NULL;
+    WASI_TRY(find_socket(call, number, 0, &socket));
+    return flags == 0 ? wasi_fd_write(call, number, vectors, size_out) : WASI_EINVAL;
+}
+
+WasiErrno wasi_sock_shutdown(WasiCall *call, uint32_t number, uint32_t directions) {
+    Descriptor *socket = NULL;
+    WASI_TRY(find_socket(call, number, RIGHT_SOCK_SHUTDOWN, &socket));
+    if (directions == 0 || (directions & ~(WASI_SHUTDOWN_READ | WASI_SHUTDOWN_WRITE))) {
+        return WASI_EINVAL;
+    }
+    unsigned host_directions = (directions & WASI_SHUTDOWN_READ ? HOST_READ : 0) |
+                               (directions & WASI_SHUTDOWN_WRITE ? HOST_WRITE : 0);
+    return wasi_error_from(host_shut_down(&socket->file, host_directions));
+}
