@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "runtime/cli/cli.h"
-#include "runtime/platform/files.h"
 
 enum {
     READ_STEP = 1 << 16,
@@ -71,14 +70,5 @@ bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, 
         }
         return true; // cli_flush_output reports an error
     }
-    Bytes *pieces = cli_allocate(part_count, sizeof *pieces);
-    for (size_t index = 0; index < part_count; index++) {
-        pieces[index] = (Bytes){parts[index].data, parts[index].size};
-    }
-    bool written = file_save(path, executable ? ACCESSPERMS : DEFFILEMODE, pieces, part_count);
-    if (!written) {
-        cli_fail("%s: cannot write: %s", path, strerror(errno));
-    }
-    free(pieces);
-    return written;
+    return cli_report(NULL, wm_save_file(path, parts, part_count, executable)) == CLI_SUCCESS;
 }

@@ -441,6 +441,9 @@ WM_FALLIBLE wm_error *wm_module_serialize(const wm_module *module, uint8_t **byt
 // Writes a compiled file, syncs it and renames it into place, so that a failure or a crash leaves
 // an earlier file whole. It gets that file's mode.
 WM_FALLIBLE wm_error *wm_module_save(const wm_module *module, const char *path);
+// Writes the parts end to end in the same way: for a file that holds a serialized module, say.
+WM_FALLIBLE wm_error *wm_save_file(const char *path, const wm_bytes *parts, size_t count,
+                                   bool executable);
 // Loads a compiled file, which is trusted native code. One from another version, or for another
 // machine, or that lacks what the engine's options ask for, is recompiled from the module in it.
 WM_FALLIBLE wm_error *wm_module_deserialize(wm_engine *engine, const void *bytes, size_t size,
