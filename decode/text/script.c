@@ -233,6 +233,44 @@ void script_read(Arena *arena, Script *script, ScriptCommand *command) {
     }
 }
 
+static bool text_has_at(Bytes text, size_t offset, const char *word) {
+    size_t length = strlen(word);
+    return length <= text.size - offset && memcmp(text.data + offset, word, length) == 0;
+}
+
+// Gives the offset of the first of these characters that is not escaped, or else the text's end.
+static size_t find_any(Bytes text, size_t offset, const char *characters, bool has_escapes) {
+    while (offset < text.size && strchr(characters, text.data[offset]) == NULL) {
+        offset += has_escapes && text.data[offset] == '\\' ? 2 : 1;
+    }
+    return MIN(offset, text.size);
+}
+
+// The lexer would stop at the first fault. Here a string that is not closed ends with its line.
+size_t script_count_later_assertions(Bytes text) {
+    size_t count = 0;
+    size_t comment_depth = 0;
+    bool is_first_form = true;
+    for (size_t offset = 0; offset < text.size; offset++) {
+        if (text_has_at(text, offset, "(;")) {
+            comment_depth++;
+            offset++;
+        } else if (comment_depth > 0) {
+            bool closes = text_has_at(text, offset, ";)");
+            comment_depth -= closes;
+            offset += closes;
+        } else if (text_has_at(text, offset, ";;")) {
+            offset = find_any(text, offset, "\n", false);
+        } else if (text.data[offset] == '"') {
+            offset = find_any(text, offset + 1, "\"\n", true);
+        } else if (text.data[offset] == '(') {
+            count += !is_first_form && text_has_at(text, offset, "(assert_");
+            is_first_form = false;
+        }
+    }
+    return count;
+}
+
 WatModule script_translate(Arena *arena, const ScriptSubject *subject) {
     if (subject->form == MODULE_BINARY) {
         return (WatModule){.binary = subject->contents};

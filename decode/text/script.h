@@ -103,6 +103,9 @@ Script script_open(Bytes source);
 // After an error the script goes on at the next command, or is at its end if that cannot be found.
 void script_read(Arena *arena, Script *script, ScriptCommand *command);
 
+// The assertions in text that need not be well formed, but for one that is its first form.
+size_t script_count_later_assertions(Bytes text);
+
 // The binary form of a subject's module. The offsets of errors and mappings are into its
 // `contents`.
 WatModule script_translate(Arena *arena, const ScriptSubject *subject);

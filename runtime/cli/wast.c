@@ -1,7 +1,8 @@
 // The `wast` command: runs scripts, reports each command that fails, and counts the assertions.
 //
 // Each script has a store of its own. A failed command that is no assertion also counts as a
-// failure. So does an assertion that cannot be run: none is ever skipped.
+// failure. So does an assertion that cannot be run. One that is never reached counts as skipped: it
+// lies inside a command that is not understood, or after text that cannot be read.
 
 #include "runtime/cli/wast.h"
 
@@ -17,6 +18,7 @@ typedef struct Session {
     wm_engine *engine;
     size_t passed;
     size_t failed;
+    size_t skipped;
 } Session;
 
 typedef struct ScriptFile {
@@ -58,7 +60,10 @@ static bool step(ScriptFile *file) {
     WastRun *run = &file->run;
     const ScriptCommand *command = &run->command;
     bool has_more = true;
+    size_t start = run->script.offset;
     if (!error_catch(&run->error, run_next_command, file)) {
+        Bytes passed_over = {run->script.source.data + start, run->script.offset - start};
+        file->session->skipped += script_count_later_assertions(passed_over);
         bool has_place = run->error.offset != ERROR_NO_OFFSET;
         report_failure(file, has_place ? run->error.offset : command->offset, run->error.message);
     } else if (file->mismatch != NULL) {
@@ -87,6 +92,7 @@ static void run_source(Session *session, const char *path, Bytes source) {
     bool has_more = error_catch(&run->error, prepare, run);
     if (!has_more) {
         report_failure(&file, 0, run->error.message);
+        session->skipped += script_count_later_assertions(source);
     }
     while (has_more) {
         has_more = step(&file);
@@ -157,6 +163,7 @@ int cli_wast(const CliOptions *options) {
         }
     }
     wm_engine_free(session.engine);
-    printf("%zu passed, %zu failed, 0 skipped\n", session.passed, session.failed);
+    printf("%zu passed, %zu failed, %zu skipped\n", session.passed, session.failed,
+           session.skipped);
     return session.failed == 0 ? CLI_SUCCESS : CLI_FAILURE;
 }

@@ -89,6 +89,17 @@ class BadFiles(ProgramTest):
         self.assertRegex(result.stdout.encode("latin-1").decode(),
                          f"^{script}:2: .+\n0 passed, 4 failed, 0 skipped\n$")
 
+    def test_assertions_that_are_not_reached_count_as_skipped(self):
+        true = '(assert_return (invoke "f"))\n'
+        hidden = '(; (assert_trap) (; ;) (assert_trap) ;) "\\" (assert_trap)" ;; (assert_trap)\n'
+        for middle, counts in [(f"(thread {true} {hidden} {true})", "3 passed, 1 failed, 2"),
+                               (f"(assert_return {hidden}", "1 passed, 1 failed, 2"),
+                               ('(invoke "f)\n', "1 passed, 1 failed, 2"),
+                               ('(assert_return (invoke "g"))', "3 passed, 1 failed, 0")]:
+            self.write("a.wast", f'(module (func (export "f"))) {true} {middle} {true} {true}')
+            result = self.wasmunch("wast", "a.wast", status=1)
+            self.assertEqual(result.stdout.splitlines()[-1], f"{counts} skipped")
+
     def test_names_cannot_act_on_the_terminal(self):
         for source, status in [('(import "a" "\\1b[2J" (func))', 1),
                                ('(func (export "\\1b[2J"))', 1),
