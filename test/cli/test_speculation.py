@@ -31,7 +31,12 @@ SURROUNDINGS = [
     "(if (i32.lt_u (local.get $index) (array.len (local.get $array))) (then {}))",
     "(loop {} (br_if 0 (local.tee $index (i32.add (local.get $index) (i32.const 1)))))",
 ]
-CONDITIONAL_MOVES = {"x86_64": r"\bcmov", "aarch64": r"\bcsel\b"}
+# The branch to a trap, then a conditional move on the same flags and condition. Just any
+# conditional move would not do: a call through an exported table has another, to pick its target.
+CLAMPS = {
+    "x86_64": r" (ja trap\d+ (mov \w+, \w+ )*cmovbe|jae trap\d+ (mov \w+, \w+ )*cmovb) ",
+    "aarch64": r" b\.(hi|hs) trap\d+ csel \w+, [wx]zr, \w+, \1 ",
+}
 
 
 class Speculation(ProgramTest):
@@ -40,14 +45,15 @@ class Speculation(ProgramTest):
         functions = "".join(f"(func (param $index i32) (param $array (ref $words)) {body})\n"
                             for body in bodies)
         self.write("checks.wat", f"(module {DECLARATIONS} {functions})")
-        for target, conditional_move in CONDITIONAL_MOVES.items():
+        for target, clamp in CLAMPS.items():
             listing = self.output("explain", "--stage", "asm", "--bounds", "explicit",
                                   "--target", target, "checks.wat")
             listings = re.split(r"^function \d+.*$", listing, flags=re.MULTILINE)[1:]
             self.assertEqual(len(listings), len(bodies))
             for body, code in zip(bodies, listings):
                 with self.subTest(target=target, body=body):
-                    self.assertRegex(code, conditional_move)
+                    instructions = re.sub(r"\s+(block\d+:\s+)?", " ", code)
+                    self.assertRegex(instructions, clamp)
 
 
 if __name__ == "__main__":
