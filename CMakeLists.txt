@@ -28,6 +28,12 @@ target_compile_options(wasmunch_options INTERFACE
     -ffp-contract=off $<$<BOOL:${WASMUNCH_WERROR}>:-Werror>)
 target_link_libraries(wasmunch_options INTERFACE Threads::Threads)
 target_link_options(wasmunch_options INTERFACE LINKER:--as-needed LINKER:-z,noexecstack)
+# A project that includes this one and chooses no build type still wants a fast compiler.
+set(is_release $<CONFIG:Release>)
+if(NOT CMAKE_C_FLAGS MATCHES "(^| )-O")
+    set(is_release $<OR:${is_release},$<CONFIG:>>)
+    target_compile_options(wasmunch_options INTERFACE "$<$<CONFIG:>:-O2;-DNDEBUG>")
+endif()
 if(WASMUNCH_SANITIZE)
     target_compile_options(wasmunch_options INTERFACE
         -fsanitize=${WASMUNCH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
@@ -65,9 +71,12 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX
     "/api/standard/|(print|report|dwarf|(decode/|source_)lines|debug/(entries|frames|units))\\.c$")
-set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 set_target_properties(wasmunch_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+# The archive is made with ld and objcopy, which need machine code, also in a project that uses LTO.
+set_target_properties(wasmunch_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+target_compile_options(wasmunch_objects PRIVATE -fno-lto)
 
 # Every internal name is visible in this archive. The program and the tests link it.
 add_library(wasmunch_internal STATIC $<TARGET_OBJECTS:wasmunch_objects>)

@@ -1,5 +1,6 @@
 """Builds an outside client in each way that the documents offer. BUILD names the build folder."""
 
+import json
 import os
 import re
 import shlex
@@ -26,8 +27,8 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(result.returncode, 0, f"{words}\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def check_cmake_client(self, setting):
-        self.execute("cmake", "-S", CLIENT, "-B", "client", setting)
+    def check_cmake_client(self, *settings):
+        self.execute("cmake", "-S", CLIENT, "-B", "client", *settings)
         self.execute("cmake", "--build", "client", "-j", "2")
         self.assertEqual(self.execute("client/static_client"), "5\n")
         self.assertEqual(self.execute("client/shared_client"), "5\n")
@@ -91,7 +92,8 @@ class Installed(ClientTest):
 
 
 class Fetched(ClientTest):
-    def test_fetch_content(self):
+    def setUp(self):
+        super().setUp()
         # A repository of the working tree, so that changes count before they are committed.
         repository = self.folder / "repository"
         shutil.copytree(PROJECT, repository, ignore=lambda folder, names: [
@@ -102,7 +104,24 @@ class Fetched(ClientTest):
         self.execute(*git, "init", "--initial-branch=main")
         self.execute(*git, "add", ".")
         self.execute(*git, "commit", "--no-verify", "-m", "The working tree")
-        self.check_cmake_client(f"-DREPOSITORY={repository.as_uri()}")
+        self.source = f"-DREPOSITORY={repository.as_uri()}"
+
+    def optimization_levels(self):
+        """Those with which the library's C files were compiled. The last -O of each counts."""
+        entries = json.loads((self.folder / "client/compile_commands.json").read_text())
+        return {["-O0", *re.findall(r" (-O\w*)", entry["command"])][-1] for entry in entries
+                if "wasmunch_objects" in entry["command"] and entry["file"].endswith(".c")}
+
+    def test_without_a_build_type_the_library_is_optimized(self):
+        self.check_cmake_client(self.source)
+        self.assertEqual(self.optimization_levels(), {"-O2", "-Os"})
+        self.execute("strip", "-o", "stripped", next(self.folder.rglob("libwasmunch.so")))
+        self.assertLess((self.folder / "stripped").stat().st_size, MAX_LIBRARY_BYTES)
+
+    def test_a_debug_build_with_both_kinds_of_lto(self):
+        self.check_cmake_client(self.source, "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS=-flto",
+                                "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
+        self.assertEqual(self.optimization_levels(), {"-O0"})
 
 
 if __name__ == "__main__":
