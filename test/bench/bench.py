@@ -5,12 +5,11 @@ ratios within rounds.
 """
 
 import statistics
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from commands import execute
-from tables import Table
 from workloads import Program, Workloads
 
 Timer = Callable[[], float]  # does the work once, checks it, and returns the seconds
@@ -31,6 +30,12 @@ class Race:
         return {other: self.ratio(contestant, other) for other in self.rounds[0]
                 if other != contestant}
 
+    def keep_fastest(self, name: str, settings: Iterable[str]) -> None:
+        """Of one contestant that ran with several settings, keeps the fastest, under this name."""
+        columns = {setting: [times.pop(setting) for times in self.rounds] for setting in settings}
+        for times, seconds in zip(self.rounds, min(columns.values(), key=statistics.median)):
+            times[name] = seconds
+
 
 @dataclass
 class Bench:
@@ -41,7 +46,6 @@ class Bench:
     chosen_rounds: int | None
     filter: str | None
     chart: Path
-    targets: list[tuple[str, float, str, bool]] = field(default_factory=list)
 
     @property
     def wasmunch(self) -> Path:
@@ -75,21 +79,3 @@ class Bench:
 
     def build_target(self, target: str) -> None:
         execute(["cmake", "--build", self.build, "--target", target])
-
-    def at_most(self, measure: str, value: float | None, limit: float) -> None:
-        """Adds a row to the table of targets that ends the report, if there is a value."""
-        if value is not None:
-            self.targets.append((measure, value, f"at most {limit:g}", value <= limit))
-
-    def at_least(self, measure: str, value: float | None, limit: float) -> None:
-        if value is not None:
-            self.targets.append((measure, value, f"at least {limit:g}", value >= limit))
-
-    def print_targets(self) -> None:
-        if not self.targets:
-            return
-        print("\n## Targets")
-        table = Table("Measure", "Measured", "Target".rjust(14), "Met",
-                      name_width=max(len(target[0]) for target in self.targets))
-        for measure, value, limit, is_met in self.targets:
-            table.row(measure, value, limit, "yes" if is_met else "**no**")

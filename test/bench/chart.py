@@ -10,7 +10,7 @@ from html import escape
 Rows = Mapping[str, Mapping[str, float]]
 
 NAME_WIDTH = 120
-PANEL_WIDTH = 320
+PANEL_WIDTH = 220
 LABEL_WIDTH = 42  # room for the figure at the end of the longest bar
 ROW_HEIGHT = 21
 BAR_HEIGHT = 13

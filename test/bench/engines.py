@@ -4,8 +4,9 @@ import json
 import os
 import re
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,10 @@ from bench import Bench, Timer
 from commands import BenchError, Command, Outcome, execute, on_cores
 from workloads import CACHE, FOLDER, Program, cached, peer
 
+PEERS = {"v8": "V8", "cranelift": "Cranelift", "llvm": "LLVM", "native": "native"}
+# By default V8 optimizes only what is hot, but inlines by what it has seen. Either can be faster.
+V8_SETTINGS: dict[str, list[str]] = {"tiered": [], "turbofan": ["--no-liftoff"]}
+WARM_UP_RUNS = 2
 SECONDS_IN = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 
 
@@ -60,17 +65,27 @@ def node_command(bench: Bench, program: Program, *flags: str) -> list[str | Path
     return [peer("node"), "--no-warnings", *flags, FOLDER / "v8.mjs", json.dumps(job)]
 
 
-def node(bench: Bench, program: Program) -> float:
-    """A whole process with Node's default tiers."""
-    seconds = execute(node_command(bench, program), input="\n").seconds
+def node(bench: Bench, program: Program, flags: list[str]) -> float:
+    """A whole process."""
+    seconds = execute(node_command(bench, program, *flags), input="\n").seconds
     program.check("node")
     return seconds
 
 
+def wait_until_idle(process: int) -> None:
+    def processor_time() -> list[str]:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
+
+    before = None
+    while before != (now := processor_time()):
+        before = now
+        time.sleep(0.1)
+
+
 @contextmanager
-def turbofan(bench: Bench, program: Program) -> Iterator[Timer]:
-    """One process on one core serves every round, after a run that compiles what is used."""
-    command = [*on_cores(1), *node_command(bench, program, "--no-liftoff")]
+def warm_node(bench: Bench, program: Program, flags: list[str]) -> Iterator[Timer]:
+    """One process on one core serves every round, once it has compiled what is used."""
+    command = [*on_cores(1), *node_command(bench, program, *flags)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as v8:
 
         def timer() -> float:
@@ -78,23 +93,44 @@ def turbofan(bench: Bench, program: Program) -> Iterator[Timer]:
             print(file=v8.stdin, flush=True)
             if not (answer := v8.stdout.readline()):
                 raise BenchError(f"{program.name}: node ended with status {v8.wait()}")
-            program.check("turbofan")
+            program.check("V8")
+            wait_until_idle(v8.pid)  # it may still be optimizing, on the next contestant's core
             return float(answer)
 
-        timer()
+        for _ in range(WARM_UP_RUNS):
+            timer()
         yield timer
 
 
-def cranelift(bench: Bench, program: Program) -> float:
+@contextmanager
+def warm_v8(bench: Bench, program: Program) -> Iterator[dict[str, Timer]]:
+    """A timer for each of V8's settings."""
+    with ExitStack() as processes:
+        yield {setting: processes.enter_context(warm_node(bench, program, flags))
+               for setting, flags in V8_SETTINGS.items()}
+
+
+def wasmer_back_ends(bench: Bench, program: Program) -> list[str]:
+    """Those that were asked for and that serve for this program."""
+    suits_llvm = bench.workloads.modules[program.module].get("llvm", True)
+    back_ends = [] if program.invoke else ["cranelift", "llvm"] if suits_llvm else ["cranelift"]
+    return [back_end for back_end in back_ends if back_end in bench.peers]
+
+
+def wasmer_file(bench: Bench, module: str, back_end: str) -> Path:
+    wasm = bench.workloads.wasm(module)
+    return cached(wasm.with_suffix(f".{back_end}.wasmu"), lambda out: execute(
+        [peer("wasmer"), "compile", "-q", f"--{back_end}", wasm, "-o", out]))
+
+
+def wasmer(bench: Bench, program: Program, back_end: str) -> float:
     """Wasmer's own span of the run, which leaves out the loading of its compiled file."""
-    wasm = bench.workloads.wasm(program.module)
-    compiled = cached(wasm.with_suffix(".wasmu"), lambda out: execute(
-        [peer("wasmer"), "compile", "-q", "--cranelift", wasm, "-o", out]))
-    command: list[str | Path] = [peer("wasmer"), "run", "--color", "never", "--cranelift"]
+    compiled = wasmer_file(bench, program.module, back_end)
+    command: list[str | Path] = [peer("wasmer"), "run", "--color", "never", f"--{back_end}"]
     if program.guest_folder:
         command += ["--volume", f"{program.inputs}:{program.guest_folder}"]
     environment = {**os.environ, "WASMER_DIR": str(CACHE), "RUST_LOG": "wasmer_cli=info"}
-    log = run_checked(program, "cranelift", [*on_cores(1), *command, compiled, "--"],
+    log = run_checked(program, back_end, [*on_cores(1), *command, compiled, "--"],
                       env=environment).stderr
     span = re.search(
         r"execute_wasi_module: \S+ close time.busy=([\d.]+)(\w+) time.idle=([\d.]+)(\w+)", log)

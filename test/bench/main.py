@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 from types import ModuleType
 
+import engines
 from bench import Bench
 from commands import BenchError
 from workloads import FOLDER, Workloads
@@ -55,13 +56,15 @@ def parse_arguments(parts: dict[str, ModuleType]) -> argparse.Namespace:
     parser.add_argument("words", nargs="*", metavar="PART|PROGRAM",
                         help="default: every part, each on its usual programs")
     parser.add_argument("--rounds", type=positive, help="default: each part's own")
-    parser.add_argument("--peers", default="turbofan,cranelift,native", metavar="LIST",
+    parser.add_argument("--peers", default=",".join(engines.PEERS), metavar="LIST",
                         help="default: %(default)s")
     parser.add_argument("--filter", metavar="REGEX", help="which microbenchmarks to run")
     parser.add_argument("--chart", type=Path, metavar="SVG",
                         help="where `run` draws its chart; default: run-time.svg in the build")
     parser.add_argument("--paths", action="store_true",
                         help="only build or download the modules, and print where they are")
+    parser.add_argument("--prepare", action="store_true",
+                        help="only build or download what the peers run, which is kept")
     return parser.parse_intermixed_args()
 
 
@@ -73,14 +76,24 @@ def run_parts(bench: Bench, parts: list[ModuleType]) -> int:
     for part in parts:
         heading, method = describe(part)
         print(f"\n## {heading}\n\n{method}", flush=True)
+        part_start = time.monotonic()
         try:
             part.measure(bench)
         except BenchError as error:
             print(f"\n**Failed:** {error}")
             status = 1
-    bench.print_targets()
+        print(f"bench: {heading} took {time.monotonic() - part_start:.0f} s", file=sys.stderr)
     print(f"\nThis run took {time.monotonic() - start:.0f} s.")
     return status
+
+
+def prepare(bench: Bench) -> None:
+    for module in bench.modules(list(bench.workloads.modules)):
+        bench.workloads.wasm(module)
+    for program in bench.programs(bench.workloads.group("run")):
+        bench.workloads.native(program.module)
+        for back_end in engines.wasmer_back_ends(bench, program):
+            engines.wasmer_file(bench, program.module, back_end)
 
 
 def main(scratch: Path) -> int:
@@ -90,7 +103,7 @@ def main(scratch: Path) -> int:
     names = [word for word in arguments.words if word not in parts]
     peers = [peer for peer in arguments.peers.split(",") if peer]
     for words, known in ((names, {*workloads.programs, *workloads.modules}),
-                         (peers, {"turbofan", "cranelift", "native"})):
+                         (peers, set(engines.PEERS))):
         if unknown := [word for word in words if word not in known]:
             print(f"bench: {unknown[0]} is none of {', '.join(sorted(known))}", file=sys.stderr)
             return 2
@@ -102,6 +115,9 @@ def main(scratch: Path) -> int:
     if arguments.paths:
         for module in bench.modules(list(workloads.modules)):
             print(workloads.wasm(module))
+        return 0
+    if arguments.prepare:
+        prepare(bench)
         return 0
     chosen = [parts[word] for word in arguments.words if word in parts]
     return run_parts(bench, chosen or list(parts.values()))

@@ -6,6 +6,7 @@ sources, and every file appears by a rename, so that runs can share the cache.
 
 import hashlib
 import os
+import platform
 import shlex
 import shutil
 import sys
@@ -35,8 +36,12 @@ CLANG_WASM_FLAGS = ["--target=wasm32-wasi", "-mbulk-memory", "-mnontrapping-fpto
 COMPILERS = {
     ".c": ["clang-19", *CLANG_FLAGS],
     ".cc": ["clang++-19", "-std=c++17", "-stdlib=libc++", "-fno-exceptions", *CLANG_FLAGS],
-    ".rs": ["rustc", "--edition=2021", "-O", "-Cpanic=abort", "-Cstrip=debuginfo"],
+    ".rs": ["rustc", "--edition=2021", "-Copt-level=2", "-Cpanic=abort", "-Cstrip=debuginfo"],
 }
+# Native code may use all that generated code may.
+NATIVE_PROCESSOR = "x86-64-v3" if platform.machine() == "x86_64" else "generic"
+NATIVE_CLANG_FLAGS = ["-O3", *(["-march=x86-64-v3"] if platform.machine() == "x86_64" else [])]
+NATIVE_RUST_FLAGS = ["-Copt-level=3", f"-Ctarget-cpu={NATIVE_PROCESSOR}"]
 WAT_FEATURES = ["--enable-gc", "--enable-reference-types", "--enable-exception-handling",
                 "--enable-tail-call", "--enable-multivalue", "--enable-bulk-memory"]
 
@@ -161,4 +166,5 @@ class Workloads:
         source = GUESTS / entry.get("source", "")
         if source.suffix not in COMPILERS:
             return None
-        return built(source.stem, source, [*entry.get("flags", []), "-lm"], ".native")
+        flags = NATIVE_RUST_FLAGS if source.suffix == ".rs" else NATIVE_CLANG_FLAGS
+        return built(source.stem, source, [*flags, *entry.get("flags", []), "-lm"], ".native")

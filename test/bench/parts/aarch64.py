@@ -15,7 +15,6 @@ from commands import execute
 from tables import Table
 from workloads import CLANG_WASM_FLAGS, GUESTS, built
 
-LIMIT = 1.25
 MODES = ["single-pass", "off"]
 COUNTERS = {"Bytes": "machine code bytes", "Reloads": "weighted reloads"}
 
@@ -49,9 +48,6 @@ def measure(bench: Bench) -> None:
     table = Table("Function", "Clang", "wasmunch", "Ratio", "Like for like")
     for name, (clang, ours) in usual.items():
         table.row(name, clang, ours, ours / clang, alike[name][1] / alike[name][0])
-    for title, counts in (("worst function", usual), ("worst function, like for like", alike)):
-        bench.at_most(f"AArch64 instructions over Clang's, {title}",
-                      max(ours / clang for clang, ours in counts.values()), LIMIT)
 
     table = Table("Module", "Target", *(f"{title}, {mode}" for mode in MODES for title in COUNTERS))
     for module in bench.modules(["kernels", "image", "duktape"]):

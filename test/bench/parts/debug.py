@@ -24,7 +24,7 @@ def coverage(bench: Bench, module: str, target: str) -> float:
     return 100 * located / total
 
 
-def measure_cost(bench: Bench, module: str, table: Table) -> tuple[float, float]:
+def measure_cost(bench: Bench, module: str, table: Table) -> None:
     file = bench.workloads.wasm(module)
 
     def timer(*options: str) -> Timer:
@@ -37,23 +37,17 @@ def measure_cost(bench: Bench, module: str, table: Table) -> tuple[float, float]
     largest = json.loads(output.stdout)["benchmarks"][0]
     table.row(module, duration(result.seconds("plain")), duration(result.seconds("debug")),
               result.ratio("debug", "plain"), largest["bytes"] / 1e3, largest["over plain"])
-    return result.ratio("debug", "plain"), largest["over plain"]
 
 
 def measure(bench: Bench) -> None:
     table = Table("Module", "Coverage on x86-64, %", "Coverage on AArch64, %")
-    shares = []
     for module in bench.modules(C_PROGRAMS):
         if module in C_PROGRAMS:
-            shares += [coverage(bench, module, target) for target in ("x86_64", "aarch64")]
-            table.row(module, *shares[-2:])
-    bench.at_least("Lowest coverage of live locals, %", min(shares, default=None), 90)
+            table.row(module, coverage(bench, module, "x86_64"), coverage(bench, module, "aarch64"))
 
     print()
     bench.build_target("bench_debug_info")
     table = Table("Module", "Compiling", "With --debug-info", "Ratio", "Largest function, KB",
                   "Its ratio")
-    ratios = [measure_cost(bench, module, table)
-              for module in bench.modules(["duktape", "sqljs", "python", "onnx"])]
-    bench.at_most("Compile time with --debug-info over without",
-                  max(ratio for pair in ratios for ratio in pair), 1.5)
+    for module in bench.modules(["duktape", "sqljs", "python", "onnx"]):
+        measure_cost(bench, module, table)

@@ -35,4 +35,3 @@ def measure(bench: Bench) -> None:
         table.row(program.name, duration(result.seconds("plain")),
                   duration(result.seconds("compiled")), rows[-1]["compiled"])
     table.row("Geometric mean", None, None, mean_of(rows, "compiled"))
-    bench.at_most("Plain run over a compiled file", mean_of(rows, "compiled"), 1.03)

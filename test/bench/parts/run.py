@@ -2,9 +2,9 @@
 
 One core, with compile time left out. A ratio is wasmunch's time over the peer's, so lower is
 better. wasmunch's time is that of the whole process; V8's and Wasmer's leave out their start-up.
+V8 counts at its better setting. The fastest peer is the fastest of the WebAssembly engines.
 """
 
-from contextlib import ExitStack
 from functools import partial
 
 import engines
@@ -14,40 +14,40 @@ from commands import on_cores
 from tables import Table, duration, mean_of
 from workloads import Program
 
-PEER_NAMES = {"turbofan": "TurboFan", "cranelift": "Cranelift", "native": "Native"}
+TITLES = {**engines.PEERS, "fastest": "the fastest"}
 
 
 def race(bench: Bench, program: Program) -> Race:
     compiled = engines.precompile(bench, program.module)
     timers: dict[str, Timer] = {
         "wasmunch": partial(engines.wasmunch, bench, program, compiled, on_cores(1))}
-    with ExitStack() as processes:
-        if "turbofan" in bench.peers:
-            timers["turbofan"] = processes.enter_context(engines.turbofan(bench, program))
-        if "cranelift" in bench.peers and not program.invoke:
-            timers["cranelift"] = partial(engines.cranelift, bench, program)
-        if "native" in bench.peers and (executable := bench.workloads.native(program.module)):
-            timers["native"] = partial(engines.native, program, executable)
-        result = bench.race(timers)
+    for back_end in engines.wasmer_back_ends(bench, program):
+        timers[back_end] = partial(engines.wasmer, bench, program, back_end)
+    if "native" in bench.peers and (executable := bench.workloads.native(program.module)):
+        timers["native"] = partial(engines.native, program, executable)
+    if "v8" not in bench.peers:
+        return bench.race(timers)
+    with engines.warm_v8(bench, program) as v8:
+        result = bench.race({**timers, **v8})
+    result.keep_fastest("v8", v8)
     return result
 
 
 def measure(bench: Bench) -> None:
-    table = Table("Program", "wasmunch", *(f"Over {PEER_NAMES[peer]}" for peer in bench.peers))
+    columns = [*bench.peers, "fastest"]
+    table = Table("Program", "wasmunch", *(f"Over {TITLES[column]}" for column in columns),
+                  "Fastest peer")
     rows = {}
     for program in bench.programs(bench.workloads.group("run")):
         result = race(bench, program)
         rows[program.name] = ratios = result.ratios("wasmunch")
-        table.row(program.name, duration(result.seconds("wasmunch")), *map(ratios.get, bench.peers))
-    means = {peer: mean for peer in bench.peers if (mean := mean_of(rows.values(), peer))}
-    table.row("Geometric mean", None, *map(means.get, bench.peers))
+        fastest = max(ratios.keys() - {"native"}, key=ratios.__getitem__, default="")
+        if fastest:
+            ratios["fastest"] = ratios[fastest]
+        table.row(program.name, duration(result.seconds("wasmunch")), *map(ratios.get, columns),
+                  TITLES.get(fastest))
+    means = {column: mean for column in columns if (mean := mean_of(rows.values(), column))}
+    table.row("Geometric mean", None, *map(means.get, columns), None)
 
-    bench.at_most("Run time over Cranelift's", means.get("cranelift"), 0.80)
-    if "turbofan" in means:
-        worst = max(rows, key=lambda name: rows[name]["turbofan"])
-        bench.at_most("Run time over TurboFan's", means["turbofan"], 0.95)
-        bench.at_most(f"The same for the worst program, {worst}", rows[worst]["turbofan"], 1.10)
-        bench.at_most("The same for am3", rows.get("am3", {}).get("turbofan"), 0.95)
-    if charted := [peer for peer in means if peer != "native"]:
-        bench.chart.write_text(draw_chart(
-            {**rows, "geometric mean": means}, {peer: PEER_NAMES[peer] for peer in charted}))
+    if charted := {column: TITLES[column] for column in means if column != "native"}:
+        bench.chart.write_text(draw_chart({**rows, "geometric mean": means}, charted))

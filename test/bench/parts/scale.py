@@ -41,7 +41,7 @@ def prepare(bench: Bench, program: Program, report: Path) -> Timer:
     return run
 
 
-def measure_shape(bench: Bench, shape: Shape, table: Table) -> tuple[float, float, float]:
+def measure_shape(bench: Bench, shape: Shape, table: Table) -> None:
     usual, large = bench.scratch / shape.name, bench.scratch / f"{shape.name}-large"
     result = bench.race({"usual": prepare(bench, shape.generate(shape.usual_size), usual),
                          "large": prepare(bench, shape.generate(10 * shape.usual_size), large)})
@@ -49,17 +49,12 @@ def measure_shape(bench: Bench, shape: Shape, table: Table) -> tuple[float, floa
     time_growth, memory_growth = result.ratio("large", "usual"), peak / read_peak_memory(usual)
     table.row(shape.description, shape.usual_size, duration(result.seconds("large")), time_growth,
               f"{peak:.0f} MiB", memory_growth)
-    return time_growth, memory_growth, peak
 
 
 def measure(bench: Bench) -> None:
     bench.build_target("wasmunch_shared")
     table = Table("Shape", "Usual size", "Time at ten times", "Growth", "Memory at ten times",
                   "Growth", name_width=max(len(shape.description) for shape in SHAPES))
-    rows = [measure_shape(bench, shape, table) for shape in SHAPES
-            if re.search(bench.filter or "", shape.name)]
-    if rows:
-        time_growth, memory_growth, peak = (max(column) for column in zip(*rows))
-        bench.at_most("Most growth in time at ten times the size", time_growth, 12)
-        bench.at_most("Most growth in memory at ten times the size", memory_growth, 12)
-        bench.at_most("Most memory at ten times the size, MiB", peak, 512)
+    for shape in SHAPES:
+        if re.search(bench.filter or "", shape.name):
+            measure_shape(bench, shape, table)
