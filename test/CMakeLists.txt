@@ -75,6 +75,10 @@ if(CMOCKA_LIBRARY)
 endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+if(NOT WASMUNCH_PLAIN_BUILD)
+    # A sanitizer keeps freed memory, and qemu takes a tenth of a second to reserve a guarded one.
+    list(FILTER unit_sources EXCLUDE REGEX "/many_instances\\.c$")
+endif()
 foreach(source ${unit_sources})
     add_unit_test(${source})
 endforeach()

@@ -23,12 +23,6 @@ if(TARGET unit_address_space)
     set_property(TEST unit/address_space PROPERTY ENVIRONMENT QEMU_RESERVED_VA=16G)
 endif()
 
-# A sanitizer keeps freed memory, and qemu takes a tenth of a second to reserve a guarded memory.
-if(TARGET unit_many_instances AND NOT WASMUNCH_PLAIN_BUILD)
-    set_property(TARGET unit_many_instances PROPERTY EXCLUDE_FROM_ALL ON)
-    set_property(TEST unit/many_instances PROPERTY DISABLED ON)
-endif()
-
 # AArch64 hosts also come with larger pages.
 if(CMAKE_CROSSCOMPILING AND TARGET unit_calls)
     foreach(size 16384 65536)

@@ -2,6 +2,7 @@
 
 find_program(GUEST_COMPILER clang-19)
 find_program(STRACE strace)
+find_program(QEMU_X86_64 qemu-x86_64)
 find_path(WASI_HEADERS wasi/api.h PATH_SUFFIXES wasm32-wasi NO_CMAKE_FIND_ROOT_PATH)
 
 if(GUEST_COMPILER AND WASI_HEADERS)
@@ -34,6 +35,8 @@ foreach(script ${test_scripts})
         add_skipped_test(${name} "clang-19 or wasi-libc is not installed")
     elseif(name MATCHES "^cli/(faults|durability)$" AND NOT STRACE)
         add_skipped_test(${name} "strace is not installed")
+    elseif(name STREQUAL cli/machine AND NOT QEMU_X86_64)
+        add_skipped_test(${name} "qemu-user is not installed")
     else()
         add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B ${script})
         set_tests_properties(${name} PROPERTIES TIMEOUT 600

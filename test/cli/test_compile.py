@@ -51,16 +51,16 @@ class CompiledFiles(ProgramTest):
             self.assertEqual(self.output(*words, "4"), "10\n")
             self.refused([*words, "0"], 134, "out of bounds", "sum (function 0")
 
-    @unittest.skipIf(EMULATOR, "binutils may know only the machine that runs the emulator")
     def test_binutils_read_it(self):
+        cross = "aarch64-linux-gnu-" if EMULATOR else ""
         self.write("a.wat", """(import "host" "first" (func)) (func $named (export "other"))
             (func (export "exported") unreachable) (func) (func $"odd\\00\\0a")""")
         self.output("compile", "a.wat", "-o", "a.elf")
-        symbols = self.execute(["nm", "--numeric-sort", "--format=just-symbols", "a.elf"])
+        symbols = self.execute([f"{cross}nm", "--numeric-sort", "--format=just-symbols", "a.elf"])
         self.assertEqual(symbols.stdout.split(), ["named", "exported", "func3", "odd\\00\\0a"])
-        listing = self.execute(["objdump", "-d", "a.elf"])
+        listing = self.execute([f"{cross}objdump", "-d", "a.elf"])
         self.assertRegex(listing.stdout, r"<named>:\n.*\bret")
-        self.assertEqual(self.execute(["readelf", "--all", "a.elf"]).stderr, "")
+        self.assertEqual(self.execute([f"{cross}readelf", "--all", "a.elf"]).stderr, "")
 
     def test_aarch64_file_marks_its_instructions_and_data(self):
         self.write("a.wat", """(func $first) (func $second (result v128) (v128.const i32x4 1 2 3 4))
