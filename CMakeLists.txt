@@ -49,7 +49,7 @@ list(FILTER library_sources EXCLUDE REGEX "/runtime/cli/")
 # A compiled file records which sources made it, so that no other build runs its code.
 file(GLOB_RECURSE digest_sources CONFIGURE_DEPENDS wasm/* decode/* lower/* munch/* regalloc/* emit/*
     runtime/*)
-list(FILTER digest_sources INCLUDE REGEX "\\.(c|h|def|S)$")
+list(FILTER digest_sources INCLUDE REGEX "\\.(c|h|def|S|inc)$")
 list(FILTER digest_sources EXCLUDE REGEX "/runtime/cli/")
 list(JOIN digest_sources "\n" digest_list)
 file(GENERATE OUTPUT digest_sources.txt CONTENT "${digest_list}\n")

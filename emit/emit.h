@@ -13,14 +13,13 @@ typedef struct MachineFunction MachineFunction;
 //   padding
 //   SSA_FRAME's memory      at the stack pointer plus `locals_offset`
 //   spill slots             at the stack pointer plus their location's number
-//
-// A prologue that makes more than half of STACK_GUARD_SIZE first touches its pages in order.
 typedef struct Frame {
     RegisterMask saved;
     uint32_t saved_size; // the return address and the saved registers
     uint32_t locals_offset;
     // All of it. A multiple of FRAME_ALIGNMENT, but for an x86-64 leaf that only saves registers.
     uint32_t size;
+    uint32_t probe_count; // reads that the prologue starts with; see STACK_PROBE_DISTANCE
 } Frame;
 
 // A direct call or tail call that is yet to be aimed.

@@ -34,9 +34,12 @@ Frame plan_frame(const MachineFunction *function, const Encoder *encoder) {
     frame.locals_offset = (uint32_t)align_up(function->spill_bytes,
                                              locals_size == 0 ? FRAME_SLOT_SIZE : FRAME_ALIGNMENT);
     frame.size = frame.saved_size + frame.locals_offset + locals_size;
-    if (frame.size > frame.saved_size || !encoder->call_pushes_return_address ||
-        makes_calls(function)) {
+    bool is_leaf = !makes_calls(function);
+    if (frame.size > frame.saved_size || !encoder->call_pushes_return_address || !is_leaf) {
         frame.size = (uint32_t)align_up(frame.size, FRAME_ALIGNMENT);
+    }
+    if (!is_leaf || frame.size >= STACK_PROBE_STEP) {
+        frame.probe_count = 1 + frame.size / STACK_PROBE_STEP;
     }
     return frame;
 }

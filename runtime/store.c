@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "runtime/api/api.h"
+#include "runtime/execute/interruption.h"
+#include "runtime/execute/traps.h"
 #include "runtime/gc/reference.h"
-#include "runtime/platform/signals.h"
 
 struct Owned {
     Owned *older;
+    Owned *newer;
     wm_finalizer finalizer;
     max_align_t contents[];
 };
@@ -20,7 +22,7 @@ static const uint64_t default_limits[LIMIT_COUNT] = {
 };
 
 wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
-    wm_error *error = signals_install();
+    wm_error *error = traps_install();
     if (error != NULL) {
         return error;
     }
@@ -29,10 +31,8 @@ wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
         return api_out_of_memory();
     }
     result->context.fuel = INT64_MAX;
-    result->needs_stack = true;
     result->engine = engine_hold(engine);
     result->serial = atomic_fetch_add_explicit(&engine->store_count, 1, memory_order_relaxed);
-    pthread_mutex_init(&result->signalling, NULL);
     memcpy(result->limits, default_limits, sizeof default_limits);
     *store = result;
     return NULL;
@@ -43,6 +43,9 @@ void wm_store_free(wm_store *store) {
     if (store == NULL) {
         return;
     }
+    interruption_end(store);
+    fibers_free(store);
+    spare_stacks_free(store);
     heap_free(&store->heap);
     wm_store_set_data(store, NULL, NULL);
     store_set_wasi(store, NULL, NULL);
@@ -56,9 +59,7 @@ void wm_store_free(wm_store *store) {
         older = owned->older;
         free(owned);
     }
-    guest_stack_release(&store->stack, &store->engine->stacks);
     wm_engine_free(store->engine);
-    pthread_mutex_destroy(&store->signalling);
     free(store->instances);
     free(store);
 }
@@ -70,8 +71,20 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     }
     owned->older = store->owned;
     owned->finalizer = finalizer;
+    if (owned->older != NULL) {
+        owned->older->newer = owned;
+    }
     store->owned = owned;
     return owned->contents;
+}
+
+void store_deallocate(wm_store *store, void *contents) {
+    Owned *owned = CONTAINER_OF(contents, Owned, contents);
+    *(owned->newer != NULL ? &owned->newer->older : &store->owned) = owned->older;
+    if (owned->older != NULL) {
+        owned->older->newer = owned->newer;
+    }
+    free(owned);
 }
 
 static void release_held_type(void *held) {
@@ -125,7 +138,9 @@ const char *store_cache_folder(const wm_store *store) {
 void wm_store_set_limit(wm_store *store, wm_limit limit, uint64_t value) {
     if ((unsigned)limit < LIMIT_COUNT) {
         store->limits[limit] = value;
-        store->needs_stack |= limit == WM_LIMIT_STACK_BYTES;
+    }
+    if (limit == WM_LIMIT_STACK_BYTES) {
+        fibers_outdate(store);
     }
 }
 
@@ -144,4 +159,22 @@ void wm_store_set_fuel(wm_store *store, uint64_t fuel) {
 
 uint64_t wm_store_fuel(const wm_store *store) {
     return (uint64_t)MAX(store->context.fuel, 0);
+}
+
+void wm_store_interrupt(wm_store *store) {
+    store_interrupt(store, INTERRUPTION_REQUESTED);
+}
+
+wm_error *wm_store_set_timeout(wm_store *store, uint64_t nanoseconds) {
+    return store_set_timeout(store, nanoseconds)
+               ? NULL
+               : api_error(WM_ERROR_SYSTEM, "cannot start the thread that keeps timeouts");
+}
+
+bool wm_store_is_interrupted(const wm_store *store) {
+    return store->interruptions != 0;
+}
+
+void wm_store_clear_interrupt(wm_store *store) {
+    store->interruptions = 0;
 }

@@ -4,25 +4,11 @@
 #pragma once
 
 #include "runtime/engine.h"
+#include "runtime/execute/host_stack.h"
 #include "runtime/failure.h"
 #include "runtime/gc/heap.h"
-#include "runtime/platform/stack.h"
+#include "runtime/platform/alarms.h"
 #include "wasm/trap.h"
-
-// What a stub leaves on the guest's stack when it calls the host or changes instance.
-typedef struct StubFrame {
-    InstanceContext *instance; // to be restored
-    uintptr_t return_address;
-} StubFrame;
-
-// Where a signal stopped the guest.
-typedef struct Fault {
-    TrapCode trap;
-    InstanceContext *instance; // null if the frames cannot be found
-    uintptr_t address;         // of the instruction; zero for one at the start of a stub
-    uintptr_t link;            // the link register, where there is one
-    uint8_t *stack_pointer;
-} Fault;
 
 // The frames that the latest exception has passed, innermost first, up to that of its handler. A
 // handler that does not want it throws it again, and its backtrace must still start at the throw.
@@ -41,22 +27,16 @@ enum {
 };
 
 struct wm_store {
-    // The stubs know the places of these four; see platform/stubs.h.
+    // The stubs know the places of the first five; see platform/stub_layout.h.
     StoreContext context;
-    // Null while the guest runs. Otherwise the guest's stack is free below it, and it is the frame
-    // of the latest call to the host, or the top of an empty stack.
-    StubFrame *exit_frame;
-    void *host_stack_pointer; // of the latest call to the guest
-    atomic_bool is_interrupted;
-
-    atomic_bool has_answered;   // the thread has seen the interruption, and needs no more signals
-    atomic_bool is_blocking;    // in a system call that only a signal would end
-    atomic_int thread_id;       // of the thread whose call is under way, or zero
-    pthread_mutex_t signalling; // held from reading that id until the signal is sent
-    bool needs_stack;           // the next outermost call must first get one of the right size
-    GuestStack stack;
-    wm_error *failure; // why the guest was left, unless `fault` says so
-    Fault fault;
+    Call *call;                     // the one that runs, or ran last and is unfinished; or null
+    _Atomic(uint8_t) interruptions; // a sum of Interruption bits
+    atomic_uint interrupter_count;  // of the threads that are signalling it
+    _Atomic(Ticket) ticket;         // its thread is zero if none needs a signal
+    Alarm timeout;
+    Fiber *fibers;
+    SpareStack *spare_stacks;
+    uint64_t latest_serial;
 
     wm_engine *engine;
     uint64_t serial; // unlike its address, no later store of the engine has the same
@@ -88,10 +68,6 @@ struct wm_store {
 static inline wm_store *store_of_context(const InstanceContext *instance) {
     return CONTAINER_OF(instance->store, wm_store, context);
 }
-
-// Zeros that last as long as the store, aligned as by malloc; or null. `finalizer`, if there is
-// one, gets them when the store is freed.
-void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
 
 // How many more bytes WM_LIMIT_TOTAL_BYTES allows.
 uint64_t store_room(const wm_store *store);

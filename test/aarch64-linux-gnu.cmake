@@ -3,6 +3,7 @@
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 
 # The loader and libc must come from one place. Where the system has AArch64 packages of its own
 # (libcmocka-dev:arm64 brings them), the cross compiler's loader would find their libc.

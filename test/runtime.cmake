@@ -23,6 +23,10 @@ if(TARGET unit_address_space)
     set_property(TEST unit/address_space PROPERTY ENVIRONMENT QEMU_RESERVED_VA=16G)
 endif()
 
+if(TARGET unit_abandonment)
+    target_compile_options(unit_abandonment PRIVATE -fexceptions)
+endif()
+
 # AArch64 hosts also come with larger pages.
 if(CMAKE_CROSSCOMPILING AND TARGET unit_calls)
     foreach(size 16384 65536)

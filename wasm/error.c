@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "wasm/support/float_mode.h"
+
 __attribute__((format(printf, 4, 0))) static void
 describe(Error *error, ErrorCode code, size_t offset, const char *format, va_list arguments) {
     error->code = code;
@@ -46,7 +48,7 @@ void error_propagate(Error *error) {
     longjmp(*error->catcher, 1);
 }
 
-bool error_catch(Error *error, void (*body)(void *context), void *context) {
+static bool run_until_raised(Error *error, void (*body)(void *context), void *context) {
     jmp_buf catcher;
     jmp_buf *outer = error->catcher;
     error->catcher = &catcher;
@@ -57,4 +59,11 @@ bool error_catch(Error *error, void (*body)(void *context), void *context) {
     body(context);
     error->catcher = outer;
     return true;
+}
+
+bool error_catch(Error *error, void (*body)(void *context), void *context) {
+    FloatEnvironment of_host = float_environment_reset();
+    bool has_returned = run_until_raised(error, body, context);
+    float_environment_restore(of_host);
+    return has_returned;
 }

@@ -52,5 +52,6 @@ _Noreturn void error_raise_at(Error *error, ErrorCode code, size_t offset, const
 // Passes on an error that is already set.
 _Noreturn void error_propagate(Error *error);
 
-// Runs `body`, and returns false if it raised `error`.
+// Runs `body`, and returns false if it raised `error`. All of the compiler runs under this, so it
+// is also where the floating-point mode becomes the default one, whatever the host's is.
 bool error_catch(Error *error, void (*body)(void *context), void *context);

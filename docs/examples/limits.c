@@ -1,7 +1,4 @@
-// Holds a hostile guest to limits on memory, stack and fuel, and stops it from another thread.
-#include <pthread.h>
-#include <time.h>
-
+// Holds a hostile guest to limits on memory, stack, fuel and time.
 #include "check.h"
 
 static const char text[] =
@@ -19,14 +16,8 @@ static void run(wm_instance *instance, const char *name) {
     wm_error_free(error);
 }
 
-static void *interrupt_soon(void *store) {
-    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
-    wm_store_interrupt(store);
-    return NULL;
-}
-
 int main(void) {
-    // Only fuel needs other code. The limits and interruption work with any engine.
+    // Only fuel needs other code. The limits and the timeout work with any engine.
     wm_config *config;
     wm_engine *engine;
     wm_module *module;
@@ -52,12 +43,8 @@ int main(void) {
     run(instance, "spin");
     wm_store_set_fuel(store, WM_UNLIMITED);
 
-    pthread_t watchdog;
-    if (pthread_create(&watchdog, NULL, interrupt_soon, store) != 0) {
-        return 1;
-    }
+    check(wm_store_set_timeout(store, 20000000)); // 20 ms
     run(instance, "spin");
-    pthread_join(watchdog, NULL);
 
     wm_store_free(store);
     wm_module_free(module);

@@ -6,9 +6,7 @@
 #include "emit/a64/writer.h"
 
 enum {
-    PAIR_SIZE = 2 * FRAME_SLOT_SIZE,
-    // Half the guard, so that what is left untouched below the last probe cannot reach past it.
-    PROBE_INTERVAL = STACK_GUARD_SIZE / 2,
+    PAIR_SIZE = 2 * FRAME_SLOT_SIZE
 };
 
 // From the top down. An odd count is made even with the zero register.
@@ -49,25 +47,21 @@ static void put_stack_change(A64Writer *writer, bool grows, uint32_t bytes) {
     a64_put(writer, change);
 }
 
-// Touches the stack below the stack pointer at intervals, so that an overflow meets the guard.
 static void put_probes(A64Writer *writer, uint32_t count) {
     const Register place = A64_SCRATCH;
-    const Register left = A64_SECOND_SCRATCH;
-    a64_put(writer,
-            A64(A64_ADD_IMMEDIATE, A64_64, .result = place, .sources = {A64_STACK_POINTER}));
-    a64_put_integer(writer, left, count);
-    a64_put(writer, A64(A64_SUB_IMMEDIATE, A64_64, .result = place, .sources = {place},
-                        .immediate = PROBE_INTERVAL));
-    a64_put(writer, A64(A64_STR, A64_64, .sources = {A64_ZERO, place, A64_ZERO}));
-    a64_put(writer,
-            A64(A64_SUB_IMMEDIATE, A64_32, .result = left, .sources = {left}, .immediate = 1));
-    a64_put_local_branch(writer, A64(A64_CBNZ, A64_32, .sources = {left}), -3);
+    for (uint32_t probe = 0; probe < count; probe++) {
+        a64_put(writer, A64(A64_SUB_IMMEDIATE, A64_64, .result = place,
+                            .sources = {probe == 0 ? A64_STACK_POINTER : place},
+                            .immediate = probe == 0 ? STACK_PROBE_DISTANCE : STACK_PROBE_STEP));
+        a64_put(writer, A64(A64_LDR, A64_64, .result = A64_ZERO, .sources = {place, A64_ZERO}));
+    }
 }
 
 void a64_prologue(Emitter *emitter) {
     A64Writer *writer = a64_writer(emitter);
     SaveArea area = save_area_of(&emitter->frame);
     uint32_t lowest = area.pair_count - 1;
+    put_probes(writer, emitter->frame.probe_count);
     put_pair(writer, A64_STP_PUSH, &area, lowest, -(int64_t)area.size);
     if (lowest > 0) {
         emit_frame_state(emitter, area.size, false);
@@ -78,9 +72,6 @@ void a64_prologue(Emitter *emitter) {
     emit_frame_state(emitter, area.size, true);
 
     uint32_t rest = emitter->frame.size - area.size;
-    if (rest >= PROBE_INTERVAL) {
-        put_probes(writer, rest / PROBE_INTERVAL);
-    }
     if (rest > 0) {
         put_stack_change(writer, true, rest);
         emit_frame_state(emitter, emitter->frame.size, true);

@@ -5,8 +5,9 @@
 #include "munch/x64/families.h"
 
 enum {
-    // No step this small can pass over the guard below the stack.
-    PROBE_STEP = STACK_GUARD_SIZE / 2
+    // A load waits for a recent store whose address ends in the same 12 bits, such as the push of
+    // the return address. So probes are this far off a multiple of the page size.
+    PROBE_SKEW = 2048
 };
 
 static MachineConstant constant_at(const Emitter *emitter, Location location) {
@@ -106,17 +107,16 @@ static void move_stack_pointer(Emitter *emitter, X64Opcode opcode, uint32_t byte
 
 void x64_emit_prologue(Emitter *emitter) {
     const Frame *frame = &emitter->frame;
+    for (uint32_t probe = 0; probe < frame->probe_count; probe++) {
+        uint32_t distance = STACK_PROBE_DISTANCE - PROBE_SKEW + probe * STACK_PROBE_STEP;
+        x64_encode_with_register(&emitter->assembler, X64_TEST, 4, X64_RAX,
+                                 x64_at_address(X64_RSP, -(int32_t)distance));
+    }
     uint32_t depth = FRAME_SLOT_SIZE;
     FOR_EACH_BIT (reg, frame->saved) {
         x64_encode_push(&emitter->assembler, reg);
         depth += FRAME_SLOT_SIZE;
         emit_frame_state(emitter, depth, true);
-    }
-    while (frame->size - depth > PROBE_STEP) {
-        depth += PROBE_STEP;
-        move_stack_pointer(emitter, X64_SUB_IMMEDIATE, PROBE_STEP, depth);
-        x64_encode_with_register(&emitter->assembler, X64_TEST, 4, X64_RAX,
-                                 x64_at_address(X64_RSP, 0));
     }
     move_stack_pointer(emitter, X64_SUB_IMMEDIATE, frame->size - depth, frame->size);
 }

@@ -1,9 +1,7 @@
 // Host functions, checked calls, and what a host function may ask of its caller.
-#include <stdlib.h>
-
 #include "runtime/api/api.h"
-#include "runtime/platform/signals.h"
-#include "runtime/platform/stubs.h"
+#include "runtime/execute/call.h"
+#include "runtime/execute/interruption.h"
 #include "runtime/values.h"
 
 static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
@@ -16,7 +14,7 @@ static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
 }
 
 static const void *choose_stub(const CanonicalType *type, bool is_raw) {
-    if (!is_raw || type->result_count > 1 ||
+    if (!is_raw || type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
         !are_in_integer_registers(type->parameters, type->parameter_count) ||
         !are_in_integer_registers(type->results, type->result_count)) {
         return stub_host_call;
@@ -111,13 +109,14 @@ wm_error *host_function_run(wm_caller *caller, wm_raw *slots) {
     const CanonicalType *type = function_type(&function->func);
     size_t count = type->parameter_count + type->result_count;
     wm_value few[FEW_VALUES];
-    wm_value *values = count <= FEW_VALUES ? few : malloc(count * sizeof *values);
+    wm_value *values =
+        count <= FEW_VALUES ? few : store_allocate(function->store, count * sizeof *values, NULL);
     if (values == NULL) {
         return api_out_of_memory();
     }
     wm_error *error = run_checked(caller, slots, values);
     if (values != few) {
-        free(values);
+        store_deallocate(function->store, values);
     }
     return error;
 }
@@ -135,7 +134,9 @@ wm_error *wm_func_call(wm_func *func, const wm_value *arguments, size_t argument
     }
     wm_store *store = function_store(func);
     wm_raw few[FEW_VALUES];
-    wm_raw *slots = slot_count(type) <= FEW_VALUES ? few : malloc(slot_count(type) * sizeof *slots);
+    wm_raw *slots = slot_count(type) <= FEW_VALUES
+                        ? few
+                        : store_allocate(store, slot_count(type) * sizeof *slots, NULL);
     if (slots == NULL) {
         return api_out_of_memory();
     }
@@ -148,7 +149,7 @@ wm_error *wm_func_call(wm_func *func, const wm_value *arguments, size_t argument
         error = values_from_raw(store, type->results, type->result_count, slots, results);
     }
     if (slots != few) {
-        free(slots);
+        store_deallocate(store, slots);
     }
     return error;
 }
@@ -162,7 +163,7 @@ const wm_signature *wm_caller_signature(const wm_caller *caller) {
 }
 
 wm_instance *wm_caller_instance(const wm_caller *caller) {
-    return caller->frame == NULL ? NULL : instance_of_context(caller->frame->instance);
+    return caller->instance == NULL ? NULL : instance_of_context(caller->instance);
 }
 
 wm_memory *wm_caller_memory(const wm_caller *caller) {
@@ -183,5 +184,6 @@ bool wm_caller_begin_blocking(wm_caller *caller) {
 }
 
 void wm_caller_end_blocking(wm_caller *caller) {
-    blocking_end(wm_caller_store(caller));
+    (void)caller;
+    blocking_end();
 }

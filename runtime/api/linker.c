@@ -1,7 +1,7 @@
 // Finds imports by name. A host function is only a recipe here, and is made anew in each store.
 #include <stdlib.h>
 
-#include "runtime/call.h"
+#include "runtime/execute/call.h"
 #include "runtime/failure.h"
 #include "runtime/imports.h"
 
@@ -221,10 +221,13 @@ wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_mod
     if (error != NULL) {
         return error;
     }
-    wm_extern **imports = malloc(MAX(count, 1) * sizeof *imports);
-    error = imports != NULL && gather_imports(linker, store, module, imports)
+    wm_extern **imports = store_allocate(store, count * sizeof *imports, NULL);
+    if (imports == NULL) {
+        return api_out_of_memory();
+    }
+    error = gather_imports(linker, store, module, imports)
                 ? wm_instance_new(store, module, imports, count, instance)
                 : api_out_of_memory();
-    free(imports);
+    store_deallocate(store, imports);
     return error;
 }

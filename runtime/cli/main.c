@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/cli/cli.h"
+#include "wasm/support/float_mode.h"
 
 // A file opened later would take the number of a closed stream, and get what was meant for that.
 // The stand-in is open the wrong way round, so using it still gives EBADF.
@@ -33,6 +34,7 @@ static int run_command(const CliOptions *options) {
 }
 
 int main(int count, char **arguments) {
+    (void)float_environment_reset(); // which a preloaded library may have changed
     fill_closed_streams();
     // A write past `ulimit -f` then fails like any other, and its temporary file is removed.
     signal(SIGXFSZ, SIG_IGN);

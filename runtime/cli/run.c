@@ -1,16 +1,21 @@
 // The command `run`: instantiates a module with WASI, and calls `_start` or a chosen export.
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "runtime/cli/cli.h"
 #include "runtime/cli/values.h"
-#include "runtime/cli/watchdog.h"
 
 enum {
-    MAX_LISTED_EXPORTS = 20
+    MAX_LISTED_EXPORTS = 20,
+    // How long the results or the report of a trap may wait for their reader after the timeout.
+    GRACE_SECONDS = 1,
 };
 
 typedef struct Run {
@@ -23,6 +28,7 @@ typedef struct Run {
     wm_value *values;  // the arguments, then the results
     size_t argument_count;
     size_t result_count;
+    bool lacks_entry;
 } Run;
 
 // The call
@@ -252,49 +258,82 @@ static int report_ending(const Run *run, wm_error *error) {
     return status;
 }
 
-static int call_guest(const Run *run) {
+static wm_error *call_guest(Run *run) {
     wm_instance *instance = NULL;
     wm_error *error = wm_linker_instantiate(run->linker, run->store, run->module, &instance);
-    if (error != NULL) {
-        return report_ending(run, error);
-    }
-    if (run->entry == NULL) {
-        return CLI_SUCCESS;
+    if (error != NULL || run->entry == NULL) {
+        return error;
     }
     wm_func *entry = wm_instance_func(instance, run->entry);
     if (entry == NULL) {
-        return report_missing_entry(run);
+        run->lacks_entry = true;
+        return NULL;
     }
-    bool invokes = run->options->invoke != NULL;
-    wm_func *initialize = invokes ? wm_instance_func(instance, "_initialize") : NULL;
+    wm_func *initialize =
+        run->options->invoke != NULL ? wm_instance_func(instance, "_initialize") : NULL;
     if (initialize != NULL && strcmp(run->entry, "_initialize") != 0) {
         error = wm_func_call(initialize, NULL, 0, NULL, 0);
     }
-    wm_value *results = run->values + run->argument_count;
-    if (error == NULL) {
-        error = wm_func_call(entry, run->values, run->argument_count, results, run->result_count);
-    }
+    return error != NULL ? error
+                         : wm_func_call(entry, run->values, run->argument_count,
+                                        run->values + run->argument_count, run->result_count);
+}
+
+static int report_outcome(const Run *run, wm_error *error) {
     if (error != NULL) {
         return report_ending(run, error);
     }
-    for (size_t index = 0; invokes && index < run->result_count; index++) {
-        cli_print_value(stdout, results[index]);
+    if (run->lacks_entry) {
+        return report_missing_entry(run);
     }
-    wm_values_free(results, run->result_count);
+    for (size_t index = 0; index < run->result_count; index++) {
+        wm_value *result = &run->values[run->argument_count + index];
+        if (run->options->invoke != NULL) {
+            cli_print_value(stdout, *result);
+        }
+        wm_values_free(result, 1);
+    }
+    fflush(stdout);
     return CLI_SUCCESS;
 }
 
-static int call_guest_in_time(const Run *run) {
-    if (run->options->timeout_nanoseconds == CLI_NO_LIMIT) {
-        return call_guest(run);
+static void give_up_reporting(int signal_number) {
+    (void)signal_number;
+    _exit(CLI_TRAPPED);
+}
+
+// Ends the process if it is still here once the timeout and the grace have passed.
+static void limit_report(uint64_t timeout_nanoseconds, struct timespec start) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    double seconds_left = (double)timeout_nanoseconds / 1e9 - (double)(now.tv_sec - start.tv_sec) -
+                          (double)(now.tv_nsec - start.tv_nsec) / 1e9;
+    seconds_left = (seconds_left > 0 ? seconds_left : 0) + GRACE_SECONDS;
+    struct itimerval timer = {.it_value.tv_sec = (time_t)seconds_left};
+    timer.it_value.tv_usec = (suseconds_t)((seconds_left - (double)timer.it_value.tv_sec) * 1e6);
+    sigset_t alarm_signal;
+    sigemptyset(&alarm_signal);
+    sigaddset(&alarm_signal, SIGALRM);
+    signal(SIGALRM, give_up_reporting);
+    pthread_sigmask(SIG_UNBLOCK, &alarm_signal, NULL);
+    setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+// The timeout also bounds the report, which may have to wait for a pipe that nobody reads.
+static int run_in_time(Run *run) {
+    uint64_t timeout = run->options->timeout_nanoseconds;
+    struct timespec start;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    wm_error *error = wm_store_set_timeout(run->store, timeout);
+    if (error == NULL) {
+        error = call_guest(run);
     }
-    Watchdog watchdog;
-    int error = watchdog_start(&watchdog, run->store, run->options->timeout_nanoseconds);
-    if (error != 0) {
-        return cli_fail("cannot start the thread for --timeout: %s", strerror(error));
+    if (timeout == CLI_NO_LIMIT) {
+        return report_outcome(run, error);
     }
-    int status = call_guest(run);
-    watchdog_stop(&watchdog);
+    limit_report(timeout, start);
+    int status = report_outcome(run, error);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     return status;
 }
 
@@ -305,7 +344,7 @@ int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *modu
         status = cli_report(NULL, prepare_store(&run, engine));
     }
     if (status == CLI_SUCCESS) {
-        status = call_guest_in_time(&run);
+        status = run_in_time(&run);
     }
     wm_linker_free(run.linker);
     wm_store_free(run.store);

@@ -5,6 +5,7 @@
 // what a root leads to is ever read, so the nursery may hold half-written objects.
 #include "runtime/gc/collector.h"
 
+#include "runtime/execute/call.h"
 #include "runtime/gc/object.h"
 
 enum {
@@ -100,7 +101,7 @@ static void sweep_hosts(Heap *heap, HostObject *list) {
             survivor->next = heap->old_hosts;
             heap->old_hosts = survivor;
         } else {
-            host->finalizer(host->data);
+            call_finalizer(host->finalizer, host->data);
         }
     }
 }

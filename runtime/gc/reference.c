@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/call.h"
+#include "runtime/execute/call.h"
 #include "runtime/failure.h"
 #include "runtime/gc/object.h"
 #include "runtime/values.h"

@@ -2,7 +2,7 @@
 //
 // The context's `exception` is not one: a handler reads it before anything can collect.
 #include "runtime/constant.h"
-#include "runtime/frames.h"
+#include "runtime/execute/frames.h"
 #include "runtime/gc/collector.h"
 #include "runtime/gc/reference.h"
 
@@ -22,8 +22,8 @@ static void visit_slots(Tour *tour, uint64_t *slots, size_t count) {
     tour->visit(tour->context, slots, count);
 }
 
-static void visit_stack(Tour *tour, wm_store *store) {
-    FrameWalk walk = frame_walk(store, WALK_WHOLE_STACK);
+static void visit_frames(Tour *tour, const Call *call) {
+    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
     while (frame_walk_next(&walk)) {
         tour->work += FRAME_WORK;
         for (uint32_t index = 0; index < walk.call.root_count; index++) {
@@ -41,7 +41,11 @@ static void visit_segments(Tour *tour, const wm_instance *instance) {
 
 size_t visit_roots(wm_store *store, RootVisitor *visit, void *context) {
     Tour tour = {visit, context, store->instance_count};
-    visit_stack(&tour, store);
+    for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
+        if (fiber_waits_for_host(fiber)) {
+            visit_frames(&tour, fiber->call);
+        }
+    }
     for (uint32_t index = 0; index < store->instance_count; index++) {
         visit_segments(&tour, store->instances[index]);
     }

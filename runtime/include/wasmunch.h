@@ -24,20 +24,15 @@
 // Threads. An engine, a module, a compiler and a finished linker may be used by many threads at
 // once. A store and all that belongs to it may be used by any thread, but by one at a time.
 //
+// Hosts. A host function may yield as a coroutine, come back on another thread, change the
+// floating-point mode, or leave by longjmp, a C++ exception or the end of its thread. A process may
+// hold several copies of the library. From the first store on, dlclose leaves a copy loaded.
+//
 // Signals. The first store installs handlers for SIGSEGV, SIGBUS, SIGILL, SIGFPE and SIGTRAP, and
 // the first interruption one for SIGURG. Each passes what is not its own to the handler that was
-// there before. A handler installed later must do the same, and use SA_ONSTACK. A thread's first
-// call into a guest unblocks these signals, and it must not block them in later calls. Give the
-// handlers of other signals SA_ONSTACK too. Without it they run on the guest's stack, and a guest
-// that fills it can make a signal get lost, or end the process if the handler blocks SIGSEGV.
-//
-// Nesting. A host function must return, on its own thread, and after any call into a guest that
-// began on that thread meanwhile. Do not leave it by longjmp, a C++ exception or the cancellation
-// of its thread, and do not let coroutines interleave two calls: a guest could see another's
-// memory.
-//
-// Registers. Guest code expects the default floating-point environment. On x86-64 the library owns
-// the base of gs in each thread that has called guest code.
+// there before, and a handler installed later must do the same. A thread's first call into a guest
+// unblocks these signals, and it must not block them in later calls. On x86-64 a call into a guest
+// sets the base of gs.
 #ifndef WASMUNCH_H
 #define WASMUNCH_H
 
@@ -470,7 +465,7 @@ WM_API const char *wm_module_stats(const wm_module *module);
 // A store holds instances and all that they use. It stays usable after a trap. Nothing in it is
 // freed before it is, collected objects aside, so give each short job a store of its own.
 WM_FALLIBLE wm_error *wm_store_new(wm_engine *engine, wm_store **store);
-// Not while a call into the store is under way.
+// Not while a call into it can still go on. A call that its host function has left is over.
 WM_API void wm_store_free(wm_store *store);
 // `finalizer`, which may be null, runs when the data is replaced or the store is freed.
 WM_API void wm_store_set_data(wm_store *store, void *data, wm_finalizer finalizer);
@@ -496,10 +491,13 @@ WM_API void wm_store_set_fuel(wm_store *store, uint64_t fuel);
 WM_API uint64_t wm_store_fuel(const wm_store *store);
 
 // Makes the running call and all later ones trap, until wm_store_clear_interrupt. Any thread may
-// call it, though not from a signal handler. It returns once the guest has stopped, or is in a
-// host function and will stop when that returns. A system call there may fail with EINTR. The
-// guest's call may return first, so wait for this one too before the store is cleared or freed.
+// call it, and so may a signal handler. It does not wait for the guest to stop. One that is in a
+// host function stops when that returns, and a system call there may fail with EINTR.
 WM_API void wm_store_interrupt(wm_store *store);
+// Interrupts the store once this much time has passed from now, whether a guest is running or not.
+// It replaces the earlier timeout, also one that has expired. WM_UNLIMITED means none. One thread
+// keeps the time for all stores, and ends when none has a timeout.
+WM_FALLIBLE wm_error *wm_store_set_timeout(wm_store *store, uint64_t nanoseconds);
 WM_API bool wm_store_is_interrupted(const wm_store *store);
 WM_API void wm_store_clear_interrupt(wm_store *store);
 

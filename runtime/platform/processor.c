@@ -45,6 +45,10 @@ static Leaf read_leaf(unsigned number) {
     return leaf;
 }
 
+bool processor_is_amd(void) {
+    return read_leaf(0).ebx == signature_AMD_ebx;
+}
+
 // Every VEX vector instruction faults unless the operating system saves these registers.
 static bool system_saves_avx_state(void) {
     unsigned low = 0;

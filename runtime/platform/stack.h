@@ -1,27 +1,31 @@
-// The stack that a store's guest code runs on. From low addresses to high it has a guard, a spare
-// zone, the stack itself and the store's Transfer.
-//
-// The spare zone is more guard. But a signal handler of the host may be running on this stack when
-// it overflows, and cannot be unwound. The zone is then opened for it to finish in.
+// Stacks that the library maps: for guests, and for a host whose own is too small. Each has a guard
+// of STACK_GUARD_SIZE at its low end.
 #pragma once
 
 #include "runtime/platform/pages.h"
-#include "runtime/types.h"
+#include "wasm/abi/abi.h"
 
-typedef struct GuestStack {
-    Reservation reservation; // empty before the first call
-    uint8_t *bottom;         // the lowest address of the stack itself
-    Transfer *transfer;      // also the top of the stack
-    bool spare_is_open;
-} GuestStack;
+enum {
+    // What helpers and host functions can count on below a call into a guest.
+    HOST_STACK_HEADROOM = 128 << 10
+};
 
-bool guest_stack_acquire(GuestStack *stack, ReservationPool *pool, uint64_t size);
-void guest_stack_release(GuestStack *stack, ReservationPool *pool);
+// At least `size` bytes are open above the guard. They hold anything.
+bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size);
+void stack_release(Reservation stack, ReservationPool *pool);
 
-// These three are safe in a signal handler.
+static inline uint8_t *stack_bottom(Reservation stack) {
+    return stack.base + STACK_GUARD_SIZE;
+}
 
-// Whether the address is in the guard or the spare zone, or at most `margin` bytes above them.
-bool guest_stack_is_exhausted_at(const GuestStack *stack, uintptr_t address, size_t margin);
-// False if it is open already.
-bool guest_stack_open_spare(GuestStack *stack);
-void guest_stack_close_spare(GuestStack *stack);
+static inline uint8_t *stack_top(Reservation stack) {
+    return stack.base + stack.size;
+}
+
+static inline bool stack_holds(Reservation stack, uintptr_t address) {
+    return address - (uintptr_t)stack.base < stack.size;
+}
+
+static inline bool stack_guard_holds(Reservation stack, uintptr_t address) {
+    return address - (uintptr_t)stack.base < STACK_GUARD_SIZE;
+}

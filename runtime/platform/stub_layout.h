@@ -1,4 +1,4 @@
-// The offsets that the stubs know. stubs.h checks each against the C declaration.
+// The offsets that the stubs know. execute/stub_offsets.c checks each.
 #pragma once
 
 #define INSTANCE_STORE 0
@@ -20,17 +20,32 @@
 #define TYPE_ANCESTORS 8
 
 #define STORE_OVERFLOW 0
-#define STORE_EXIT_FRAME 88
-#define STORE_HOST_STACK_POINTER 96
-#define STORE_IS_INTERRUPTED 104
+#define STORE_CALL 88
+#define STORE_INTERRUPTIONS 96
+#define STORE_TICKET 104
+
+#define CALL_EXIT_FRAME 0
+#define CALL_HOST_STACK_POINTER 8
+#define CALL_STORE 16
+#define CALL_SERIAL 40
+#define CALL_HOST_FLOAT_MODE 48
+
+#define CALLER_FUNCTION 0
+#define CALLER_INSTANCE 8
+#define CALLER_SERIAL 16
 
 // Of a Transfer, from its overflow buffer.
 #define TRANSFER_INTEGERS (-192)
 #define TRANSFER_VECTORS (-128)
 
-#define THREAD_PINNED_BASE 0
-#define THREAD_HAS_BASE_INSTRUCTIONS 8
+#define THREAD_RUNNING 0
+#define THREAD_ID 24
+#define THREAD_INSPECTION 28
+#define INSPECT_BY_READING 1
 
 #define STOP_UNINITIALIZED_ELEMENT 6
 #define STOP_TYPE_MISMATCH 7
 #define STOP_INTERRUPTED 23
+#define STOP_BY_ERROR 25
+#define STOP_BY_SIGNAL 26
+#define STOP_BY_DROP 27

@@ -1,37 +1,16 @@
 // The stubs of stubs.h for an AArch64 host. wasm/abi/abi.h has the guest's convention.
 //
 // Every register that the guest expects to survive a call also survives a call to C, so the stubs
-// save only the instance. While they are on the host's stack, its register holds the store.
+// save only the instance. While they are on the host's stack, its register holds the Call.
 #ifdef __aarch64__
 
 #include "runtime/platform/stub_layout.h"
+#include "runtime/platform/stub_macros.inc"
 
 #define HOST_FRAME_SIZE 160
 #define DWARF_X28 28
+#define DWARF_X30 30
 #define DWARF_SP 31
-
-.macro LABEL name
-    .globl \name
-    .hidden \name
-\name:
-.endm
-
-.macro BEGIN name
-    .p2align 4
-    LABEL \name
-    .cfi_startproc
-.endm
-
-.macro END
-    .cfi_endproc
-.endm
-
-// Tells a debugger that the address of the StubFrame is at `offset` from a register, given by its
-// number in DWARF. The caller's stack pointer is 16 bytes above that frame.
-.macro FRAME_ADDRESS_AT register, offset
-    // DW_CFA_def_cfa_expression: DW_OP_bregN, DW_OP_deref, DW_OP_plus_uconst
-    .cfi_escape 0x0f, 6, 0x70 + \register, 0x80 | ((\offset) & 0x7f), (\offset) >> 7, 0x06, 0x23, 16
-.endm
 
 .macro PUSH_STUB_FRAME
     stp x28, x30, [sp, -16]!
@@ -69,32 +48,78 @@
     \move d14, d15, [sp, 144]
 .endm
 
-.macro TO_HOST_STACK
-    ldr x17, [x28, STORE_HOST_STACK_POINTER]
+// Tells an unwinder that stub_enter's frame starts this far above the stack pointer.
+.macro HOST_FRAME_AT offset
+    .cfi_def_cfa sp, \offset + HOST_FRAME_SIZE
+    .set .Lplace, -HOST_FRAME_SIZE
+    .irp register, x29, x30, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, \
+        d8, d9, d10, d11, d12, d13, d14, d15
+        .cfi_offset \register, .Lplace
+        .set .Lplace, .Lplace + 8
+    .endr
+.endm
+
+// Makes the stack pointer the exit frame of the Call in x28, and moves to the host's stack.
+.macro LEAVE_GUEST_STACK
+    mov x17, sp
+    str x17, [x28, CALL_EXIT_FRAME]
+    ldr x17, [x28, CALL_HOST_STACK_POINTER]
     mov sp, x17
 .endm
 
-// Pushes a StubFrame, leaves its address in x9, and moves to the host's stack.
 .macro TO_HOST
     PUSH_STUB_FRAME
     ldr x28, [x28, INSTANCE_STORE]
-    mov x9, sp
-    str x9, [x28, STORE_EXIT_FRAME]
-    FRAME_ADDRESS_AT DWARF_X28, STORE_EXIT_FRAME
-    TO_HOST_STACK
+    ldr x28, [x28, STORE_CALL]
+    LEAVE_GUEST_STACK
+    STUB_FRAME_AT DWARF_X28, CALL_EXIT_FRAME
 .endm
 
-// Moves to the guest's stack. An interrupting thread takes a store that has an exit frame to be in
-// the host, and sends no more signals. So the flag must be read after that frame is cleared.
-.macro TO_GUEST returns=1
-    ldr x17, [x28, STORE_EXIT_FRAME]
+// Moves to the guest's stack. The interrupting signal does nothing to a
+// call that has an exit frame, so the store's flags must be read after that frame is cleared. Only
+// an acquiring load is ordered after the store that published this thread's id.
+.macro TO_GUEST interrupted=.Linterrupted, returns=1
+    ldr x17, [x28, CALL_EXIT_FRAME]
     mov sp, x17
     .if \returns
         .cfi_def_cfa sp, 16
     .endif
-    str xzr, [x28, STORE_EXIT_FRAME]
-    ldrb w17, [x28, STORE_IS_INTERRUPTED]
-    cbnz w17, .Linterrupted
+    str xzr, [x28, CALL_EXIT_FRAME]
+    ldr x9, [x28, CALL_STORE]
+    add x17, x9, STORE_INTERRUPTIONS
+    ldarb w17, [x17]
+    cbnz w17, \interrupted
+.endm
+
+// Applies ARGUMENTS or RESULTS to the Transfer of the Call.
+.macro TRANSFER values, move
+    ldr x17, [x28, CALL_STORE]
+    ldr x17, [x17, STORE_OVERFLOW]
+    \values \move, x17
+.endm
+
+// Calls what may not return. The stub has taken `size` bytes of the host's stack, and the lowest
+// eight hold the address of its StubFrame.
+.macro CALL_HOST size, instruction:vararg
+END
+    .cfi_startproc
+    HOST_FRAME_AT \size
+.Lcall_start\@:
+    \instruction
+.Lcall_end\@:
+END
+    DEBUGGER_SEES_GUEST .Lcall_start\@, .Lcall_end\@, DWARF_SP, DWARF_X28, DWARF_X30
+    .cfi_startproc
+    STUB_FRAME_AT DWARF_SP, 0
+    .cfi_offset x28, -16
+    .cfi_offset x30, -8
+.endm
+
+// Gives back those bytes, and acts on the HostResult in x0 and x1.
+.macro AFTER_HOST size
+    add sp, sp, \size
+    STUB_FRAME_AT DWARF_X28, CALL_EXIT_FRAME
+    cbnz w1, .Lhost_stop
 .endm
 
 .macro FIND_CALLEE
@@ -124,64 +149,82 @@
     .type __morestack, %function
 __morestack:
 
-// The caller keeps and restores the store's exit frame and host stack pointer.
+BEGIN stub_call_on_stack
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    mov sp, x2
+    blr x1
+    mov sp, x29
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa sp, 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+END
+
 BEGIN stub_enter
     sub sp, sp, HOST_FRAME_SIZE
     .cfi_def_cfa_offset HOST_FRAME_SIZE
     HOST_REGISTERS stp
-    .set .Lplace, 0
-    .irp register, x29, x30, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, \
-        d8, d9, d10, d11, d12, d13, d14, d15
-        .cfi_rel_offset \register, .Lplace
-        .set .Lplace, .Lplace + 8
-    .endr
+    HOST_FRAME_AT 0
     mov x29, sp // only for a debugger
     .cfi_def_cfa_register x29
+    str x29, [x0, CALL_HOST_STACK_POINTER]
     mov x28, x0
     mov x16, x2
-    mov x17, sp
-    str x17, [x28, STORE_HOST_STACK_POINTER]
-    // Only an acquiring load is ordered after the store that published this thread's id.
-    add x17, x28, STORE_IS_INTERRUPTED
-    ldarb w17, [x17]
-    TO_GUEST 0
-    ldr x17, [x28, STORE_OVERFLOW]
+    TO_GUEST .Linterrupted_at_entry, 0
+    mov x19, x28
+    mov x20, x3
     mov x28, x1
     ldr x27, [x28, INSTANCE_PINNED_BASE]
-    ARGUMENTS ldp, x17
+    ARGUMENTS ldp, x20
     blr x16
     LABEL stub_entry_return
-    ldr x28, [x28, INSTANCE_STORE]
-    ldr x17, [x28, STORE_OVERFLOW]
-    RESULTS stp, x17
-    TO_HOST_STACK
-    mov w0, 1
+    RESULTS stp, x20
+    mov x28, x19
+    mov w1, 0
+    // The Call is in x28, and a HostResult in x0 and x1.
+.Lleave_guest:
+    LEAVE_GUEST_STACK
 .Lreturn_to_host:
+    .cfi_remember_state
     .cfi_def_cfa_register sp
     HOST_REGISTERS ldp
     add sp, sp, HOST_FRAME_SIZE
-    .cfi_remember_state
     .cfi_def_cfa_offset 0
     ret
     .cfi_restore_state
-    LABEL stub_leave
-    mov w0, 0
-    b .Lreturn_to_host
-    // The stack pointer is at the exit frame, and x28 holds the store.
-.Linterrupted:
-    .cfi_undefined x30 // there may be no guest frame to go back to
-    mov x9, sp
-    str x9, [x28, STORE_EXIT_FRAME]
+.Linterrupted_at_entry:
     mov w1, STOP_INTERRUPTED
-    // The same but for the stack pointer, with a HostResult in x0 and x1.
+    b .Lleave_guest
+    .cfi_def_cfa_register sp
+    LABEL stub_leave
+    mov w1, STOP_BY_SIGNAL
+    b .Lreturn_to_host
+
+    // Nothing of a dropped call is left but the frame of stub_enter, where the stack pointer is.
+.Lhost_stop:
+    cmp w1, STOP_BY_DROP
+    b.eq .Lreturn_to_host
+    // The Call is in x28, the stack is the host's, and a HostResult is in x0 and x1.
 .Lstop:
-    TO_HOST_STACK
     mov w2, w1
     mov x1, x0
     mov x0, x28
     bl unwind_guest
-    tbz w0, 0, stub_leave
+    mov w1, STOP_BY_ERROR
+    cbnz x0, .Lreturn_to_host
+    .cfi_undefined x30
     RETURN_TO_GUEST
+    // The Call is in x28, and the stack pointer is at the exit frame.
+.Linterrupted:
+    LEAVE_GUEST_STACK
+    mov w1, STOP_INTERRUPTED
+    b .Lstop
 END
 
 // x9 to x11 carry no argument, and do not survive a call.
@@ -191,7 +234,11 @@ BEGIN stub_foreign_call
     ldr w10, [x28, INSTANCE_EXPECTED_KEY]
     cmp w9, w10
     b.ne .Lother_type
+    // A loop of such calls spends most of its time here, where no signal can stop it.
     LABEL stub_import_call
+    ldr x9, [x28, INSTANCE_STORE]
+    ldrb w9, [x9, STORE_INTERRUPTIONS]
+    cbnz w9, .Lnot_called
     FIND_CALLEE
     ldr x9, [x16, FUNCTION_INSTANCE]
     ldr x17, [x16, ENTRY_CODE]
@@ -230,6 +277,9 @@ BEGIN stub_foreign_call
 .Ltype_mismatch:
     mov w1, STOP_TYPE_MISMATCH
     b .Ltrap
+.Lnot_called:
+    mov w1, STOP_INTERRUPTED
+    b .Ltrap
 .Lnull_entry:
     mov w1, STOP_UNINITIALIZED_ELEMENT
 .Ltrap:
@@ -252,60 +302,71 @@ END
 BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
-    ldr x17, [x28, STORE_OVERFLOW]
-    ARGUMENTS stp, x17
+    TRANSFER ARGUMENTS, stp
+    ldr x17, [x28, CALL_EXIT_FRAME]
+    str x17, [sp, -16]!
     mov x0, x16
-    // A call back into the guest changes the store's exit frame, so a debugger needs a copy.
-    str x9, [sp, -16]!
-    FRAME_ADDRESS_AT DWARF_SP, 0
-    bl call_host_from_guest
-    cbnz x0, .Lhost_error
-    ldr x17, [x28, STORE_OVERFLOW]
-    RESULTS ldp, x17
+    mov x1, x28
+    CALL_HOST 16, bl call_host_from_guest
+    AFTER_HOST 16
+    TRANSFER RESULTS, ldp
     RETURN_TO_GUEST
-.Lhost_error:
-    mov w1, 0
-    b .Lstop
 END
 
-// The host's stack takes eight slots and then a wm_caller.
-.macro DIRECT_HOST_CALL name, result
+// Before the host function, this does what call_release_thread does.
+.macro RAW_HOST_CALL name, result, kept
 BEGIN \name
     FIND_CALLEE
     TO_HOST
-    sub sp, sp, 8 * 16 + 16
-    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
-        str x\index, [sp, \index * 16]
+    sub sp, sp, RAW_FRAME_SIZE
+    .irp index, 0, 1, 2, 3, 4, 5
+        str x\index, [sp, RAW_SLOTS + \index * 16]
     .endr
-    add x0, sp, 8 * 16
-    stp x16, x9, [x0]
-    ldr x1, [x16, FUNCTION_DATA]
-    mov x2, sp
+    ldr x9, [x28, CALL_EXIT_FRAME]
+    str x9, [sp]
+    ldr x9, [x9]
+    ldr x10, [x28, CALL_SERIAL]
+    add x0, sp, RAW_CALLER
+    str x16, [x0, CALLER_FUNCTION]
+    str x9, [x0, CALLER_INSTANCE]
+    str x10, [x0, CALLER_SERIAL]
+    adrp x9, :gottprel:thread_state
+    ldr x9, [x9, :gottprel_lo12:thread_state]
+    mrs x10, tpidr_el0
+    add x9, x9, x10
+    str xzr, [x9, THREAD_RUNNING]
+    ldr x9, [x28, CALL_HOST_FLOAT_MODE]
+    cbz x9, 1f
+    msr fpcr, x9
+    str xzr, [x28, CALL_HOST_FLOAT_MODE]
+1:  ldr x1, [x16, FUNCTION_DATA]
+    add x2, sp, RAW_SLOTS
     ldr x17, [x16, FUNCTION_RAW_CALLBACK]
-    FRAME_ADDRESS_AT DWARF_SP, (8 * 16 + 8)
-    blr x17
-    cbnz x0, .Lhost_error
-    ldr \result, [sp]
+    CALL_HOST RAW_FRAME_SIZE, blr x17
+    mov x1, x0
+    add x0, sp, RAW_CALLER
+    bl call_resume
+    ldr \kept, [sp, RAW_SLOTS]
+    AFTER_HOST RAW_FRAME_SIZE
+    mov \result, \kept
     RETURN_TO_GUEST
 END
 .endm
 
-DIRECT_HOST_CALL stub_host_call_32, w0
-DIRECT_HOST_CALL stub_host_call_64, x0
+RAW_HOST_CALL stub_host_call_32, w0, w2
+RAW_HOST_CALL stub_host_call_64, x0, x2
 
 BEGIN stub_first_call
     TO_HOST
-    ldr x17, [x28, STORE_OVERFLOW]
-    ARGUMENTS stp, x17
+    TRANSFER ARGUMENTS, stp
     mov x0, x28
     mov w1, w16
     bl call_demand_function
-    cbnz w1, .Lhost_error
+    cbnz w1, .Lstop
     // Another core may have written the code, so this one must discard what it has fetched.
     isb
     mov x16, x0
-    ldr x17, [x28, STORE_OVERFLOW]
-    ARGUMENTS ldp, x17
+    TRANSFER ARGUMENTS, ldp
     TO_GUEST
     POP_STUB_FRAME
     br x16

@@ -1,40 +1,22 @@
 // The stubs of stubs.h for an x86-64 host. wasm/abi/abi.h has the guest's convention.
 //
 // Every register that the guest expects to survive a call also survives a call to C, so the stubs
-// save only the instance. While they are on the host's stack, its register holds the store.
+// save only the instance. While they are on the host's stack, its register holds the Call.
 #ifdef __x86_64__
 
 #include "runtime/platform/stub_layout.h"
+#include "runtime/platform/stub_macros.inc"
 
 #define SYSCALL_ARCH_PRCTL 158
 #define ARCH_SET_GS 0x1001
+#define DEFAULT_MXCSR 0x1f80
+#define MXCSR_STATUS_BITS 0x3f
 #define DWARF_RSP 7
 #define DWARF_R15 15
+#define DWARF_RIP 16
+#define HOST_FRAME_SIZE 64 // of stub_enter, with its return address
 
     .intel_syntax noprefix
-
-.macro LABEL name
-    .globl \name
-    .hidden \name
-\name:
-.endm
-
-.macro BEGIN name
-    .p2align 4
-    LABEL \name
-    .cfi_startproc
-.endm
-
-.macro END
-    .cfi_endproc
-.endm
-
-// Tells a debugger that the address of the StubFrame is at `offset` from a register, given by its
-// number in DWARF. The caller's stack pointer is 16 bytes above that frame.
-.macro FRAME_ADDRESS_AT register, offset
-    // DW_CFA_def_cfa_expression: DW_OP_bregN, DW_OP_deref, DW_OP_plus_uconst
-    .cfi_escape 0x0f, 6, 0x70 + \register, 0x80 | ((\offset) & 0x7f), (\offset) >> 7, 0x06, 0x23, 16
-.endm
 
 .macro TRACKED_PUSH register
     push \register
@@ -81,30 +63,40 @@
     .endr
 .endm
 
+// Tells an unwinder that stub_enter's frame starts this far above the stack pointer.
+.macro HOST_FRAME_AT offset
+    .cfi_def_cfa rsp, \offset + HOST_FRAME_SIZE
+    .set .Lplace, -16
+    .irp register, rbp, rbx, r12, r13, r14, r15
+        .cfi_offset \register, .Lplace
+        .set .Lplace, .Lplace - 8
+    .endr
+.endm
+
 // Completes a StubFrame below the return address, and moves to the host's stack.
 .macro TO_HOST
     TRACKED_PUSH r15
     .cfi_offset r15, -16
     mov r15, [r15 + INSTANCE_STORE]
-    mov [r15 + STORE_EXIT_FRAME], rsp
-    FRAME_ADDRESS_AT DWARF_R15, STORE_EXIT_FRAME
-    mov rsp, [r15 + STORE_HOST_STACK_POINTER]
+    mov r15, [r15 + STORE_CALL]
+    mov [r15 + CALL_EXIT_FRAME], rsp
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    mov rsp, [r15 + CALL_HOST_STACK_POINTER]
 .endm
 
-// Moves to the guest's stack. An interrupting thread takes a store that has an exit frame to be in
-// the host, and sends no more signals. So the flag must be read after that frame is cleared.
-.macro TO_GUEST store
-    mov rsp, [\store + STORE_EXIT_FRAME]
-    .ifc \store, r15
-        .cfi_def_cfa rsp, 16
-    .endif
-    mov qword ptr [\store + STORE_EXIT_FRAME], 0
-    cmp byte ptr [\store + STORE_IS_INTERRUPTED], 0
+// Moves to the guest's stack. The interrupting signal does nothing to a call that has an exit
+// frame, so the store's flags must be read after that frame is cleared.
+.macro TO_GUEST
+    mov rsp, [r15 + CALL_EXIT_FRAME]
+    .cfi_def_cfa rsp, 16
+    mov qword ptr [r15 + CALL_EXIT_FRAME], 0
+    mov r15, [r15 + CALL_STORE]
+    cmp byte ptr [r15 + STORE_INTERRUPTIONS], 0
+    jne .Linterrupted
 .endm
 
 .macro RETURN_TO_GUEST
-    TO_GUEST r15
-    jne .Linterrupted
+    TO_GUEST
     TRACKED_POP r15
     .cfi_restore r15
     ret
@@ -115,14 +107,48 @@
     mov r11, [r11 + ENTRY_FUNCTION]
 .endm
 
-// Gives gs the base of the instance in r15. Changes only rdi and r8.
-.macro PIN_BASE
+// Applies ARGUMENTS or RESULTS to the Transfer of the Call. Changes r11.
+.macro TRANSFER values, move
+    mov r11, [r15 + CALL_STORE]
+    mov r11, [r11 + STORE_OVERFLOW]
+    \values \move, r11
+.endm
+
+// Makes r15 the instance in r8, and gives gs its base. Changes only rdi and r8.
+.macro SWITCH_INSTANCE
+    xchg r15, r8
     mov rdi, [r15 + INSTANCE_PINNED_BASE]
-    mov r8, [rip + guest_thread@gottpoff]
-    cmp rdi, fs:[r8 + THREAD_PINNED_BASE]
+    cmp rdi, [r8 + INSTANCE_PINNED_BASE]
     je 1f
     call stub_set_base
 1:
+.endm
+
+// Sets the flags for "equal" where float_arithmetic_is_default gives true.
+.macro ARITHMETIC_IS_DEFAULT
+    vmovaps xmm0, [rip + float_test_operands]
+    vsubps xmm0, xmm0, [rip + float_test_operands + 16]
+    vroundps xmm0, xmm0, 10
+    vroundps xmm1, [rip + float_test_operands + 32], 12
+    vpcmpeqd xmm0, xmm0, xmm1
+    vmovmskps ecx, xmm0
+    cmp ecx, 0xf
+.endm
+
+// Calls what may not return. The stub has taken `size` bytes of the host's stack, and the lowest
+// eight hold the address of its StubFrame.
+.macro CALL_HOST size, function:vararg
+END
+    .cfi_startproc
+    HOST_FRAME_AT \size
+.Lcall_start\@:
+    call \function
+.Lcall_end\@:
+END
+    DEBUGGER_SEES_GUEST .Lcall_start\@, .Lcall_end\@, DWARF_RSP, DWARF_R15, DWARF_RIP
+    .cfi_startproc
+    STUB_FRAME_AT DWARF_RSP, 0
+    .cfi_offset r15, -16
 .endm
 
     .text
@@ -136,10 +162,12 @@ __morestack:
 BEGIN stub_set_base
     test rdi, rdi
     jz 2f
-    mov r8, [rip + guest_thread@gottpoff]
-    mov fs:[r8 + THREAD_PINNED_BASE], rdi
-    cmp byte ptr fs:[r8 + THREAD_HAS_BASE_INSTRUCTIONS], 0
+    mov r8, [rip + thread_state@gottpoff]
+    cmp byte ptr fs:[r8 + THREAD_INSPECTION], 0 // INSPECTION_NONE
     je 1f
+    rdgsbase r8
+    cmp r8, rdi
+    je 2f
     wrgsbase rdi
     ret
 1:  .irp register, rax, rcx, rsi, r11
@@ -155,55 +183,82 @@ BEGIN stub_set_base
 2:  ret
 END
 
-// The caller keeps and restores the store's exit frame and host stack pointer.
+BEGIN stub_call_on_stack
+    TRACKED_PUSH rbp
+    .cfi_rel_offset rbp, 0
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+    mov rsp, rdx
+    call rsi
+    leave
+    .cfi_def_cfa rsp, 8
+    ret
+END
+
 BEGIN stub_enter
     .irp register, rbp, rbx, r12, r13, r14, r15
         TRACKED_PUSH \register
         .cfi_rel_offset \register, 0
     .endr
     TRACKED_PUSH rdi // aligns the stack
-    mov rbp, rsp // only for a debugger
+    mov rbp, rsp
     .cfi_def_cfa_register rbp
-    mov [rdi + STORE_HOST_STACK_POINTER], rsp
+    mov [rdi + CALL_HOST_STACK_POINTER], rsp
+    mov r12, rdi
     mov r15, rsi
     mov r11, rdx
-    mov rbx, [rdi + STORE_OVERFLOW]
-    TO_GUEST rdi
+    mov rbx, rcx
+    mov rsp, rdi
+    mov qword ptr [rdi + CALL_EXIT_FRAME], 0
+    mov rax, [rsi + INSTANCE_STORE]
+    cmp byte ptr [rax + STORE_INTERRUPTIONS], 0
     jne .Linterrupted_at_entry
     ARGUMENTS LOAD, rbx
     call r11
     LABEL stub_entry_return
-    mov r15, [r15 + INSTANCE_STORE]
     RESULTS SAVE, rbx
-    mov rsp, [r15 + STORE_HOST_STACK_POINTER]
-    mov eax, 1
+    xor edx, edx
+.Lleave_guest:
+    mov [r12 + CALL_EXIT_FRAME], rsp
+    mov rsp, rbp
+    // The stack pointer is the Call's, and a HostResult is in rax and rdx.
 .Lreturn_to_host:
-    .cfi_def_cfa_register rsp
     .cfi_remember_state
+    .cfi_def_cfa_register rsp
     .irp register, rdi, r15, r14, r13, r12, rbx, rbp
         TRACKED_POP \register
     .endr
     ret
     .cfi_restore_state
-    LABEL stub_leave
-    xor eax, eax
-    jmp .Lreturn_to_host
 .Linterrupted_at_entry:
-    .cfi_undefined rip // there may be no guest frame to go back to
-    mov r15, rdi
-    // The stack pointer is at the exit frame, and r15 holds the store.
-.Linterrupted:
-    mov [r15 + STORE_EXIT_FRAME], rsp
     mov edx, STOP_INTERRUPTED
-    // The same but for the stack pointer, with a HostResult in rax and rdx.
+    jmp .Lleave_guest
+    HOST_FRAME_AT 0
+    LABEL stub_leave
+    mov edx, STOP_BY_SIGNAL
+    jmp .Lreturn_to_host
+
+    // Nothing of a dropped call is left but the frame of stub_enter, where the stack pointer is.
+.Lhost_stop:
+    cmp edx, STOP_BY_DROP
+    je .Lreturn_to_host
+    // The Call is in r15, the stack is the host's, and a HostResult is in rax and rdx.
 .Lstop:
-    mov rsp, [r15 + STORE_HOST_STACK_POINTER]
     mov rdi, r15
     mov rsi, rax
     call unwind_guest
-    test al, al
-    jz stub_leave
+    mov edx, STOP_BY_ERROR
+    test rax, rax
+    jnz .Lreturn_to_host
+    .cfi_undefined rip
     RETURN_TO_GUEST
+    // The store is in r15, and the stack pointer is at the exit frame.
+.Linterrupted:
+    mov r15, [r15 + STORE_CALL]
+    mov [r15 + CALL_EXIT_FRAME], rsp
+    mov rsp, [r15 + CALL_HOST_STACK_POINTER]
+    mov edx, STOP_INTERRUPTED
+    jmp .Lstop
 END
 
 BEGIN stub_foreign_call
@@ -211,20 +266,23 @@ BEGIN stub_foreign_call
     mov r11d, [r11 + ENTRY_KEY]
     cmp r11d, [r15 + INSTANCE_EXPECTED_KEY]
     jne .Lother_type
+    // A loop of such calls spends nearly all of its time here, where no signal can stop it.
     LABEL stub_import_call
+    mov r11, [r15 + INSTANCE_STORE]
+    cmp byte ptr [r11 + STORE_INTERRUPTIONS], 0
+    jne .Lnot_called
     FIND_CALLEE
     cmp qword ptr [r11 + FUNCTION_INSTANCE], 0
     jne .Lswitch
     jmp [r11 + ENTRY_CODE]
 
 .Lswitch:
-    mov byte ptr [rsp - 64], 0 // if any push below would overflow the stack, this does first
     TRACKED_PUSH r15
     .cfi_offset r15, -16
     TRACKED_PUSH rdi
     TRACKED_PUSH r8
-    mov r15, [r11 + FUNCTION_INSTANCE]
-    PIN_BASE
+    mov r8, [r11 + FUNCTION_INSTANCE]
+    SWITCH_INSTANCE
     lea rdi, [rip + stub_switch_return]
     cmp rdi, [rsp + 24]
     TRACKED_POP r8
@@ -232,11 +290,12 @@ BEGIN stub_foreign_call
     je .Lreuse_frame
     call [r11 + ENTRY_CODE]
     LABEL stub_switch_return
-    TRACKED_POP r15
-    .cfi_restore r15
-    PIN_BASE
+    TRACKED_POP r8
+    .cfi_register r15, r8
+    SWITCH_INSTANCE
     ret
 .Lreuse_frame:
+    .cfi_restore r15
     .cfi_adjust_cfa_offset 8
     add rsp, 8
     .cfi_adjust_cfa_offset -8
@@ -246,7 +305,6 @@ BEGIN stub_foreign_call
 .Lother_type:
     test r11d, r11d
     jz .Lnull_entry
-    mov byte ptr [rsp - 16], 0
     TRACKED_PUSH rax
     TRACKED_PUSH rcx
     FIND_CALLEE
@@ -262,6 +320,9 @@ BEGIN stub_foreign_call
     TRACKED_POP rax
     je stub_import_call
     mov edx, STOP_TYPE_MISMATCH
+    jmp .Ltrap
+.Lnot_called:
+    mov edx, STOP_INTERRUPTED
     jmp .Ltrap
 .Lnull_entry:
     mov edx, STOP_UNINITIALIZED_ELEMENT
@@ -286,66 +347,142 @@ BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
     push r11
-    mov r11, [r15 + STORE_OVERFLOW]
-    ARGUMENTS SAVE, r11
+    TRANSFER ARGUMENTS, SAVE
     pop rdi
-    // A call back into the guest changes the store's exit frame, so a debugger needs a copy.
     .rept 2
-        push qword ptr [r15 + STORE_EXIT_FRAME]
+        push qword ptr [r15 + CALL_EXIT_FRAME]
     .endr
-    FRAME_ADDRESS_AT DWARF_RSP, 0
-    call call_host_from_guest
-    test rax, rax
-    jnz .Lhost_error
-    mov r11, [r15 + STORE_OVERFLOW]
-    RESULTS LOAD, r11
+    mov rsi, r15
+    CALL_HOST 16, call_host_from_guest
+    add rsp, 16
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    test edx, edx
+    jnz .Lhost_stop
+    TRANSFER RESULTS, LOAD
     RETURN_TO_GUEST
-.Lhost_error:
-    xor edx, edx
-    jmp .Lstop
 END
 
-// The host's stack takes eight slots and then a wm_caller.
-.macro DIRECT_HOST_CALL name, result
+// This does what call_release_thread does, and what call_resume does if the host function has
+// changed nothing. Leaving those to C would make such a call take half as long again.
+//
+// Each half loads what it needs before it stores. Where speculative store bypass is disabled, as in
+// many virtual machines, a load waits for the addresses of all stores before it.
+.macro RAW_HOST_CALL name, result
 BEGIN \name
     FIND_CALLEE
-    TO_HOST
-    sub rsp, 8 * 16 + 16
-    EACH_INTEGER_ARGUMENT SAVE, rsp, 16
-    mov rax, [r15 + STORE_EXIT_FRAME]
-    lea rdi, [rsp + 8 * 16]
-    mov [rdi], r11
-    mov [rdi + 8], rax
+    mov rax, [r15 + INSTANCE_STORE]
+    mov rax, [rax + STORE_CALL]
+    mov r10, [rip + thread_state@gottpoff]
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    mov qword ptr fs:[r10 + THREAD_RUNNING], 0
+    mov r10, rsp
+    .cfi_def_cfa_register r10
+    mov [rax + CALL_EXIT_FRAME], rsp
+    mov rsp, [rax + CALL_HOST_STACK_POINTER]
+    sub rsp, RAW_FRAME_SIZE
+    .set .Lplace, RAW_SLOTS
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+        mov [rsp + .Lplace], \register
+        .set .Lplace, .Lplace + 16
+    .endr
+    mov rcx, [rax + CALL_SERIAL]
+    mov [rsp], r10
+    mov [rsp + RAW_CALLER + CALLER_FUNCTION], r11
+    mov [rsp + RAW_CALLER + CALLER_INSTANCE], r15
+    mov [rsp + RAW_CALLER + CALLER_SERIAL], rcx
+    cmp dword ptr [rax + CALL_HOST_FLOAT_MODE], DEFAULT_MXCSR
+    jne .Lrestore_mode\@
+.Lcall\@:
+    lea rdi, [rsp + RAW_CALLER]
     mov rsi, [r11 + FUNCTION_DATA]
-    mov rdx, rsp
-    FRAME_ADDRESS_AT DWARF_RSP, (8 * 16 + 8)
-    call [r11 + FUNCTION_RAW_CALLBACK]
+    lea rdx, [rsp + RAW_SLOTS]
+    CALL_HOST RAW_FRAME_SIZE, [r11 + FUNCTION_RAW_CALLBACK]
+
     test rax, rax
-    jnz .Lhost_error
-    mov \result, [rsp]
+    jnz .Lresume\@
+    mov rsi, [r15 + INSTANCE_STORE]
+    mov rdi, [rsi + STORE_CALL]
+    mov r8, [rip + thread_state@gottpoff]
+    mov ecx, fs:[r8 + THREAD_ID]
+    or rcx, [rsp + RAW_CALLER + CALLER_SERIAL]
+    cmp rcx, [rsi + STORE_TICKET]
+    jne .Lresume\@
+    mov rdx, [rsp]
+    mov fs:[r8 + THREAD_RUNNING], rdi
+    cmp byte ptr fs:[r8 + THREAD_INSPECTION], INSPECT_BY_READING
+    jbe .Lread_mode\@
+    ARITHMETIC_IS_DEFAULT
+    jne .Lresume\@
+.Lcheck_base\@:
+    rdgsbase rcx
+    cmp rcx, [r15 + INSTANCE_PINNED_BASE]
+    jne .Lother_base\@
+.Lreturn\@:
+    mov \result, [rsp + RAW_SLOTS]
+    .cfi_remember_state
+    mov rsp, rdx
+    .cfi_def_cfa rsp, 16
+    mov qword ptr [rdi + CALL_EXIT_FRAME], 0
+    cmp byte ptr [rsi + STORE_INTERRUPTIONS], 0
+    jne .Linterrupted_in\@
+    add rsp, 8
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_def_cfa_offset 16
+.Linterrupted_in\@:
+    mov r15, rsi
+    jmp .Linterrupted
+    .cfi_restore_state
+
+.Lrestore_mode\@:
+    vldmxcsr [rax + CALL_HOST_FLOAT_MODE]
+    mov dword ptr [rax + CALL_HOST_FLOAT_MODE], DEFAULT_MXCSR
+    jmp .Lcall\@
+.Lread_mode\@:
+    jb .Lresume\@
+    vstmxcsr [rsp - 4]
+    mov ecx, [rsp - 4]
+    and ecx, ~MXCSR_STATUS_BITS
+    cmp ecx, DEFAULT_MXCSR
+    je .Lcheck_base\@
+    jmp .Lresume\@
+.Lother_base\@:
+    cmp qword ptr [r15 + INSTANCE_PINNED_BASE], 0
+    je .Lreturn\@
+.Lresume\@:
+    lea rdi, [rsp + RAW_CALLER]
+    mov rsi, rax
+    call call_resume
+    mov r15, [r15 + INSTANCE_STORE]
+    mov r15, [r15 + STORE_CALL]
+    mov rcx, [rsp + RAW_SLOTS]
+    add rsp, RAW_FRAME_SIZE
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    test edx, edx
+    jnz .Lhost_stop
+    mov rax, rcx
+    mov \result, \result
     RETURN_TO_GUEST
 END
 .endm
 
-DIRECT_HOST_CALL stub_host_call_32, eax
-DIRECT_HOST_CALL stub_host_call_64, rax
+RAW_HOST_CALL stub_host_call_32, eax
+RAW_HOST_CALL stub_host_call_64, rax
 
 BEGIN stub_first_call
     TO_HOST
     push r11
-    mov r11, [r15 + STORE_OVERFLOW]
-    ARGUMENTS SAVE, r11
+    TRANSFER ARGUMENTS, SAVE
     pop rsi
     mov rdi, r15
     call call_demand_function
     test edx, edx
-    jnz .Lhost_error
+    jnz .Lstop
     push rax
-    mov r11, [r15 + STORE_OVERFLOW]
-    ARGUMENTS LOAD, r11
+    TRANSFER ARGUMENTS, LOAD
     pop r11
-    TO_GUEST r15
-    jne .Linterrupted
+    TO_GUEST
     TRACKED_POP r15
     .cfi_restore r15
     jmp r11

@@ -1,5 +1,6 @@
 """The command run: arguments, exit statuses, traps, --invoke and the limits."""
 
+import fcntl
 import os
 import unittest
 
@@ -166,6 +167,15 @@ class Limits(ProgramTest):
         }.items():
             with self.subTest(name):
                 self.refused(["--timeout", "50ms", self.write("a.wat", source)], 134, "timeout")
+
+    def test_timeout_ends_a_run_whose_errors_nobody_reads(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        self.addCleanup(os.close, writing)
+        os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+        for body in ["(loop (br 0))", "unreachable"]:
+            name = self.write("a.wat", f'(func (export "_start") {body})')
+            self.wasmunch("--timeout", "50ms", name, status=134, stderr=writing)
 
     def test_timeout_does_not_delay_the_end(self):
         name = self.write("count.wat", COUNT)

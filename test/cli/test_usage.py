@@ -62,7 +62,7 @@ class Usage(ProgramTest):
         included = {name for path in sources if not path.name.startswith(("wast", "explain"))
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
         self.assertEqual({name for name in included if not name.startswith("runtime/cli/")},
-                         {"wasmunch.h"})
+                         {"wasmunch.h", "wasm/support/float_mode.h"})  # which has no library code
 
     def test_manual_page_has_no_faults(self):
         manual = str(PROJECT / "docs/wasmunch.1")

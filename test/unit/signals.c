@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "runtime/platform/pages.h"
@@ -41,11 +40,6 @@ static void count_signal(int number) {
     counts[number] += some_stack[0];
 }
 
-static void raise_another(int number) {
-    counts[number]++;
-    raise(SIGUSR1);
-}
-
 static void leave_by_longjmp(int number) {
     longjmp(escape, number);
 }
@@ -56,7 +50,7 @@ static void install_earlier_handlers(void) {
               NULL);
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = leave_by_longjmp, .sa_flags = SA_NODEFER},
               NULL);
-    static const int counted[] = {SIGFPE, SIGURG, SIGUSR1};
+    static const int counted[] = {SIGFPE, SIGURG};
     for (size_t index = 0; index < COUNT_OF(counted); index++) {
         sigaction(counted[index], &(struct sigaction){.sa_handler = count_signal}, NULL);
     }
@@ -171,38 +165,50 @@ static void a_thread_keeps_its_signal_stack(void **state) {
                 WM_TRAP_STACK_OVERFLOW);
 }
 
-// The timer's handler runs on the guest's stack, often when too little of it is left.
-static void overflow_under_a_timer(Guest *guest, void (*handler)(int)) {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL);
-    counts[SIGALRM] = 0;
-    sigset_t mask;
-    pthread_sigmask(SIG_BLOCK, NULL, &mask);
-    load(guest, do_nothing);
-    wm_store_set_limit(guest->store, WM_LIMIT_STACK_BYTES, 0);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 4;) {
-        EXPECT_TRAP(guest_call(guest->instance, "down", 0), WM_TRAP_STACK_OVERFLOW);
-        pthread_sigmask(SIG_SETMASK, &mask, NULL); // qemu leaves an undelivered signal blocked
+// A profiler's handler, written with no thought of guests. It cannot survive a fault.
+static void use_much_stack(int number) {
+    volatile char frames[400 << 10];
+    for (size_t index = sizeof frames; index > 0; index -= 1024) {
+        frames[index - 1] = 1;
     }
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-    assert_true(counts[SIGALRM] > 0);
-    assert_int_equal(guest_result(guest->instance, "load", 0), 0);
+    counts[number] += frames[sizeof frames - 1];
 }
 
-static void a_full_stack_survives_the_signals_of_the_host(void **state) {
-    overflow_under_a_timer(*state, count_signal);
+// The guest lingers in each frame, so that signals find it at every depth.
+static void a_full_stack_has_room_for_a_handler(void **state) {
+    Guest *guest = *state;
+    struct sigaction action = {.sa_handler = use_much_stack};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    LOAD_WAT(guest,
+        (func $down (export "down") (local $turns i32)
+          (loop (br_if 0 (i32.and (local.tee $turns (i32.add (local.get $turns) (i32.const 1)))
+                                  (i32.const 63))))
+          (call $down)));
+    wm_store_set_limit(guest->store, WM_LIMIT_STACK_BYTES, 0);
+    for (sig_atomic_t round = 0; round < 200; round++) {
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50 + round}, NULL);
+        while (counts[SIGALRM] == round) {
+            EXPECT_TRAP(guest_call(guest->instance, "down", 0), WM_TRAP_STACK_OVERFLOW);
+        }
+    }
 }
 
-static void a_full_stack_survives_a_signal_inside_a_handler(void **state) {
-    overflow_under_a_timer(*state, raise_another);
+static void *overflow_without_signal_stack(void *instance) {
+    stack_t before;
+    EXPECT_OK(guest_call(instance, "load", 0));
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE, .ss_size = 1 << 20}, &before);
+    wm_error *error = guest_call(instance, "down", 0);
+    sigaltstack(&before, NULL);
+    return error;
 }
 
-static void a_full_stack_survives_when_no_signal_can_be_queued(void **state) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_SIGPENDING, &limit);
-    setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, limit.rlim_max});
-    overflow_under_a_timer(*state, count_signal);
-    setrlimit(RLIMIT_SIGPENDING, &limit);
+// Go's runtime takes it away from a thread of C whenever that leaves Go.
+static void traps_need_no_signal_stack(void **state) {
+    Guest *guest = *state;
+    load(guest, do_nothing);
+    EXPECT_TRAP(join_thread(start_thread(overflow_without_signal_stack, guest->instance)),
+                WM_TRAP_STACK_OVERFLOW);
 }
 
 static void crash(void) {
@@ -236,9 +242,8 @@ int main(void) {
         GUEST_TEST(signals_sent_to_a_running_guest_reach_the_host),
         GUEST_TEST(a_thread_that_blocks_every_signal_may_call_in),
         GUEST_TEST(a_thread_keeps_its_signal_stack),
-        GUEST_TEST(a_full_stack_survives_the_signals_of_the_host),
-        GUEST_TEST(a_full_stack_survives_a_signal_inside_a_handler),
-        GUEST_TEST(a_full_stack_survives_when_no_signal_can_be_queued),
+        GUEST_TEST(a_full_stack_has_room_for_a_handler),
+        GUEST_TEST(traps_need_no_signal_stack),
         GUEST_TEST(a_crash_of_the_host_ends_the_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,8 +28,14 @@ enum {
     // Inaccessible bytes after the 4 GiB of a guarded memory. An access whose static offset and
     // size reach further is checked explicitly.
     MEMORY_GUARD_SIZE = 128 << 20,
-    // Inaccessible bytes below a guest stack. A larger frame probes its pages in order.
+    // Inaccessible bytes below a guest stack.
     STACK_GUARD_SIZE = 64 << 10,
+    // A prologue reads the stack this far ahead, so an overflow faults while that much is still
+    // free. The host's signal handlers run there.
+    STACK_PROBE_DISTANCE = 576 << 10,
+    // A frame that is larger has a probe for each step, so that none passes over the guard. One
+    // that is smaller and makes no call has none.
+    STACK_PROBE_STEP = STACK_GUARD_SIZE / 2,
     // An access through a null reference faults if its offset is below this.
     NULL_GUARD_SIZE = 4096,
 };

@@ -111,7 +111,9 @@ static wm_error *run_callback(wm_caller *caller, void *data, const wm_value *arg
     size_t result_count = wm_signature_result_count(signature);
     size_t count = argument_count + result_count;
     wasm_val_t few[INLINE_VALUES] = {0};
-    wasm_val_t *values = count <= INLINE_VALUES ? few : calloc(count, sizeof *values);
+    wm_store *store = wm_caller_store(caller);
+    wasm_val_t *values =
+        count <= INLINE_VALUES ? few : store_allocate(store, count * sizeof *values, NULL);
     if (values == NULL) {
         return api_out_of_memory();
     }
@@ -140,7 +142,7 @@ static wm_error *run_callback(wm_caller *caller, void *data, const wm_value *arg
         wasm_val_delete(&values[index]);
     }
     if (values != few) {
-        free(values);
+        store_deallocate(store, values);
     }
     return error;
 }
@@ -249,14 +251,15 @@ wasm_trap_t *wasm_func_call(const wasm_func_t *func, const wasm_val_vec_t *args,
     wasm_val_vec_t in = args != NULL ? *args : none;
     size_t count = in.size + wasm_func_result_arity(func);
     wm_value few[INLINE_VALUES] = {0};
-    wm_value *values = count <= INLINE_VALUES ? few : calloc(count, sizeof *values);
+    wm_value *values =
+        count <= INLINE_VALUES ? few : store_allocate(store->native, count * sizeof *values, NULL);
     if (values == NULL) {
         return wasm_trap_copy(store->out_of_memory);
     }
     wm_error *error = call_with(func, in, results != NULL ? *results : none, values);
     wm_values_free(values, count);
     if (values != few) {
-        free(values);
+        store_deallocate(store->native, values);
     }
     return trap_for_error(store, error);
 }

@@ -60,7 +60,7 @@ void wasm_shared_module_delete(wasm_shared_module_t *self) {
 static wm_error *instantiate(wasm_store_t *store, wm_module *module,
                              const wasm_extern_vec_t *imports, wasm_instance_t **out) {
     size_t count = imports != NULL ? imports->size : 0;
-    wm_extern **items = calloc(count + 1, sizeof *items);
+    wm_extern **items = store_allocate(store->native, count * sizeof *items, NULL);
     if (items == NULL) {
         return api_out_of_memory();
     }
@@ -69,7 +69,7 @@ static wm_error *instantiate(wasm_store_t *store, wm_module *module,
     }
     wm_instance *instance = NULL;
     wm_error *error = wm_instance_new(store->native, module, items, count, &instance);
-    free(items);
+    store_deallocate(store->native, items);
     if (error != NULL) {
         return error;
     }

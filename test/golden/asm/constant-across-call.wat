@@ -8,6 +8,8 @@
 ;;+ (?s)#0x7890.*\bbl\b.*#0x7890
 ;;- \b(str|x19)\b
 ;; function 0: mix
+;;     sub x16, sp, #0x90, lsl #12
+;;     ldr xzr, [x16]
 ;;     stp xzr, x30, [sp, #-0x10]!
 ;;     movz x8, #0x7890
 ;;     movk x8, #0x3456, lsl #16
@@ -22,13 +24,14 @@
 ;;     ret
 
 ;;> --stage asm --target x86_64 --disable inlining
-;;- \[rsp|rbx
+;;- \[rsp(?! - )|rbx
 ;; function 0: mix
+;;     test dword ptr [rsp - 0x8f800], eax
 ;;     sub rsp, 8
-;;     xor rdi, qword ptr [data+4]
+;;     xor rdi, qword ptr [data+5]
 ;;     call mix
-;;     xor rax, qword ptr [data+4]
+;;     xor rax, qword ptr [data+5]
 ;;     add rsp, 8
 ;;     ret
 ;; data:
-;;     .byte 0f 1f 40 00 90 78 56 34 12 00 00 00
+;;     .byte 0f 1f 44 00 00 90 78 56 34 12 00 00 00

@@ -12,6 +12,8 @@
 ;;+ ldp.*\], #
 ;;+ stp.*\[x28
 ;; function 0: keep
+;;     sub x16, sp, #0x90, lsl #12
+;;     ldr xzr, [x16]
 ;;     stp xzr, x20, [sp, #-0x20]!
 ;;     stp x19, x30, [sp, #0x10]
 ;;     mov x19, x0

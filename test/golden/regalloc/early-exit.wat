@@ -20,6 +20,7 @@
 ;;     mov eax, esi
 ;;     ret
 ;; block2:
+;;     test dword ptr [rsp - 0x8f800], eax
 ;;     push rbx
 ;;     sub rsp, 0x10
 ;;     mov ebx, edi
@@ -45,6 +46,8 @@
 ;;     sub w0, w1, w0
 ;;     ret
 ;; block2:
+;;     sub x16, sp, #0x90, lsl #12
+;;     ldr xzr, [x16]
 ;;     stp xzr, x20, [sp, #-0x20]!
 ;;     stp x19, x30, [sp, #0x10]
 ;;     mov x20, x0

@@ -1,4 +1,4 @@
-// Walks the guest's frames of one store, from the innermost outward.
+// Walks the guest's frames on one fiber, from the innermost outward.
 //
 // There is no frame pointer: the side tables give each frame's size, and StubFrames tell where the
 // instance changes, and where the host called in.
@@ -12,7 +12,6 @@ typedef enum WalkExtent {
 } WalkExtent;
 
 typedef struct FrameWalk {
-    const wm_store *store;
     WalkExtent extent;
     // Of the current frame, which waits for a call to return.
     wm_instance *instance;
@@ -23,10 +22,10 @@ typedef struct FrameWalk {
 } FrameWalk;
 
 // A walk starts before its first frame: the one that this address and stack pointer return to.
-FrameWalk frame_walk_from(const wm_store *store, WalkExtent extent, InstanceContext *instance,
-                          uintptr_t return_address, uint8_t *stack_pointer);
-// The same from the store's exit frame. No guest code may be running.
-FrameWalk frame_walk(const wm_store *store, WalkExtent extent);
+FrameWalk frame_walk_from(WalkExtent extent, InstanceContext *instance, uintptr_t return_address,
+                          uint8_t *stack_pointer);
+// The same from the exit frame of a call that waits for the host.
+FrameWalk frame_walk(const Call *call, WalkExtent extent);
 
 // Moves to the next frame; false if there is none.
 bool frame_walk_next(FrameWalk *walk);

@@ -1,8 +1,8 @@
 // Each shared memory has one queue of waiters, oldest first, under its lock. A waiter sleeps on a
 // word of its own, so that a notification wakes exactly those that it counts.
-#include "runtime/wait.h"
+#include "runtime/execute/wait.h"
 
-#include "runtime/platform/signals.h"
+#include "runtime/execute/interruption.h"
 #include "runtime/platform/thread.h"
 
 struct Waiter {
@@ -35,7 +35,7 @@ static void sleep_until_woken(wm_store *store, Waiter *waiter, int64_t timeout_n
     bool has_time = true;
     while (has_time && !atomic_load(&waiter->is_woken) && blocking_begin(store)) {
         has_time = thread_sleep(&waiter->is_woken, deadline);
-        blocking_end(store);
+        blocking_end();
     }
 }
 

@@ -1,10 +1,10 @@
 // Ends a guest's call early: lands an exception in its handler, or builds the error for the host.
 #include <inttypes.h>
 
+#include "runtime/execute/call.h"
+#include "runtime/execute/frames.h"
 #include "runtime/failure.h"
-#include "runtime/frames.h"
 #include "runtime/gc/object.h"
-#include "runtime/platform/stubs.h"
 #include "wasm/limits.h"
 #include "wasm/positions.h"
 
@@ -85,8 +85,8 @@ static void add_frames(wm_error *error, FrameWalk walk) {
 }
 
 // Only the innermost frame can be anywhere but at a call.
-wm_error *failure_from_fault(const wm_store *store) {
-    const Fault *fault = &store->fault;
+wm_error *failure_from_fault(const Call *call) {
+    const Fault *fault = &call->fiber->fault;
     wm_error *error = failure_from_trap(fault->trap);
     if (fault->instance == NULL) {
         return error;
@@ -105,8 +105,8 @@ wm_error *failure_from_fault(const wm_store *store) {
     uint8_t *stack_pointer = fault->stack_pointer + state.depth;
     uintptr_t return_address =
         state.return_address_is_saved ? saved_return_address(stack_pointer) : fault->link;
-    add_frames(error, frame_walk_from(store, WALK_WHOLE_STACK, fault->instance, return_address,
-                                      stack_pointer));
+    add_frames(error,
+               frame_walk_from(WALK_WHOLE_STACK, fault->instance, return_address, stack_pointer));
     return error;
 }
 
@@ -121,10 +121,11 @@ static bool continues_trail(const Trail *trail, const ObjectHeader *exception,
 
 // The frames below the handler's are dead, so an exit frame that returns to it can be put there.
 // No register needs to be restored: a function with a handler has saved all that its caller keeps.
-static bool land_in_handler(wm_store *store, ObjectHeader *exception) {
+static bool land_in_handler(Call *call, ObjectHeader *exception) {
+    wm_store *store = call->store;
     Trail *trail = &store->trail;
     uint32_t count = 0;
-    FrameWalk walk = frame_walk(store, WALK_TO_ENTRY);
+    FrameWalk walk = frame_walk(call, WALK_TO_ENTRY);
     while (frame_walk_next(&walk)) {
         if (count == 0 && continues_trail(trail, exception, &walk)) {
             count = trail->count;
@@ -142,12 +143,12 @@ static bool land_in_handler(wm_store *store, ObjectHeader *exception) {
             trail->stack_pointer = walk.stack_pointer;
             trail->count = count;
             store->context.exception = exception;
-            store->exit_frame = (StubFrame *)walk.stack_pointer - 1;
-            *store->exit_frame = (StubFrame){
+            call->exit_frame = (StubFrame *)walk.stack_pointer - 1;
+            *call->exit_frame = (StubFrame){
                 .instance = &walk.instance->context,
                 .return_address = walk.return_address - walk.point.offset + walk.call.handler,
             };
-            thread_pin_base(walk.instance->context.pinned_base);
+            thread_set_memory_base(walk.instance->context.pinned_base);
             return true;
         }
     }
@@ -166,11 +167,10 @@ static void follow_trail(Backtrace *backtrace, const Trail *trail) {
 }
 
 // The thrower's frame is the last of the trail, unless the trail was too long to hold it.
-static void add_exception_frames(wm_error *error, const wm_store *store,
-                                 const ObjectHeader *exception) {
-    const Trail *trail = &store->trail;
+static void add_exception_frames(wm_error *error, const Call *call, const ObjectHeader *exception) {
+    const Trail *trail = &call->store->trail;
     Backtrace backtrace = {.error = error};
-    FrameWalk walk = frame_walk(store, WALK_WHOLE_STACK);
+    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
     FrameWalk thrower = walk;
     if (frame_walk_next(&thrower) && continues_trail(trail, exception, &thrower)) {
         follow_trail(&backtrace, trail);
@@ -219,10 +219,10 @@ wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception) {
 // ---- Stops --------------------------------------------------------------------------------------
 
 // An indirect call that fails says which element it tried.
-static wm_error *describe_trap(const wm_store *store, TrapCode trap) {
+static wm_error *describe_trap(const Call *call, TrapCode trap) {
     uint64_t index = 0;
     if (trap != TRAP_UNINITIALIZED_ELEMENT ||
-        instance_called_entry(instance_of_context(store->exit_frame->instance), &index) == NULL) {
+        instance_called_entry(instance_of_context(call->exit_frame->instance), &index) == NULL) {
         return failure_from_trap(trap);
     }
     wm_error *error = api_error(WM_ERROR_TRAP, "%s %" PRIu64, trap_message(trap), index);
@@ -233,33 +233,33 @@ static wm_error *describe_trap(const wm_store *store, TrapCode trap) {
 }
 
 // An error that already has frames comes from a nested call, and they include those of this one.
-static bool fail(wm_store *store, wm_error *error) {
+static wm_error *with_frames(const Call *call, wm_error *error) {
     if (error->frame_count == 0 && error->kind != WM_ERROR_EXIT) {
-        add_frames(error, frame_walk(store, WALK_WHOLE_STACK));
+        add_frames(error, frame_walk(call, WALK_WHOLE_STACK));
     }
-    store->failure = error;
-    return false;
+    return error;
 }
 
-bool unwind_guest(wm_store *store, uint64_t value, Stop stop) {
+wm_error *unwind_guest(Call *call, uint64_t value, Stop stop) {
+    wm_store *store = call->store;
     if (stop == STOP_THROW) {
         ObjectHeader *exception = (ObjectHeader *)value;
-        if (land_in_handler(store, exception)) {
-            return true;
+        if (land_in_handler(call, exception)) {
+            return NULL;
         }
-        store->failure = failure_from_exception(store, exception);
-        add_exception_frames(store->failure, store, exception);
-        return false;
+        wm_error *error = failure_from_exception(store, exception);
+        add_exception_frames(error, call, exception);
+        return error;
     }
-    if (stop != STOP_ERROR && stop != 0) {
-        return fail(store, describe_trap(store, (TrapCode)stop));
+    if (stop != STOP_ERROR) {
+        return with_frames(call, describe_trap(call, (TrapCode)stop));
     }
     wm_error *error = (wm_error *)value;
     if (error->thrower == store && store->uncaught != NULL &&
-        land_in_handler(store, store->uncaught)) {
+        land_in_handler(call, store->uncaught)) {
         store->uncaught = NULL;
         wm_error_free(error);
-        return true;
+        return NULL;
     }
-    return fail(store, error);
+    return with_frames(call, error);
 }

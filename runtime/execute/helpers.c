@@ -1,8 +1,8 @@
 // The helpers of wasm/abi/helpers.h. Each runs on the host's stack and cannot be interrupted, so it
 // may update several words. One that would trap changes nothing.
-#include "runtime/call.h"
+#include "runtime/execute/call.h"
+#include "runtime/execute/wait.h"
 #include "runtime/gc/object.h"
-#include "runtime/wait.h"
 
 // Every helper has one type, so most have parameters to spare.
 #define UNUSED(name) uint64_t name __attribute__((unused))
@@ -60,7 +60,7 @@ static HostResult helper_memory_copy(InstanceContext *context, uint64_t to_memor
         } else {
             memmove(target + length - BULK_STEP, source + length - BULK_STEP, BULK_STEP);
         }
-        if (store_of_context(context)->is_interrupted) {
+        if (store_of_context(context)->interruptions != 0) {
             return (HostResult){0, TRAP_INTERRUPTED};
         }
     }
@@ -76,7 +76,7 @@ static HostResult helper_memory_fill(InstanceContext *context, uint64_t memory, 
     }
     for (; UNLIKELY(length > BULK_STEP); length -= BULK_STEP, target += BULK_STEP) {
         memset(target, (uint8_t)byte, BULK_STEP);
-        if (store_of_context(context)->is_interrupted) {
+        if (store_of_context(context)->interruptions != 0) {
             return (HostResult){0, TRAP_INTERRUPTED};
         }
     }

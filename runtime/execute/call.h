@@ -7,22 +7,9 @@
 // The stubs build one of these too.
 struct wm_caller {
     const HostFunction *function;
-    const StubFrame *frame; // null if the host made the call
+    InstanceContext *instance; // null if the host made the call
+    uint64_t serial;           // of the Call, which may be gone when the function returns
 };
-
-// Why a stub must not simply return: zero, a TrapCode, or this.
-typedef uint32_t Stop;
-
-enum {
-    STOP_THROW = TRAP_CODE_COUNT, // the exception is the value
-    STOP_ERROR,                   // the wm_error is the value
-};
-
-// What C gives a stub, in two registers.
-typedef struct HostResult {
-    uint64_t value;
-    Stop stop;
-} HostResult;
 
 // Arguments that a helper does not have hold anything.
 typedef HostResult HelperFunction(InstanceContext *, uint64_t, uint64_t, uint64_t, uint64_t,
@@ -30,18 +17,23 @@ typedef HostResult HelperFunction(InstanceContext *, uint64_t, uint64_t, uint64_
 
 extern HelperFunction *const helper_functions[HELPER_COUNT] __attribute__((visibility("hidden")));
 
-// Takes the arguments from the store's Transfer, and leaves the results there.
-wm_error *call_host_from_guest(const HostFunction *function);
+// Takes the arguments from the fiber's Transfer, and leaves the results there.
+HostResult call_host_from_guest(const HostFunction *function, Call *call);
+// Takes up the call again, and the thread, once a host function has returned this error or null.
+HostResult call_resume(const wm_caller *caller, wm_error *error);
+
+// Runs a finalizer of the host, also from a helper.
+void call_finalizer(wm_finalizer finalizer, void *data);
 
 // Compiles a function of the exit frame's instance, and gives its code.
-HostResult call_demand_function(wm_store *store, uint32_t function);
+HostResult call_demand_function(const Call *call, uint32_t function);
 
-// Acts on a HostResult, where a stop of zero counts as STOP_ERROR. Gives true if
-// the exit frame now returns to a handler. Otherwise it sets the store's `failure`.
-bool unwind_guest(wm_store *store, uint64_t value, Stop stop);
+// Acts on a HostResult that stops. Gives null if the exit frame now returns to a handler, and
+// otherwise the error that ends the call.
+wm_error *unwind_guest(Call *call, uint64_t value, Stop stop);
 
-// The trap that a signal handler has noted in the store, with its backtrace.
-wm_error *failure_from_fault(const wm_store *store);
+// The trap that a signal handler has noted in the call's fiber, with its backtrace.
+wm_error *failure_from_fault(const Call *call);
 
 // Makes the exception the store's uncaught one.
 wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception);

@@ -1,13 +1,10 @@
-// A call from the host starts directly below the StubFrame of the call to the host that it is
-// nested in. So both kinds of stub return address have a StubFrame above them, but for the first.
-#include "runtime/frames.h"
+// A stub's return address has a StubFrame above it. For stub_enter a Call lies between them, and
+// that frame is the exit frame of the call that it is nested in.
+#include "runtime/execute/frames.h"
 
-#include "runtime/platform/stubs.h"
-
-FrameWalk frame_walk_from(const wm_store *store, WalkExtent extent, InstanceContext *instance,
-                          uintptr_t return_address, uint8_t *stack_pointer) {
+FrameWalk frame_walk_from(WalkExtent extent, InstanceContext *instance, uintptr_t return_address,
+                          uint8_t *stack_pointer) {
     return (FrameWalk){
-        .store = store,
         .extent = extent,
         .instance = instance_of_context(instance),
         .return_address = return_address,
@@ -15,12 +12,11 @@ FrameWalk frame_walk_from(const wm_store *store, WalkExtent extent, InstanceCont
     };
 }
 
-FrameWalk frame_walk(const wm_store *store, WalkExtent extent) {
+FrameWalk frame_walk(const Call *call, WalkExtent extent) {
     return (FrameWalk){
-        .store = store,
         .extent = extent,
         .return_address = (uintptr_t)stub_switch_return,
-        .stack_pointer = (uint8_t *)store->exit_frame,
+        .stack_pointer = (uint8_t *)call->exit_frame,
     };
 }
 
@@ -31,10 +27,12 @@ bool frame_walk_next(FrameWalk *walk) {
     }
     while (walk->return_address == (uintptr_t)stub_switch_return ||
            walk->return_address == (uintptr_t)stub_entry_return) {
-        bool is_entry = walk->return_address == (uintptr_t)stub_entry_return;
-        if (walk->stack_pointer == (uint8_t *)walk->store->stack.transfer ||
-            (is_entry && walk->extent == WALK_TO_ENTRY)) {
-            return false;
+        if (walk->return_address == (uintptr_t)stub_entry_return) {
+            const Call *call = (const Call *)walk->stack_pointer;
+            if (call->outer == NULL || walk->extent == WALK_TO_ENTRY) {
+                return false;
+            }
+            walk->stack_pointer += sizeof *call;
         }
         const StubFrame *frame = (const StubFrame *)walk->stack_pointer;
         walk->instance = instance_of_context(frame->instance);

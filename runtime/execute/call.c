@@ -1,0 +1,233 @@
+// Moves values between the host's slots and the guest's registers, and enters the guest.
+#include "runtime/execute/call.h"
+
+#include "runtime/execute/interruption.h"
+#include "runtime/failure.h"
+#include "runtime/values.h"
+
+ALWAYS_INLINE void send_values(Transfer *transfer, const CallValue *values, uint32_t count,
+                               const wm_raw *slots) {
+    for (uint32_t index = 0; index < count; index++) {
+        copy_value((uint8_t *)transfer + values[index].offset, &slots[index], values[index].size);
+    }
+}
+
+ALWAYS_INLINE void receive_values(const Transfer *transfer, const CallValue *values, uint32_t count,
+                                  wm_raw *slots) {
+    for (uint32_t index = 0; index < count; index++) {
+        copy_value(&slots[index], (const uint8_t *)transfer + values[index].offset,
+                   values[index].size);
+    }
+}
+
+// The thread is published before the stubs read the flags; see interruption.c.
+ALWAYS_INLINE void select_call(wm_store *store, Call *call, const Thread *thread) {
+    store->call = call;
+    store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
+    store->ticket = call->serial | thread->id;
+}
+
+// ---- Into the guest -----------------------------------------------------------------------------
+
+__attribute__((cold, noinline)) static wm_error *failure_of(const Call *call, HostResult result) {
+    return result.stop == STOP_ERROR    ? (wm_error *)result.value
+           : result.stop == STOP_SIGNAL ? failure_from_fault(call)
+                                        : failure_from_trap((TrapCode)result.stop);
+}
+
+// The call has its place on the fiber, and the thread is prepared.
+ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, Call *call,
+                                 const wm_func *func, wm_raw *slots) {
+    InstanceContext *instance = func->context.instance;
+    const CanonicalType *type = function_type(func);
+    Call *outer = call->outer;
+    store->latest_serial += SERIAL_STEP;
+    call->serial = store->latest_serial;
+    call->exit_frame = (StubFrame *)call;
+    call->store = store;
+    call->host_float_mode = DEFAULT_FLOAT_MODE;
+    fiber->call = call;
+    select_call(store, call, thread);
+    call_take_thread(call, thread, instance->pinned_base);
+
+    send_values(&fiber->transfer, type->parameters, type->parameter_count, slots);
+    HostResult result =
+        stub_enter(call, instance, func->context.entry.code, fiber->transfer.overflow);
+    thread = current_thread();
+    wm_error *error = NULL;
+    if (LIKELY(result.stop == 0)) {
+        receive_values(&fiber->transfer, type->results, type->result_count, slots);
+    } else if (result.stop == STOP_DROPPED) {
+        return (wm_error *)result.value;
+    } else {
+        error = failure_of(call, result);
+    }
+
+    call_release_thread(call, thread);
+    fiber->call = outer;
+    store->call = outer;
+    atomic_store_explicit(&store->ticket, outer == NULL ? 0 : outer->serial | thread->id,
+                          memory_order_release);
+    if (UNLIKELY(atomic_load_explicit(&store->interruptions, memory_order_relaxed) != 0)) {
+        interruption_settle(store);
+    }
+    if (UNLIKELY(store->fibers->next != NULL || fiber->is_outdated)) {
+        fibers_trim(store);
+    }
+    return error;
+}
+
+typedef struct Request {
+    const wm_func *func;
+    wm_raw *slots;
+} Request;
+
+static wm_error *place_and_run(void *context, uintptr_t stack_pointer, HostStackLimit limit) {
+    const Request *request = context;
+    wm_store *store = function_store(request->func);
+    Call *call = NULL;
+    wm_error *error = fibers_place_call(store, stack_pointer, &call);
+    if (error != NULL) {
+        return error;
+    }
+    call->host_stack = limit;
+    return run_call(store, current_thread(), call->fiber, call, request->func, request->slots);
+}
+
+static wm_error *run_host_function(void *context, uintptr_t stack_pointer, HostStackLimit limit) {
+    (void)stack_pointer;
+    (void)limit;
+    const Request *request = context;
+    return host_function_run(&(wm_caller){.function = (const HostFunction *)request->func},
+                             request->slots);
+}
+
+// The call that a signal handler of the host has stopped, if this is such a handler. One that has
+// left guest code by siglongjmp is back on the thread's own stack.
+static Call *call_beneath_handler(void) {
+    Thread *thread = current_thread();
+    if (thread->running != NULL && thread->running->exit_frame == NULL &&
+        thread_owns_stack_at(thread, (uintptr_t)__builtin_frame_address(0))) {
+        thread->running = NULL;
+    }
+    return thread->running;
+}
+
+// A host function needs room too: a guest can make one recurse by handing it a reference to itself.
+__attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, wm_raw *slots) {
+    Call *beneath = call_beneath_handler();
+    const uint8_t *its_base = beneath != NULL ? thread_memory_base() : NULL;
+    HostStackBody *body = func->context.instance != NULL ? place_and_run : run_host_function;
+    wm_error *error = host_stack_run(function_store(func), body, &(Request){func, slots});
+    if (beneath != NULL) {
+        thread_set_memory_base(its_base);
+        current_thread()->running = beneath;
+    }
+    return error;
+}
+
+wm_error *wm_func_call_raw(wm_func *func, wm_raw *slots) {
+    Thread *thread = current_thread();
+    if (UNLIKELY(func->context.instance == NULL || thread->running != NULL ||
+                 !thread_is_ready_at(thread, (uintptr_t)__builtin_frame_address(0)))) {
+        return call_with_care(func, slots);
+    }
+    wm_store *store = store_of_context(func->context.instance);
+    Call *call = fiber_place_first_call(store->fibers);
+    if (UNLIKELY(call == NULL)) {
+        return call_with_care(func, slots);
+    }
+    call->host_stack = (HostStackLimit){0};
+    return run_call(store, thread, store->fibers, call, func, slots);
+}
+
+// ---- Out to the host ----------------------------------------------------------------------------
+
+ALWAYS_INLINE HostResult go_on(Call *call, Thread *thread, wm_error *error) {
+    call_take_thread(call, thread, call->exit_frame->instance->pinned_base);
+    return (HostResult){(uintptr_t)error, error != NULL ? STOP_ERROR : 0};
+}
+
+// Another call of the store has run and is unfinished, or this is another thread.
+__attribute__((noinline)) static HostResult resume_with_care(wm_store *store, uint64_t serial,
+                                                             wm_error *error) {
+    Call *call = fibers_resume_call(store, serial);
+    if (call == NULL) {
+        wm_error_free(error);
+        error = api_error(WM_ERROR_ARGUMENT, "the call was taken for abandoned, and has been "
+                                             "dropped: give each coroutine a stack of its own");
+        return (HostResult){(uintptr_t)error, STOP_DROPPED};
+    }
+    Thread *thread = current_thread();
+    if (thread->id == 0 && !thread_prepare((uintptr_t)__builtin_frame_address(0))) {
+        wm_error_free(error);
+        error = api_out_of_memory();
+    }
+    select_call(store, call, thread);
+    return go_on(call, thread, error);
+}
+
+HostResult call_resume(const wm_caller *caller, wm_error *error) {
+    wm_store *store = caller->function->store;
+    Thread *thread = current_thread();
+    Ticket ticket = atomic_load_explicit(&store->ticket, memory_order_relaxed);
+    return LIKELY(ticket == (caller->serial | thread->id))
+               ? go_on(store->call, thread, error)
+               : resume_with_care(store, caller->serial, error);
+}
+
+HostResult call_host_from_guest(const HostFunction *function, Call *call) {
+    wm_store *store = function->store;
+    const CanonicalType *type = function_type(&function->func);
+    wm_raw few[FEW_VALUES];
+    wm_raw *slots = slot_count(type) <= FEW_VALUES
+                        ? few
+                        : store_allocate(store, slot_count(type) * sizeof *slots, NULL);
+    if (slots == NULL) {
+        return (HostResult){(uintptr_t)api_out_of_memory(), STOP_ERROR};
+    }
+    receive_values(&call->fiber->transfer, type->parameters, type->parameter_count, slots);
+    wm_caller caller = {function, call->exit_frame->instance, call->serial};
+    call_release_thread(call, current_thread());
+    HostResult result = call_resume(&caller, host_function_run(&caller, slots));
+    if (result.stop == 0) {
+        send_values(&call->fiber->transfer, type->results, type->result_count, slots);
+    }
+    if (slots != few) {
+        store_deallocate(store, slots);
+    }
+    return result;
+}
+
+// A finalizer does not use its store, so the call stays as it is.
+void call_finalizer(wm_finalizer finalizer, void *data) {
+    Call *call = current_thread()->running;
+    if (call == NULL || call->exit_frame == NULL) {
+        finalizer(data);
+        return;
+    }
+    call_release_thread(call, current_thread());
+    finalizer(data);
+    go_on(call, current_thread(), NULL);
+}
+
+// Each place that is mended here is one that would otherwise lead to the stub on every call.
+HostResult call_demand_function(const Call *call, uint32_t function) {
+    wm_instance *instance = instance_of_context(call->exit_frame->instance);
+    Error error;
+    error_init(&error);
+    const void *code = compiled_module_demand(instance->module->compiled, function, &error);
+    if (code == NULL) {
+        return (HostResult){(uintptr_t)api_error_from(&error), STOP_ERROR};
+    }
+    wm_func *func = instance_function(instance, function);
+    if (func != NULL) {
+        uint64_t index = 0;
+        CallEntry *entry = instance_called_entry(instance, &index);
+        func->context.entry.code = code;
+        if (entry != NULL && entry->function == &func->context) {
+            entry->code = code;
+        }
+    }
+    return (HostResult){(uintptr_t)code, 0};
+}

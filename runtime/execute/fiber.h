@@ -1,0 +1,124 @@
+// Fibers: the stacks that guests run on, each with all that its calls need to go on.
+//
+//   low   guard | room for signal handlers | frames | Call | frames | Call | Fiber   high
+//
+// A store owns its fibers. A call from a host function goes on the fiber that waits for that
+// function, below its frames. A call from anywhere else, such as another coroutine, gets a fiber of
+// its own. A host function may never return, or return on another thread. So while one runs, no
+// thread knows of its call, and nothing follows a pointer into the host's stack.
+#pragma once
+
+#include "runtime/platform/stack.h"
+#include "runtime/platform/thread.h"
+#include "runtime/types.h"
+#include "wasm/support/float_mode.h"
+
+typedef struct Fiber Fiber;
+
+// What a stub leaves on the guest's stack when it calls the host or changes instance.
+typedef struct StubFrame {
+    InstanceContext *instance; // to be restored
+    uintptr_t return_address;
+} StubFrame;
+
+// How far calls may nest on a host's stack that is not its thread's own; see host_stack.c.
+typedef struct HostStackLimit {
+    uintptr_t floor; // the lowest stack pointer that a call may start from; zero for the thread's
+    bool is_exact;   // the stack is the library's, and has only headroom below
+} HostStackLimit;
+
+// The serial of a store's current call, joined with the id of its thread in the low bits. So one
+// comparison shows a returning host function that neither has changed.
+typedef uint64_t Ticket;
+
+enum {
+    TICKET_THREAD_MASK = (1 << THREAD_ID_BITS) - 1,
+    SERIAL_STEP = 1 << THREAD_ID_BITS,
+};
+
+// A call from the host that has not returned. Its frames start directly below it.
+typedef struct Call {
+    // Null while guest code runs. Otherwise the guest's stack is free below it.
+    _Alignas(16) StubFrame *volatile exit_frame;
+    void *host_stack_pointer; // where the host's registers are, and where helpers run
+    wm_store *store;
+    struct Call *outer; // whose exit frame is directly above; null for the first on its fiber
+    Fiber *fiber;
+    uint64_t serial; // unlike its address, no later call of the store has the same; see Ticket
+    FloatMode host_float_mode; // to be restored, unless it is the default
+    HostStackLimit host_stack;
+} Call;
+
+// Where a signal stopped the guest.
+typedef struct Fault {
+    TrapCode trap;
+    InstanceContext *instance; // null if the frames cannot be found
+    uintptr_t address;         // of the instruction
+    uintptr_t link;            // the link register, where there is one
+    uint8_t *stack_pointer;
+} Fault;
+
+struct Fiber {
+    _Alignas(16) Call *call; // the innermost; null if the fiber is idle
+    Call *first_call;
+    Fiber *next;      // of the store
+    bool is_outdated; // the limit on the stack has changed
+    Reservation stack;
+    Fault fault;
+    Transfer transfer; // last, because room for the longest signature follows
+};
+
+// False also for a guest that a signal handler of the host has left by siglongjmp.
+static inline bool fiber_waits_for_host(const Fiber *fiber) {
+    return fiber->call != NULL && fiber->call->exit_frame != NULL;
+}
+
+// Finds the place of a call that the host makes from `stack_pointer`, and sets its `fiber` and
+// `outer`. Without room for it, that is a stack overflow.
+wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **call);
+
+// The same where it takes no search. Null if it does.
+static inline Call *fiber_place_first_call(Fiber *fiber) {
+    if (fiber == NULL || fiber->call != NULL) {
+        return NULL;
+    }
+    Call *call = (Call *)fiber - 1;
+    call->fiber = fiber;
+    call->outer = NULL;
+    fiber->first_call = call;
+    return call;
+}
+
+// The unfinished call that the host has made from nearest above `stack_pointer`; or null.
+const Call *fibers_call_above(const wm_store *store, uintptr_t stack_pointer);
+
+// For a host function that returns: drops the later calls on its fiber, which lie in the way of
+// its guest. Null if its own call has been dropped.
+Call *fibers_resume_call(wm_store *store, uint64_t serial);
+
+// Releases the idle fibers that the next call will not use.
+void fibers_trim(wm_store *store);
+void fibers_outdate(wm_store *store);
+void fibers_free(wm_store *store);
+
+// The part of call_take_thread that is rarely needed.
+__attribute__((cold)) void call_make_thread_fit(Call *call, const uint8_t *memory_base);
+
+// Makes a prepared thread fit for the call's guest. It believes nothing of the thread's state: the
+// host, another store or another copy of the library may have run since.
+ALWAYS_INLINE void call_take_thread(Call *call, Thread *thread, const uint8_t *memory_base) {
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->running = call;
+    if (UNLIKELY(!thread_is_fit(thread, memory_base))) {
+        call_make_thread_fit(call, memory_base);
+    }
+}
+
+// Before any code of the host runs.
+ALWAYS_INLINE void call_release_thread(Call *call, Thread *thread) {
+    thread->running = NULL;
+    if (UNLIKELY(call->host_float_mode != DEFAULT_FLOAT_MODE)) {
+        float_mode_set(call->host_float_mode);
+        call->host_float_mode = DEFAULT_FLOAT_MODE;
+    }
+}

@@ -1,0 +1,78 @@
+// An interruption sets a flag in the store, and sends one signal to the store's thread. A call
+// publishes its thread and then reads the flag. So at least one of them sees the other.
+#include "runtime/execute/interruption.h"
+
+#include "runtime/platform/signals.h"
+
+enum {
+    // Between two looks at an interrupter, which has only a few system calls to make.
+    PAUSE_NANOSECONDS = 20000
+};
+
+void store_interrupt(wm_store *store, Interruption cause) {
+    store->interrupter_count++;
+    store->interruptions |= cause;
+    signals_interrupt((int)(store->ticket & TICKET_THREAD_MASK));
+    store->interrupter_count--;
+}
+
+static void wait_for_interrupters(const wm_store *store) {
+    atomic_uint never = 0;
+    while (store->interrupter_count != 0) {
+        thread_sleep(&never, monotonic_time() + PAUSE_NANOSECONDS);
+    }
+}
+
+void interruption_settle(const wm_store *store) {
+    wait_for_interrupters(store);
+    signals_settle();
+}
+
+static void time_out(Alarm *alarm) {
+    store_interrupt(CONTAINER_OF(alarm, wm_store, timeout), INTERRUPTION_TIMED_OUT);
+}
+
+// Most stores never have one, and take no lock.
+static void cancel_timeout(wm_store *store) {
+    if (store->timeout.ring != NULL) {
+        alarm_cancel(&store->timeout);
+    }
+}
+
+bool store_set_timeout(wm_store *store, uint64_t nanoseconds) {
+    cancel_timeout(store);
+    store->interruptions &= (uint8_t)~INTERRUPTION_TIMED_OUT;
+    uint64_t now = monotonic_time();
+    if (nanoseconds == 0) {
+        store_interrupt(store, INTERRUPTION_TIMED_OUT);
+    } else if (nanoseconds < NO_DEADLINE - now) {
+        store->timeout.ring = time_out;
+        return alarm_set(&store->timeout, now + nanoseconds);
+    }
+    return true;
+}
+
+void interruption_end(wm_store *store) {
+    cancel_timeout(store);
+    wait_for_interrupters(store);
+}
+
+// The host function may have moved to a thread that has never called a guest. If that cannot be
+// prepared, neither can the guest go on there.
+bool blocking_begin(wm_store *store) {
+    Thread *thread = current_thread();
+    if (thread->id == 0 && !thread_prepare((uintptr_t)__builtin_frame_address(0))) {
+        return false;
+    }
+    thread->is_blocking = true;
+    store->ticket = (store->ticket & ~(Ticket)TICKET_THREAD_MASK) | thread->id;
+    if (store->interruptions != 0) {
+        thread->is_blocking = false;
+        return false;
+    }
+    return true;
+}
+
+void blocking_end(void) {
+    current_thread()->is_blocking = false;
+}

@@ -1,0 +1,25 @@
+// Stops a store's guest from outside: at a request of the host, or when its time is up.
+#pragma once
+
+#include "runtime/store.h"
+
+// The bits of a store's `interruptions`.
+typedef enum Interruption {
+    INTERRUPTION_REQUESTED = 1 << 0,
+    INTERRUPTION_TIMED_OUT = 1 << 1,
+} Interruption;
+
+// Safe on any thread and in a signal handler.
+void store_interrupt(wm_store *store, Interruption cause);
+
+// See wm_store_set_timeout. False if the timekeeping thread cannot be started.
+bool store_set_timeout(wm_store *store, uint64_t nanoseconds);
+
+// For a thread that has left an interrupted store: takes any signal that is still on its way.
+void interruption_settle(const wm_store *store);
+// Afterwards no other thread touches the store.
+void interruption_end(wm_store *store);
+
+// See wm_caller_begin_blocking.
+bool blocking_begin(wm_store *store);
+void blocking_end(void);

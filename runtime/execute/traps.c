@@ -1,0 +1,97 @@
+// These run in signal handlers. They trust no register until they have shown that the thread was in
+// the code of an instance of the running store. They then note where, and make the thread resume in
+// stub_leave. The guest's stack stays as it was, and the backtrace is read afterwards.
+#include "runtime/execute/traps.h"
+
+#include "runtime/instance.h"
+#include "runtime/platform/processor.h"
+#include "runtime/platform/signals.h"
+
+// Null unless the thread is in guest code, in a stub, or in a signal handler on top of either.
+static Call *call_in_guest(void) {
+    Call *call = current_thread()->running;
+    return call != NULL && call->exit_frame == NULL ? call : NULL;
+}
+
+static bool locate_guest_code(const Call *call, const Registers *registers, CodePoint *point) {
+    const wm_store *store = call->store;
+    for (uint32_t index = store->instance_count; index-- > 0;) {
+        const wm_instance *instance = store->instances[index];
+        if ((uintptr_t)&instance->context == registers->instance) {
+            return compiled_module_locate(instance->module->compiled, registers->program_counter,
+                                          point);
+        }
+    }
+    return false;
+}
+
+static bool is_in_stub(const Registers *registers) {
+    return registers->program_counter >= (uintptr_t)stubs_start &&
+           registers->program_counter < (uintptr_t)stubs_end;
+}
+
+// A stub may have half a frame, so no backtrace can start in one.
+static void leave_guest(Call *call, Registers *registers, TrapCode trap) {
+    call->fiber->fault = (Fault){
+        .trap = trap,
+        .instance = is_in_stub(registers) ? NULL : (InstanceContext *)registers->instance,
+        .address = registers->program_counter,
+        .link = registers->link,
+        .stack_pointer = (uint8_t *)registers->stack_pointer,
+    };
+    call->exit_frame = (StubFrame *)registers->stack_pointer;
+    registers->program_counter = (uintptr_t)stub_leave;
+    registers->stack_pointer = (uintptr_t)call->host_stack_pointer;
+}
+
+static bool on_fault(Registers *registers, uintptr_t address) {
+    Call *call = call_in_guest();
+    CodePoint point;
+    if (call == NULL || !locate_guest_code(call, registers, &point)) {
+        return false;
+    }
+    TrapCode trap = stack_guard_holds(call->fiber->stack, address)
+                        ? TRAP_STACK_OVERFLOW
+                        : side_tables_trap(point.tables, point.offset).trap;
+    if (trap != TRAP_NONE) {
+        leave_guest(call, registers, trap);
+    }
+    return trap != TRAP_NONE;
+}
+
+// See INSPECTION_INFERRING.
+static bool on_float_exception(FloatMode mode) {
+    Thread *thread = current_thread();
+    if (thread->running == NULL || thread->inspection != INSPECTION_INFERRING) {
+        return false;
+    }
+    thread->running->host_float_mode = mode;
+    thread->inspection = INSPECTION_READING;
+    return true;
+}
+
+// A call that is in a helper needs nothing: its stub reads the flag on the way back.
+static bool on_interrupt(Registers *registers, bool can_retry) {
+    Call *call = call_in_guest();
+    if (call == NULL || call->store->interruptions == 0) {
+        return true;
+    }
+    CodePoint point;
+    bool can_leave =
+        is_in_stub(registers) ? !can_retry : locate_guest_code(call, registers, &point);
+    if (can_leave) {
+        leave_guest(call, registers, TRAP_INTERRUPTED);
+    }
+    return can_leave;
+}
+
+wm_error *traps_install(void) {
+    const char *missing = processor_missing_extensions();
+    if (missing != NULL) {
+        return api_error(WM_ERROR_UNSUPPORTED, "this processor is too old: it lacks %s", missing);
+    }
+    static const SignalHandlers handlers = {on_fault, on_float_exception, on_interrupt};
+    return signals_install(&handlers)
+               ? NULL
+               : api_error(WM_ERROR_SYSTEM, "cannot install signal handlers");
+}

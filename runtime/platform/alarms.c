@@ -1,0 +1,119 @@
+// One list of alarms for the process, by rising deadline.
+#include "runtime/platform/alarms.h"
+
+#include <pthread.h>
+
+#include "runtime/compile/workers.h"
+#include "runtime/platform/fork.h"
+#include "runtime/platform/thread.h"
+
+enum {
+    // With no alarm set the thread waits this long for another, and then ends.
+    IDLE_NANOSECONDS = 1000000000
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of all that follows
+static Alarm ends = {.earlier = &ends, .later = &ends};  // of the circular list
+static bool has_thread;
+static uint64_t next_waking;
+static atomic_uint must_wake_sooner;
+
+static void unlink_alarm(Alarm *alarm) {
+    alarm->earlier->later = alarm->later;
+    alarm->later->earlier = alarm->earlier;
+    alarm->deadline = 0;
+}
+
+static void ring_those_due(void) {
+    uint64_t now = monotonic_time();
+    while (ends.later != &ends && ends.later->deadline <= now) {
+        Alarm *alarm = ends.later;
+        unlink_alarm(alarm);
+        alarm->ring(alarm);
+    }
+}
+
+static void *keep_time(void *unused) {
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (bool was_idle = false; !was_idle || ends.later != &ends;) {
+        was_idle = ends.later == &ends;
+        uint64_t waking = was_idle ? monotonic_time() + IDLE_NANOSECONDS : ends.later->deadline;
+        next_waking = waking;
+        must_wake_sooner = false;
+        pthread_mutex_unlock(&lock);
+        was_idle &= !thread_sleep(&must_wake_sooner, waking);
+        pthread_mutex_lock(&lock);
+        ring_those_due();
+    }
+    has_thread = false;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+// Most children of a fork only call exec, so their thread waits for alarms_resume.
+static void forget_thread(ForkGuard *guard) {
+    (void)guard;
+    has_thread = false;
+}
+
+static void add_fork_guard(void) {
+    static ForkGuard guard;
+    fork_guard_add(&guard, &lock, forget_thread);
+}
+
+static void take_lock(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, add_fork_guard);
+    pthread_mutex_lock(&lock);
+}
+
+static bool provide_thread(void) {
+    pthread_t thread;
+    if (!has_thread && start_quiet_thread(&thread, keep_time, NULL)) {
+        pthread_detach(thread);
+        has_thread = true;
+    }
+    return has_thread;
+}
+
+// Most timeouts of a process are equally long, so the search starts at the latest.
+static void link_alarm(Alarm *alarm, uint64_t deadline) {
+    Alarm *earlier = ends.earlier;
+    while (earlier->deadline > deadline) {
+        earlier = earlier->earlier;
+    }
+    *alarm = (Alarm){alarm->ring, deadline, earlier, earlier->later};
+    alarm->earlier->later = alarm;
+    alarm->later->earlier = alarm;
+    if (deadline < next_waking) {
+        next_waking = deadline;
+        must_wake_sooner = true;
+        thread_wake(&must_wake_sooner);
+    }
+}
+
+bool alarm_set(Alarm *alarm, uint64_t deadline) {
+    take_lock();
+    bool is_set = provide_thread();
+    if (is_set) {
+        link_alarm(alarm, deadline);
+    }
+    pthread_mutex_unlock(&lock);
+    return is_set;
+}
+
+void alarm_cancel(Alarm *alarm) {
+    take_lock();
+    if (alarm->deadline != 0) {
+        unlink_alarm(alarm);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool alarms_resume(void) {
+    take_lock();
+    bool is_kept = ends.later == &ends || provide_thread();
+    pthread_mutex_unlock(&lock);
+    return is_kept;
+}

@@ -1,0 +1,37 @@
+# The library inside hosts that a unit test cannot be: plugins, and C++.
+
+foreach(name first second)
+    add_library(plugin_${name} MODULE plugin.c)
+    target_link_libraries(plugin_${name} PRIVATE wasmunch_static wasmunch_options)
+    target_link_options(plugin_${name} PRIVATE LINKER:--exclude-libs,ALL)
+endforeach()
+
+if(TARGET unit_support)
+    add_executable(hosts_plugins plugins.c)
+    target_link_libraries(hosts_plugins PRIVATE unit_support ${CMAKE_DL_LIBS})
+    target_compile_definitions(hosts_plugins PRIVATE
+        FIRST_PLUGIN="$<TARGET_FILE:plugin_first>" SECOND_PLUGIN="$<TARGET_FILE:plugin_second>")
+    add_dependencies(hosts_plugins plugin_first plugin_second)
+    add_test(NAME hosts/plugins COMMAND hosts_plugins)
+    set_tests_properties(hosts/plugins PROPERTIES TIMEOUT 300)
+else()
+    add_skipped_test(hosts/plugins "cmocka is not installed for this target")
+endif()
+
+# A sanitized build has the C compiler's runtime, which the C++ compiler's need not match.
+if(NOT WASMUNCH_SANITIZE)
+    if(CMAKE_CXX_COMPILER)
+        find_program(CXX_PROGRAM ${CMAKE_CXX_COMPILER})
+    else()
+        find_program(CXX_PROGRAM c++)
+    endif()
+    if(CXX_PROGRAM)
+        enable_language(CXX)
+        add_executable(hosts_exceptions exceptions.cc plugin.c)
+        target_include_directories(hosts_exceptions PRIVATE ${PROJECT_SOURCE_DIR})
+        target_link_libraries(hosts_exceptions PRIVATE wasmunch_static)
+        add_test(NAME hosts/exceptions COMMAND hosts_exceptions)
+    else()
+        add_skipped_test(hosts/exceptions "there is no C++ compiler for this target")
+    endif()
+endif()

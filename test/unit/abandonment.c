@@ -1,0 +1,131 @@
+// Host functions that never return: they leave by longjmp, or end their thread.
+#include <signal.h>
+#include <sys/time.h>
+
+#include "test/unit/support/plugged.h"
+
+static sigjmp_buf landing;
+static const Guest *maker;
+
+static void jump_out(Plugged *plugged) {
+    (void)plugged;
+    siglongjmp(landing, 1);
+}
+
+static void abandon_call(Plugged *plugged, const char *name) {
+    PauseAction *action = plugged->on_pause;
+    plugged->on_pause = jump_out;
+    if (sigsetjmp(landing, 0) == 0) {
+        EXPECT_OK(guest_call(plugged->instance, name, 0));
+        fail();
+    }
+    plugged->on_pause = action;
+}
+
+static void abandon_a_new_store(Plugged *unused) {
+    (void)unused;
+    Plugged *left = plugged_new(maker, 111, NULL);
+    abandon_call(left, "pause-wide");
+    plugged_free(left);
+}
+
+static void expect_to_work(const Plugged *plugged, int32_t secret) {
+    assert_int_equal(guest_result(plugged->instance, "pause-get", 0), secret);
+    expect_trap_of_pause(guest_call(plugged->instance, "pause-trap", 0));
+    EXPECT_OK(wm_store_collect(plugged->store));
+}
+
+static void other_stores_go_on(void **state) {
+    maker = *state;
+    Plugged *other = plugged_new(maker, 222, NULL);
+    abandon_a_new_store(NULL);
+    expect_to_work(other, 222);
+    other->on_pause = abandon_a_new_store;
+    expect_to_work(other, 222);
+    plugged_free(other);
+}
+
+static void abandon_inner_call(Plugged *plugged) {
+    abandon_call(plugged, "pause-keep");
+}
+
+static void an_outer_call_of_the_same_store_goes_on(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, abandon_inner_call);
+    expect_to_work(plugged, 111);
+    assert_int_equal(guest_result(plugged->instance, "pause-keep", 5), 5);
+    plugged_free(plugged);
+}
+
+// More often than a store may have calls at once.
+static void a_store_can_be_abandoned_again_and_again(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, NULL);
+    for (int round = 0; round < 3000; round++) {
+        abandon_call(plugged, "pause-keep");
+    }
+    assert_int_equal(guest_result(plugged->instance, "pause-keep", 5), 5);
+    EXPECT_OK(wm_store_collect(plugged->store));
+    plugged_free(plugged);
+}
+
+static void jump_out_of_handler(int number) {
+    (void)number;
+    siglongjmp(landing, 1);
+}
+
+static void set_timer(Plugged *plugged) {
+    (void)plugged;
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
+}
+
+static void a_signal_handler_leaves_a_running_guest(void **state) {
+    Plugged *left = plugged_new(*state, 111, set_timer);
+    Plugged *other = plugged_new(*state, 222, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = jump_out_of_handler}, NULL);
+    if (sigsetjmp(landing, 1) == 0) {
+        EXPECT_OK(guest_call(left->instance, "pause-spin", 0));
+    }
+    plugged_free(left);
+    expect_to_work(other, 222);
+    plugged_free(other);
+}
+
+// This unwinds as a C++ exception does. The file is built with -fexceptions, so the clean-up runs
+// only if the unwinder gets past the guest.
+static void end_thread(Plugged *plugged) {
+    pthread_exit(plugged);
+}
+
+static void note_cleaning(void *flag) {
+    *(bool *)flag = true;
+}
+
+static bool has_cleaned_up;
+
+static void *call_with_cleanup(void *name) {
+    Plugged *plugged = plugged_new(maker, 111, end_thread);
+    pthread_cleanup_push(note_cleaning, &has_cleaned_up);
+    EXPECT_OK(guest_call(plugged->instance, name, 0));
+    pthread_cleanup_pop(false);
+    return NULL;
+}
+
+static void unwinding_passes_the_guest(void **state) {
+    maker = *state;
+    static const char *const names[] = {"pause-get", "pause-wide"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        has_cleaned_up = false;
+        plugged_free(join_thread(start_thread(call_with_cleanup, (void *)names[index])));
+        assert_true(has_cleaned_up);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        GUEST_TEST(other_stores_go_on),
+        GUEST_TEST(an_outer_call_of_the_same_store_goes_on),
+        GUEST_TEST(a_store_can_be_abandoned_again_and_again),
+        GUEST_TEST(a_signal_handler_leaves_a_running_guest),
+        GUEST_TEST(unwinding_passes_the_guest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

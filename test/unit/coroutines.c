@@ -1,0 +1,244 @@
+// Calls from coroutines: interleaved, moved between threads, and recursing on small stacks.
+#include <signal.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+#include "runtime/platform/pages.h"
+#include "test/unit/support/plugged.h"
+
+enum {
+    SMALL_STACK = 64 << 10,
+    GUARD_SIZE = 64 << 10,
+};
+
+// One call of a guest.
+typedef struct Coroutine {
+    ucontext_t context;
+    ucontext_t resumer;
+    Reservation stack;
+    Plugged *plugged;
+    const char *name;
+    wm_raw slot;
+    wm_error *error;
+} Coroutine;
+
+static Coroutine *running;
+
+static void yield(Plugged *plugged) {
+    (void)plugged;
+    swapcontext(&running->context, &running->resumer);
+}
+
+static void coroutine_main(void) {
+    Coroutine *self = running;
+    self->error =
+        wm_func_call_raw(wm_instance_func(self->plugged->instance, self->name), &self->slot);
+    setcontext(&self->resumer);
+}
+
+static void *resume(void *coroutine) {
+    running = coroutine;
+    swapcontext(&running->resumer, &running->context);
+    return NULL;
+}
+
+static void start_on(Coroutine *coroutine, void *stack) {
+    getcontext(&coroutine->context);
+    coroutine->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SMALL_STACK};
+    makecontext(&coroutine->context, coroutine_main, 0);
+    resume(coroutine);
+}
+
+// It runs until it first yields. A guard makes an overflow of its stack a crash.
+static Coroutine *start(Plugged *plugged, const char *name, int32_t argument) {
+    Coroutine *coroutine = malloc(sizeof *coroutine);
+    assert_non_null(coroutine);
+    *coroutine = (Coroutine){.plugged = plugged, .name = name, .slot.i32 = argument};
+    assert_true(pages_reserve(&coroutine->stack, GUARD_SIZE + SMALL_STACK));
+    assert_true(pages_open(coroutine->stack.base + GUARD_SIZE, SMALL_STACK));
+    start_on(coroutine, coroutine->stack.base + GUARD_SIZE);
+    return coroutine;
+}
+
+// These two free one that has ended. Its stack stays, since a sanitizer remembers its frames.
+static wm_error *error_of(Coroutine *coroutine) {
+    wm_error *error = coroutine->error;
+    free(coroutine);
+    return error;
+}
+
+static int32_t result_of(Coroutine *coroutine) {
+    int32_t result = coroutine->slot.i32;
+    EXPECT_OK(error_of(coroutine));
+    return result;
+}
+
+static Coroutine *resumed(Coroutine *coroutine) {
+    resume(coroutine);
+    return coroutine;
+}
+
+static Coroutine *resumed_elsewhere(Coroutine *coroutine) {
+    join_thread(start_thread(resume, coroutine));
+    return coroutine;
+}
+
+// ---- Interleaving -------------------------------------------------------------------------------
+
+static void interleaved_stores_keep_their_memories(void **state) {
+    Plugged *first = plugged_new(*state, 111, yield);
+    Plugged *second = plugged_new(*state, 222, yield);
+    static const char *const names[] = {"pause-get", "pause-wide", "pause-catch"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        Coroutine *early = start(first, names[index], 0);
+        Coroutine *late = start(second, names[index], 0);
+        assert_int_equal(result_of(resumed(early)), 111);
+        assert_int_equal(result_of(resumed(late)), 222);
+    }
+    Coroutine *early = start(first, "pause-trap", 0);
+    Coroutine *late = start(second, "pause-trap", 0);
+    expect_trap_of_pause(error_of(resumed(early)));
+    expect_trap_of_pause(error_of(resumed(late)));
+    plugged_free(first);
+    plugged_free(second);
+}
+
+static void calls_of_one_store_interleave_and_keep_their_objects(void **state) {
+    Guest *guest = *state;
+    wm_config_set_gc_stress(guest->config, true);
+    guest_restart(guest);
+    Plugged *plugged = plugged_new(guest, 111, yield);
+    Coroutine *calls[40];
+    const int32_t count = COUNT_OF(calls);
+    for (int32_t index = 0; index < count; index++) {
+        calls[index] = start(plugged, "pause-keep", index);
+    }
+    for (int32_t step = 0; step < count; step++) {
+        int32_t index = step * 7 % count;
+        EXPECT_OK(wm_store_collect(plugged->store));
+        assert_int_equal(guest_result(plugged->instance, "get", 0), 111);
+        assert_int_equal(result_of(resumed(calls[index])), index);
+        expect_trap_of_pause(error_of(resumed(start(plugged, "pause-trap", 0))));
+    }
+    plugged_free(plugged);
+}
+
+// Their calls look nested, so the inner is dropped when the outer goes on.
+static void coroutines_on_their_threads_stack_fail_safely(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, yield);
+    uint8_t stacks[2][SMALL_STACK];
+    Coroutine upper = {.plugged = plugged, .name = "pause-get"};
+    Coroutine lower = {.plugged = plugged, .name = "pause-get"};
+    start_on(&upper, stacks[1]);
+    start_on(&lower, stacks[0]);
+    EXPECT_OK(resumed(&upper)->error);
+    assert_int_equal(upper.slot.i32, 111);
+    EXPECT_TRAP(guest_call(plugged->instance, "deep", 0), WM_TRAP_STACK_OVERFLOW);
+    EXPECT_ERROR(resumed(&lower)->error, WM_ERROR_ARGUMENT, "dropped");
+    assert_int_equal(guest_result(plugged->instance, "get", 0), 111);
+    plugged_free(plugged);
+}
+
+static void a_call_moves_to_another_thread(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, yield);
+    assert_int_equal(result_of(resumed_elsewhere(start(plugged, "pause-get", 0))), 111);
+    assert_int_equal(result_of(resumed_elsewhere(start(plugged, "pause-wide", 0))), 111);
+    expect_trap_of_pause(error_of(resumed_elsewhere(start(plugged, "pause-trap", 0))));
+
+    Coroutine *spinning = start(plugged, "pause-spin", 0);
+    EXPECT_OK(wm_store_set_timeout(plugged->store, 50000000));
+    EXPECT_TRAP(error_of(resumed_elsewhere(spinning)), WM_TRAP_INTERRUPTED);
+    plugged_free(plugged);
+}
+
+static void *trap_with_all_blocked(void *plugged) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    expect_trap_of_pause(error_of(resumed(start(plugged, "pause-trap", 0))));
+    expect_trap_of_pause(error_of(resumed(start(plugged, "pause-trap", 0))));
+    EXPECT_TRAP(guest_call(((Plugged *)plugged)->instance, "deep", 0), WM_TRAP_STACK_OVERFLOW);
+    return NULL;
+}
+
+static void each_coroutine_may_start_with_all_signals_blocked(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, yield);
+    join_thread(start_thread(trap_with_all_blocked, plugged));
+    plugged_free(plugged);
+}
+
+// ---- Recursion ----------------------------------------------------------------------------------
+
+static Plugged *ring[100]; // each calls the next
+static size_t ring_size;
+static size_t depth;
+static size_t depth_limit;
+
+static void call_next(Plugged *plugged) {
+    if (++depth < depth_limit) {
+        plugged->error = guest_call(ring[depth % ring_size]->instance, "pause-get", 0);
+    }
+}
+
+static void call_next_from_large_frame(Plugged *plugged) {
+    volatile uint8_t buffer[SMALL_STACK / 2 + 4096];
+    buffer[0] = 1;
+    call_next(plugged);
+    assert_int_equal(buffer[0], 1);
+}
+
+static wm_error *recurse(const Guest *guest, size_t store_count, PauseAction *action,
+                         size_t limit) {
+    ring_size = store_count;
+    depth = 0;
+    depth_limit = limit;
+    for (size_t index = 0; index < store_count; index++) {
+        ring[index] = plugged_new(guest, 0, action);
+    }
+    wm_error *error = error_of(start(ring[0], "pause-get", 0));
+    for (size_t index = 0; index < store_count; index++) {
+        plugged_free(ring[index]);
+    }
+    return error;
+}
+
+static void endless_recursion_on_a_small_stack_traps(void **state) {
+    Guest *guest = *state;
+    wm_config_set_bounds(guest->config, WM_BOUNDS_EXPLICIT); // guards take long under qemu
+    guest_restart(guest);
+    EXPECT_TRAP(recurse(guest, 1, call_next, SIZE_MAX), WM_TRAP_STACK_OVERFLOW);
+    EXPECT_TRAP(recurse(guest, 2, call_next, SIZE_MAX), WM_TRAP_STACK_OVERFLOW);
+    EXPECT_TRAP(recurse(guest, COUNT_OF(ring), call_next, SIZE_MAX), WM_TRAP_STACK_OVERFLOW);
+    EXPECT_TRAP(recurse(guest, 1, call_next_from_large_frame, SIZE_MAX), WM_TRAP_STACK_OVERFLOW);
+}
+
+static void recursion_may_need_more_than_a_small_stack_has(void **state) {
+    EXPECT_OK(recurse(*state, 1, call_next, 300));
+    assert_int_equal(depth, 300);
+}
+
+static void trap_at_depth(Plugged *plugged) {
+    depth++;
+    plugged->error = depth == depth_limit ? wm_trap_new("at the bottom")
+                                          : guest_call(plugged->instance, "pause-get", 0);
+}
+
+static void a_backtrace_has_every_nested_call(void **state) {
+    wm_error *error = recurse(*state, 1, trap_at_depth, 50);
+    assert_int_equal(wm_error_frame_count(error), 50);
+    EXPECT_TRAP(error, WM_TRAP_HOST);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        GUEST_TEST(interleaved_stores_keep_their_memories),
+        GUEST_TEST(calls_of_one_store_interleave_and_keep_their_objects),
+        GUEST_TEST(coroutines_on_their_threads_stack_fail_safely),
+        GUEST_TEST(a_call_moves_to_another_thread),
+        GUEST_TEST(each_coroutine_may_start_with_all_signals_blocked),
+        GUEST_TEST(endless_recursion_on_a_small_stack_traps),
+        GUEST_TEST(recursion_may_need_more_than_a_small_stack_has),
+        GUEST_TEST(a_backtrace_has_every_nested_call),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
