@@ -150,11 +150,12 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     arena->error->function = function;
     begin_body(&body, arena, module, function);
     // Fuel is charged for the instructions that a threaded jump would skip.
-    body.threads_jumps = module->bodies_are_valid && !options->metered;
+    body.threads_jumps = module->bodies_are_valid && !options->metered &&
+                         optimization_is_on(options, OPTIMIZATION_DISPATCHERS);
     survey(&body);
 
     uint32_t size = body.function->body_size;
-    bool inlines = module->bodies_are_valid && !(options->disabled_techniques & TECHNIQUE_INLINING);
+    bool inlines = module->bodies_are_valid && optimization_is_on(options, OPTIMIZATION_INLINING);
     Build build = {.is_metered = options->metered,
                    .inlining_budget = inlines ? inlining_budget(size) : 0,
                    .next_position = FIRST_INLINED_POSITION};

@@ -4,7 +4,9 @@
 // go last, loops are turned so that their test is at the bottom, and edge blocks find their places.
 // An edge block holds only a jump. The allocator may put moves there; if it does not, the emitter
 // drops the block, so its place must cost nothing either way.
-#include "lower/passes.h"
+#include "lower/layout.h"
+
+#include "lower/analysis/loops.h"
 
 // The blocks whose forward predecessors have all been placed, as one stack for each loop.
 typedef struct Ready {

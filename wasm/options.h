@@ -20,7 +20,14 @@ typedef enum BoundsMode {
     BOUNDS_EXPLICIT,
 } BoundsMode;
 
-// Techniques that can be turned off to measure what they buy.
+typedef enum Optimization {
+#define OPTIMIZATION(id, name) OPTIMIZATION_##id,
+#include "wasm/optimizations.def"
+    OPTIMIZATION_COUNT
+} Optimization;
+
+// What can be turned off to measure what it buys: four parts of the allocator, and then a bit for
+// each optimization.
 typedef enum Technique {
     TECHNIQUE_EVICTION = 1 << 0,
     TECHNIQUE_SPLITTING = 1 << 1,
@@ -28,6 +35,17 @@ typedef enum Technique {
     TECHNIQUE_SHRINK_WRAPPING = 1 << 3,
     TECHNIQUE_INLINING = 1 << 4,
 } Technique;
+
+_Static_assert(OPTIMIZATION_INLINING == 0 &&
+                   (uint64_t)TECHNIQUE_INLINING << OPTIMIZATION_COUNT <= UINT64_C(1) << 32,
+               "each optimization has a bit of `disabled_techniques`");
+
+// Gives null unless the number is the bit of one technique.
+const char *technique_name(uint32_t technique);
+
+static inline uint32_t technique_of(Optimization optimization) {
+    return (uint32_t)TECHNIQUE_INLINING << optimization;
+}
 
 // All zeros is the default for an x86-64 target.
 typedef struct CompileOptions {
@@ -40,6 +58,14 @@ typedef struct CompileOptions {
     bool verify;     // does not change the code
     bool debug_info; // does not change the code
 } CompileOptions;
+
+static inline bool optimization_is_on(const CompileOptions *options, Optimization optimization) {
+    return (options->disabled_techniques & technique_of(optimization)) == 0;
+}
+
+static inline const char *optimization_name(Optimization optimization) {
+    return technique_name(technique_of(optimization));
+}
 
 // X(name, label). A weighted count is the estimated number per call of the function.
 #define COMPILE_COUNTERS(X)                         \
@@ -65,4 +91,5 @@ typedef struct CompileCounters {
 #define X(name, label) uint64_t name;
     COMPILE_COUNTERS(X)
 #undef X
+    uint64_t optimizations[OPTIMIZATION_COUNT]; // how often each has applied
 } CompileCounters;

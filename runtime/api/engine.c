@@ -53,6 +53,10 @@ void wm_config_set_bounds(wm_config *config, wm_bounds bounds) {
     config->bounds = bounds;
 }
 
+const char *wm_technique_name(unsigned technique) {
+    return technique_name(technique);
+}
+
 void wm_config_set_disabled_techniques(wm_config *config, unsigned techniques) {
     config->settings.options.disabled_techniques = techniques;
 }

@@ -30,8 +30,24 @@ typedef struct Explainer {
     PipelineTotals totals;
 } Explainer;
 
+// The optimization that --stage names, or OPTIMIZATION_COUNT. They follow the stages.
+static Optimization chosen_optimization(const CliOptions *options) {
+    return options->stage >= STAGE_COUNT ? (Optimization)(options->stage - STAGE_COUNT)
+                                         : OPTIMIZATION_COUNT;
+}
+
+// Optimizations run together. The function "after" one is lowered with the later ones off.
+static uint32_t later_optimizations(const CliOptions *options) {
+    uint32_t techniques = 0;
+    for (Optimization later = chosen_optimization(options) + 1; later < OPTIMIZATION_COUNT;
+         later++) {
+        techniques |= technique_of(later);
+    }
+    return techniques;
+}
+
 static bool shows(const Explainer *explainer, ListingKind kind) {
-    int stage = explainer->options->stage;
+    int stage = explainer->options->stage >= STAGE_COUNT ? STAGE_LOWER : explainer->options->stage;
     return stage == CLI_NOT_CHOSEN || stage == (int)kind || explainer->options->html != NULL;
 }
 
@@ -49,6 +65,24 @@ static void print_listing(const Explainer *explainer, ListingKind kind) {
     }
 }
 
+static void print_remarks(const Explanation *explanation, const Compilation *compilation,
+                          Optimization optimization) {
+    const Module *module = explanation->module;
+    for (uint32_t i = 0; i < compilation->log.remarks.count; i++) {
+        Remark remark = compilation->log.remarks.items[i];
+        if (remark.optimization != optimization) {
+            continue;
+        }
+        SourceFrame source = source_frame_at(module, explanation->function,
+                                             compilation->ssa->inlined_calls, remark.position);
+        printf("%s applied at 0x%x", optimization_name(optimization), source.offset);
+        if (source.is_inlined) {
+            printf(", in function %u", source.function);
+        }
+        printf("\n");
+    }
+}
+
 static void observe(const Compilation *compilation, Stage stage) {
     Explainer *explainer = compilation->observer;
     Explanation *explanation = &explainer->explanation;
@@ -56,6 +90,9 @@ static void observe(const Compilation *compilation, Stage stage) {
     explanation->machine = compilation->machine;
     if (!shows(explainer, (ListingKind)stage)) {
         return;
+    }
+    if (explainer->options->html == NULL) {
+        print_remarks(explanation, compilation, chosen_optimization(explainer->options));
     }
     if (stage == STAGE_DECODE || stage == STAGE_LOWER) {
         list_ssa(listing, compilation->ssa);
@@ -215,7 +252,7 @@ static CompileSettings settings_from(const CliOptions *options) {
                     options->munch == CLI_NOT_CHOSEN ? MUNCH_WEIGHTED : (MunchMode)options->munch,
                 .bounds =
                     options->bounds == CLI_NOT_CHOSEN ? BOUNDS_GUARD : (BoundsMode)options->bounds,
-                .disabled_techniques = options->disabled_techniques,
+                .disabled_techniques = options->disabled_techniques | later_optimizations(options),
                 .metered = options->metered,
                 .canonical_nans = options->canonical_nans,
                 .verify = options->verify,

@@ -2,7 +2,10 @@
 
 #include "runtime/cli/option_table.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "runtime/cli/cli.h"
 
 const CommandInfo cli_command_table[] = {
     {CLI_RUN, "run", "[OPTION...] FILE [ARG...]", "run a .wasm, a .wat or a compiled file", false},
@@ -61,8 +64,8 @@ const OptionInfo cli_option_table[] = {
 
     {"func", "NAME|INDEX", CLI_EXPLAIN, OPTION_TEXT, FIELD(function),
      "the function to show"},
-    {"stage", "ssa|lower|munch|regalloc|asm", CLI_EXPLAIN, OPTION_CHOICE, FIELD(stage),
-     "the stage to show; default: all"},
+    {"stage", "ssa|lower|munch|regalloc|asm", CLI_EXPLAIN, OPTION_STAGE, FIELD(stage),
+     "the stage or optimization to show; default: every stage"},
     {"html", "OUT", CLI_EXPLAIN, OPTION_TEXT, FIELD(html),
      "write a page with the stages side by side"},
 
@@ -80,8 +83,7 @@ const OptionInfo cli_option_table[] = {
      "how to select instructions; default: weighted"},
     {"bounds", "guard|explicit", COMPILING, OPTION_CHOICE, FIELD(bounds),
      "how to check accesses; default: guard where possible"},
-    {"disable", "eviction|splitting|rematerialization|shrink-wrapping|inlining", COMPILING,
-     OPTION_CHOICE_SET, FIELD(disabled_techniques),
+    {"disable", "", COMPILING, OPTION_TECHNIQUES, FIELD(disabled_techniques),
      "turn a technique off, to measure what it buys"},
     {"metered", NULL, COMPILING, OPTION_FLAG, FIELD(metered),
      "make the code count operations, as --fuel needs"},
@@ -98,8 +100,46 @@ const OptionInfo cli_option_table[] = {
 // clang-format on
 
 enum {
-    HELP_COLUMN = 27
+    HELP_COLUMN = 27,
+    HELP_WIDTH = 90,
 };
+
+// The first technique whose name follows the words of the option's `value`, or 0.
+static unsigned first_technique(const OptionInfo *option) {
+    return option->kind == OPTION_TECHNIQUES ? WM_TECHNIQUE_EVICTION
+           : option->kind == OPTION_STAGE    ? WM_TECHNIQUE_INLINING
+                                             : 0;
+}
+
+char *cli_option_words(const OptionInfo *option) {
+    size_t size = strlen(option->value) + 1;
+    for (unsigned bit = first_technique(option); wm_technique_name(bit) != NULL; bit <<= 1) {
+        size += strlen("|") + strlen(wm_technique_name(bit));
+    }
+    char *words = cli_allocate(size, 1);
+    char *end = stpcpy(words, option->value);
+    for (unsigned bit = first_technique(option); wm_technique_name(bit) != NULL; bit <<= 1) {
+        end = stpcpy(stpcpy(end, end == words ? "" : "|"), wm_technique_name(bit));
+    }
+    return words;
+}
+
+// A long choice goes on in lines that start with a bar, which the completion scripts join again.
+static int print_value(FILE *stream, const OptionInfo *option, int width) {
+    char *words = cli_option_words(option);
+    width += fprintf(stream, " ");
+    for (const char *word = words; *word != '\0';) {
+        int length = 1 + (int)strcspn(word + 1, "|");
+        if (width + length > HELP_WIDTH) {
+            fputc('\n', stream);
+            width = fprintf(stream, "      ");
+        }
+        width += fprintf(stream, "%.*s", length, word);
+        word += length;
+    }
+    free(words);
+    return width;
+}
 
 static void print_heading(FILE *stream, unsigned commands) {
     const char *separator = "\nOptions of ";
@@ -116,9 +156,9 @@ static void print_option(FILE *stream, const OptionInfo *option) {
     bool has_letter = strcmp(option->name, "output") == 0;
     int width = fprintf(stream, "  %s--%s", has_letter ? "-o, " : "", option->name);
     if (option->value != NULL) {
-        width += fprintf(stream, " %s", option->value);
+        width = print_value(stream, option, width);
     }
-    if (width + 2 > HELP_COLUMN) {
+    if (width + 2 > HELP_COLUMN || first_technique(option) != 0) {
         fputc('\n', stream);
         width = 0;
     }

@@ -17,7 +17,8 @@ typedef enum OptionKind {
     OPTION_FLAG,       // bool
     OPTION_TEXT,       // const char *
     OPTION_CHOICE,     // int: the word's position in `value`
-    OPTION_CHOICE_SET, // uint32_t: a bit for each word that was given
+    OPTION_STAGE,      // the same, and the names of the optimizations follow those words
+    OPTION_TECHNIQUES, // uint32_t: the bit of each technique that was named
     OPTION_COUNT,      // uint64_t, as are the next three
     OPTION_JOBS,
     OPTION_SIZE,
@@ -44,6 +45,9 @@ typedef struct OptionInfo {
 // Each ends with a row that has no name.
 extern const CommandInfo cli_command_table[];
 extern const OptionInfo cli_option_table[];
+
+// The option's `value`, with the names that its kind adds. The caller frees it.
+char *cli_option_words(const OptionInfo *option);
 
 // `command` may be null, for the help of all.
 void cli_print_help(FILE *stream, const CommandInfo *command);

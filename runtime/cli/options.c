@@ -90,15 +90,17 @@ static uint64_t amount_of(const OptionInfo *option, const char *text, const Unit
 }
 
 static int choice_of(const OptionInfo *option, const char *text) {
-    const char *word = option->value;
+    char *words = cli_option_words(option);
+    const char *word = words;
     for (int position = 0; *word != '\0'; position++) {
         size_t length = strcspn(word, "|");
         if (length == strlen(text) && memcmp(word, text, length) == 0) {
+            free(words);
             return position;
         }
         word += length + (word[length] == '|');
     }
-    cli_wrong_usage("--%s takes %s, not '%s'", option->name, option->value, text);
+    cli_wrong_usage("--%s takes %s, not '%s'", option->name, words, text);
 }
 
 static CliFolder folder_of(const OptionInfo *option, const char *text) {
@@ -142,9 +144,10 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
         *(const char **)field = text;
         break;
     case OPTION_CHOICE:
+    case OPTION_STAGE:
         *(int *)field = choice_of(option, text);
         break;
-    case OPTION_CHOICE_SET:
+    case OPTION_TECHNIQUES:
         *(uint32_t *)field |= 1U << choice_of(option, text);
         break;
     case OPTION_COUNT:

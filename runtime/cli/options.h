@@ -79,7 +79,7 @@ typedef struct CliOptions {
 
     // explain
     const char *function;
-    int stage; // ssa, lower, munch, regalloc, asm
+    int stage; // ssa, lower, munch, regalloc, asm, and then each optimization
     const char *html;
 } CliOptions;
 

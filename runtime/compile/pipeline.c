@@ -76,7 +76,8 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
     counters->ssa_instructions += compilation->ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_DECODE);
 
-    compilation->ssa = lower_function(compilation->ssa, pipeline->facts);
+    compilation->log = (OptimizationLog){counters, compilation->report != NULL ? arena : NULL, {0}};
+    compilation->ssa = lower_function(compilation->ssa, pipeline->facts, &compilation->log);
     counters->lowered_instructions += compilation->ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_LOWER);
 

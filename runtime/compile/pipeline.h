@@ -51,9 +51,10 @@ struct Compilation {
     // Sees the result of each stage, before the next one uses it up.
     void (*observe)(const Compilation *compilation, Stage stage);
     void *observer;
-    AllocationReport *report; // with one, tiles are recorded too
+    AllocationReport *report; // with one, remarks and tiles are recorded too
 
     SsaFunction *ssa;
+    OptimizationLog log;
     MachineFunction *machine;
     FunctionCode code;
     PipelineTotals totals; // are added to

@@ -11,6 +11,11 @@ void print_counters(Text *text, const CompileCounters *counters) {
 #define X(name, label) text_print(text, "%-24s%12" PRIu64 "\n", label, counters->name);
     COMPILE_COUNTERS(X)
 #undef X
+    text_print(text, "optimizations, times applied\n");
+    for (Optimization optimization = 0; optimization < OPTIMIZATION_COUNT; optimization++) {
+        text_print(text, "  %-22s%12" PRIu64 "\n", optimization_name(optimization),
+                   counters->optimizations[optimization]);
+    }
 }
 
 void print_stage_times(Text *text, const PipelineTotals *totals) {

@@ -47,6 +47,9 @@ static void add_totals(PipelineTotals *sum, const PipelineTotals *part) {
 #define X(name, label) sum->counters.name += part->counters.name;
     COMPILE_COUNTERS(X)
 #undef X
+    for (Optimization optimization = 0; optimization < OPTIMIZATION_COUNT; optimization++) {
+        sum->counters.optimizations[optimization] += part->counters.optimizations[optimization];
+    }
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
         sum->stage_nanoseconds[stage] += part->stage_nanoseconds[stage];
     }

@@ -347,7 +347,7 @@ typedef enum wm_profile {
     WM_PROFILE_JITDUMP, // jit-PID.dump in the working folder
 } wm_profile;
 
-// Parts of the register allocator that can be turned off, to measure what they buy.
+// Parts of the compiler that can be turned off, to measure what they buy.
 typedef enum wm_technique {
     WM_TECHNIQUE_EVICTION = 1 << 0,
     WM_TECHNIQUE_SPLITTING = 1 << 1,
@@ -355,6 +355,10 @@ typedef enum wm_technique {
     WM_TECHNIQUE_SHRINK_WRAPPING = 1 << 3,
     WM_TECHNIQUE_INLINING = 1 << 4,
 } wm_technique;
+
+// Each optimization has one of the bits above those, which may change with each release. This gives
+// a bit's name, as --disable takes it, or null if no technique has that bit.
+WM_API const char *wm_technique_name(unsigned technique);
 
 // The options of an engine. Each starts as the first member of its enumeration, false or 0.
 WM_FALLIBLE wm_error *wm_config_new(wm_config **config);

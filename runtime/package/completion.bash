@@ -12,9 +12,9 @@ _wasmunch() {
         command=${COMP_WORDS[1]}
     fi
 
-    # Lines of "--name" or "--name VALUE".
-    options=$("$1" "$command" --help 2>/dev/null |
-        sed -nE 's/^  (-o, )?(--[a-z-]+( [^ ]+)?).*/\2/p')
+    # Lines of "--name" or "--name VALUE". A long choice goes on in lines that start with a bar.
+    options=$("$1" "$command" --help 2>/dev/null)
+    options=$(sed -nE 's/^  (-o, )?(--[a-z-]+( [^ ]+)?).*/\2/p' <<<"${options//$'\n      |'/|}")
     value=$(awk -v name="$previous" '$1 == name { print $2 }' <<<"$options")
 
     COMPREPLY=()

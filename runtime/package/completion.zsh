@@ -11,7 +11,11 @@ elif (( CURRENT == 2 )); then
     compadd -a commands
 fi
 
-for line in ${(f)"$(_call_program options ${(q)program} $command --help 2>/dev/null)"}; do
+# A long choice goes on in lines that start with a bar.
+local help=$(_call_program options ${(q)program} $command --help 2>/dev/null)
+local continuation=$'\n      |'
+help=${help//$continuation/|}
+for line in ${(f)help}; do
     [[ $line =~ '^  (-o, )?(--[a-z-]+)( ([^ ]+))?' ]] || continue
     name=$match[2] value=$match[4]
     case $value in

@@ -82,6 +82,8 @@ class Usage(ProgramTest):
         self.assertEqual(self.complete("run", "--max"), ["--max-memory", "--max-stack"])
         self.assertEqual(self.complete("compile", "--target", ""), ["x86_64", "aarch64"])
         self.assertEqual(self.complete("--munch", "=", "s"), ["single-pass"])
+        self.assertEqual(self.complete("--disable", "pe"), ["peeling"])
+        self.assertEqual(self.complete("explain", "--stage", "lo"), ["lower", "load-forwarding"])
         self.assertEqual(self.complete("run", "--ht"), [])
 
 

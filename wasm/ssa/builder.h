@@ -65,11 +65,16 @@ ALWAYS_INLINE SsaValue ssa_append_in(SsaBuilder *builder, const SsaInstruction *
     return value;
 }
 
+ALWAYS_INLINE void ssa_note_call(SsaBuilder *builder, SsaValue call) {
+    builder->last_call = call;
+    ssa_block(builder->function, builder->block)->has_call = true;
+}
+
 // Appends the instruction as it is, with the builder's block and position.
 ALWAYS_INLINE SsaValue ssa_append(SsaBuilder *builder, SsaInstruction instruction) {
     SsaValue value = ssa_append_in(builder, &instruction, builder->block);
     if (instruction.op == SSA_CALL || instruction.op == SSA_CALL_ADDRESS) {
-        builder->last_call = value;
+        ssa_note_call(builder, value);
     }
     return value;
 }
@@ -110,8 +115,9 @@ ALWAYS_INLINE SsaValue ssa_wasm(SsaBuilder *builder, SsaOp op, SsaType type,
         (SsaInstruction){.op = op, .type = type, .operands = {list.first, count}, .bits = index});
     if (op == SSA_WASM_TAIL_CALL) {
         ssa_close_block(builder, NULL, 0);
-    } else if (operation->opcode == OPCODE_CALL || operation->opcode == OPCODE_CALL_INDIRECT) {
-        builder->last_call = value;
+    } else if (operation->opcode == OPCODE_CALL || operation->opcode == OPCODE_CALL_INDIRECT ||
+               operation->opcode == OPCODE_CALL_REF) {
+        ssa_note_call(builder, value);
     }
     return value;
 }

@@ -63,9 +63,10 @@ static void print_wasm_operation(Text *text, const SsaWasmOperation *operation) 
 }
 
 static void print_access(Text *text, SsaAccess access) {
-    text_print(text, "%u%s%s", access.size * CHAR_BIT,
+    text_print(text, "%u%s%s%s", access.size * CHAR_BIT,
                (access.flags & ACCESS_SIGNED) != 0 ? "_s" : "",
-               (access.flags & ACCESS_PINNED) != 0 ? " pinned" : "");
+               (access.flags & ACCESS_PINNED) != 0 ? " pinned" : "",
+               (access.flags & ACCESS_IMMUTABLE) != 0 ? " immutable" : "");
     if (access.offset != 0) {
         text_print(text, " offset=%d", access.offset);
     }

@@ -81,7 +81,8 @@ typedef struct SsaList {
 typedef enum SsaAccessFlag {
     // The address is an i32, counted from the pinned base of memory 0. Otherwise it is a pointer.
     ACCESS_PINNED = 1 << 0,
-    ACCESS_SIGNED = 1 << 1, // a narrow load extends the sign
+    ACCESS_SIGNED = 1 << 1,    // a narrow load extends the sign
+    ACCESS_IMMUTABLE = 1 << 2, // no store or call changes what a load finds there
 } SsaAccessFlag;
 
 // Touches `size` bytes at the address plus `offset`. That sum does not wrap.
@@ -89,8 +90,8 @@ typedef struct SsaAccess {
     int32_t offset; // not negative when pinned
     uint8_t size;
     uint8_t flags;
-    uint8_t trap;   // the TrapCode that a fault here means; a load that has one is never dropped
-    uint8_t region; // accesses in different regions never overlap
+    uint8_t trap; // the TrapCode that a fault here means; a load that has one is never dropped
+    uint8_t alias_class; // accesses of different classes never overlap
 } SsaAccess;
 
 #define NO_ROOTS UINT32_MAX
@@ -142,9 +143,11 @@ typedef struct SsaBlock {
     uint32_t dominator_depth;
     BlockId dominator_shortcut; // a dominator further up, which makes searches logarithmic
     bool is_loop_header;
-    // Lowering fills in the rest.
-    bool is_cold;
     bool has_call;
+    // Lowering fills in the rest.
+    bool is_cold : 1;
+    bool has_inner_loop : 1; // of a header
+    bool loop_has_call : 1;  // likewise
     BlockId loop;       // header of the innermost loop that holds it, or NO_BLOCK; a header: itself
     BlockId outer_loop; // of a header: the header of the loop around its own, or NO_BLOCK
     float frequency;    // estimated runs per call; above zero

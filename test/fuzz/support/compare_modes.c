@@ -23,9 +23,11 @@ typedef struct Mode {
     bool compiles_ahead; // on a second thread, if the module is large enough
 } Mode;
 
+#define EVERY_OPTIMIZATION (~(WM_TECHNIQUE_INLINING - 1U))
+
 static const Mode variations[] = {
     {WM_MUNCH_SINGLE_PASS, WM_BOUNDS_EXPLICIT, WM_TECHNIQUE_SPLITTING, .gc_stress = true},
-    {WM_MUNCH_OFF, WM_BOUNDS_GUARD, WM_TECHNIQUE_INLINING | WM_TECHNIQUE_SHRINK_WRAPPING,
+    {WM_MUNCH_OFF, WM_BOUNDS_GUARD, EVERY_OPTIMIZATION | WM_TECHNIQUE_SHRINK_WRAPPING,
      .has_debug_info = true},
     {WM_MUNCH_OFF, WM_BOUNDS_EXPLICIT, WM_TECHNIQUE_EVICTION | WM_TECHNIQUE_REMATERIALIZATION,
      .is_lazy = true},

@@ -89,7 +89,7 @@
 ;;     v7: i32 = load32 pinned offset=1 v0
 ;;     store32 pinned offset=1 v0, 1
 ;;     v10: i64 = extend_u v1
-;;     v11: i64 = load64 offset=64 v5
+;;     v11: i64 = load64 immutable offset=64 v5
 ;;     v12: i64 = add v11, v10
 ;;     v13: i32 = load32 v12
 ;;     v14: i32 = load32 pinned v1

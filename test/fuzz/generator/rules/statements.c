@@ -200,13 +200,18 @@ static const Rule statement[] = {
     {ALL, 0, 12, "(loop {=name} {statements} (br_if {=name} {again}))"},
     {ALL, 0, 6, "(block {label} (loop {=name} (br_if 1 (i32.eqz {again})) {statements}"
                 " (br_if {=name} {condition}) {statements} (br {=name})))"},
+    // Invariant casts have a loop peeled, whatever its exits and the values that leave it.
+    {ALL, FEATURE_GC, 16, "(block {label} (loop {=name} (drop (ref.cast (ref $bytes) (local.get $bytes_0)))"
+                  " (drop (ref.cast (ref array) (local.get $bytes_0)))"
+                  " (drop (ref.cast (ref eq) (local.get $bytes_0))) (br_if 1 (i32.eqz {again}))"
+                  " {statements} (br_if {=name} {condition})))"},
     {ALL, 0, 12, "{some_target}(block (br_if {target} {T} {condition}) (br 0))"},
     {ALL, 0, 6, "(if {condition} (then {statements} {some_target}(br {target} {T})))"},
     {ALL, 0, 2, "(if {condition} (then {some_target}(br_table {target} {target} {target} {target}"
                 " {T} (i32.and {i32} (i32.const 7)))))"},
     {ALL, 0, 4, "{switch}"},
     {ALL, 0, 2, "(loop {=name} {switch} (br_if {=name} {again}))"},
-    // Interpreters. The second always has enough handlers to be taken for one.
+    // Interpreters. The second always has enough handlers for a jump table.
     {ALL, 0, 3, "(loop {=name} {switch} {advance} (br_if {=name} {again}))"},
     {ALL, 0, 3, "(loop {=name} (block (block (block (block (block (block (block (block"
                 " (br_table 0 1 2 3 4 5 6 7 (i32.and (i32.load8_u {spot}) (i32.const 7))))"

@@ -1,0 +1,53 @@
+;; Loads that look as if they could not change, on both sides of a call that changes them.
+(module
+  (type $box (struct (field (mut i32))))
+  (type $holder (struct (field (ref $box))))
+  (type $whole (struct (field i32)))
+  (type $real (struct (field f32)))
+  (type $narrow (struct (field i8)))
+  (type $bytes (array (mut i8)))
+  (table $calls funcref (elem $allocate))
+  (table $growing 1 externref)
+  (global $box (ref $box) (struct.new $box (i32.const 5)))
+  (global $holder (mut (ref null $holder)) (ref.null $holder))
+  (func $allocate
+    (drop (array.new_default $bytes (i32.const 100)))
+    (drop (table.grow $growing (ref.null extern) (i32.const 1000))))
+
+  ;; The collector moves what an immutable field or global refers to.
+  (func (export "renew") (global.set $holder (struct.new $holder (struct.new $box (i32.const 1)))))
+  (func (export "field") (result i32) (local $holder (ref null $holder))
+    (local.set $holder (global.get $holder))
+    (struct.set $box 0 (struct.get $holder 0 (local.get $holder)) (i32.const 2))
+    (call_indirect $calls (i32.const 0))
+    (struct.set $box 0 (struct.get $holder 0 (local.get $holder)) (i32.const 3))
+    (struct.get $box 0 (struct.get $holder 0 (global.get $holder))))
+  (func (export "global") (result i32)
+    (struct.set $box 0 (global.get $box) (i32.const 6))
+    (loop (call_indirect $calls (i32.const 0)))
+    (struct.get $box 0 (global.get $box)))
+
+  (func (export "mutable field") (result i32) (local $box (ref $box))
+    (drop (struct.get $box 0 (local.tee $box (global.get $box))))
+    (struct.set $box 0 (global.get $box) (i32.const 8))
+    (struct.get $box 0 (local.get $box)))
+  (func (export "table") (result i32)
+    (table.size $growing)
+    (call_indirect $calls (i32.const 0))
+    (i32.sub (table.size $growing)))
+
+  ;; One place, read in two ways.
+  (func (export "signs") (param $n i32) (result i32) (local $narrow (ref $narrow))
+    (local.set $narrow (struct.new $narrow (local.get $n)))
+    (i32.add (struct.get_s $narrow 0 (local.get $narrow)) (struct.get_u $narrow 0 (local.get $narrow))))
+  (func (export "types") (param $any anyref) (result f32)
+    (drop (struct.get $whole 0 (ref.cast (ref $whole) (local.get $any))))
+    (f32.neg (struct.get $real 0 (ref.cast (ref $real) (local.get $any))))))
+
+(invoke "renew")
+(assert_return (invoke "field") (i32.const 3))
+(assert_return (invoke "global") (i32.const 6))
+(assert_return (invoke "mutable field") (i32.const 8))
+(assert_return (invoke "table") (i32.const -1000))
+(assert_return (invoke "signs" (i32.const 255)) (i32.const 254))
+(assert_trap (invoke "types" (ref.null any)) "cast failure")
