@@ -4,7 +4,7 @@
 // for each function that the stretch calls.
 #pragma once
 
-#include "emit/debug/debug.h"
+#include "emit/debug_sections.h"
 #include "emit/emit.h"
 #include "emit/stubs.h"
 #include "wasm/support/sort.h"

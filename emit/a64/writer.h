@@ -41,6 +41,8 @@ typedef struct A64Writer {
     A64Instruction unpaired;
 } A64Writer;
 
+// peephole.c
+
 // The function's writer, rid of what may no longer hold.
 A64Writer *a64_writer(Emitter *emitter);
 
@@ -53,9 +55,10 @@ void a64_put(A64Writer *writer, const A64Instruction *instruction);
 // For an instruction that reaches the assembler by another way.
 void a64_forget_register(A64Writer *writer, unsigned reg);
 
-// constants.c
+// moves.c
 void a64_put_integer(A64Writer *writer, Register to, uint64_t value);
-void a64_put_constant(A64Writer *writer, SsaType type, Register to, MachineConstant constant);
+void a64_put_vector_copy(A64Writer *writer, uint32_t to, uint32_t from);
+void a64_move(Emitter *emitter, SsaType type, Location to, Location from);
 
 // memory.c
 // An instruction with an address, whether or not that encodes.

@@ -39,19 +39,8 @@ enum {
 
     CODE_PUSH = 0x50,
     CODE_POP = 0x58,
-    CODE_BRANCH_SHORT = 0x70,
-    CODE_BRANCH_LONG = 0x80, // after ESCAPE
     CODE_EXTEND_INTO_RDX = 0x99,
     CODE_MOV_NUMBER = 0xb8,
-    CODE_RETURN = 0xc3,
-    CODE_CALL = 0xe8,
-    CODE_JUMP_LONG = 0xe9,
-    CODE_JUMP_SHORT = 0xeb,
-    CODE_UD2 = 0x0b, // after ESCAPE
-
-    SHORT_JUMP_SIZE = 2,
-    LONG_JUMP_SIZE = 5,
-    LONG_BRANCH_SIZE = 6,
 };
 
 static unsigned low_bits(Register reg) {
@@ -226,33 +215,6 @@ void x64_encode_extend_into_rdx(Assembler *assembler, unsigned size) {
     encode_short_form(assembler, CODE_EXTEND_INTO_RDX, X64_RAX, size == 8);
 }
 
-void x64_encode_transfer(Assembler *assembler, MachineOpcode opcode, Register address) {
-    switch (opcode) {
-    case MACHINE_CALL:
-    case MACHINE_TAIL_CALL:
-        assembler_byte(assembler, opcode == MACHINE_CALL ? CODE_CALL : CODE_JUMP_LONG);
-        assembler_word(assembler, 0);
-        break;
-    case MACHINE_CALL_ADDRESS:
-        x64_encode_with_immediate(assembler, X64_CALL_INDIRECT, 0, x64_at_register(address), 0);
-        break;
-    case MACHINE_TAIL_CALL_ADDRESS:
-        x64_encode_with_immediate(assembler, X64_JMP_INDIRECT, 0, x64_at_register(address), 0);
-        break;
-    case MACHINE_RETURN:
-        assembler_byte(assembler, CODE_RETURN);
-        break;
-    default:
-        assembler_byte(assembler, ESCAPE);
-        assembler_byte(assembler, CODE_UD2);
-        break;
-    }
-}
-
-void x64_link_call(uint8_t *instruction, int32_t distance) {
-    put_number(instruction + 1, distance - LONG_JUMP_SIZE, 4);
-}
-
 void x64_pad(uint8_t *code, uint32_t size) {
     // The forms of nop that the manuals recommend, by size.
     static const uint8_t nops[][10] = {
@@ -274,43 +236,3 @@ void x64_pad(uint8_t *code, uint32_t size) {
         size -= part;
     }
 }
-
-static void encode_jump(uint8_t *code, uint32_t detail, int32_t distance, bool is_long) {
-    (void)detail;
-    if (is_long) {
-        code[0] = CODE_JUMP_LONG;
-        put_number(code + 1, distance - LONG_JUMP_SIZE, 4);
-    } else {
-        code[0] = CODE_JUMP_SHORT;
-        code[1] = distance - SHORT_JUMP_SIZE;
-    }
-}
-
-static void encode_branch(uint8_t *code, uint32_t condition, int32_t distance, bool is_long) {
-    if (is_long) {
-        code[0] = ESCAPE;
-        code[1] = CODE_BRANCH_LONG + condition;
-        put_number(code + 2, distance - LONG_BRANCH_SIZE, 4);
-    } else {
-        code[0] = CODE_BRANCH_SHORT + condition;
-        code[1] = distance - SHORT_JUMP_SIZE;
-    }
-}
-
-const Reference x64_jump = {
-    .short_size = SHORT_JUMP_SIZE,
-    .long_size = LONG_JUMP_SIZE,
-    .short_minimum = INT8_MIN + SHORT_JUMP_SIZE,
-    .short_maximum = INT8_MAX + SHORT_JUMP_SIZE,
-    .long_reach = INT32_MAX - LONG_JUMP_SIZE,
-    .encode = encode_jump,
-};
-
-const Reference x64_branch = {
-    .short_size = SHORT_JUMP_SIZE,
-    .long_size = LONG_BRANCH_SIZE,
-    .short_minimum = INT8_MIN + SHORT_JUMP_SIZE,
-    .short_maximum = INT8_MAX + SHORT_JUMP_SIZE,
-    .long_reach = INT32_MAX - LONG_BRANCH_SIZE,
-    .encode = encode_branch,
-};

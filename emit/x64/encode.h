@@ -78,10 +78,5 @@ void x64_encode_pop(Assembler *assembler, Register reg);
 // cdq or cqo.
 void x64_encode_extend_into_rdx(Assembler *assembler, unsigned size);
 
-// The hooks of the Encoder that have the same names.
-void x64_encode_transfer(Assembler *assembler, MachineOpcode opcode, Register address);
-void x64_link_call(uint8_t *instruction, int32_t distance);
+// Fills the bytes with instructions that do nothing.
 void x64_pad(uint8_t *code, uint32_t size);
-
-extern const Reference x64_jump;
-extern const Reference x64_branch; // its detail is one of the hardware's condition codes

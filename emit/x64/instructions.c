@@ -2,32 +2,13 @@
 //
 // Most instructions only have their operands put in the fields that their form names. The rest are
 // short sequences, whose best shape depends on the registers that they got.
-#include "emit/x64/emitter.h"
+#include "emit/x64/writer.h"
 
 static X64Place source_place(Emitter *emitter, const MachineInstruction *instruction,
                              const MachineOperand *operands) {
-    X64Detail detail = x64_detail(instruction);
-    const MachineOperand *end = operands + instruction->operand_count;
-    if (!x64_is_memory(detail.space)) {
-        return x64_place_of_operand(emitter, end - 1);
-    }
-    X64Place place = x64_at_address(NO_REGISTER, x64_displacement(instruction));
-    if (detail.has_index) {
-        end--;
-        place.index = end->location;
-        place.scale = detail.scale;
-    }
-    if (detail.has_base) {
-        place.base = end[-1].location;
-    }
-    if (detail.space == X64_FRAME) {
-        place.base = X64_RSP;
-        place.displacement += (int32_t)emitter->frame.locals_offset;
-    } else if (detail.space != X64_HOST) {
-        place.kind =
-            detail.space == X64_GUEST ? X64_AT_GUEST_ADDRESS : X64_AT_WRAPPING_GUEST_ADDRESS;
-    }
-    return place;
+    return x64_is_memory(x64_detail(instruction).space)
+               ? x64_address_of(emitter, instruction)
+               : x64_place_of_operand(emitter, &operands[instruction->operand_count - 1]);
 }
 
 // ---- Sequences ----------------------------------------------------------------------------------
@@ -74,61 +55,9 @@ static void write_sum_with_immediate(Emitter *emitter, X64Fields sum, Register r
     write_arithmetic(emitter, &sum, result);
 }
 
-// Retries a compare-exchange until no other thread has come between it and the read.
-static void write_atomic_loop(Emitter *emitter, X64Fields fields, const MachineOperand *operands) {
-    Assembler *assembler = &emitter->assembler;
-    Register updated = operands[1].location;
-    CodeLabel retry = assembler_new_label(assembler);
-    x64_encode_with_register(assembler, X64_MOV, fields.size, X64_RAX, fields.place);
-    assembler_bind(assembler, retry);
-    x64_encode_with_register(assembler, X64_MOV, 8, updated, x64_at_register(X64_RAX));
-    x64_encode_with_register(assembler, fields.immediate, 8, updated,
-                             x64_at_register(operands[2].location));
-    fields.opcode = X64_CMPXCHG;
-    fields.reg = updated;
-    fields.locks = true;
-    x64_encode(assembler, &fields);
-    assembler_refer(assembler, &x64_branch, X64_NOT_EQUAL, retry);
-}
-
-// Any locked instruction is a full barrier, and a cheaper one than mfence.
-static void write_fence(Emitter *emitter) {
-    x64_encode(&emitter->assembler, &(X64Fields){.opcode = X64_OR_IMMEDIATE,
-                                                 .size = 4,
-                                                 .locks = true,
-                                                 .place = x64_at_address(X64_RSP, 0)});
-}
-
-// The default is the table's last entry. A conditional move, unlike a branch, also holds the index
-// in range under speculation.
-static void write_switch(Emitter *emitter, const MachineOperand *operands) {
-    Assembler *assembler = &emitter->assembler;
-    SsaList cases = ssa_at(emitter->function->ssa, emitter->instruction->origin)->cases;
-    Register table = operands[0].location;
-    Register target = operands[1].location; // may be the index's register
-    Register index = operands[2].location;
-    if ((uint32_t)x64_immediate(emitter->instruction) >= cases.count) {
-        SWAP(table, target);
-        x64_encode_integer(assembler, target, cases.count - 1);
-        x64_encode_with_register(assembler, X64_CMP, 4, index, x64_at_register(target));
-        x64_encode(assembler, &(X64Fields){.opcode = X64_CMOV,
-                                           .size = 4,
-                                           .condition = X64_BELOW,
-                                           .reg = target,
-                                           .place = x64_at_register(index)});
-        index = target;
-    }
-    X64Place entry = {.kind = X64_AT_ADDRESS, .base = table, .index = index, .scale = 2};
-    x64_encode_with_register(assembler, X64_LEA, 8, table,
-                             x64_at_label(emit_jump_table(emitter, cases)));
-    x64_encode_with_register(assembler, X64_MOVSXD, 8, target, entry);
-    x64_encode_with_register(assembler, X64_ADD, 8, target, x64_at_register(table));
-    x64_encode_transfer(assembler, MACHINE_TAIL_CALL_ADDRESS, target);
-}
-
 static void write_sequence(Emitter *emitter, X64Fields fields, const MachineOperand *operands) {
     if (fields.opcode == X64_FENCE) {
-        write_fence(emitter);
+        x64_emit_fence(emitter);
         return;
     }
     fields.place = source_place(emitter, emitter->instruction, operands);
@@ -144,10 +73,104 @@ static void write_sequence(Emitter *emitter, X64Fields fields, const MachineOper
                       operands[1].location);
         break;
     case X64_ATOMIC_LOOP:
-        write_atomic_loop(emitter, fields, operands);
+        x64_emit_atomic_loop(emitter, fields, operands);
         break;
     default:
-        write_switch(emitter, operands);
+        x64_emit_switch(emitter, operands);
+        break;
+    }
+}
+
+// ---- Consumers of the flags ---------------------------------------------------------------------
+
+static void write_select(Emitter *emitter, X64ConditionCode code, const MachineOperand *operands) {
+    Assembler *assembler = &emitter->assembler;
+    Register result = operands[0].location;
+    SsaType type = x64_type_of(emitter, &operands[0]);
+    const MachineOperand *if_false = &operands[1];
+    const MachineOperand *if_true = &operands[2];
+    if (if_true->location == result) {
+        SWAP(if_true, if_false);
+        code = x64_opposite(code);
+    }
+    x64_emit_copy(emitter, type, result, if_false->location);
+    if (ssa_type_is_integer(type)) {
+        x64_encode(assembler, &(X64Fields){.opcode = X64_CMOV,
+                                           .size = ssa_type_size(type),
+                                           .condition = code,
+                                           .reg = result,
+                                           .place = x64_place_of_operand(emitter, if_true)});
+        return;
+    }
+    CodeLabel done = assembler_new_label(assembler);
+    assembler_refer(assembler, &x64_branch, x64_opposite(code), done);
+    x64_emit_copy(emitter, type, result, if_true->location);
+    assembler_bind(assembler, done);
+}
+
+static void write_with_carry(Emitter *emitter, X64Opcode opcode, const MachineOperand *operands) {
+    Register result = operands[0].location;
+    unsigned size = ssa_type_size(x64_type_of(emitter, &operands[0]));
+    Location other = operands[2].location;
+    if (location_kind(other) == LOCATION_CONSTANT) {
+        uint64_t constant = emitter->function->constants.items[location_number(other)].low;
+        if (size == 4 || fits_signed((int64_t)constant, 32)) {
+            x64_encode_with_immediate(&emitter->assembler, X64_WITH_IMMEDIATE(opcode), size,
+                                      x64_at_register(result), (int32_t)constant);
+            return;
+        }
+    }
+    x64_encode_with_register(&emitter->assembler, opcode, size, result,
+                             x64_place_of_operand(emitter, &operands[2]));
+}
+
+// setcc writes one byte. Clearing the register before the test is quicker than extending after it.
+static void write_test_and_set(Emitter *emitter, const X64Fields *test, X64ConditionCode code,
+                               Register result) {
+    Assembler *assembler = &emitter->assembler;
+    bool reads_result =
+        x64_place_reads(test->place, result) ||
+        (x64_opcode_info[test->opcode].form == X64_FORM_READ && test->reg == result);
+    bool clears_first = !reads_result && !x64_flags_are_known(emitter, test, code);
+    if (clears_first) {
+        x64_emit_zero(assembler, result);
+    }
+    x64_emit_test(emitter, test, code);
+    uint32_t start = assembler->draft.count;
+    X64Place byte = x64_at_register(result);
+    x64_encode(assembler, &(X64Fields){.opcode = X64_SET, .condition = code, .place = byte});
+    if (!clears_first) {
+        x64_encode_with_register(assembler, X64_MOVZX_BYTE, 4, result, byte);
+    }
+    x64_flags_kept(emitter, start, result);
+}
+
+// Writes the test and its consumer, whose operands these are.
+static void write_consumer(Emitter *emitter, const X64Fields *test,
+                           const MachineOperand *operands) {
+    X64Detail detail = x64_detail(emitter->instruction);
+    if (detail.consumer == X64_THEN_SET) {
+        write_test_and_set(emitter, test, detail.condition, operands[0].location);
+        return;
+    }
+    x64_emit_test(emitter, test, detail.condition);
+    uint32_t start = emitter->assembler.draft.count;
+    switch (detail.consumer) {
+    case X64_THEN_BRANCH:
+        x64_emit_branch(emitter, detail.condition);
+        break;
+    case X64_THEN_TRAP:
+        x64_emit_trap(emitter, detail.condition);
+        break;
+    case X64_THEN_SELECT:
+        write_select(emitter, detail.condition, operands);
+        x64_flags_kept(emitter, start, operands[0].location);
+        break;
+    case X64_THEN_ADD_CARRY:
+        write_with_carry(emitter, X64_ADC, operands);
+        break;
+    default:
+        write_with_carry(emitter, X64_SBB, operands);
         break;
     }
 }
@@ -258,7 +281,7 @@ static void write_instruction(Emitter *emitter, const MachineInstruction *instru
     place_operands(assembler, &fields, operands + consumer_operand_count(detail.consumer));
     shorten(&fields);
     if (detail.consumer != X64_NO_CONSUMER) {
-        x64_emit_consumer(emitter, &fields, operands);
+        write_consumer(emitter, &fields, operands);
         return;
     }
     x64_encode(assembler, &fields);

@@ -50,6 +50,26 @@ static bool take(Match *match, SsaValue value, bool even_if_needed) {
     return value == match->value || tile_try_absorb(match, value, even_if_needed);
 }
 
+// For any_true or all_true: an i64 that is not zero if the test holds or, if `is_negated` comes
+// back set, if it fails.
+static Vreg reduce_truth(Match *match, const SsaInstruction *test, bool *is_negated) {
+    Vreg lanes = test->operands[0];
+    // There is no minimum of 64-bit lanes, so ask whether any is zero.
+    *is_negated = test->op == SSA_I64X2_ALL_TRUE;
+    if (*is_negated) {
+        lanes = a64_step(match, SSA_V128, A64(A64_VCMEQ_ZERO, A64_64, .sources = {lanes}));
+    }
+    A64Instruction *reduce = A64(A64_VUMAXP, A64_32, .sources = {lanes, lanes});
+    if (test->op != SSA_V128_ANY_TRUE && !*is_negated) {
+        reduce->opcode = A64_VUMINV;
+        reduce->size = test->op == SSA_I8X16_ALL_TRUE   ? A64_8
+                       : test->op == SSA_I16X8_ALL_TRUE ? A64_16
+                                                        : A64_32;
+    }
+    Vreg reduced = a64_step(match, SSA_V128, reduce);
+    return a64_step(match, SSA_I64, A64(A64_UMOV_64, A64_64, .sources = {reduced}));
+}
+
 static Test test_of(Match *match, SsaValue value) {
     Test test = {.value = value};
     const SsaInstruction *operation = tile_at(match, value);
@@ -66,7 +86,7 @@ static Test test_of(Match *match, SsaValue value) {
     test.size = a64_size_of(operation->type);
     if (is_lane_test(operation->op) && take(match, test.value, false)) {
         bool is_negated = false;
-        test.value = a64_reduce_truth(match, operation, &is_negated);
+        test.value = reduce_truth(match, operation, &is_negated);
         test.size = A64_64;
         test.is_negated ^= is_negated;
         test.is_reduced = true;

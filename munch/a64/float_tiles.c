@@ -1,5 +1,7 @@
-// AArch64 tiles for floats. Arithmetic is never fused, and the hardware's minimum, maximum and
-// saturating conversions are already WebAssembly's.
+// AArch64 tiles for float arithmetic, scalar and in lanes, and for scalar conversions.
+//
+// The hardware's minimum, maximum and saturating conversions are already WebAssembly's. Only
+// relaxed_madd and its kin fuse; other relaxed operations behave as their exact counterparts do.
 #include "munch/a64/tiles.h"
 
 static bool match_float(Match *match) {
@@ -35,6 +37,32 @@ static bool match_reinterpret(Match *match) {
                                  .integer_size = size, .sources = {match->left}));
 }
 
+// b < a ? b : a, or for the maximum a < b ? b : a.
+static bool finish_pseudo_extreme(Match *match, SsaValue greater, SsaValue lesser) {
+    Vreg takes_right = a64_step(match, SSA_V128,
+                                A64(A64_VFCMGT, a64_row(match).size, .sources = {greater, lesser}));
+    return a64_finish(
+        match, A64(A64_BITSELECT, A64_8, .sources = {match->right, match->left, takes_right}));
+}
+
+static bool match_pseudo_minimum(Match *match) {
+    return finish_pseudo_extreme(match, match->left, match->right);
+}
+
+static bool match_pseudo_maximum(Match *match) {
+    return finish_pseudo_extreme(match, match->right, match->left);
+}
+
+// a*b + c, rounded once.
+static bool match_relaxed_multiply_add(Match *match) {
+    A64Instruction row = a64_row(match);
+    return a64_finish(match, A64(row.opcode, row.size,
+                                 .sources = {match->root->operands[2], match->left, match->right}));
+}
+
+#define FLOATS(name, matcher, opcode) \
+    LANES_TILE(F32X4_##name, matcher, opcode, 32), LANES_TILE(F64X2_##name, matcher, opcode, 64)
+
 const Tile a64_float_tiles[] = {
     TILE(FADD, float, A64_FADD),
     TILE(FSUB, float, A64_FSUB),
@@ -59,5 +87,31 @@ const Tile a64_float_tiles[] = {
     TILE(CONVERT_S, to_float, A64_SCVTF),
     TILE(CONVERT_U, to_float, A64_UCVTF),
     TILE(REINTERPRET, reinterpret, 0),
+
+    FLOATS(EQ, lanes, VFCMEQ),
+    FLOATS(NE, unequal, VFCMEQ),
+    FLOATS(GT, lanes, VFCMGT),
+    FLOATS(GE, lanes, VFCMGE),
+    FLOATS(LT, mirrored, VFCMGT),
+    FLOATS(LE, mirrored, VFCMGE),
+    FLOATS(ADD, lanes, VFADD),
+    FLOATS(SUB, lanes, VFSUB),
+    FLOATS(MUL, lanes, VFMUL),
+    FLOATS(DIV, lanes, VFDIV),
+    FLOATS(MIN, lanes, VFMIN),
+    FLOATS(MAX, lanes, VFMAX),
+    FLOATS(RELAXED_MIN, lanes, VFMIN),
+    FLOATS(RELAXED_MAX, lanes, VFMAX),
+    FLOATS(PMIN, pseudo_minimum, VFCMGT),
+    FLOATS(PMAX, pseudo_maximum, VFCMGT),
+    FLOATS(RELAXED_MADD, relaxed_multiply_add, VFMLA),
+    FLOATS(RELAXED_NMADD, relaxed_multiply_add, VFMLS),
+    FLOATS(ABS, lanes, VFABS),
+    FLOATS(NEG, lanes, VFNEG),
+    FLOATS(SQRT, lanes, VFSQRT),
+    FLOATS(CEIL, lanes, VFRINTP),
+    FLOATS(FLOOR, lanes, VFRINTM),
+    FLOATS(TRUNC, lanes, VFRINTZ),
+    FLOATS(NEAREST, lanes, VFRINTN),
     {0},
 };

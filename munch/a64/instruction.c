@@ -1,4 +1,5 @@
-// Reads a MachineInstruction of this target, for the emitter and for people.
+// The table of AArch64 opcodes, and the printer of a MachineInstruction of this target. Also
+// unpacks one into an A64Instruction, for the encoder.
 #include "munch/a64/instruction.h"
 
 const A64OpcodeInfo a64_opcodes[A64_OPCODE_END] = {

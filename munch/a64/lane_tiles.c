@@ -1,6 +1,5 @@
-// AArch64 tiles that move lanes: into and out of vectors, among themselves, and down to one number.
+// AArch64 tiles that move values into and out of lanes, and that change a lane's width or type.
 #include "munch/a64/tiles.h"
-#include "munch/shuffle.h"
 
 static bool match_extract(Match *match) {
     A64Instruction move = a64_row(match);
@@ -40,102 +39,6 @@ static bool match_replace(Match *match) {
     return a64_finish(match, &insert);
 }
 
-static bool match_swizzle(Match *match) {
-    return a64_finish(match, A64(A64_VTBL, A64_8, .sources = {match->left, match->right}));
-}
-
-// zip, uzp and trn
-static bool match_shuffle_pattern(Match *match) {
-    static const uint16_t opcodes[] = {
-        [SHUFFLE_INTERLEAVE_LOW] = A64_VZIP1, [SHUFFLE_INTERLEAVE_HIGH] = A64_VZIP2,
-        [SHUFFLE_EVEN] = A64_VUZP1,           [SHUFFLE_ODD] = A64_VUZP2,
-        [SHUFFLE_TRANSPOSE_EVEN] = A64_VTRN1, [SHUFFLE_TRANSPOSE_ODD] = A64_VTRN2,
-    };
-    Shuffle shuffle = shuffle_of(match);
-    for (unsigned pattern = 0; pattern < COUNT_OF(opcodes); pattern++) {
-        unsigned lane_size = shuffle_pattern_size(&shuffle, pattern);
-        if (lane_size != 0) {
-            return a64_finish(match, A64(opcodes[pattern], a64_size_of_bytes(lane_size),
-                                         .sources = {shuffle.first, shuffle.second}));
-        }
-    }
-    return false;
-}
-
-static bool match_shuffle_window(Match *match) {
-    Shuffle shuffle = shuffle_of(match);
-    unsigned offset = 0;
-    if (!shuffle_is_window(&shuffle, &offset)) {
-        return false;
-    }
-    if (offset == 0) {
-        tile_alias(match, shuffle.first);
-        return true;
-    }
-    return a64_finish(
-        match, A64(A64_VEXT, A64_8, .sources = {shuffle.first, shuffle.second}, .amount = offset));
-}
-
-// dup, ins and rev
-static bool match_shuffle_lanes(Match *match) {
-    static const uint16_t reversals[] = {
-        [A64_16] = A64_VREV16, [A64_32] = A64_VREV32, [A64_64] = A64_VREV64};
-    Shuffle shuffle = shuffle_of(match);
-    for (A64Size size = A64_8; size <= A64_64; size++) {
-        A64Instruction *move = A64(A64_DUP_LANE, size, .sources = {shuffle.first, shuffle.second});
-        unsigned lane = 0;
-        unsigned from = 0;
-        if (shuffle_is_splat(&shuffle, 1U << size, &lane)) {
-            move->amount = lane;
-            return a64_finish(match, move);
-        }
-        if (shuffle_is_insertion(&shuffle, 1U << size, &lane, &from)) {
-            move->opcode = A64_INS_LANE;
-            move->amount = lane;
-            move->immediate = from;
-            return a64_finish(match, move);
-        }
-        for (A64Size group = size + 1; group <= A64_64; group++) {
-            if (shuffle_is_reversal(&shuffle, 1U << size, 1U << group)) {
-                move->opcode = reversals[group];
-                return a64_finish(match, move);
-            }
-        }
-    }
-    return false;
-}
-
-// A table of two registers must have them side by side, so each input is looked up by itself.
-static bool match_shuffle_table(Match *match) {
-    Shuffle shuffle = shuffle_of(match);
-    A64Instruction *lookup =
-        A64(A64_VTBL, A64_8, .sources = {shuffle.first, shuffle_selector(match, &shuffle, 0)});
-    if (shuffle.is_unary) {
-        return a64_finish(match, lookup);
-    }
-    Vreg part = a64_step(match, SSA_V128, lookup);
-    Vreg rest = shuffle_selector(match, &shuffle, 1);
-    return a64_finish(match, A64(A64_VTBX, A64_8, .sources = {part, shuffle.second, rest}));
-}
-
-Vreg a64_reduce_truth(Match *match, const SsaInstruction *test, bool *is_negated) {
-    Vreg lanes = test->operands[0];
-    // There is no minimum of 64-bit lanes, so ask whether any is zero.
-    *is_negated = test->op == SSA_I64X2_ALL_TRUE;
-    if (*is_negated) {
-        lanes = a64_step(match, SSA_V128, A64(A64_VCMEQ_ZERO, A64_64, .sources = {lanes}));
-    }
-    A64Instruction *reduce = A64(A64_VUMAXP, A64_32, .sources = {lanes, lanes});
-    if (test->op != SSA_V128_ANY_TRUE && !*is_negated) {
-        reduce->opcode = A64_VUMINV;
-        reduce->size = test->op == SSA_I8X16_ALL_TRUE   ? A64_8
-                       : test->op == SSA_I16X8_ALL_TRUE ? A64_16
-                                                        : A64_32;
-    }
-    Vreg reduced = a64_step(match, SSA_V128, reduce);
-    return a64_step(match, SSA_I64, A64(A64_UMOV_64, A64_64, .sources = {reduced}));
-}
-
 // Gives each negative lane its own bit, and adds the lanes up.
 static bool match_bitmask(Match *match) {
     static const MachineConstant lane_bits[] = {
@@ -161,9 +64,30 @@ static bool match_bitmask(Match *match) {
     return a64_finish(match, A64(A64_UMOV, A64_32, .sources = {sum}));
 }
 
+// Two f64 to two i32, and the reverse, each by way of i64. The row gives the conversion.
+static bool match_truncate_and_narrow(Match *match) {
+    A64Instruction conversion = a64_row(match);
+    Vreg wide = a64_step(match, SSA_V128, &conversion);
+    A64Opcode narrow = conversion.opcode == A64_VFCVTZS ? A64_VSQXTN : A64_VUQXTN;
+    return a64_finish(match, A64(narrow, A64_32, .sources = {wide}));
+}
+
+static bool match_widen_and_convert(Match *match) {
+    A64Instruction conversion = a64_row(match);
+    A64Opcode widen = conversion.opcode == A64_VSCVTF ? A64_VSSHLL : A64_VUSHLL;
+    conversion.sources[0] = a64_step(match, SSA_V128, A64(widen, A64_32, .sources = {match->left}));
+    return a64_finish(match, &conversion);
+}
+
 #define INTO_LANES(shape, bits, extraction)                                    \
     TILE(shape##_SPLAT, splat, A64_ROW(DUP_INTEGER, bits, false, extraction)), \
         TILE(shape##_REPLACE_LANE, replace, A64_ROW(INS_INTEGER, bits, false, extraction))
+
+#define WIDEN(wide, narrow, bits, half, is_upper, sign)       \
+    TILE(wide##_EXTEND_##half##_##narrow##_##sign, lanes,     \
+         A64_ROW(V##sign##SHLL, bits, is_upper, NOTHING)),    \
+        TILE(wide##_EXTMUL_##half##_##narrow##_##sign, lanes, \
+             A64_ROW(V##sign##MULL, bits, is_upper, NOTHING))
 
 const Tile a64_lane_tiles[] = {
     TILE(I8X16_EXTRACT_LANE_S, extract, A64_LANES(SMOV, 8)),
@@ -181,16 +105,27 @@ const Tile a64_lane_tiles[] = {
     INTO_LANES(F32X4, 32, F32X4_EXTRACT_LANE),
     INTO_LANES(F64X2, 64, F64X2_EXTRACT_LANE),
 
-    TILE(I8X16_SWIZZLE, swizzle, 0),
-    TILE(I8X16_RELAXED_SWIZZLE, swizzle, 0),
-    TILE_EITHER_ORDER(I8X16_SHUFFLE, shuffle_window, 0),
-    TILE_EITHER_ORDER(I8X16_SHUFFLE, shuffle_pattern, 0),
-    TILE_EITHER_ORDER(I8X16_SHUFFLE, shuffle_lanes, 0),
-    TILE(I8X16_SHUFFLE, shuffle_table, 0),
-
     TILE(I8X16_BITMASK, bitmask, A64_8),
     TILE(I16X8_BITMASK, bitmask, A64_16),
     TILE(I32X4_BITMASK, bitmask, A64_32),
     TILE(I64X2_BITMASK, bitmask, A64_64),
+
+    FOR_EACH_HALF(WIDEN, I16X8, I8X16, 8),
+    FOR_EACH_HALF(WIDEN, I32X4, I16X8, 16),
+    FOR_EACH_HALF(WIDEN, I64X2, I32X4, 32),
+    LANES_TILE(F32X4_DEMOTE_F64X2_ZERO, lanes, VFCVTN, 32),
+    LANES_TILE(F64X2_PROMOTE_LOW_F32X4, lanes, VFCVTL, 32),
+    LANES_TILE(F32X4_CONVERT_I32X4_S, lanes, VSCVTF, 32),
+    LANES_TILE(F32X4_CONVERT_I32X4_U, lanes, VUCVTF, 32),
+    LANES_TILE(F64X2_CONVERT_LOW_I32X4_S, widen_and_convert, VSCVTF, 64),
+    LANES_TILE(F64X2_CONVERT_LOW_I32X4_U, widen_and_convert, VUCVTF, 64),
+    LANES_TILE(I32X4_TRUNC_SAT_F32X4_S, lanes, VFCVTZS, 32),
+    LANES_TILE(I32X4_TRUNC_SAT_F32X4_U, lanes, VFCVTZU, 32),
+    LANES_TILE(I32X4_RELAXED_TRUNC_F32X4_S, lanes, VFCVTZS, 32),
+    LANES_TILE(I32X4_RELAXED_TRUNC_F32X4_U, lanes, VFCVTZU, 32),
+    LANES_TILE(I32X4_TRUNC_SAT_F64X2_S_ZERO, truncate_and_narrow, VFCVTZS, 64),
+    LANES_TILE(I32X4_TRUNC_SAT_F64X2_U_ZERO, truncate_and_narrow, VFCVTZU, 64),
+    LANES_TILE(I32X4_RELAXED_TRUNC_F64X2_S_ZERO, truncate_and_narrow, VFCVTZS, 64),
+    LANES_TILE(I32X4_RELAXED_TRUNC_F64X2_U_ZERO, truncate_and_narrow, VFCVTZU, 64),
     {0},
 };

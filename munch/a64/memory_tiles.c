@@ -1,76 +1,5 @@
 // AArch64 tiles for loads, stores and atomics.
-//
-// A tile states an address as base + index + offset and does not ask whether that encodes: the
-// emitter computes the rest in a scratch register, and shares it between neighboring accesses.
 #include "munch/a64/tiles.h"
-
-// An index that is multiplied by the size of the access loses that shift.
-static SsaValue absorb_scale(Match *match, SsaValue index, A64Instruction *access) {
-    const SsaInstruction *shift = tile_at(match, index);
-    if (access->size == A64_8 || shift->op != SSA_SHL ||
-        !tile_is_number(match, shift->operands[1], access->size)) {
-        return index;
-    }
-    // The shift of an i32 wraps, and that of the address does not.
-    bool may_wrap = shift->type == SSA_I32 &&
-                    tile_upper_bound(match, shift->operands[0]) > UINT32_MAX >> access->size;
-    if (may_wrap || !tile_try_absorb(match, index, false)) {
-        return index;
-    }
-    access->amount = access->size;
-    return shift->operands[0];
-}
-
-static void take_guest_address(Match *match, SsaValue address, A64Instruction *access,
-                               Vreg *parts) {
-    int64_t constant = 0;
-    parts[0] = A64_USE_MEMORY_BASE;
-    if (tile_is_constant(match, address, &constant)) {
-        access->immediate += (uint32_t)constant;
-    } else {
-        parts[1] = absorb_scale(match, address, access);
-        access->modifier = A64_UXTW;
-    }
-}
-
-static void take_pointer(Match *match, SsaValue address, A64Instruction *access, Vreg *parts) {
-    const SsaInstruction *pointer = tile_at(match, address);
-    int64_t constant = 0;
-    parts[0] = address;
-    if (pointer->op == SSA_FRAME) {
-        if (tile_try_absorb(match, address, true)) {
-            parts[0] = A64_USE_FRAME;
-            access->immediate += pointer->index;
-        }
-    } else if (pointer->op != SSA_ADD) {
-        return;
-    } else if (tile_is_constant(match, pointer->operands[1], &constant)) {
-        if (fits_signed(constant, 32) && tile_try_absorb(match, address, false)) {
-            parts[0] = pointer->operands[0];
-            access->immediate += constant;
-        }
-    } else if (access->immediate == 0 && tile_try_absorb(match, address, false)) {
-        bool index_is_first = tile_at(match, pointer->operands[0])->op == SSA_SHL;
-        parts[0] = pointer->operands[index_is_first];
-        parts[1] = absorb_scale(match, pointer->operands[!index_is_first], access);
-        access->modifier = A64_UXTX;
-    }
-}
-
-// Gives the instruction the size and the address of a memory operation.
-static A64Instruction *take_address(Match *match, const SsaInstruction *operation,
-                                    A64Instruction *access) {
-    Vreg *parts = access->sources + a64_opcodes[access->opcode].source_count - 2;
-    parts[1] = A64_USE_ZERO;
-    access->size = a64_size_of_bytes(operation->access.size);
-    access->immediate = operation->access.offset;
-    if ((operation->access.flags & ACCESS_PINNED) != 0) {
-        take_guest_address(match, operation->operands[0], access, parts);
-    } else {
-        take_pointer(match, operation->operands[0], access, parts);
-    }
-    return access;
-}
 
 static bool finish_load(Match *match, const SsaInstruction *load, bool is_signed) {
     A64Size size = a64_root_size(match);
@@ -78,7 +7,7 @@ static bool finish_load(Match *match, const SsaInstruction *load, bool is_signed
     if (is_signed && size > a64_size_of_bytes(load->access.size)) {
         opcode = size == A64_64 ? A64_LDRS_64 : A64_LDRS_32;
     }
-    return a64_finish(match, take_address(match, load, A64(opcode, 0)));
+    return a64_finish(match, a64_take_address(match, load, A64(opcode, 0)));
 }
 
 static bool is_signed(const SsaInstruction *load) {
@@ -88,8 +17,8 @@ static bool is_signed(const SsaInstruction *load) {
 // A load that is there only for its fault, as before a store, needs no register.
 static bool match_load(Match *match) {
     if (tile_use_count(match, match->value) == 0 && match->root->access.size <= sizeof(uint64_t)) {
-        a64_write(match, take_address(match, match->root,
-                                      A64(A64_LDR_PROBE, 0, .sources = {A64_USE_ZERO})));
+        a64_write(match, a64_take_address(match, match->root,
+                                          A64(A64_LDR_PROBE, 0, .sources = {A64_USE_ZERO})));
         return true;
     }
     return finish_load(match, match->root, is_signed(match->root));
@@ -116,13 +45,13 @@ static const SsaInstruction *absorb_lane_load(Match *match, SsaValue value) {
 
 static bool match_load_splat(Match *match) {
     const SsaInstruction *load = absorb_lane_load(match, match->left);
-    return load != NULL && a64_finish(match, take_address(match, load, A64(A64_LD1R, 0)));
+    return load != NULL && a64_finish(match, a64_take_address(match, load, A64(A64_LD1R, 0)));
 }
 
 static bool match_load_lane(Match *match) {
     const SsaInstruction *load = absorb_lane_load(match, match->right);
     A64Instruction *access = A64(A64_LD1, 0, .sources = {match->left}, .lane = match->root->index);
-    return load != NULL && a64_finish(match, take_address(match, load, access));
+    return load != NULL && a64_finish(match, a64_take_address(match, load, access));
 }
 
 // What to store for the root's value, of which only as many bytes as the access has matter.
@@ -143,7 +72,7 @@ static Vreg stored_source(Match *match) {
 
 static bool match_store(Match *match) {
     A64Instruction *store = A64(match->argument, 0, .sources = {stored_source(match)});
-    a64_write(match, take_address(match, match->root, store));
+    a64_write(match, a64_take_address(match, match->root, store));
     return true;
 }
 
@@ -155,18 +84,18 @@ static bool match_store_lane(Match *match) {
     }
     A64Instruction *store = A64(extraction->index == 0 ? A64_STR : A64_ST1, 0,
                                 .sources = {extraction->operands[0]}, .lane = extraction->index);
-    a64_write(match, take_address(match, match->root, store));
+    a64_write(match, a64_take_address(match, match->root, store));
     return true;
 }
 
 // Acquiring loads and releasing stores are sequentially consistent among themselves.
 static bool match_atomic_load(Match *match) {
-    return a64_finish(match, take_address(match, match->root, A64(A64_LDAR, 0)));
+    return a64_finish(match, a64_take_address(match, match->root, A64(A64_LDAR, 0)));
 }
 
 // The loop needs both scratch registers, so its address gets one of its own.
 static bool finish_exclusive(Match *match, A64Instruction *loop) {
-    A64Instruction *address = take_address(match, match->root, A64(A64_ADDRESS, 0));
+    A64Instruction *address = a64_take_address(match, match->root, A64(A64_ADDRESS, 0));
     loop->size = address->size;
     loop->sources[0] = a64_step(match, SSA_I64, address);
     loop->sources[1] = a64_or_zero(match, match->right);

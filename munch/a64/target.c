@@ -17,8 +17,9 @@ static const char *register_name(Register reg) {
 }
 
 static const Tile *const tile_tables[] = {
-    a64_condition_tiles, a64_memory_tiles, a64_bit_tiles,  a64_integer_tiles,
-    a64_float_tiles,     a64_vector_tiles, a64_lane_tiles, NULL,
+    a64_condition_tiles, a64_memory_tiles,  a64_bit_tiles,
+    a64_integer_tiles,   a64_float_tiles,   a64_vector_tiles,
+    a64_lane_tiles,      a64_shuffle_tiles, NULL,
 };
 
 const Target target_a64 = {

@@ -1,45 +1,12 @@
-// AArch64 tiles for vector arithmetic on NEON. Each row names an opcode and a lane size.
+// AArch64 tiles for arithmetic on integer lanes, and for bitwise operations on vectors.
 //
-// A relaxed operation behaves as its exact counterpart does; only relaxed_madd and its kin fuse.
+// Each row names a NEON opcode and a lane size. A relaxed operation behaves as its exact
+// counterpart does.
 #include "munch/a64/tiles.h"
-
-static bool match_lanes(Match *match) {
-    A64Instruction operation = a64_row(match);
-    return a64_finish(match, &operation);
-}
-
-// a < b is b > a.
-static bool match_mirrored(Match *match) {
-    A64Instruction operation = a64_row(match);
-    SWAP(operation.sources[0], operation.sources[1]);
-    return a64_finish(match, &operation);
-}
-
-static bool match_unequal(Match *match) {
-    A64Instruction equality = a64_row(match);
-    Vreg equal = a64_step(match, SSA_V128, &equality);
-    return a64_finish(match, A64(A64_VNOT, A64_8, .sources = {equal}));
-}
 
 static bool match_bit_select(Match *match) {
     return a64_finish(match, A64(A64_BITSELECT, A64_8,
                                  .sources = {match->left, match->right, match->root->operands[2]}));
-}
-
-// b < a ? b : a, or for the maximum a < b ? b : a.
-static bool finish_pseudo_extreme(Match *match, SsaValue greater, SsaValue lesser) {
-    Vreg takes_right = a64_step(match, SSA_V128,
-                                A64(A64_VFCMGT, a64_row(match).size, .sources = {greater, lesser}));
-    return a64_finish(
-        match, A64(A64_BITSELECT, A64_8, .sources = {match->right, match->left, takes_right}));
-}
-
-static bool match_pseudo_minimum(Match *match) {
-    return finish_pseudo_extreme(match, match->left, match->right);
-}
-
-static bool match_pseudo_maximum(Match *match) {
-    return finish_pseudo_extreme(match, match->right, match->left);
 }
 
 // a op inner(b) and a op inner(b, c), as one instruction: mla, mlal, adalp, addw, bic, orn.
@@ -52,13 +19,6 @@ static bool match_fused(Match *match) {
     operation.sources[1] = inner->operands[0];
     operation.sources[2] = inner->operands[1];
     return a64_finish(match, &operation);
-}
-
-// a*b + c, rounded once.
-static bool match_relaxed_multiply_add(Match *match) {
-    A64Instruction row = a64_row(match);
-    return a64_finish(match, A64(row.opcode, row.size,
-                                 .sources = {match->root->operands[2], match->left, match->right}));
 }
 
 static bool match_shift_immediate(Match *match) {
@@ -146,52 +106,24 @@ static bool match_narrow(Match *match) {
     return a64_finish(match, &narrow);
 }
 
-// Two f64 to two i32, and the reverse, each by way of i64. The row gives the conversion.
-static bool match_truncate_and_narrow(Match *match) {
-    A64Instruction conversion = a64_row(match);
-    Vreg wide = a64_step(match, SSA_V128, &conversion);
-    A64Opcode narrow = conversion.opcode == A64_VFCVTZS ? A64_VSQXTN : A64_VUQXTN;
-    return a64_finish(match, A64(narrow, A64_32, .sources = {wide}));
-}
-
-static bool match_widen_and_convert(Match *match) {
-    A64Instruction conversion = a64_row(match);
-    A64Opcode widen = conversion.opcode == A64_VSCVTF ? A64_VSSHLL : A64_VUSHLL;
-    conversion.sources[0] = a64_step(match, SSA_V128, A64(widen, A64_32, .sources = {match->left}));
-    return a64_finish(match, &conversion);
-}
-
 // One row for each shape of a group.
-#define ROW(op, matcher, opcode, bits) TILE(op, matcher, A64_LANES(opcode, bits))
 #define UP_TO_16(name, matcher, opcode) \
-    ROW(I8X16_##name, matcher, opcode, 8), ROW(I16X8_##name, matcher, opcode, 16)
+    LANES_TILE(I8X16_##name, matcher, opcode, 8), LANES_TILE(I16X8_##name, matcher, opcode, 16)
 #define UP_TO_32(name, matcher, opcode) \
-    UP_TO_16(name, matcher, opcode), ROW(I32X4_##name, matcher, opcode, 32)
+    UP_TO_16(name, matcher, opcode), LANES_TILE(I32X4_##name, matcher, opcode, 32)
 #define INTEGERS(name, matcher, opcode) \
-    UP_TO_32(name, matcher, opcode), ROW(I64X2_##name, matcher, opcode, 64)
-#define FLOATS(name, matcher, opcode) \
-    ROW(F32X4_##name, matcher, opcode, 32), ROW(F64X2_##name, matcher, opcode, 64)
+    UP_TO_32(name, matcher, opcode), LANES_TILE(I64X2_##name, matcher, opcode, 64)
 
 #define FUSED(op, inner, opcode, bits, is_upper) \
     TILE_EITHER_ORDER(op, fused, A64_ROW(opcode, bits, is_upper, inner))
 
-// What widens one half of narrow lanes, alone and under an addition.
-#define WIDENING_HALF(wide, narrow, bits, half, is_upper, sign)                          \
-    TILE(wide##_EXTEND_##half##_##narrow##_##sign, lanes,                                \
-         A64_ROW(V##sign##SHLL, bits, is_upper, NOTHING)),                               \
-        TILE(wide##_EXTMUL_##half##_##narrow##_##sign, lanes,                            \
-             A64_ROW(V##sign##MULL, bits, is_upper, NOTHING)),                           \
-        FUSED(wide##_ADD, wide##_EXTEND_##half##_##narrow##_##sign, V##sign##ADDW, bits, \
-              is_upper),                                                                 \
+// An addition of what widens one half of narrow lanes.
+#define ADD_WIDENED(wide, narrow, bits, half, is_upper, sign)                                   \
+    FUSED(wide##_ADD, wide##_EXTEND_##half##_##narrow##_##sign, V##sign##ADDW, bits, is_upper), \
         FUSED(wide##_ADD, wide##_EXTMUL_##half##_##narrow##_##sign, V##sign##MLAL, bits, is_upper)
-#define WIDENING(wide, narrow, bits)                      \
-    WIDENING_HALF(wide, narrow, bits, LOW, false, S),     \
-        WIDENING_HALF(wide, narrow, bits, LOW, false, U), \
-        WIDENING_HALF(wide, narrow, bits, HIGH, true, S), \
-        WIDENING_HALF(wide, narrow, bits, HIGH, true, U)
 
-#define PAIRWISE(wide, narrow, bits, sign)                                      \
-    ROW(wide##_EXTADD_PAIRWISE_##narrow##_##sign, lanes, V##sign##ADDLP, bits), \
+#define PAIRWISE(wide, narrow, bits, sign)                                             \
+    LANES_TILE(wide##_EXTADD_PAIRWISE_##narrow##_##sign, lanes, V##sign##ADDLP, bits), \
         FUSED(wide##_ADD, wide##_EXTADD_PAIRWISE_##narrow##_##sign, V##sign##ADALP, bits, false)
 
 #define SHIFT_ACCUMULATE(shape, bits)                                                             \
@@ -202,11 +134,11 @@ static bool match_widen_and_convert(Match *match) {
 const Tile a64_vector_tiles[] = {
     FUSED(V128_AND, V128_NOT, VBIC, 8, false),
     FUSED(V128_OR, V128_NOT, VORN, 8, false),
-    ROW(V128_NOT, lanes, VNOT, 8),
-    ROW(V128_AND, lanes, VAND, 8),
-    ROW(V128_ANDNOT, lanes, VBIC, 8),
-    ROW(V128_OR, lanes, VORR, 8),
-    ROW(V128_XOR, lanes, VEOR, 8),
+    LANES_TILE(V128_NOT, lanes, VNOT, 8),
+    LANES_TILE(V128_AND, lanes, VAND, 8),
+    LANES_TILE(V128_ANDNOT, lanes, VBIC, 8),
+    LANES_TILE(V128_OR, lanes, VORR, 8),
+    LANES_TILE(V128_XOR, lanes, VEOR, 8),
     TILE(V128_BITSELECT, bit_select, 0),
     INTEGERS(RELAXED_LANESELECT, bit_select, BITSELECT),
 
@@ -225,9 +157,9 @@ const Tile a64_vector_tiles[] = {
     FUSED(I32X4_ADD, I32X4_MUL, VMLA, 32, false),
     TILE(I16X8_SUB, fused, A64_ROW(VMLS, 16, false, I16X8_MUL)),
     TILE(I32X4_SUB, fused, A64_ROW(VMLS, 32, false, I32X4_MUL)),
-    WIDENING(I16X8, I8X16, 8),
-    WIDENING(I32X4, I16X8, 16),
-    WIDENING(I64X2, I32X4, 32),
+    FOR_EACH_HALF(ADD_WIDENED, I16X8, I8X16, 8),
+    FOR_EACH_HALF(ADD_WIDENED, I32X4, I16X8, 16),
+    FOR_EACH_HALF(ADD_WIDENED, I64X2, I32X4, 32),
     PAIRWISE(I16X8, I8X16, 8, S),
     PAIRWISE(I16X8, I8X16, 8, U),
     PAIRWISE(I32X4, I16X8, 16, S),
@@ -250,19 +182,19 @@ const Tile a64_vector_tiles[] = {
     UP_TO_32(MIN_U, lanes, VUMIN),
     UP_TO_32(MAX_S, lanes, VSMAX),
     UP_TO_32(MAX_U, lanes, VUMAX),
-    ROW(I8X16_POPCNT, lanes, VCNT, 8),
-    ROW(I16X8_MUL, lanes, VMUL, 16),
-    ROW(I32X4_MUL, lanes, VMUL, 32),
+    LANES_TILE(I8X16_POPCNT, lanes, VCNT, 8),
+    LANES_TILE(I16X8_MUL, lanes, VMUL, 16),
+    LANES_TILE(I32X4_MUL, lanes, VMUL, 32),
     TILE(I64X2_MUL, multiply_64, 0),
-    ROW(I16X8_Q15MULR_SAT_S, lanes, VSQRDMULH, 16),
-    ROW(I16X8_RELAXED_Q15MULR_S, lanes, VSQRDMULH, 16),
-    ROW(I32X4_DOT_I16X8_S, dot, VSMULL, 16),
-    ROW(I16X8_RELAXED_DOT_I8X16_I7X16_S, dot, VSMULL, 8),
-    ROW(I32X4_RELAXED_DOT_I8X16_I7X16_ADD_S, dot_add, VSMULL, 8),
-    ROW(I8X16_NARROW_I16X8_S, narrow, VSQXTN, 8),
-    ROW(I8X16_NARROW_I16X8_U, narrow, VSQXTUN, 8),
-    ROW(I16X8_NARROW_I32X4_S, narrow, VSQXTN, 16),
-    ROW(I16X8_NARROW_I32X4_U, narrow, VSQXTUN, 16),
+    LANES_TILE(I16X8_Q15MULR_SAT_S, lanes, VSQRDMULH, 16),
+    LANES_TILE(I16X8_RELAXED_Q15MULR_S, lanes, VSQRDMULH, 16),
+    LANES_TILE(I32X4_DOT_I16X8_S, dot, VSMULL, 16),
+    LANES_TILE(I16X8_RELAXED_DOT_I8X16_I7X16_S, dot, VSMULL, 8),
+    LANES_TILE(I32X4_RELAXED_DOT_I8X16_I7X16_ADD_S, dot_add, VSMULL, 8),
+    LANES_TILE(I8X16_NARROW_I16X8_S, narrow, VSQXTN, 8),
+    LANES_TILE(I8X16_NARROW_I16X8_U, narrow, VSQXTUN, 8),
+    LANES_TILE(I16X8_NARROW_I32X4_S, narrow, VSQXTN, 16),
+    LANES_TILE(I16X8_NARROW_I32X4_U, narrow, VSQXTUN, 16),
 
     INTEGERS(SHL, shift_immediate, VSHL),
     INTEGERS(SHR_S, shift_immediate, VSSHR),
@@ -270,46 +202,5 @@ const Tile a64_vector_tiles[] = {
     INTEGERS(SHL, shift_left, VUSHL),
     INTEGERS(SHR_S, shift_right, VSSHL),
     INTEGERS(SHR_U, shift_right, VUSHL),
-
-    FLOATS(EQ, lanes, VFCMEQ),
-    FLOATS(NE, unequal, VFCMEQ),
-    FLOATS(GT, lanes, VFCMGT),
-    FLOATS(GE, lanes, VFCMGE),
-    FLOATS(LT, mirrored, VFCMGT),
-    FLOATS(LE, mirrored, VFCMGE),
-    FLOATS(ADD, lanes, VFADD),
-    FLOATS(SUB, lanes, VFSUB),
-    FLOATS(MUL, lanes, VFMUL),
-    FLOATS(DIV, lanes, VFDIV),
-    FLOATS(MIN, lanes, VFMIN),
-    FLOATS(MAX, lanes, VFMAX),
-    FLOATS(RELAXED_MIN, lanes, VFMIN),
-    FLOATS(RELAXED_MAX, lanes, VFMAX),
-    FLOATS(PMIN, pseudo_minimum, VFCMGT),
-    FLOATS(PMAX, pseudo_maximum, VFCMGT),
-    FLOATS(RELAXED_MADD, relaxed_multiply_add, VFMLA),
-    FLOATS(RELAXED_NMADD, relaxed_multiply_add, VFMLS),
-    FLOATS(ABS, lanes, VFABS),
-    FLOATS(NEG, lanes, VFNEG),
-    FLOATS(SQRT, lanes, VFSQRT),
-    FLOATS(CEIL, lanes, VFRINTP),
-    FLOATS(FLOOR, lanes, VFRINTM),
-    FLOATS(TRUNC, lanes, VFRINTZ),
-    FLOATS(NEAREST, lanes, VFRINTN),
-
-    ROW(F32X4_DEMOTE_F64X2_ZERO, lanes, VFCVTN, 32),
-    ROW(F64X2_PROMOTE_LOW_F32X4, lanes, VFCVTL, 32),
-    ROW(F32X4_CONVERT_I32X4_S, lanes, VSCVTF, 32),
-    ROW(F32X4_CONVERT_I32X4_U, lanes, VUCVTF, 32),
-    ROW(F64X2_CONVERT_LOW_I32X4_S, widen_and_convert, VSCVTF, 64),
-    ROW(F64X2_CONVERT_LOW_I32X4_U, widen_and_convert, VUCVTF, 64),
-    ROW(I32X4_TRUNC_SAT_F32X4_S, lanes, VFCVTZS, 32),
-    ROW(I32X4_TRUNC_SAT_F32X4_U, lanes, VFCVTZU, 32),
-    ROW(I32X4_RELAXED_TRUNC_F32X4_S, lanes, VFCVTZS, 32),
-    ROW(I32X4_RELAXED_TRUNC_F32X4_U, lanes, VFCVTZU, 32),
-    ROW(I32X4_TRUNC_SAT_F64X2_S_ZERO, truncate_and_narrow, VFCVTZS, 64),
-    ROW(I32X4_TRUNC_SAT_F64X2_U_ZERO, truncate_and_narrow, VFCVTZU, 64),
-    ROW(I32X4_RELAXED_TRUNC_F64X2_S_ZERO, truncate_and_narrow, VFCVTZS, 64),
-    ROW(I32X4_RELAXED_TRUNC_F64X2_U_ZERO, truncate_and_narrow, VFCVTZU, 64),
     {0},
 };

@@ -5,112 +5,8 @@
 // memory the base and the index, where there are any. Fixed registers stand before the source.
 #pragma once
 
-#include "munch/machine.h"
-
-typedef enum X64Register {
-    X64_RAX,
-    X64_RCX,
-    X64_RDX,
-    X64_RBX,
-    X64_RSP,
-    X64_RBP,
-    X64_RSI,
-    X64_RDI,
-    X64_R8,
-    X64_R9,
-    X64_R10,
-    X64_R11,
-    X64_R12,
-    X64_R13,
-    X64_R14,
-    X64_R15,
-    X64_XMM0 = FIRST_VECTOR_REGISTER,
-} X64Register;
-
-typedef enum X64Opcode {
-    X64_BEFORE_OPCODES = MACHINE_FIRST_TARGET_OPCODE - 1,
-#define X64_OPCODE(name, ...) X64_##name,
-#include "munch/x64/opcodes.def"
-#undef X64_OPCODE
-    X64_OPCODE_END
-} X64Opcode;
-
-// The operands of an instruction, and the fields of the encoding that they go in.
-typedef enum X64Form {
-    X64_FORM_UNARY,         // result (reg), source
-    X64_FORM_COUNT,         // the same, but some processors wait for the result's old value
-    X64_FORM_MERGE,         // the same, but the upper lanes come from vvvv
-    X64_FORM_DIGIT_UNARY,   // result (vvvv), source
-    X64_FORM_HIGH_HALF,     // result (reg and vvvv), rdx, source
-    X64_FORM_BINARY,        // result (reg), first (vvvv), source
-    X64_FORM_BLEND,         // result (reg), second (the mask: immediate), first (vvvv), source
-    X64_FORM_TIED,          // result (reg), first (tied), source
-    X64_FORM_TIED_REVERSED, // result (r/m), first (tied), source (reg)
-    X64_FORM_ACCUMULATE,    // result (reg), first (tied), second (vvvv), source
-    X64_FORM_MODIFY,        // memory; or result (r/m), source (tied)
-    X64_FORM_IN_OPCODE,     // result (the opcode's low bits), source (tied)
-    X64_FORM_EXTRACT,       // first (reg), memory; or result (r/m), source (reg)
-    X64_FORM_READ,          // first (reg), source, which a store writes
-    X64_FORM_DIGIT,         // source
-    X64_FORM_DIVIDE,        // source; rax is first extended into rdx
-    X64_FORM_SEQUENCE,      // as its row says
-} X64Form;
-
-// A prefix and an opcode map, numbered as in the fields of VEX.
-typedef enum X64Encoding {
-    X64_PREFIX_66 = 1,
-    X64_PREFIX_F3 = 2,
-    X64_PREFIX_F2 = 3,
-    X64_PREFIX_MASK = 3,
-    X64_MAP_SHIFT = 2,
-    X64_MAP_MASK = 3 << X64_MAP_SHIFT,
-    X64_IS_VEX = 1 << 4,
-
-    X64_IN_PLAIN = 0,
-    X64_IN_0F = 1 << X64_MAP_SHIFT,
-    X64_IN_0F38 = 2 << X64_MAP_SHIFT,
-    X64_IN_0F3A = 3 << X64_MAP_SHIFT,
-    X64_IN_F3_0F = X64_PREFIX_F3 | X64_IN_0F,
-    X64_IN_VEX_0F = X64_IS_VEX | X64_IN_0F,
-    X64_IN_VEX_66_0F = X64_IN_VEX_0F | X64_PREFIX_66,
-    X64_IN_VEX_F3_0F = X64_IN_VEX_0F | X64_PREFIX_F3,
-    X64_IN_VEX_F2_0F = X64_IN_VEX_0F | X64_PREFIX_F2,
-    X64_IN_VEX_0F38 = X64_IS_VEX | X64_IN_0F38,
-    X64_IN_VEX_66_0F38 = X64_IN_VEX_0F38 | X64_PREFIX_66,
-    X64_IN_VEX_F3_0F38 = X64_IN_VEX_0F38 | X64_PREFIX_F3,
-    X64_IN_VEX_F2_0F38 = X64_IN_VEX_0F38 | X64_PREFIX_F2,
-    X64_IN_VEX_66_0F3A = X64_IS_VEX | X64_IN_0F3A | X64_PREFIX_66,
-    X64_IN_VEX_F2_0F3A = X64_IS_VEX | X64_IN_0F3A | X64_PREFIX_F2,
-} X64Encoding;
-
-typedef enum X64Immediate {
-    X64_IMMEDIATE_NONE,
-    X64_IMMEDIATE_BYTE,
-    X64_IMMEDIATE_FULL,     // of the operand's size, but at most 4 bytes
-    X64_IMMEDIATE_SHORTEST, // full, or a signed byte under the neighbouring opcode
-} X64Immediate;
-
-typedef enum X64Trait {
-    X64_COMMUTES = 1 << 0,
-    X64_SETS_FLAGS = 1 << 1,
-    X64_TESTS_RESULT = 1 << 2,  // sets the flags, with zero and sign as for its result
-    X64_REGISTER_ONLY = 1 << 3, // the source cannot be memory
-    X64_BYTE_SOURCE = 1 << 4,
-    X64_SIZED = 1 << 5, // VEX.W follows the size, as REX.W always does
-    X64_WIDE = 1 << 6,  // VEX.W is set
-} X64Trait;
-
-typedef struct X64OpcodeInfo {
-    uint8_t form;
-    uint8_t encoding;
-    uint8_t code;
-    uint8_t digit;
-    uint8_t immediate;
-    uint8_t weight;
-    uint8_t traits;
-} X64OpcodeInfo;
-
-extern const X64OpcodeInfo x64_opcode_info[X64_OPCODE_END];
+#include "munch/x64/opcodes.h"
+#include "munch/x64/registers.h"
 
 // The hardware's numbers. The opposite of each differs in the lowest bit.
 typedef enum X64ConditionCode {
@@ -193,5 +89,4 @@ static inline bool x64_is_memory(X64Space space) {
     return space >= X64_HOST;
 }
 
-// In upper case, as in the table.
-const char *x64_opcode_name(X64Opcode opcode);
+void x64_print_instruction(Text *text, const MachineInstruction *instruction);

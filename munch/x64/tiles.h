@@ -1,10 +1,14 @@
-// What the x86-64 tiles share: operands, addresses, conditions, and writing an instruction.
+// What the x86-64 tiles share: writing an instruction, and the operands that many of them take.
+//
+// Every 32-bit instruction clears the upper half of its result, so each i32 is zero-extended, and
+// none cares about the upper half of an operand, so each looks through a WRAP.
 #pragma once
 
 #include "munch/patterns.h"
-#include "munch/x64/families.h"
+#include "munch/x64/immediates.h"
 
 extern const Tile x64_integer_tiles[];
+extern const Tile x64_bit_tiles[];
 extern const Tile x64_memory_tiles[];
 extern const Tile x64_condition_tiles[];
 extern const Tile x64_float_tiles[];
@@ -41,31 +45,6 @@ typedef struct X64Condition {
     X64Operation test;
     X64ConditionCode code;
 } X64Condition;
-
-// The immediate of vcmp.
-typedef enum X64Predicate {
-    X64_IF_EQUAL = 0,
-    X64_IF_LESS = 1,
-    X64_IF_LESS_OR_EQUAL = 2,
-    X64_IF_UNORDERED = 3,
-    X64_IF_NOT_EQUAL = 4,
-    X64_IF_ORDERED = 7,
-    X64_IF_GREATER_OR_EQUAL = 13,
-    X64_IF_GREATER = 14,
-} X64Predicate;
-
-// The immediate of vround, with the inexact exception masked.
-typedef enum X64Rounding {
-    X64_TO_NEAREST = 8,
-    X64_DOWNWARD,
-    X64_UPWARD,
-    X64_TOWARD_ZERO,
-} X64Rounding;
-
-// The immediate of vinsertps.
-static inline int x64_insertion(unsigned to_lane, unsigned from_lane) {
-    return (int)(from_lane << 6 | to_lane << 4);
-}
 
 // A tile's argument often holds an opcode and one more small number.
 #define X64_WITH(opcode, number) ((opcode) | (number) << 16)
@@ -134,7 +113,7 @@ bool x64_absorb_shifted(Match *match, SsaValue value, SsaOp op, int64_t constant
 // Looks through what cannot change a count that is taken modulo the bits of `size` bytes.
 SsaValue x64_shift_count(Match *match, SsaValue count, unsigned size);
 
-// write.c
+// tiles.c
 
 MachineInstruction *x64_write(Match *match, const X64Operation *operation);
 
@@ -170,7 +149,57 @@ static inline Vreg x64_step(Match *match, X64Opcode opcode, Vreg first, Vreg sou
 Vreg x64_splat(Match *match, X64Lane lane, uint64_t bits);
 Vreg x64_splat_float(Match *match, X64Precision precision, double value);
 
-// conditions.c
+// For a root that is an integer. Those named `finish` return true, for the matcher to return.
+
+static inline unsigned x64_root_size(const Match *match) {
+    return ssa_type_size(match->root->type);
+}
+
+// The root's instruction, without its operands.
+static inline X64Operation x64_root_operation(const Match *match, X64Opcode opcode) {
+    return (X64Operation){.opcode = opcode, .size = x64_root_size(match), .result = match->value};
+}
+
+// An instruction with one operand, which may be memory.
+static inline bool x64_finish_unary(Match *match, X64Opcode opcode, SsaValue value,
+                                    int32_t immediate) {
+    X64Operation operation = x64_root_operation(match, opcode);
+    operation.source = x64_source(match, value, operation.size);
+    operation.immediate = immediate;
+    x64_write(match, &operation);
+    return true;
+}
+
+// An instruction that overwrites its one operand.
+static inline bool x64_finish_in_place(Match *match, X64Opcode opcode, SsaValue value,
+                                       int32_t immediate) {
+    X64Operation operation = x64_root_operation(match, opcode);
+    operation.source = x64_value(x64_low_part(match, value, operation.size));
+    operation.immediate = immediate;
+    x64_write(match, &operation);
+    return true;
+}
+
+static inline bool x64_finish_binary(Match *match, X64Opcode opcode, Vreg first, X64Source source) {
+    X64Operation operation = x64_root_operation(match, opcode);
+    operation.first = first;
+    operation.source = source;
+    x64_write(match, &operation);
+    return true;
+}
+
+// The encoder writes add where the result meets an operand, and lea elsewhere.
+static inline void x64_write_sum(Match *match, X64Operation *sum) {
+    bool has_two = sum->opcode == X64_SUM;
+    x64_begin(match, sum)->flags |= MACHINE_PREFERS_TIE | (has_two ? MACHINE_COMMUTES : 0);
+    tile_define(match, match->value);
+    if (has_two) {
+        tile_use(match, sum->first);
+    }
+    x64_add_source(match, sum->source);
+}
+
+// condition_tiles.c
 
 // A test of `left` against `right`, both in registers or slots, or against an immediate.
 X64Condition x64_compare(X64Opcode opcode, unsigned size, Vreg left, Vreg right,

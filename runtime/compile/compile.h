@@ -4,6 +4,7 @@
 // of threads may use it. Functions that can fail set `error` and give null or false; none raises.
 #pragma once
 
+#include "decode/lines.h"
 #include "emit/link.h"
 #include "runtime/platform/code_pages.h"
 #include "wasm/error.h"

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "emit/x64/encode.h"
+#include "emit/x64/writer.h"
 
 typedef struct Fixture {
     Error error;

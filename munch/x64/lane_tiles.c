@@ -1,19 +1,11 @@
-// Tiles that move values into and out of lanes, and that change a lane's width or type.
+// x86-64 tiles that move values into and out of lanes, and that change a lane's width or type.
 //
 // Lowering splits the splat, lane and extending memory accesses into a plain access and a lane
-// operation. These tiles join them again.
+// operation. These tiles join a load again, and memory_tiles.c a store.
 #include "munch/x64/tiles.h"
 
 enum {
     HALF_VECTOR_SIZE = X64_VECTOR_SIZE / 2,
-    // Immediates of vpshufd and vshufps, with a lane number in each two bits.
-    TAKE_HIGH_HALF = 0xee,
-    TAKE_EVEN_LANES = 0x88,
-    SPREAD_LOW_HALF = 0x50,
-    SPREAD_HIGH_HALF = 0xfa,
-    // Of vpblendw and vpblendd.
-    BLEND_ODD_WORDS = 0xaa,
-    BLEND_LOW_HALF = 0x03,
 };
 
 static Vreg zero(Match *match) {
@@ -53,7 +45,7 @@ static bool match_replace_lane(Match *match) {
         return finish(match, X64_FOR_LANE(X64_VPINSRB, lane), match->left, source, index);
     }
     return finish(match, index == 0 ? X64_VPBLENDD : X64_VPUNPCKLQDQ, match->left,
-                  x64_in_register(match->right), BLEND_LOW_HALF);
+                  x64_in_register(match->right), X64_BLEND_LOW_HALF);
 }
 
 static Vreg extract_integer(Match *match, Vreg result, X64Lane lane) {
@@ -83,28 +75,13 @@ static bool match_extract_float_lane(Match *match) {
     int index = (int)match->root->index;
     if (index != 0) {
         return finish(match, X64_VPSHUFD, NO_VREG, x64_value(match->left),
-                      match->root->type == SSA_F64 ? TAKE_HIGH_HALF : index);
+                      match->root->type == SSA_F64 ? X64_TAKE_HIGH_HALF : index);
     }
     X64Operation copy = {
         .opcode = X64_LOW_LANE, .result = match->value, .source = x64_value(match->left)};
     x64_begin(match, &copy)->flags |= MACHINE_PREFERS_TIE;
     x64_add_operands(match, &copy);
     return true;
-}
-
-static bool match_store_lane(Match *match) {
-    const SsaInstruction *extraction = tile_at(match, match->right);
-    unsigned size = match->root->access.size;
-    if (extracted_size(extraction->op) != size ||
-        !tile_absorb(match, match->right, extraction->op)) {
-        return false;
-    }
-    X64Opcode opcode = X64_FOR_LANE(X64_VPEXTRB, __builtin_ctz(size));
-    if (extraction->index == 0 && size >= 4) {
-        opcode = size == 8 ? X64_VMOVSD_STORE : X64_VMOVSS_STORE;
-    }
-    return finish(match, opcode, extraction->operands[0], x64_address(match, match->root),
-                  (int)extraction->index);
 }
 
 static bool match_bit_mask(Match *match) {
@@ -154,7 +131,7 @@ static Vreg widen(Match *match, Vreg result, Vreg value, X64Lane from, Widening 
         return x64_binary(match, result, X64_FOR_LANE(X64_VPUNPCKHBW, from), value, zero(match));
     }
     if (widening == HIGH_SIGNED) {
-        value = x64_unary_with(match, X64_TEMPORARY, X64_VPSHUFD, value, TAKE_HIGH_HALF);
+        value = x64_unary_with(match, X64_TEMPORARY, X64_VPSHUFD, value, X64_TAKE_HIGH_HALF);
     }
     X64Opcode family = is_signed(widening) ? X64_VPMOVSXBW : X64_VPMOVZXBW;
     return x64_unary(match, result, X64_FOR_LANE(family, from), value);
@@ -183,7 +160,7 @@ static bool match_multiply_widened_words(Match *match) {
 
 // The hardware multiplies the even lanes.
 static bool match_multiply_widened_doublewords(Match *match) {
-    int spread = is_high(match->argument) ? SPREAD_HIGH_HALF : SPREAD_LOW_HALF;
+    int spread = is_high(match->argument) ? X64_SPREAD_HIGH_HALF : X64_SPREAD_LOW_HALF;
     Vreg left = x64_unary_with(match, X64_TEMPORARY, X64_VPSHUFD, match->left, spread);
     Vreg right = x64_unary_with(match, X64_TEMPORARY, X64_VPSHUFD, match->right, spread);
     return finish(match, is_signed(match->argument) ? X64_VPMULDQ : X64_VPMULUDQ, left,
@@ -192,14 +169,19 @@ static bool match_multiply_widened_doublewords(Match *match) {
 
 // ---- Between integers and floats ----------------------------------------------------------------
 
+static bool match_convert_lanes(Match *match) {
+    return finish(match, match->argument, NO_VREG, x64_source(match, match->left, X64_VECTOR_SIZE),
+                  0);
+}
+
 // Each half of a lane becomes the fraction of a float with a known exponent. Taking those away is
 // exact, so only the last addition rounds.
 static bool match_convert_unsigned_lanes(Match *match) {
     Vreg low = x64_binary_with(match, X64_TEMPORARY, X64_VPBLENDW, match->left,
-                               x64_splat_float(match, X64_SINGLE, 0x1p23), BLEND_ODD_WORDS);
+                               x64_splat_float(match, X64_SINGLE, 0x1p23), X64_BLEND_ODD_WORDS);
     Vreg shifted = x64_unary_with(match, X64_TEMPORARY, X64_VPSRLD_IMMEDIATE, match->left, 16);
     Vreg high = x64_binary_with(match, X64_TEMPORARY, X64_VPBLENDW, shifted,
-                                x64_splat_float(match, X64_SINGLE, 0x1p39), BLEND_ODD_WORDS);
+                                x64_splat_float(match, X64_SINGLE, 0x1p39), X64_BLEND_ODD_WORDS);
     Vreg unbiased =
         x64_step(match, X64_VSUBPS, high, x64_splat_float(match, X64_SINGLE, 0x1p39 + 0x1p23));
     return finish(match, X64_VADDPS, unbiased, x64_value(low), 0);
@@ -254,7 +236,7 @@ static bool match_saturate_doubles_unsigned(Match *match) {
         x64_step(match, X64_VMINPD, positive, x64_splat_float(match, X64_DOUBLE, UINT32_MAX));
     Vreg whole = x64_unary_with(match, X64_TEMPORARY, X64_VROUNDPD, limited, X64_TOWARD_ZERO);
     Vreg biased = x64_step(match, X64_VADDPD, whole, x64_splat_float(match, X64_DOUBLE, 0x1p52));
-    return finish(match, X64_VSHUFPS, biased, x64_value(zero(match)), TAKE_EVEN_LANES);
+    return finish(match, X64_VSHUFPS, biased, x64_value(zero(match)), X64_TAKE_EVEN_LANES);
 }
 
 #define WIDENING_TILES(to, from, lane, multiply)                                        \
@@ -288,7 +270,6 @@ const Tile x64_lane_tiles[] = {
     TILE(I64X2_EXTRACT_LANE, extract_lane, X64_QUADWORDS),
     TILE(F32X4_EXTRACT_LANE, extract_float_lane, 0),
     TILE(F64X2_EXTRACT_LANE, extract_float_lane, 0),
-    TILE(STORE, store_lane, 0, OVER_EXTRACTIONS),
     TILE(I8X16_BITMASK, bit_mask, X64_VPMOVMSKB),
     TILE(I16X8_BITMASK, bit_mask_of_words, 0),
     TILE(I32X4_BITMASK, bit_mask, X64_VMOVMSKPS),
@@ -304,6 +285,10 @@ const Tile x64_lane_tiles[] = {
     TILE(F64X2_PROMOTE_LOW_F32X4, widen_low, X64_VCVTPS2PD),
     TILE(F64X2_CONVERT_LOW_I32X4_S, widen_low, X64_VCVTDQ2PD),
 
+    TILE(F32X4_CONVERT_I32X4_S, convert_lanes, X64_VCVTDQ2PS),
+    TILE(F32X4_DEMOTE_F64X2_ZERO, convert_lanes, X64_VCVTPD2PS),
+    TILE(I32X4_RELAXED_TRUNC_F32X4_S, convert_lanes, X64_VCVTTPS2DQ),
+    TILE(I32X4_RELAXED_TRUNC_F64X2_S_ZERO, convert_lanes, X64_VCVTTPD2DQ),
     TILE(F32X4_CONVERT_I32X4_U, convert_unsigned_lanes, 0),
     TILE(F64X2_CONVERT_LOW_I32X4_U, convert_low_unsigned_lanes, 0),
     TILE(I32X4_TRUNC_SAT_F32X4_S, saturate_singles, 0),

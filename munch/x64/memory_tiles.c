@@ -1,4 +1,4 @@
-// Tiles for loads, stores and atomics.
+// x86-64 tiles for loads, stores and atomics.
 //
 // x86-64 orders loads and stores strongly enough that only an atomic store needs more than a mov.
 #include "munch/x64/tiles.h"
@@ -34,6 +34,18 @@ static bool match_load(Match *match) {
     X64Opcode opcode = access.size == 4 ? X64_VMOVSS : access.size == 8 ? X64_VMOVSD : X64_VMOVUPS;
     x64_write(match, &(X64Operation){.opcode = opcode, .result = match->value, .source = address});
     return true;
+}
+
+// An i32 that was itself sign-extended from a narrow load.
+static bool match_extend_narrow_load(Match *match) {
+    const SsaInstruction *load = tile_at(match, match->left);
+    X64Source source;
+    if (load->op != SSA_LOAD || (load->access.flags & ACCESS_SIGNED) == 0 ||
+        load->access.size > 2 || !x64_absorb_load(match, match->left, load->access.size, &source)) {
+        return false;
+    }
+    X64Opcode opcode = load->access.size == 1 ? X64_MOVSX_BYTE : X64_MOVSX_WORD;
+    return x64_finish_binary(match, opcode, NO_VREG, source);
 }
 
 static bool match_frame_address(Match *match) {
@@ -89,6 +101,24 @@ static bool match_store_swapped(Match *match) {
     X64Operation store = access_operation(match, X64_MOVBE_STORE);
     store.first = x64_low_part(match, swap->operands[0], store.size);
     x64_write(match, &store);
+    return true;
+}
+
+static bool match_store_lane(Match *match) {
+    const SsaInstruction *extraction = tile_at(match, match->right);
+    unsigned size = match->root->access.size;
+    if (extracted_size(extraction->op) != size ||
+        !tile_absorb(match, match->right, extraction->op)) {
+        return false;
+    }
+    X64Opcode opcode = X64_FOR_LANE(X64_VPEXTRB, __builtin_ctz(size));
+    if (extraction->index == 0 && size >= 4) {
+        opcode = size == 8 ? X64_VMOVSD_STORE : X64_VMOVSS_STORE;
+    }
+    x64_write(match, &(X64Operation){.opcode = opcode,
+                                     .first = extraction->operands[0],
+                                     .source = x64_address(match, match->root),
+                                     .immediate = (int)extraction->index});
     return true;
 }
 
@@ -223,9 +253,11 @@ static bool match_fence(Match *match) {
 const Tile x64_memory_tiles[] = {
     TILE(FRAME, frame_address, 0),
     TILE(LOAD, load, 0),
+    TILE(EXTEND_S, extend_narrow_load, 0),
     TILE(STORE, store, 0),
     TILE(STORE, read_modify_write, 0, OVER(ADD) | OVER(SUB) | OVER(AND) | OVER(OR) | OVER(XOR)),
     TILE(STORE, store_swapped, 0, OVER(BYTE_SWAP)),
+    TILE(STORE, store_lane, 0, OVER_EXTRACTIONS),
     TILE(ATOMIC_LOAD, load, 0),
     TILE(ATOMIC_STORE, atomic_exchange, X64_XCHG),
     TILE(ATOMIC_EXCHANGE, atomic_exchange, X64_XCHG),

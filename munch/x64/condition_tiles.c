@@ -1,4 +1,4 @@
-// Tiles for comparisons and for what acts on them: branches, traps, selects and carries.
+// x86-64 tiles for comparisons and for what acts on them: branches, traps, selects and carries.
 //
 // Flags do not live between machine instructions, so each of these is one test joined to one
 // consumer. The encoder leaves out a test whose flags are set already.

@@ -4,7 +4,7 @@
 #include "emit/emitter.h"
 #include "emit/x64/encode.h"
 
-// frame.c
+// moves.c
 
 // Where a value of that type can be read. A constant goes into the pool.
 X64Place x64_place_of(Emitter *emitter, Location location, SsaType type);
@@ -26,13 +26,33 @@ void x64_emit_copy(Emitter *emitter, SsaType type, Register to, Location from);
 void x64_emit_zero(Assembler *assembler, Register reg);
 
 void x64_emit_move(Emitter *emitter, SsaType type, Location to, Location from);
+
+// frame.c
 void x64_emit_prologue(Emitter *emitter);
 void x64_emit_epilogue(Emitter *emitter);
 
-// flags.c
+// memory.c
 
-// Writes the test and its consumer, whose operands these are.
-void x64_emit_consumer(Emitter *emitter, const X64Fields *test, const MachineOperand *operands);
+// The memory that an instruction's last operands name.
+X64Place x64_address_of(const Emitter *emitter, const MachineInstruction *instruction);
+void x64_emit_atomic_loop(Emitter *emitter, X64Fields fields, const MachineOperand *operands);
+void x64_emit_fence(Emitter *emitter);
+
+// branches.c
+extern const Reference x64_jump;
+extern const Reference x64_branch; // its detail is one of the hardware's condition codes
+void x64_emit_branch(Emitter *emitter, X64ConditionCode code);
+void x64_emit_trap(Emitter *emitter, X64ConditionCode code);
+void x64_emit_switch(Emitter *emitter, const MachineOperand *operands);
+void x64_encode_transfer(Assembler *assembler, MachineOpcode opcode, Register address);
+void x64_link_call(uint8_t *instruction, int32_t distance);
+
+// peephole.c
+
+// Whether the flags already answer `code` as they would after the test.
+bool x64_flags_are_known(const Emitter *emitter, const X64Fields *test, X64ConditionCode code);
+// Writes the test, unless they do.
+void x64_emit_test(Emitter *emitter, const X64Fields *test, X64ConditionCode code);
 
 // Call these after writing an instruction or a move. Whatever else is written loses the flags.
 

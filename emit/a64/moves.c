@@ -1,5 +1,6 @@
-// Builds a constant in a register: in as few instructions as it can, or by a load from the pool.
-// None of them changes the flags.
+// Writes moves between registers, slots and constants. None of them changes the flags.
+//
+// A constant is built in as few instructions as it can be, or else loaded from the pool.
 #include "emit/a64/writer.h"
 
 enum {
@@ -128,7 +129,7 @@ static bool choose_float(uint64_t pattern, SsaType type, A64Instruction *move) {
     return false;
 }
 
-void a64_put_constant(A64Writer *writer, SsaType type, Register to, MachineConstant constant) {
+static void put_constant(A64Writer *writer, SsaType type, Register to, MachineConstant constant) {
     if (register_class(to) == CLASS_INTEGER) {
         a64_put_integer(writer, to, type == SSA_I32 ? (uint32_t)constant.low : constant.low);
         return;
@@ -144,4 +145,31 @@ void a64_put_constant(A64Writer *writer, SsaType type, Register to, MachineConst
     }
     CodeLabel label = emit_constant(writer->emitter, constant, ssa_type_size(type));
     a64_put_literal_load(writer, to, a64_size_of(type), label);
+}
+
+void a64_put_vector_copy(A64Writer *writer, uint32_t to, uint32_t from) {
+    a64_put(writer, A64(A64_VORR, A64_8, .result = to, .sources = {from, from}));
+}
+
+void a64_move(Emitter *emitter, SsaType type, Location to, Location from) {
+    A64Writer *writer = a64_writer(emitter);
+    A64Size slot_size = ssa_type_is_integer(type) ? A64_64 : a64_size_of(type);
+    if (location_kind(to) == LOCATION_SLOT) {
+        a64_put_access(writer,
+                       A64(A64_STR, slot_size, .sources = {from, A64_STACK_POINTER, A64_ZERO},
+                           .immediate = location_number(to)),
+                       false);
+    } else if (location_kind(from) == LOCATION_SLOT) {
+        a64_put_access(writer,
+                       A64(A64_LDR, slot_size, .result = to,
+                           .sources = {A64_STACK_POINTER, A64_ZERO},
+                           .immediate = location_number(from)),
+                       false);
+    } else if (location_kind(from) == LOCATION_CONSTANT) {
+        put_constant(writer, type, to, emitter->function->constants.items[location_number(from)]);
+    } else if (register_class(to) == CLASS_VECTOR) {
+        a64_put_vector_copy(writer, to, from);
+    } else {
+        a64_put(writer, A64(A64_ORR, A64_64, .result = to, .sources = {A64_ZERO, from}));
+    }
 }

@@ -1,4 +1,5 @@
-// Writes words, and keeps track of what the scratch registers and the flags hold.
+// Keeps track of what the flags and the scratch registers hold, so that a comparison or a sum
+// which would not change them is left out. Every word but a branch is written through a64_put.
 #include "emit/a64/writer.h"
 
 static bool continues_from(const Emitter *emitter, BlockId previous) {

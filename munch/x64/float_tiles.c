@@ -1,4 +1,4 @@
-// Tiles for float arithmetic, scalar and in lanes, and for scalar conversions.
+// x86-64 tiles for float arithmetic, scalar and in lanes, and for scalar conversions.
 //
 // The upper lanes of a scalar's register hold anything. No sequence here branches.
 #include "munch/x64/tiles.h"

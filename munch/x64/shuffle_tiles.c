@@ -1,4 +1,4 @@
-// Tiles for shuffles and swizzles.
+// x86-64 tiles for shuffles and swizzles.
 //
 // Each instruction that moves lanes by an immediate has a row. What fits none of them takes a
 // vpshufb of each input, whose selector is a constant and so weighs a little more.
@@ -23,11 +23,6 @@ static bool finish(Match *match, X64Opcode opcode, SsaValue first, SsaValue sour
     return true;
 }
 
-// Four lane numbers, two bits each.
-static int lane_immediate(const uint8_t *lanes) {
-    return lanes[0] % 4 | lanes[1] % 4 << 2 | lanes[2] % 4 << 4 | lanes[3] % 4 << 6;
-}
-
 // Sixteen bytes in a row: vpalignr, or nothing at all.
 static bool match_window(Match *match) {
     Shuffle shuffle = shuffle_of(match);
@@ -50,10 +45,10 @@ static bool match_doublewords(Match *match) {
         return false;
     }
     if (shuffle.is_unary) {
-        return finish(match, X64_VPSHUFD, NO_VREG, shuffle.first, lane_immediate(lanes));
+        return finish(match, X64_VPSHUFD, NO_VREG, shuffle.first, x64_lane_immediate(lanes));
     }
     return lanes[0] < 4 && lanes[1] < 4 && lanes[2] >= 4 && lanes[3] >= 4 &&
-           finish(match, X64_VSHUFPS, shuffle.first, shuffle.second, lane_immediate(lanes));
+           finish(match, X64_VSHUFPS, shuffle.first, shuffle.second, x64_lane_immediate(lanes));
 }
 
 // Words that move within one half, while the other stays: vpshuflw or vpshufhw.
@@ -69,7 +64,8 @@ static bool match_words_in_half(Match *match) {
             return false;
         }
     }
-    return finish(match, match->argument, NO_VREG, shuffle.first, lane_immediate(lanes + 4 * half));
+    return finish(match, match->argument, NO_VREG, shuffle.first,
+                  x64_lane_immediate(lanes + 4 * half));
 }
 
 static bool match_broadcast(Match *match) {
@@ -176,6 +172,10 @@ static bool match_swizzle(Match *match) {
     return true;
 }
 
+static bool match_relaxed_swizzle(Match *match) {
+    return finish(match, X64_VPSHUFB, match->left, match->right, 0);
+}
+
 const Tile x64_shuffle_tiles[] = {
     TILE(I8X16_SHUFFLE, blend, 0),
     TILE_EITHER_ORDER(I8X16_SHUFFLE, interleave, X64_WITH(X64_VPUNPCKLBW, SHUFFLE_INTERLEAVE_LOW)),
@@ -189,5 +189,6 @@ const Tile x64_shuffle_tiles[] = {
     TILE(I8X16_SHUFFLE, broadcast, X64_WORDS),
     TILE_EITHER_ORDER(I8X16_SHUFFLE, any_shuffle, 0),
     TILE(I8X16_SWIZZLE, swizzle, 0),
+    TILE(I8X16_RELAXED_SWIZZLE, relaxed_swizzle, 0),
     {0},
 };

@@ -1,13 +1,11 @@
-// The AArch64 encoder: takes each allocated instruction and move, and sends it to what writes it.
+// The AArch64 Encoder: allocated machine instructions in, bytes out.
+//
+// Most instructions are one word. The rest go by their form to the file that writes them.
 #include "emit/a64/writer.h"
 
 enum {
     CALL_REACH = (128 << 20) - A64_INSTRUCTION_SIZE
 };
-
-static void put_vector_copy(A64Writer *writer, uint32_t to, uint32_t from) {
-    a64_put(writer, A64(A64_VORR, A64_8, .result = to, .sources = {from, from}));
-}
 
 // Three instructions select bits, and each overwrites a different one of the inputs.
 static void put_bit_select(A64Writer *writer, const A64Instruction *select) {
@@ -21,7 +19,7 @@ static void put_bit_select(A64Writer *writer, const A64Instruction *select) {
         a64_put(writer, A64(A64_VBIF, A64_8, .result = to, .sources = {to, if_clear, mask}));
     } else {
         if (to != mask) {
-            put_vector_copy(writer, to, mask);
+            a64_put_vector_copy(writer, to, mask);
         }
         a64_put(writer, A64(A64_VBSL, A64_8, .result = to, .sources = {to, if_set, if_clear}));
     }
@@ -57,30 +55,6 @@ static void write_instruction(Emitter *emitter, const MachineInstruction *machin
     }
 }
 
-static void write_move(Emitter *emitter, SsaType type, Location to, Location from) {
-    A64Writer *writer = a64_writer(emitter);
-    A64Size slot_size = ssa_type_is_integer(type) ? A64_64 : a64_size_of(type);
-    if (location_kind(to) == LOCATION_SLOT) {
-        a64_put_access(writer,
-                       A64(A64_STR, slot_size, .sources = {from, A64_STACK_POINTER, A64_ZERO},
-                           .immediate = location_number(to)),
-                       false);
-    } else if (location_kind(from) == LOCATION_SLOT) {
-        a64_put_access(writer,
-                       A64(A64_LDR, slot_size, .result = to,
-                           .sources = {A64_STACK_POINTER, A64_ZERO},
-                           .immediate = location_number(from)),
-                       false);
-    } else if (location_kind(from) == LOCATION_CONSTANT) {
-        a64_put_constant(writer, type, to,
-                         emitter->function->constants.items[location_number(from)]);
-    } else if (register_class(to) == CLASS_VECTOR) {
-        put_vector_copy(writer, to, from);
-    } else {
-        a64_put(writer, A64(A64_ORR, A64_64, .result = to, .sources = {A64_ZERO, from}));
-    }
-}
-
 static void pad(uint8_t *code, uint32_t size) {
     const uint32_t *nop = &a64_opcodes[A64_NOP].bits;
     for (uint32_t offset = 0; offset < size; offset += sizeof *nop) {
@@ -90,7 +64,7 @@ static void pad(uint8_t *code, uint32_t size) {
 
 const Encoder encoder_a64 = {
     .instruction = write_instruction,
-    .move = write_move,
+    .move = a64_move,
     .prologue = a64_prologue,
     .epilogue = a64_epilogue,
     .transfer = a64_transfer,

@@ -1,4 +1,4 @@
-// Tiles for arithmetic on integer lanes, and for bitwise operations on vectors.
+// x86-64 tiles for arithmetic on integer lanes, and for bitwise operations on vectors.
 //
 // Most are one AVX instruction. What the hardware lacks, mostly for lanes of 8 and 64 bits, is a
 // short sequence over whole vectors.
@@ -298,7 +298,6 @@ const Tile x64_vector_tiles[] = {
     TILE(I8X16_SHR_S, shift_signed_bytes, 0),
     TILE(I8X16_NARROW_I16X8_S, vector_binary, X64_VPACKSSWB),
     TILE(I8X16_NARROW_I16X8_U, vector_binary, X64_VPACKUSWB),
-    TILE(I8X16_RELAXED_SWIZZLE, vector_binary, X64_VPSHUFB),
     TILE(I8X16_RELAXED_LANESELECT, lane_select, X64_VPBLENDVB),
 
     NARROW_LANE_TILES(I16X8, X64_WORDS),
@@ -347,10 +346,5 @@ const Tile x64_vector_tiles[] = {
     TILE(I64X2_SHR_U, vector_shift, X64_WITH(X64_VPSRLQ, X64_QUADWORDS)),
     TILE(I64X2_SHR_S, shift_signed_quadwords, 0),
     TILE(I64X2_RELAXED_LANESELECT, lane_select, X64_VBLENDVPD),
-
-    TILE(F32X4_CONVERT_I32X4_S, vector_unary, X64_VCVTDQ2PS),
-    TILE(F32X4_DEMOTE_F64X2_ZERO, vector_unary, X64_VCVTPD2PS),
-    TILE(I32X4_RELAXED_TRUNC_F32X4_S, vector_unary, X64_VCVTTPS2DQ),
-    TILE(I32X4_RELAXED_TRUNC_F64X2_S_ZERO, vector_unary, X64_VCVTTPD2DQ),
     {0},
 };
