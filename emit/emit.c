@@ -1,11 +1,11 @@
 // Walks an allocated function in the order of its code, and has the target's encoder write each
 // move and instruction. Trap stubs follow the blocks, and constants and jump tables follow those.
-#include "emit/records.h"
+#include "emit/state.h"
 #include "emit/stubs.h"
 
 enum {
     FUNCTION_ALIGNMENT = 16,
-    USUAL_INSTRUCTION_SIZE = 8, // with its moves; enough that the draft seldom has to grow
+    USUAL_INSTRUCTION_SIZE = 8, // with its moves; enough that the buffer seldom has to grow
     // A hot loop starts a window of the processor's instruction fetch. Padding that is run on the
     // way into the loop must be short.
     LOOP_ALIGNMENT = 16,
@@ -17,13 +17,13 @@ enum {
 CodeLabel emit_successor(Emitter *emitter, uint32_t successor) {
     const MachineFunction *function = emitter->function;
     SsaList successors = function->blocks.items[emitter->block].successors;
-    return emitter->records->plans[machine_edges(function, successors)[successor]].destination;
+    return emitter->state->layouts[machine_edges(function, successors)[successor]].destination;
 }
 
 void emit_jump(Emitter *emitter, uint32_t successor) {
     CodeLabel destination = emit_successor(emitter, successor);
-    if (destination != emitter->records->next_block) {
-        assembler_refer(&emitter->assembler, emitter->encoder->jump, 0, destination);
+    if (destination != emitter->state->next_block) {
+        assembler_use_label(&emitter->assembler, emitter->encoder->jump, 0, destination);
     }
 }
 
@@ -33,63 +33,62 @@ static float successor_frequency(const Emitter *emitter, uint32_t successor) {
     return function->blocks.items[machine_edges(function, successors)[successor]].frequency;
 }
 
-void emit_branch(Emitter *emitter, const Reference *branch, uint32_t taken, uint32_t not_taken) {
+void emit_branch(Emitter *emitter, const LabelUse *branch, uint32_t taken, uint32_t not_taken) {
     CodeLabel destinations[] = {emit_successor(emitter, 0), emit_successor(emitter, 1)};
-    BlockId next = emitter->records->next_block;
+    BlockId next = emitter->state->next_block;
     // The branch goes to the successor that does not come next, or else to the likelier one.
     uint32_t chosen = destinations[0] == next ||
                       (destinations[1] != next &&
                        successor_frequency(emitter, 1) > successor_frequency(emitter, 0));
     if (destinations[0] != destinations[1]) {
-        assembler_refer(&emitter->assembler, branch, chosen == 0 ? taken : not_taken,
-                        destinations[chosen]);
+        assembler_use_label(&emitter->assembler, branch, chosen == 0 ? taken : not_taken,
+                            destinations[chosen]);
     }
     emit_jump(emitter, 1 - chosen);
 }
 
 CodeLabel emit_trap_label(Emitter *emitter, TrapCode trap) {
-    EmitterRecords *records = emitter->records;
+    EmitState *state = emitter->state;
     uint32_t instruction = (uint32_t)(emitter->instruction - emitter->function->instructions.items);
-    if (records->asked_for_trap_label && VECTOR_LAST(&records->trap_stubs).trap == trap) {
-        return VECTOR_LAST(&records->trap_stubs).label;
+    if (state->asked_for_trap_label && VECTOR_LAST(&state->trap_stubs).trap == trap) {
+        return VECTOR_LAST(&state->trap_stubs).label;
     }
     CodeLabel label = assembler_new_label(&emitter->assembler);
-    VECTOR_PUSH(emitter->assembler.arena, &records->trap_stubs,
-                (TrapStub){label, instruction, trap, records->state});
-    records->asked_for_trap_label = true;
+    VECTOR_PUSH(emitter->assembler.arena, &state->trap_stubs,
+                (TrapStub){label, instruction, trap, state->frame_state});
+    state->asked_for_trap_label = true;
     return label;
 }
 
 void emit_frame_state(Emitter *emitter, uint32_t depth, bool return_address_is_saved) {
-    EmitterRecords *records = emitter->records;
-    if (records->state.depth != depth ||
-        records->state.return_address_is_saved != return_address_is_saved) {
-        records->state = (FrameState){depth, return_address_is_saved};
-        VECTOR_PUSH(emitter->assembler.arena, &records->states,
-                    (StateRecord){assembler_here(&emitter->assembler), records->state});
+    EmitState *state = emitter->state;
+    if (state->frame_state.depth != depth ||
+        state->frame_state.return_address_is_saved != return_address_is_saved) {
+        state->frame_state = (FrameState){depth, return_address_is_saved};
+        VECTOR_PUSH(emitter->assembler.arena, &state->frame_states,
+                    (PendingFrameState){assembler_here(&emitter->assembler), state->frame_state});
     }
 }
 
 // ---- Instructions -------------------------------------------------------------------------------
 
-ALWAYS_INLINE void record_site(Emitter *emitter, DraftPoint point, TrapCode trap) {
-    VECTOR_PUSH(emitter->assembler.arena, &emitter->records->sites,
-                (SiteRecord){point, emitter->instruction->position, trap});
+ALWAYS_INLINE void record_site(Emitter *emitter, BufferPoint point, TrapCode trap) {
+    VECTOR_PUSH(emitter->assembler.arena, &emitter->state->sites,
+                (PendingSite){point, emitter->instruction->position, trap});
 }
 
 // One that has written nothing gives way to the next.
 static void add_origin(Emitter *emitter, uint32_t instruction, uint32_t move) {
-    EmitterRecords *records = emitter->records;
-    DraftPoint point = assembler_here(&emitter->assembler);
-    records->origins.count -=
-        records->origins.count > 0 &&
-        memcmp(&VECTOR_LAST(&records->origins).point, &point, sizeof point) == 0;
-    VECTOR_PUSH(emitter->assembler.arena, &records->origins,
-                (OriginRecord){point, instruction, move});
+    EmitState *state = emitter->state;
+    BufferPoint point = assembler_here(&emitter->assembler);
+    state->origins.count -= state->origins.count > 0 &&
+                            memcmp(&VECTOR_LAST(&state->origins).point, &point, sizeof point) == 0;
+    VECTOR_PUSH(emitter->assembler.arena, &state->origins,
+                (PendingOrigin){point, instruction, move});
 }
 
 ALWAYS_INLINE void record_origin(Emitter *emitter, uint32_t instruction, uint32_t move) {
-    if (UNLIKELY(emitter->records->options->records_origins)) {
+    if (UNLIKELY(emitter->state->options->records_origins)) {
         add_origin(emitter, instruction, move);
     }
 }
@@ -104,13 +103,13 @@ static void write_transfer(Emitter *emitter, const MachineInstruction *instructi
     Assembler *assembler = &emitter->assembler;
     Register address = NO_REGISTER;
     if (instruction->opcode == MACHINE_CALL || instruction->opcode == MACHINE_TAIL_CALL) {
-        if (emitter->records->options->calls_through_slots) {
-            uint32_t room = stub_writer_for(emitter->records->options->target)->slot_call_room;
-            emitter->encoder->pad(VECTOR_EXTEND(assembler->arena, &assembler->draft, room), room);
+        if (emitter->state->options->calls_through_slots) {
+            uint32_t room = stub_writer_for(emitter->state->options->target)->slot_call_room;
+            emitter->encoder->pad(VECTOR_EXTEND(assembler->arena, &assembler->buffer, room), room);
         }
         VECTOR_PUSH(
-            assembler->arena, &emitter->records->relocations,
-            (RelocationRecord){assembler_here(assembler), (uint32_t)instruction->immediate});
+            assembler->arena, &emitter->state->relocations,
+            (PendingRelocation){assembler_here(assembler), (uint32_t)instruction->immediate});
     } else {
         address = (Register)machine_operands(emitter->function, instruction)[0].location;
     }
@@ -119,14 +118,14 @@ static void write_transfer(Emitter *emitter, const MachineInstruction *instructi
 
 static void write_call(Emitter *emitter, const MachineInstruction *instruction) {
     write_transfer(emitter, instruction);
-    CallRecord call = {assembler_here(&emitter->assembler), NO_LABEL, instruction->detail};
+    PendingCall call = {assembler_here(&emitter->assembler), NO_LABEL, instruction->detail};
     record_site(emitter, call.point, TRAP_NONE);
     if (instruction->flags & MACHINE_HAS_HANDLER) {
         call.handler = emit_successor(emitter, 1);
         emit_jump(emitter, 0);
     }
     if (call.handler != NO_LABEL || call.roots != NO_ROOTS) {
-        VECTOR_PUSH(emitter->assembler.arena, &emitter->records->calls, call);
+        VECTOR_PUSH(emitter->assembler.arena, &emitter->state->calls, call);
     }
 }
 
@@ -170,10 +169,10 @@ static void write_shared_instruction(Emitter *emitter, const MachineInstruction 
 }
 
 static void write_target_instruction(Emitter *emitter, const MachineInstruction *instruction) {
-    DraftPoint start = assembler_here(&emitter->assembler);
-    emitter->records->asked_for_trap_label = false;
+    BufferPoint start = assembler_here(&emitter->assembler);
+    emitter->state->asked_for_trap_label = false;
     emitter->encoder->instruction(emitter, instruction);
-    if (instruction->trap != TRAP_NONE && !emitter->records->asked_for_trap_label) {
+    if (instruction->trap != TRAP_NONE && !emitter->state->asked_for_trap_label) {
         record_site(emitter, start, instruction->trap);
     }
 }
@@ -185,8 +184,8 @@ static void write_block_body(Emitter *emitter, BlockId id) {
     const MachineFunction *function = emitter->function;
     const MachineBlock *block = &function->blocks.items[id];
     const MachineMove *moves = function->moves.items;
-    uint32_t move = emitter->records->plans[id].first_move;
-    uint32_t moves_end = emitter->records->plans[id + 1].first_move;
+    uint32_t move = emitter->state->layouts[id].first_move;
+    uint32_t moves_end = emitter->state->layouts[id + 1].first_move;
     emitter->block = id;
     emitter->starts_block = true;
     for (uint32_t index = block->first; index < block->end; index++) {
@@ -208,21 +207,21 @@ static void write_block_body(Emitter *emitter, BlockId id) {
 }
 
 static void write_block(Emitter *emitter, BlockId id) {
-    EmitterRecords *records = emitter->records;
+    EmitState *state = emitter->state;
     const MachineBlock *block = &emitter->function->blocks.items[id];
-    const BlockPlan *plan = &records->plans[id];
-    if (plan->starts_hot_loop) {
+    const BlockLayout *layout = &state->layouts[id];
+    if (layout->starts_hot_loop) {
         assembler_align(&emitter->assembler, LOOP_ALIGNMENT, MOST_LOOP_PADDING);
-        records->alignment = MAX(records->alignment, LOOP_ALIGNMENT);
+        state->alignment = MAX(state->alignment, LOOP_ALIGNMENT);
     }
     assembler_bind(&emitter->assembler, id);
-    if (block->has_frame && !plan->opens_frame) {
+    if (block->has_frame && !layout->opens_frame) {
         emit_frame_state(emitter, emitter->frame.size, true);
     } else {
         bool pushed = emitter->encoder->call_pushes_return_address;
         emit_frame_state(emitter, pushed ? FRAME_SLOT_SIZE : 0, pushed);
     }
-    if (plan->opens_frame) {
+    if (layout->opens_frame) {
         emitter->block = id;
         emitter->instruction = &emitter->function->instructions.items[block->first];
         record_origin(emitter, block->first, NO_MOVE);
@@ -231,7 +230,7 @@ static void write_block(Emitter *emitter, BlockId id) {
     write_block_body(emitter, id);
     if (emitter->instruction->opcode == MACHINE_JUMP) {
         BlockId destination = emit_successor(emitter, 0);
-        if (records->plans[destination].is_copied && destination != records->next_block &&
+        if (state->layouts[destination].is_copied && destination != state->next_block &&
             !block->is_cold) {
             write_block_body(emitter, destination);
         } else {
@@ -241,21 +240,21 @@ static void write_block(Emitter *emitter, BlockId id) {
 }
 
 static void write_blocks(Emitter *emitter) {
-    EmitterRecords *records = emitter->records;
+    EmitState *state = emitter->state;
     uint32_t count = emitter->function->blocks.count;
-    for (BlockId id = 0; id != NO_BLOCK; id = records->next_block) {
+    for (BlockId id = 0; id != NO_BLOCK; id = state->next_block) {
         BlockId next = id + 1;
-        while (next < count && records->plans[next].destination != next) {
+        while (next < count && state->layouts[next].destination != next) {
             next++;
         }
-        records->next_block = next < count ? next : NO_BLOCK;
+        state->next_block = next < count ? next : NO_BLOCK;
         write_block(emitter, id);
     }
 }
 
 static void write_trap_stubs(Emitter *emitter) {
-    for (uint32_t index = 0; index < emitter->records->trap_stubs.count; index++) {
-        const TrapStub *stub = &emitter->records->trap_stubs.items[index];
+    for (uint32_t index = 0; index < emitter->state->trap_stubs.count; index++) {
+        const TrapStub *stub = &emitter->state->trap_stubs.items[index];
         emitter->instruction = &emitter->function->instructions.items[stub->instruction];
         assembler_bind(&emitter->assembler, stub->label);
         emit_frame_state(emitter, stub->state.depth, stub->state.return_address_is_saved);
@@ -267,12 +266,12 @@ static void write_trap_stubs(Emitter *emitter) {
 // ---- The result ---------------------------------------------------------------------------------
 
 static void resolve_relocations(const Emitter *emitter, FunctionCode *code) {
-    uint32_t count = emitter->records->relocations.count;
+    uint32_t count = emitter->state->relocations.count;
     Relocation *relocations = ARENA_ARRAY(emitter->assembler.arena, Relocation, count);
     for (uint32_t index = 0; index < count; index++) {
-        const RelocationRecord *record = &emitter->records->relocations.items[index];
-        relocations[index].offset = assembler_offset(&emitter->assembler, record->point);
-        relocations[index].callee = record->callee;
+        const PendingRelocation *pending = &emitter->state->relocations.items[index];
+        relocations[index].offset = assembler_offset(&emitter->assembler, pending->point);
+        relocations[index].callee = pending->callee;
     }
     code->relocations = relocations;
     code->relocation_count = count;
@@ -280,22 +279,21 @@ static void resolve_relocations(const Emitter *emitter, FunctionCode *code) {
 
 static void resolve_origins(const Emitter *emitter, FunctionCode *code) {
     const Assembler *assembler = &emitter->assembler;
-    const OriginRecord *records = emitter->records->origins.items;
-    CodeOrigin *origins =
-        ARENA_ARRAY(assembler->arena, CodeOrigin, emitter->records->origins.count);
+    const PendingOrigin *pending = emitter->state->origins.items;
+    CodeOrigin *origins = ARENA_ARRAY(assembler->arena, CodeOrigin, emitter->state->origins.count);
     uint32_t count = 0;
-    for (uint32_t index = 0; index < emitter->records->origins.count; index++) {
-        uint32_t offset = assembler_offset(assembler, records[index].point);
+    for (uint32_t index = 0; index < emitter->state->origins.count; index++) {
+        uint32_t offset = assembler_offset(assembler, pending[index].point);
         count -= count > 0 && origins[count - 1].offset == offset;
-        origins[count++] = (CodeOrigin){offset, records[index].instruction, records[index].move};
+        origins[count++] = (CodeOrigin){offset, pending[index].instruction, pending[index].move};
     }
     code->origins = origins;
     code->origin_count = count - (origins[count - 1].offset == code->instructions_size);
-    arena_release(assembler->arena, records);
+    arena_release(assembler->arena, pending);
 
     uint32_t *offsets = ARENA_ONES(assembler->arena, uint32_t, emitter->function->blocks.count);
     for (BlockId block = 0; block < emitter->function->blocks.count; block++) {
-        if (emitter->records->plans[block].destination == block) {
+        if (emitter->state->layouts[block].destination == block) {
             offsets[block] = assembler_offset(assembler, assembler->labels.items[block]);
         }
     }
@@ -304,33 +302,33 @@ static void resolve_origins(const Emitter *emitter, FunctionCode *code) {
 
 FunctionCode emit_function(const MachineFunction *function, const EmitOptions *options) {
     Arena *arena = function->arena;
-    EmitterRecords records = {
+    EmitState state = {
         .options = options,
-        .plans = plan_blocks(function),
+        .layouts = choose_block_layouts(function),
         .alignment = FUNCTION_ALIGNMENT,
     };
     Emitter emitter = {
         .encoder = encoder_for(options->target),
         .function = function,
-        .records = &records,
+        .state = &state,
     };
-    emitter.frame = plan_frame(function, emitter.encoder);
+    emitter.frame = lay_out_frame(function, emitter.encoder);
 
     Assembler *assembler = &emitter.assembler;
     assembler_init(assembler, arena, (size_t)function->instructions.count * USUAL_INSTRUCTION_SIZE,
                    function->blocks.count);
-    VECTOR_RESERVE(arena, &records.sites, function->instructions.count / 2);
+    VECTOR_RESERVE(arena, &state.sites, function->instructions.count / 2);
 
     if (options->records_origins) {
-        VECTOR_RESERVE(arena, &records.origins,
+        VECTOR_RESERVE(arena, &state.origins,
                        (size_t)function->instructions.count + function->moves.count);
     }
     write_blocks(&emitter);
     write_trap_stubs(&emitter);
-    DraftPoint instructions_end = assembler_here(assembler);
+    BufferPoint instructions_end = assembler_here(assembler);
     write_pools(&emitter);
 
-    FunctionCode code = {.alignment = records.alignment, .frame = emitter.frame};
+    FunctionCode code = {.alignment = state.alignment, .frame = emitter.frame};
     code.bytes = assembler_finish(assembler, emitter.encoder->pad);
     code.instructions_size = assembler_offset(assembler, instructions_end);
     resolve_relocations(&emitter, &code);

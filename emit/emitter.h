@@ -23,9 +23,9 @@ typedef struct Emitter {
     const MachineInstruction *instruction; // the one being written
     BlockId block;
     Frame frame;
-    bool starts_block;   // set where a block starts, for the encoder to clear
-    void *encoder_state; // for the encoder to use as it likes; null where the function starts
-    struct EmitterRecords *records; // shared code's own
+    bool starts_block;       // set where a block starts, for the encoder to clear
+    void *encoder_state;     // for the encoder to use as it likes; null where the function starts
+    struct EmitState *state; // shared code's own
 } Emitter;
 
 struct Encoder {
@@ -44,8 +44,8 @@ struct Encoder {
     // Aims a direct call or tail call at `distance` bytes from its own first byte.
     void (*link_call)(uint8_t *instruction, int32_t distance);
     PaddingWriter *pad;
-    const Reference *jump; // its detail is 0
-    int32_t call_reach;    // of link_call, in either direction
+    const LabelUse *jump; // its detail is 0
+    int32_t call_reach;   // of link_call, in either direction
     bool call_pushes_return_address;
 };
 
@@ -62,7 +62,7 @@ CodeLabel emit_successor(Emitter *emitter, uint32_t successor);
 // Ends a block of two successors. `taken` is the detail of a branch that goes to successor 0, and
 // `not_taken` that of its opposite. One is used, with a jump if neither successor comes next. A
 // condition that needs two branches first refers to an emit_successor itself.
-void emit_branch(Emitter *emitter, const Reference *branch, uint32_t taken, uint32_t not_taken);
+void emit_branch(Emitter *emitter, const LabelUse *branch, uint32_t taken, uint32_t not_taken);
 
 // Ends a block by going to that successor; writes nothing if it comes next.
 void emit_jump(Emitter *emitter, uint32_t successor);

@@ -1,5 +1,5 @@
 // The data that follows a function's instructions: constants and jump tables.
-#include "emit/records.h"
+#include "emit/state.h"
 #include "wasm/support/hash.h"
 
 enum {
@@ -14,43 +14,43 @@ static uint32_t hash_constant(MachineConstant constant) {
 }
 
 CodeLabel emit_constant(Emitter *emitter, MachineConstant constant, uint32_t size) {
-    EmitterRecords *records = emitter->records;
+    EmitState *state = emitter->state;
     Arena *arena = emitter->assembler.arena;
-    if (records->recent_constants == NULL) {
-        records->recent_constants = ARENA_ONES(arena, uint32_t, 1 << RECENT_CONSTANT_BITS);
+    if (state->recent_constants == NULL) {
+        state->recent_constants = ARENA_ONES(arena, uint32_t, 1 << RECENT_CONSTANT_BITS);
     }
-    uint32_t *recent = &records->recent_constants[hash_constant(constant)];
-    if (*recent < records->constants.count) {
-        const PooledConstant *pooled = &records->constants.items[*recent];
+    uint32_t *recent = &state->recent_constants[hash_constant(constant)];
+    if (*recent < state->constants.count) {
+        const PooledConstant *pooled = &state->constants.items[*recent];
         if (pooled->size == size && memcmp(&pooled->value, &constant, size) == 0) {
             return pooled->label;
         }
     }
     CodeLabel label = assembler_new_label(&emitter->assembler);
-    *recent = records->constants.count;
-    VECTOR_PUSH(arena, &records->constants, (PooledConstant){constant, size, label});
+    *recent = state->constants.count;
+    VECTOR_PUSH(arena, &state->constants, (PooledConstant){constant, size, label});
     return label;
 }
 
 CodeLabel emit_jump_table(Emitter *emitter, SsaList cases) {
     // The copies of a block share its table.
-    BlockPlan *plan = &emitter->records->plans[emitter->block];
-    if (plan->jump_table == NO_LABEL) {
-        plan->jump_table = assembler_new_label(&emitter->assembler);
-        VECTOR_PUSH(emitter->assembler.arena, &emitter->records->jump_tables,
-                    (JumpTable){plan->jump_table, emitter->block, cases});
+    BlockLayout *layout = &emitter->state->layouts[emitter->block];
+    if (layout->jump_table == NO_LABEL) {
+        layout->jump_table = assembler_new_label(&emitter->assembler);
+        VECTOR_PUSH(emitter->assembler.arena, &emitter->state->jump_tables,
+                    (JumpTable){layout->jump_table, emitter->block, cases});
     }
-    return plan->jump_table;
+    return layout->jump_table;
 }
 
 // The largest go first, so that only the first needs padding.
 static void write_constants(Emitter *emitter) {
     Assembler *assembler = &emitter->assembler;
-    const EmitterRecords *records = emitter->records;
+    const EmitState *state = emitter->state;
     bool is_aligned = false;
     for (uint8_t size = LARGEST_CONSTANT; size >= sizeof(uint32_t); size /= 2) {
-        for (uint32_t index = 0; index < records->constants.count; index++) {
-            const PooledConstant *constant = &records->constants.items[index];
+        for (uint32_t index = 0; index < state->constants.count; index++) {
+            const PooledConstant *constant = &state->constants.items[index];
             if (constant->size != size) {
                 continue;
             }
@@ -59,7 +59,7 @@ static void write_constants(Emitter *emitter) {
                 is_aligned = true;
             }
             assembler_bind(assembler, constant->label);
-            bytes_append(assembler->arena, &assembler->draft, &constant->value, size);
+            bytes_append(assembler->arena, &assembler->buffer, &constant->value, size);
         }
     }
 }
@@ -71,13 +71,13 @@ static void write_jump_table(Emitter *emitter, const JumpTable *table) {
     emitter->block = table->block;
     const uint32_t *cases = ssa_list(emitter->function->ssa, table->cases);
     for (uint32_t index = 0; index < table->cases.count; index++) {
-        assembler_distance(assembler, emit_successor(emitter, cases[index]), table->label, 0);
+        assembler_fixup(assembler, emit_successor(emitter, cases[index]), table->label, 0);
     }
 }
 
 void write_pools(Emitter *emitter) {
     write_constants(emitter);
-    for (uint32_t index = 0; index < emitter->records->jump_tables.count; index++) {
-        write_jump_table(emitter, &emitter->records->jump_tables.items[index]);
+    for (uint32_t index = 0; index < emitter->state->jump_tables.count; index++) {
+        write_jump_table(emitter, &emitter->state->jump_tables.items[index]);
     }
 }

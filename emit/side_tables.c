@@ -11,7 +11,7 @@
 //   states   LEB offset difference, LEB (depth << 1 | return address is saved)
 #include "emit/side_tables.h"
 
-#include "emit/records.h"
+#include "emit/state.h"
 
 struct SideTables {
     uint32_t frame_size;
@@ -82,11 +82,11 @@ static uint32_t pack_roots(const Emitter *emitter, ByteVector *bytes, uint32_t *
 
 static void pack_calls(const Emitter *emitter, ByteVector *bytes) {
     const Assembler *assembler = &emitter->assembler;
-    uint32_t count = emitter->records->calls.count;
+    uint32_t count = emitter->state->calls.count;
     uint32_t *placed =
         ARENA_ZEROS(assembler->arena, uint32_t, emitter->function->ssa->root_sets.count);
     for (uint32_t index = 0; index < count; index++) {
-        const CallRecord *call = &emitter->records->calls.items[index];
+        const PendingCall *call = &emitter->state->calls.items[index];
         CallRow row = {
             .return_offset = assembler_offset(assembler, call->point),
             .roots = pack_roots(emitter, bytes, placed, call->roots),
@@ -105,8 +105,8 @@ static uint32_t pack_inlined_calls(const Emitter *emitter, ByteVector *bytes) {
         return 0;
     }
     bool *is_needed = ARENA_ZEROS(emitter->assembler.arena, bool, calls.count);
-    for (uint32_t index = 0; index < emitter->records->sites.count; index++) {
-        uint32_t position = emitter->records->sites.items[index].position;
+    for (uint32_t index = 0; index < emitter->state->sites.count; index++) {
+        uint32_t position = emitter->state->sites.items[index].position;
         while (position_is_inlined(position)) {
             const InlinedCall *call = find_inlined_call(calls, position);
             is_needed[call - calls.items] = true;
@@ -125,10 +125,10 @@ static uint32_t pack_inlined_calls(const Emitter *emitter, ByteVector *bytes) {
 
 static uint8_t *pack_sites(const Emitter *emitter, uint8_t *next) {
     Site last = {0};
-    for (uint32_t index = 0; index < emitter->records->sites.count; index++) {
-        const SiteRecord *record = &emitter->records->sites.items[index];
-        Site site = {assembler_offset(&emitter->assembler, record->point), record->position,
-                     record->trap};
+    for (uint32_t index = 0; index < emitter->state->sites.count; index++) {
+        const PendingSite *pending = &emitter->state->sites.items[index];
+        Site site = {assembler_offset(&emitter->assembler, pending->point), pending->position,
+                     pending->trap};
         SiteKind kind = site.trap == TRAP_NONE                   ? SITE_CALL
                         : site.trap == TRAP_MEMORY_OUT_OF_BOUNDS ? SITE_MEMORY_ACCESS
                                                                  : SITE_OTHER_TRAP;
@@ -144,22 +144,22 @@ static uint8_t *pack_sites(const Emitter *emitter, uint8_t *next) {
 
 static uint8_t *pack_states(const Emitter *emitter, uint8_t *next) {
     uint32_t last = 0;
-    for (uint32_t index = 0; index < emitter->records->states.count; index++) {
-        const StateRecord *record = &emitter->records->states.items[index];
-        uint32_t offset = assembler_offset(&emitter->assembler, record->point);
+    for (uint32_t index = 0; index < emitter->state->frame_states.count; index++) {
+        const PendingFrameState *pending = &emitter->state->frame_states.items[index];
+        uint32_t offset = assembler_offset(&emitter->assembler, pending->point);
         next = put_number(next, offset - last);
-        next = put_number(next, record->state.depth << 1 | record->state.return_address_is_saved);
+        next = put_number(next, pending->state.depth << 1 | pending->state.return_address_is_saved);
         last = offset;
     }
     return next;
 }
 
 void pack_side_tables(const Emitter *emitter, FunctionCode *code) {
-    const EmitterRecords *records = emitter->records;
+    const EmitState *state = emitter->state;
     Arena *arena = emitter->assembler.arena;
     size_t streams_room =
-        ((size_t)records->sites.count + records->states.count) * LONGEST_ROW + sizeof(uint32_t);
-    size_t rows_end = sizeof(SideTables) + records->calls.count * sizeof(CallRow);
+        ((size_t)state->sites.count + state->frame_states.count) * LONGEST_ROW + sizeof(uint32_t);
+    size_t rows_end = sizeof(SideTables) + state->calls.count * sizeof(CallRow);
     ByteVector bytes = {0};
     VECTOR_RESERVE(arena, &bytes, rows_end + streams_room);
     bytes.count = (uint32_t)rows_end;
@@ -169,7 +169,7 @@ void pack_side_tables(const Emitter *emitter, FunctionCode *code) {
 
     SideTables *tables = (SideTables *)bytes.items;
     tables->frame_size = emitter->frame.size;
-    tables->call_count = records->calls.count;
+    tables->call_count = state->calls.count;
     tables->inlined_count = inlined_count;
     tables->sites = bytes.count;
     tables->states = (uint32_t)(pack_sites(emitter, bytes.items + tables->sites) - bytes.items);

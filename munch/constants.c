@@ -2,7 +2,8 @@
 //
 // A tile names a constant by its literal, a vreg that nothing defines. Where a register is needed,
 // the constant is built before the outermost loop that makes no call, or else just before its use.
-// The allocator undoes either choice when it is short of registers, by rebuilding the constant.
+// The allocator undoes either choice when it is short of registers, by rematerializing the
+// constant.
 #include "munch/muncher.h"
 #include "wasm/support/hash.h"
 
@@ -81,7 +82,7 @@ static BlockId hoisting_target(const Muncher *muncher, const SsaBlock *block) {
     return target;
 }
 
-void plan_hoisting(Muncher *muncher) {
+void choose_hoisting_targets(Muncher *muncher) {
     const SsaFunction *ssa = muncher->ssa;
     for (uint32_t i = 0; i < ssa->layout.count; i++) {
         MunchedBlock *block = &muncher->blocks[ssa->layout.items[i]];

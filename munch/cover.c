@@ -152,7 +152,7 @@ static void commit_call(Muncher *muncher, SsaValue call) {
     SsaOperands arguments = ssa_operands(muncher->ssa, ssa_at(muncher->ssa, call));
     for (uint32_t i = 0; i < arguments.count; i++) {
         SsaValue value = arguments.values[i];
-        if (is_rebuilt_for(muncher, value, call)) {
+        if (is_rematerialized_for(muncher, value, call)) {
             value = ssa_at(muncher->ssa, value)->operands[0];
         }
         muncher->values[value].state |= VALUE_IS_NEEDED;
@@ -211,7 +211,7 @@ static void commit_tiles(Muncher *muncher) {
         unsigned state = values[value].state;
         if ((state & VALUE_IS_TILED) && (state & (VALUE_IS_NEEDED | VALUE_MUST_RUN))) {
             commit_tile(muncher, value);
-        } else if (state & VALUE_MAY_REBUILD) {
+        } else if (state & VALUE_MAY_REMATERIALIZE) {
             commit_call(muncher, value);
         } else if (UNLIKELY(tile_names != NULL)) {
             tile_names[value] = NULL;

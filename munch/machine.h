@@ -128,7 +128,7 @@ typedef struct MachineConstant {
 } MachineConstant;
 
 typedef struct VregInfo {
-    uint32_t constant; // index in `constants` if it can be rebuilt from there, else NO_CONSTANT
+    uint32_t constant; // its index in `constants`, or NO_CONSTANT if it is none
     uint8_t type;      // SsaType
     // No instruction defines it. With a constant, it appears only where a constant may be the
     // source. Without one it is the instance register, or an extension that no operand names.

@@ -102,7 +102,7 @@ void machine_print_instruction(Text *text, const MachineFunction *function, uint
 static void print_move(Text *text, const MachineFunction *function, const MachineMove *move) {
     const char *name = location_kind(move->to) == LOCATION_SLOT ? "spill" : "move";
     if (location_kind(move->from) != LOCATION_REGISTER) {
-        name = location_kind(move->from) == LOCATION_SLOT ? "reload" : "rebuild";
+        name = location_kind(move->from) == LOCATION_SLOT ? "reload" : "remat";
     }
     text_print(text, "    %s ", name);
     machine_print_location(text, function, move->from);

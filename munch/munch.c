@@ -1,4 +1,4 @@
-// Sets up the tiler and runs its phases: survey the function, choose a cover, write it out.
+// Sets up the tiler and runs its phases: count the uses, choose a cover, write it out.
 #include "munch/muncher.h"
 
 enum {
@@ -75,12 +75,12 @@ MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles, 
     VECTOR_RESERVE(arena, &muncher.match.instructions, count);
     VECTOR_RESERVE(arena, &muncher.match.operands, count * USUAL_OPERAND_COUNT);
     VECTOR_RESERVE(arena, &muncher.weighed, count + 1);
-    survey_function(&muncher);
-    plan_hoisting(&muncher);
+    analyze_uses(&muncher);
+    choose_hoisting_targets(&muncher);
     cover_function(&muncher);
     VECTOR_RESERVE(arena, &muncher.function->instructions, count + ssa->blocks.count);
     VECTOR_RESERVE(arena, &muncher.function->operands, count * USUAL_OPERAND_COUNT);
-    sequence_function(&muncher);
+    linearize_function(&muncher);
     arena_release(arena, muncher.values);
     arena_release(arena, muncher.match.instructions.items);
     arena_release(arena, muncher.match.operands.items);

@@ -24,16 +24,17 @@ typedef enum ValueState {
     VALUE_MUST_RUN = 1 << 1,  // even if unused; cleared from a load that a chosen tile absorbs
     VALUE_IS_NEEDED = 1 << 2, // something reads it from a register
     VALUE_HAS_TILE = 1 << 3,
-    VALUE_IS_CHEAP = 1 << 4,      // one instruction that adds a constant
-    VALUE_MAY_REBUILD = 1 << 5,   // a call with an argument that may be such a value
-    VALUE_READS_LITERAL = 1 << 6, // its tile does
+    VALUE_IS_CHEAP = 1 << 4,          // one instruction that adds a constant
+    VALUE_MAY_REMATERIALIZE = 1 << 5, // a call with an argument that may be such a value
+    VALUE_READS_LITERAL = 1 << 6,     // its tile does
 } ValueState;
 
 typedef struct MunchedValue {
     uint32_t use_count;
     SsaValue last_use;
     SsaValue last_call; // the latest call before it, or 0
-    uint32_t epoch; // two operations of one block with the same epoch have no effect between them
+    // Two operations of one block with the same count have no effect between them.
+    uint32_t effect_count;
     // What the best tile adds to the cost of computing the operands, in 1/COST_SCALE of a weight.
     int32_t cost;
     SsaValue alias;
@@ -51,7 +52,7 @@ typedef struct MunchedValue {
 typedef struct ConstantCopies {
     BlockId hoisted_to;
     Vreg hoisted;
-    uint32_t stretch;
+    uint32_t run;
     Vreg local;
 } ConstantCopies;
 
@@ -86,7 +87,7 @@ struct Muncher {
     VECTOR(HoistedConstant) hoisted;
     Vreg *tile_constants; // a cache, by hash, of those that the SSA does not have
     // Counts the runs of code between labels and calls. A constant is reused within one.
-    uint32_t stretch;
+    uint32_t run;
 };
 
 enum {
@@ -97,20 +98,20 @@ enum {
     SHORT_TILE_OPERANDS = 3,
 };
 
-// survey.c: starts the record of each value, with its uses and its epoch.
-void survey_function(Muncher *muncher);
+// uses.c: starts the record of each value, with its uses and the effects before it.
+void analyze_uses(Muncher *muncher);
 
 // cover.c: chooses the tiles, and marks the values that need one.
 void cover_function(Muncher *muncher);
 
-// sequence.c: writes the chosen tiles, and the calls and jumps between them, in layout order.
-void sequence_function(Muncher *muncher);
+// linearize.c: writes the chosen tiles, and the calls and jumps between them, in layout order.
+void linearize_function(Muncher *muncher);
 
 // constants.c
 Vreg new_vreg(Muncher *muncher, SsaType type);
 void declare_literal(Muncher *muncher, SsaValue value);
 Vreg intern_literal(Muncher *muncher, SsaType type, MachineConstant constant);
-void plan_hoisting(Muncher *muncher);
+void choose_hoisting_targets(Muncher *muncher);
 // The vreg that an operand in this block should read for a constant: one built outside its loop,
 // or else the literal itself.
 Vreg hoist_literal(Muncher *muncher, Vreg literal, BlockId block);
@@ -124,7 +125,7 @@ static inline bool is_hotter(const SsaFunction *ssa, BlockId block, BlockId othe
 // Whether a call should compute a cheap argument anew, or a tile absorb it though it is needed.
 // Keeping it across a call would take a callee-saved register or a slot, and its operand has one
 // anyway.
-static inline bool is_rebuilt_for(const Muncher *muncher, SsaValue value, SsaValue user) {
+static inline bool is_rematerialized_for(const Muncher *muncher, SsaValue value, SsaValue user) {
     const MunchedValue *values = muncher->values;
     if ((values[value].state & VALUE_IS_CHEAP) == 0 || values[user].last_call < value) {
         return false;

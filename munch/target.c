@@ -1,3 +1,4 @@
+// Finds a target by its id. Each is defined in the target.c of its own folder.
 #include "munch/target.h"
 
 const Target *target_for(TargetId id) {

@@ -31,7 +31,7 @@ static bool may_absorb_load(const Match *match, SsaValue value, unsigned sharers
     const SsaInstruction *load = tile_at(match, value);
     const MunchedValue *values = match->muncher->values;
     if (sharers > 1 || match->absorbed.load != NO_VALUE || load->block != match->root->block ||
-        values[value].epoch != values[match->value].epoch) {
+        values[value].effect_count != values[match->value].effect_count) {
         return false;
     }
     if (load->access.trap == TRAP_NONE) {
@@ -60,7 +60,7 @@ static bool may_absorb(const Match *match, SsaValue value, unsigned sharers, boo
     if (inner->op == SSA_LOAD) {
         return may_absorb_load(match, value, sharers);
     }
-    if (is_rebuilt_for(match->muncher, value, match->value)) {
+    if (is_rematerialized_for(match->muncher, value, match->value)) {
         return true;
     }
     if (ssa_op_has(inner->op, SSA_EFFECT) ||

@@ -124,7 +124,7 @@ bool tile_try_absorb(Match *match, SsaValue value, bool even_if_needed);
 
 // Absorbs the value if it is that operation and may be fused; else gives null. It refuses to bring
 // work into a hotter block, to move a load across an effect or repeat it, to repeat an operation
-// whose result is needed in a register anyway (but see is_rebuilt_for), and everything when
+// whose result is needed in a register anyway (but see is_rematerialized_for), and everything when
 // munching is off. The position and trap of an absorbed load, or of a root that accesses memory, go
 // to each instruction of the tile.
 static inline const SsaInstruction *tile_absorb(Match *match, SsaValue value, SsaOp op) {

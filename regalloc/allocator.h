@@ -1,8 +1,8 @@
 // The state that the allocator's phases share.
 //
 // Coalescing joins vregs into bundles. A bundle starts as one live range, which splitting cuts into
-// more. Wherever none of its ranges has a register, a bundle is at home: in its slot, or for a
-// constant nowhere at all.
+// children. Wherever none of its ranges has a register, a bundle is spilled: it is in its slot or,
+// for a constant, nowhere at all, since a reload rematerializes it.
 #pragma once
 
 #include "regalloc/occupancy.h"
@@ -18,8 +18,8 @@ typedef uint32_t RangeId;
 
 // A half-open span over which a vreg is live.
 typedef struct Segment {
-    Position from;
-    Position to;
+    ProgramPoint from;
+    ProgramPoint to;
     Vreg vreg;
 } Segment;
 
@@ -27,8 +27,8 @@ typedef struct Segment {
 typedef VECTOR(Segment) Segments;
 
 typedef struct Use {
-    Position position;
-    float weight; // what it costs, per call of the function, to have the value at home here
+    ProgramPoint point;
+    float weight; // what it costs, per call of the function, to have the value spilled here
     Register hint;
     bool needs_register;
     bool is_definition;
@@ -40,13 +40,14 @@ typedef struct Piece {
     Register reg;
 } Piece;
 
-typedef struct Partner {
+// A vreg that a move connects to this bundle, and that coalescing could not join with it.
+typedef struct CopyHint {
     Vreg vreg;
     float weight;
-} Partner;
+} CopyHint;
 
 enum {
-    MAX_PARTNERS = 2,
+    MAX_COPY_HINTS = 2,
     // What a budget is charged for a segment that is kept: for its memory as much as for time.
     SEGMENT_STEPS = 16,
 };
@@ -55,24 +56,24 @@ typedef struct Bundle {
     Segments segments; // none, once it has joined another
     BundleId joined;   // itself, until then
     uint32_t use_count;
-    Partner partners[MAX_PARTNERS]; // sharing a register with one saves a move
-    Location home;
+    CopyHint copy_hints[MAX_COPY_HINTS]; // sharing a register with one saves a move
+    Location spill_location;             // its slot, or its constant
     uint32_t piece_count;
     Piece *pieces;  // sorted; filled in after assignment, if it is split
     uint8_t type;   // the widest of its vregs
     Register reg;   // where its latest range went; unless it is split, where all of it is
-    bool is_split;  // into several ranges, or left at home
+    bool is_split;  // into several ranges, or spilled whole
     bool is_joined; // from several vregs
-    // Liveness ran out of budget. It counts as live everywhere, and leaves home only for each use.
-    bool is_stranded;
+    // Liveness ran out of budget, so this is assumed. It has a register only at each use.
+    bool is_live_everywhere;
 } Bundle;
 
-// The ways that a range may still be split. Each split takes its own from its products.
-typedef struct Splits {
+// The ways that a range may still be split. Each split takes its own from its children.
+typedef struct AllowedSplits {
     bool around_interference;
     bool around_loops;
     bool at_frame;
-} Splits;
+} AllowedSplits;
 
 typedef struct LiveRange {
     const Segment *segments;
@@ -85,34 +86,34 @@ typedef struct LiveRange {
     float spill_weight; // that for its length; infinite when it cannot be split further
     Register reg;
     uint8_t register_class;
-    Splits splits;
+    AllowedSplits splits;
 } LiveRange;
 
 // Part of a range, for split_range.
 typedef struct Cut {
-    Position from;
-    Position to;
-    uint32_t product;
+    ProgramPoint from;
+    ProgramPoint to;
+    uint32_t child;
 } Cut;
 
 // A span of a register that was given to a range. A newer one hides an older.
-typedef struct Tenancy {
-    Position from;
-    Position to;
+typedef struct Assignment {
+    ProgramPoint from;
+    ProgramPoint to;
     RangeId range;
     uint32_t older;
-} Tenancy;
+} Assignment;
 
 typedef struct RegisterFile {
-    LaneMask allocatable;
-    LaneMask unpaid;          // callee-saved and not used yet
-    Occupancy fixed;          // taken by operands and calls
-    Occupancy taken;          // by those or by ranges
-    uint32_t *newest_tenancy; // for each lane, in each stretch of positions
+    ColumnMask allocatable;
+    ColumnMask unsaved;          // callee-saved and not used yet
+    Occupancy fixed;             // taken by operands and calls
+    Occupancy taken;             // by those or by ranges
+    uint32_t *newest_assignment; // for each column, in each bucket of points
 } RegisterFile;
 
 typedef struct VregState {
-    Position definition;
+    ProgramPoint definition;
     BundleId bundle; // NO_BUNDLE for a literal, or one that does not appear
 } VregState;
 
@@ -125,22 +126,22 @@ typedef struct Allocator {
     uint32_t disabled_techniques;
     CompileCounters *counters;
     AllocationReport *report;
-    Position end;
+    ProgramPoint end;
     BlockId *block_of; // by instruction
     VregState *vregs;
     VECTOR(Bundle) bundles;
     VECTOR(LiveRange) ranges;
     RegisterFile files[CLASS_COUNT]; // set up only for the classes that appear
-    VECTOR(Tenancy) tenancies;
+    VECTOR(Assignment) assignments;
     Queue to_assign;
     Queue to_split;
     // The frequencies of the calls before each instruction, summed.
     double *calls_before;
     bool *needs_frame; // by block: whatever the allocation, as for a call
     bool has_handler;
-    bool *is_frameless;  // by block: kept free of callee-saved registers; null if none is
-    float saving_cost;   // of saving and restoring one callee-saved register
-    float declined_cost; // what has been spent since the last one, to do without another
+    bool *is_frameless;       // by block: kept free of callee-saved registers; null if none is
+    float saving_cost;        // of saving and restoring one callee-saved register
+    float cost_of_not_saving; // what has been spent since the last one, to do without another
     // Steps left for liveness and coalescing, for eviction, and for each kind of splitting.
     int64_t analysis_budget;
     int64_t eviction_budget;
@@ -152,21 +153,21 @@ typedef struct Allocator {
 } Allocator;
 
 // liveness.c
-bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, Position position);
+bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, ProgramPoint point);
 
 // ranges.c
-// Makes `product_count` ranges from `cuts`, which are sorted, and one more from the rest. Returns
+// Makes `child_count` ranges from `cuts`, which are sorted, and one more from the rest. Returns
 // the first; the range itself is no longer used.
-RangeId split_range(Allocator *allocator, RangeId id, uint32_t product_count, Splits splits);
-void add_cut(Allocator *allocator, Position from, Position to, uint32_t product);
+RangeId split_range(Allocator *allocator, RangeId id, uint32_t child_count, AllowedSplits splits);
+void add_cut(Allocator *allocator, ProgramPoint from, ProgramPoint to, uint32_t child);
 
-// registers.c
-LaneMask free_lanes(const Occupancy *occupancy, LaneMask lanes, const LiveRange *range);
+// interference.c
+ColumnMask free_columns(const Occupancy *occupancy, ColumnMask columns, const LiveRange *range);
 void assign_register(Allocator *allocator, RangeId id, Register reg);
 void unassign_register(Allocator *allocator, RangeId id);
-const Tenancy *find_tenancy(const Allocator *allocator, Register reg, Position position);
+const Assignment *find_assignment(const Allocator *allocator, Register reg, ProgramPoint point);
 // The summed frequency of the calls that a value live over the span must survive.
-float calls_crossed(const Allocator *allocator, Position from, Position to);
+float calls_crossed(const Allocator *allocator, ProgramPoint from, ProgramPoint to);
 
 // greedy.c
 void assign_ranges(Allocator *allocator);
@@ -180,22 +181,22 @@ bool split_around_loops(Allocator *allocator, RangeId id);
 void split_between_uses(Allocator *allocator, RangeId id);
 void split_at_every_use(Allocator *allocator, RangeId id);
 
-// frame.c
-void plan_frameless_blocks(Allocator *allocator);
+// shrink_wrap.c
+void choose_frameless_blocks(Allocator *allocator);
 bool split_at_frame(Allocator *allocator, RangeId id);
 void place_frame(Allocator *allocator);
 
-// homes.c
+// spill_slots.c
 void collect_pieces(Allocator *allocator);
 void assign_slots(Allocator *allocator);
 uint32_t new_slot(MachineFunction *function, uint32_t size);
-Location split_location_at(const Bundle *bundle, Position position);
+Location split_location_at(const Bundle *bundle, ProgramPoint point);
 
 // resolve.c
 void resolve_moves(Allocator *allocator);
 
-// forward.c
-void forward_reloads(Allocator *allocator);
+// redundant_reloads.c
+void remove_redundant_reloads(Allocator *allocator);
 
 // report.c
 void count_moves(const Allocator *allocator);
@@ -213,12 +214,12 @@ static inline bool technique_is_on(const Allocator *allocator, Technique techniq
     return (allocator->disabled_techniques & technique) == 0;
 }
 
-// The last segment that starts at or before the position, or else the first.
-static inline uint32_t find_segment(const Segment *segments, uint32_t count, Position position) {
+// The last segment that starts at or before the point, or else the first.
+static inline uint32_t find_segment(const Segment *segments, uint32_t count, ProgramPoint point) {
     uint32_t first = 0;
     while (count > 1) {
         uint32_t half = count / 2;
-        first += segments[first + half].from <= position ? half : 0;
+        first += segments[first + half].from <= point ? half : 0;
         count -= half;
     }
     return first;
@@ -232,36 +233,36 @@ static inline bool has_bundle(const Allocator *allocator, Vreg vreg) {
     return allocator->vregs[vreg].bundle != NO_BUNDLE;
 }
 
-static inline bool is_rebuilt(const Bundle *bundle) {
-    return location_kind(bundle->home) == LOCATION_CONSTANT;
+static inline bool is_rematerialized(const Bundle *bundle) {
+    return location_kind(bundle->spill_location) == LOCATION_CONSTANT;
 }
 
-static inline Location location_at(const Allocator *allocator, Vreg vreg, Position position) {
+static inline Location location_at(const Allocator *allocator, Vreg vreg, ProgramPoint point) {
     if (!has_bundle(allocator, vreg)) {
         return literal_location(allocator->function, vreg);
     }
     const Bundle *bundle = bundle_of(allocator, vreg);
-    return bundle->is_split ? split_location_at(bundle, position) : bundle->reg;
+    return bundle->is_split ? split_location_at(bundle, point) : bundle->reg;
 }
 
-static inline BlockId block_at(const Allocator *allocator, Position position) {
-    return allocator->block_of[position_instruction(position)];
+static inline BlockId block_at(const Allocator *allocator, ProgramPoint point) {
+    return allocator->block_of[point_instruction(point)];
 }
 
 static inline MachineBlock *machine_block(const Allocator *allocator, BlockId block) {
     return &allocator->function->blocks.items[block];
 }
 
-static inline float frequency_at(const Allocator *allocator, Position position) {
-    return machine_block(allocator, block_at(allocator, position))->frequency;
+static inline float frequency_at(const Allocator *allocator, ProgramPoint point) {
+    return machine_block(allocator, block_at(allocator, point))->frequency;
 }
 
-static inline Position block_start(const MachineBlock *block) {
-    return position_at(block->first, POINT_GAP);
+static inline ProgramPoint block_start(const MachineBlock *block) {
+    return point_at(block->first, POINT_GAP);
 }
 
-static inline Position block_end(const MachineBlock *block) {
-    return position_at(block->end, POINT_GAP);
+static inline ProgramPoint block_end(const MachineBlock *block) {
+    return point_at(block->end, POINT_GAP);
 }
 
 static inline bool ends_in_jump(const MachineFunction *function, const MachineBlock *block) {
@@ -276,24 +277,24 @@ static inline RegisterMask clobbered_by_call(const Allocator *allocator,
     return instruction->flags & MACHINE_HAS_HANDLER ? UINT64_MAX : ~allocator->target->callee_saved;
 }
 
-static inline Position range_start(const LiveRange *range) {
+static inline ProgramPoint range_start(const LiveRange *range) {
     return range->segments[0].from;
 }
 
-static inline Position range_end(const LiveRange *range) {
+static inline ProgramPoint range_end(const LiveRange *range) {
     return range->segments[range->segment_count - 1].to;
 }
 
-static inline unsigned register_lane(unsigned reg) {
+static inline unsigned register_column(unsigned reg) {
     return reg % REGISTERS_PER_CLASS;
 }
 
-static inline Register lane_register(RegisterClass class_id, unsigned lane) {
-    return (Register)((class_id * REGISTERS_PER_CLASS) + lane);
+static inline Register column_register(RegisterClass class_id, unsigned column) {
+    return (Register)((class_id * REGISTERS_PER_CLASS) + column);
 }
 
-static inline LaneMask class_lanes(RegisterMask registers, RegisterClass class_id) {
-    return (LaneMask)(registers >> (class_id * REGISTERS_PER_CLASS));
+static inline ColumnMask class_columns(RegisterMask registers, RegisterClass class_id) {
+    return (ColumnMask)(registers >> (class_id * REGISTERS_PER_CLASS));
 }
 
 // A tied instruction is allocated as if it had three addresses. If its result then gets the
@@ -315,8 +316,8 @@ static inline bool outlives_tied_move(const Allocator *allocator,
 }
 
 // Where the operand's location is read or written.
-static inline Position operand_position(uint32_t instruction, OperandKind kind) {
-    static const uint8_t points[] = {
+static inline ProgramPoint operand_point(uint32_t instruction, OperandKind kind) {
+    static const uint8_t point_kinds[] = {
         [OPERAND_USE] = POINT_EARLY,
         [OPERAND_USE_ANY] = POINT_EARLY,
         [OPERAND_USE_LATE] = POINT_EARLY,
@@ -326,8 +327,8 @@ static inline Position operand_position(uint32_t instruction, OperandKind kind) 
         [OPERAND_DEFINE] = POINT_LATE,
         [OPERAND_DEFINE_EARLY] = POINT_EARLY,
         [OPERAND_DEFINE_TIED] = POINT_LATE,
-        [OPERAND_DEFINE_FIXED] = POINT_COUNT, // the gap of the next instruction
+        [OPERAND_DEFINE_FIXED] = POINTS_PER_INSTRUCTION, // the gap of the next instruction
         [OPERAND_DEFINE_PARAMETER] = POINT_GAP,
     };
-    return (instruction * POINT_COUNT) + points[kind];
+    return (instruction * POINTS_PER_INSTRUCTION) + point_kinds[kind];
 }

@@ -1,8 +1,8 @@
 // Joins vregs that a move would connect, hottest move first, wherever they are not live together.
 //
 // The moves are those from a jump's arguments to its target's parameters, and from a tied use to
-// its definition. Two that cannot be joined become partners, which is only a hint. So is a fixed
-// register: nothing is ever joined to one.
+// its definition. Two that cannot be joined get a hint to share a register. A fixed register
+// is only a hint too: nothing is ever joined to one.
 #include "regalloc/scan.h"
 #include "wasm/support/sort.h"
 
@@ -17,7 +17,7 @@ typedef struct Coalescer {
     Allocator *allocator;
     Scan *scan;
     // By bundle: the loop's parameter from which a chain of two-address operations leads to it.
-    Position *chain_start;
+    ProgramPoint *chain_start;
     // By bundle, for one with many segments: those added lately. Keeping them apart until they
     // number about the square root of the rest makes that the cost of adding one.
     Segments *recent;
@@ -33,19 +33,19 @@ static BundleId find_bundle(Allocator *allocator, Vreg vreg) {
     return id;
 }
 
-static void add_partner(Bundle *bundle, Partner partner) {
-    for (unsigned i = 0; i < MAX_PARTNERS; i++) {
-        if (partner.weight > bundle->partners[i].weight) {
-            SWAP(partner, bundle->partners[i]);
+static void add_copy_hint(Bundle *bundle, CopyHint hint) {
+    for (unsigned i = 0; i < MAX_COPY_HINTS; i++) {
+        if (hint.weight > bundle->copy_hints[i].weight) {
+            SWAP(hint, bundle->copy_hints[i]);
         }
     }
 }
 
-static void make_partners(Allocator *allocator, Vreg first, Vreg second, float weight) {
-    add_partner(&allocator->bundles.items[find_bundle(allocator, first)],
-                (Partner){second, weight});
-    add_partner(&allocator->bundles.items[find_bundle(allocator, second)],
-                (Partner){first, weight});
+static void hint_each_other(Allocator *allocator, Vreg first, Vreg second, float weight) {
+    add_copy_hint(&allocator->bundles.items[find_bundle(allocator, first)],
+                  (CopyHint){second, weight});
+    add_copy_hint(&allocator->bundles.items[find_bundle(allocator, second)],
+                  (CopyHint){first, weight});
 }
 
 static bool segments_overlap(const Segments *few, const Segments *many) {
@@ -120,8 +120,8 @@ static bool try_join(Coalescer *coalescer, Vreg first, Vreg second) {
         SWAP(large, small);
     }
     bool is_affordable = allocator->analysis_budget >= 0 || large->segments.count == 1;
-    if (!is_affordable || large->is_stranded || small->is_stranded || is_rebuilt(large) ||
-        is_rebuilt(small)) {
+    if (!is_affordable || large->is_live_everywhere || small->is_live_everywhere ||
+        is_rematerialized(large) || is_rematerialized(small)) {
         return false;
     }
     merge_recent_segments(coalescer, small);
@@ -129,8 +129,8 @@ static bool try_join(Coalescer *coalescer, Vreg first, Vreg second) {
     if (!add_segments(coalescer, large, &small->segments)) {
         return false;
     }
-    for (unsigned i = 0; i < MAX_PARTNERS; i++) {
-        add_partner(large, small->partners[i]);
+    for (unsigned i = 0; i < MAX_COPY_HINTS; i++) {
+        add_copy_hint(large, small->copy_hints[i]);
     }
     if (ssa_type_size(small->type) > ssa_type_size(large->type)) {
         large->type = small->type;
@@ -157,7 +157,7 @@ static void satisfy(Coalescer *coalescer, const Affinity *affinity) {
         }
     }
     for (unsigned i = 0; i < count; i++) {
-        make_partners(allocator, affinity->sources[i], affinity->target, affinity->weight);
+        hint_each_other(allocator, affinity->sources[i], affinity->target, affinity->weight);
     }
 }
 
@@ -176,17 +176,17 @@ static uint32_t rank_source(const Coalescer *coalescer, Vreg vreg) {
 
 static void collect_tie(Coalescer *coalescer, uint32_t index) {
     Allocator *allocator = coalescer->allocator;
-    float frequency = frequency_at(allocator, position_at(index, POINT_GAP));
+    float frequency = frequency_at(allocator, point_at(index, POINT_GAP));
     const MachineInstruction *instruction = &allocator->function->instructions.items[index];
     const MachineOperand *operands = machine_operands(allocator->function, instruction);
     bool is_tied = operands[0].kind == OPERAND_DEFINE_TIED;
     bool commutes = is_tied ? may_exchange(allocator, instruction, operands)
                             : (instruction->flags & MACHINE_COMMUTES) != 0;
-    Affinity affinity = {operands[0].vreg, {NO_VREG, NO_VREG}, frequency, NO_MENTION};
+    Affinity affinity = {operands[0].vreg, {NO_VREG, NO_VREG}, frequency, NO_OCCURRENCE};
     unsigned count = 0;
     for (unsigned i = 1; i <= 1U + commutes; i++) {
         if (has_bundle(allocator, operands[i].vreg) &&
-            !vreg_is_live_at(allocator, operands[i].vreg, position_at(index, POINT_LATE))) {
+            !vreg_is_live_at(allocator, operands[i].vreg, point_at(index, POINT_LATE))) {
             affinity.sources[count++] = operands[i].vreg;
         }
     }
@@ -206,12 +206,12 @@ static void collect_tie(Coalescer *coalescer, uint32_t index) {
         return;
     }
     for (unsigned i = 0; i < count; i++) {
-        make_partners(allocator, affinity.sources[i], affinity.target,
-                      frequency * PREFERRED_TIE_WEIGHT);
+        hint_each_other(allocator, affinity.sources[i], affinity.target,
+                        frequency * PREFERRED_TIE_WEIGHT);
     }
 }
 
-// Gives each vreg its final bundle. An argument that has its parameter's costs nothing at home.
+// Gives each vreg its final bundle. An argument that has its parameter's costs no spill.
 static void settle_bundles(Coalescer *coalescer) {
     Allocator *allocator = coalescer->allocator;
     const Scan *scan = coalescer->scan;
@@ -222,9 +222,9 @@ static void settle_bundles(Coalescer *coalescer) {
     }
     for (uint32_t i = 0; i < scan->affinities.count; i++) {
         const Affinity *affinity = &scan->affinities.items[i];
-        if (affinity->mention != NO_MENTION &&
+        if (affinity->occurrence != NO_OCCURRENCE &&
             bundle_of(allocator, affinity->target) == bundle_of(allocator, affinity->sources[0])) {
-            scan->mentions[affinity->mention].use.weight = 0;
+            scan->occurrences[affinity->occurrence].use.weight = 0;
         }
     }
 }
@@ -233,7 +233,7 @@ void coalesce(Allocator *allocator, Scan *scan) {
     Coalescer coalescer = {
         .allocator = allocator,
         .scan = scan,
-        .chain_start = ARENA_ONES(allocator->arena, Position, allocator->bundles.count),
+        .chain_start = ARENA_ONES(allocator->arena, ProgramPoint, allocator->bundles.count),
     };
     // The jumps are listed already, so among equally hot moves they win.
     for (uint32_t i = 0; i < scan->ties.count; i++) {

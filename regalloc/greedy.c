@@ -6,9 +6,9 @@
 //
 // Why it ends: a range's weight never changes, and it evicts only lighter ones. So each eviction
 // raises the sorted list of assigned weights, which has finitely many values. Each split uses up
-// one of the range's Splits, trims it to its uses, or gives products with fewer uses, down to a
-// single instruction. Such a range has infinite weight, and an instruction needs no more registers
-// than there are.
+// one of the range's AllowedSplits, trims it to its uses, or gives children with fewer uses, down
+// to a single instruction. Such a range has infinite weight, and an instruction needs no more
+// registers than there are.
 #include <math.h>
 
 #include "regalloc/allocator.h"
@@ -17,9 +17,9 @@ enum {
     // To evict more would rarely pay, and looking at them all takes time.
     MAX_EVICTED_SEGMENTS = 24,
     // Work on a range grows with its length. Where more than this many are live on average, those
-    // with so few uses for their length stay at home untried, which keeps the total linear.
+    // with so few uses for their length are spilled untried, which keeps the total linear.
     MAX_MEAN_PRESSURE = 200,
-    MAX_LENGTH_PER_USE = 300 * POINT_COUNT,
+    MAX_LENGTH_PER_USE = 300 * POINTS_PER_INSTRUCTION,
 };
 
 void enqueue_range(Allocator *allocator, RangeId id) {
@@ -29,40 +29,40 @@ void enqueue_range(Allocator *allocator, RangeId id) {
     }
 }
 
-static bool is_among(Register reg, RegisterClass class_id, LaneMask lanes) {
+static bool is_among(Register reg, RegisterClass class_id, ColumnMask columns) {
     return reg != NO_REGISTER && register_class(reg) == class_id &&
-           (lanes & lane_bit(register_lane(reg))) != 0;
+           (columns & column_bit(register_column(reg))) != 0;
 }
 
 // The register that saves the hottest move, or else the cheapest.
 static Register choose_register(const Allocator *allocator, const LiveRange *range,
-                                LaneMask lanes) {
+                                ColumnMask columns) {
     const Bundle *bundle = &allocator->bundles.items[range->bundle];
     RegisterClass class_id = range->register_class;
-    Register best = is_among(bundle->reg, class_id, lanes) ? bundle->reg : NO_REGISTER;
+    Register best = is_among(bundle->reg, class_id, columns) ? bundle->reg : NO_REGISTER;
     float best_weight = 0;
-    for (unsigned i = 0; i < MAX_PARTNERS && bundle->partners[i].vreg != NO_VREG; i++) {
-        Register reg = bundle_of(allocator, bundle->partners[i].vreg)->reg;
-        if (bundle->partners[i].weight > best_weight && is_among(reg, class_id, lanes)) {
+    for (unsigned i = 0; i < MAX_COPY_HINTS && bundle->copy_hints[i].vreg != NO_VREG; i++) {
+        Register reg = bundle_of(allocator, bundle->copy_hints[i].vreg)->reg;
+        if (bundle->copy_hints[i].weight > best_weight && is_among(reg, class_id, columns)) {
             best = reg;
-            best_weight = bundle->partners[i].weight;
+            best_weight = bundle->copy_hints[i].weight;
         }
     }
     for (uint32_t i = 0; i < range->use_count; i++) {
         const Use *use = &range->uses[i];
-        if (is_among(use->hint, class_id, lanes) && use->weight > best_weight) {
+        if (is_among(use->hint, class_id, columns) && use->weight > best_weight) {
             best = use->hint;
             best_weight = use->weight;
         }
     }
     const Register *order = allocator->target->allocatable[class_id].registers;
     for (; best == NO_REGISTER; order++) {
-        best = is_among(*order, class_id, lanes) ? *order : NO_REGISTER;
+        best = is_among(*order, class_id, columns) ? *order : NO_REGISTER;
     }
     return best;
 }
 
-// The cost of leaving the range at home, or of storing and reloading it around each call.
+// The cost of leaving the range spilled, or of storing and reloading it around each call.
 static float cost_without_saved_register(const Allocator *allocator, const LiveRange *range) {
     float calls = 0;
     for (uint32_t i = 0; i < range->segment_count; i++) {
@@ -76,59 +76,58 @@ static bool is_worth_saving(Allocator *allocator, const LiveRange *range) {
     if (isinf(range->spill_weight)) {
         return true;
     }
-    allocator->declined_cost += cost_without_saved_register(allocator, range);
-    return allocator->declined_cost >= allocator->saving_cost;
+    allocator->cost_of_not_saving += cost_without_saved_register(allocator, range);
+    return allocator->cost_of_not_saving >= allocator->saving_cost;
 }
 
 static bool try_assign(Allocator *allocator, RangeId id) {
     const LiveRange *range = &allocator->ranges.items[id];
     const RegisterFile *file = &allocator->files[range->register_class];
-    LaneMask lanes = free_lanes(&file->taken, file->allocatable, range);
-    if ((lanes & ~file->unpaid) != 0) {
-        lanes &= ~file->unpaid;
-    } else if (lanes == 0 || !is_worth_saving(allocator, range)) {
+    ColumnMask columns = free_columns(&file->taken, file->allocatable, range);
+    if ((columns & ~file->unsaved) != 0) {
+        columns &= ~file->unsaved;
+    } else if (columns == 0 || !is_worth_saving(allocator, range)) {
         return false;
     }
-    assign_register(allocator, id, choose_register(allocator, range, lanes));
+    assign_register(allocator, id, choose_register(allocator, range, columns));
     return true;
 }
 
 // The weight of the heaviest range in the way, or `limit` if that is less or there are too many.
-static float heaviest_tenant(Allocator *allocator, const LiveRange *range, Register reg,
-                             float limit) {
+static float heaviest_interference(Allocator *allocator, const LiveRange *range, Register reg,
+                                   float limit) {
     const Occupancy *taken = &allocator->files[range->register_class].taken;
     float heaviest = 0;
     unsigned count = 0;
     for (uint32_t i = 0; i < range->segment_count; i++) {
-        Position from = range->segments[i].from;
-        Position to = range->segments[i].to;
-        allocator->eviction_budget -= 1 + ((to - from) / POSITIONS_PER_ROW / 4);
-        while (from < to && (from = occupancy_first(taken, register_lane(reg), from, to)) < to) {
-            const Tenancy *tenancy = find_tenancy(allocator, reg, from);
-            heaviest = MAX(heaviest, allocator->ranges.items[tenancy->range].spill_weight);
+        ProgramPoint from = range->segments[i].from;
+        ProgramPoint to = range->segments[i].to;
+        allocator->eviction_budget -= 1 + ((to - from) / POINTS_PER_ROW / 4);
+        while (from < to && (from = occupancy_first(taken, register_column(reg), from, to)) < to) {
+            const Assignment *assignment = find_assignment(allocator, reg, from);
+            heaviest = MAX(heaviest, allocator->ranges.items[assignment->range].spill_weight);
             if (heaviest >= limit || ++count > MAX_EVICTED_SEGMENTS) {
                 return limit;
             }
-            from = tenancy->to;
+            from = assignment->to;
         }
     }
     return heaviest;
 }
 
-static void evict_tenants(Allocator *allocator, const LiveRange *range, Register reg) {
+static void evict_interference(Allocator *allocator, const LiveRange *range, Register reg) {
     const Occupancy *taken = &allocator->files[range->register_class].taken;
     for (uint32_t i = 0; i < range->segment_count; i++) {
-        Position from = range->segments[i].from;
-        Position to = range->segments[i].to;
-        while ((from = occupancy_first(taken, register_lane(reg), from, to)) < to) {
-            RangeId tenant = find_tenancy(allocator, reg, from)->range;
-            const LiveRange *evicted = &allocator->ranges.items[tenant];
+        ProgramPoint from = range->segments[i].from;
+        ProgramPoint to = range->segments[i].to;
+        while ((from = occupancy_first(taken, register_column(reg), from, to)) < to) {
+            RangeId victim = find_assignment(allocator, reg, from)->range;
+            const LiveRange *evicted = &allocator->ranges.items[victim];
             allocator->eviction_budget -= (SEGMENT_STEPS * evicted->segment_count) +
-                                          evicted->use_count +
-                                          (evicted->length / POSITIONS_PER_ROW);
+                                          evicted->use_count + (evicted->length / POINTS_PER_ROW);
             allocator->counters->evictions++;
-            unassign_register(allocator, tenant);
-            enqueue_range(allocator, tenant);
+            unassign_register(allocator, victim);
+            enqueue_range(allocator, victim);
         }
     }
 }
@@ -143,9 +142,9 @@ static bool try_evict(Allocator *allocator, RangeId id) {
     }
     Register best = NO_REGISTER;
     float lightest = range->spill_weight;
-    FOR_EACH_BIT (lane, free_lanes(&file->fixed, file->allocatable & ~file->unpaid, range)) {
-        Register reg = lane_register(range->register_class, lane);
-        float weight = heaviest_tenant(allocator, range, reg, lightest);
+    FOR_EACH_BIT (column, free_columns(&file->fixed, file->allocatable & ~file->unsaved, range)) {
+        Register reg = column_register(range->register_class, column);
+        float weight = heaviest_interference(allocator, range, reg, lightest);
         if (weight < lightest) {
             lightest = weight;
             best = reg;
@@ -154,7 +153,7 @@ static bool try_evict(Allocator *allocator, RangeId id) {
     if (best == NO_REGISTER) {
         return false;
     }
-    evict_tenants(allocator, range, best);
+    evict_interference(allocator, range, best);
     assign_register(allocator, id, best);
     return true;
 }
@@ -167,7 +166,7 @@ static void place_range(Allocator *allocator, RangeId id) {
     if (isinf(range->spill_weight)) {
         error_raise(allocator->arena->error, ERROR_INTERNAL,
                     "machine instruction %u needs more registers than there are",
-                    position_instruction(range_start(range)));
+                    point_instruction(range_start(range)));
     }
     queue_push(allocator->arena, &allocator->to_split, float_priority(range->spill_cost), id);
 }
@@ -187,8 +186,8 @@ static bool has_uses_to_connect(const Allocator *allocator, const LiveRange *ran
     if (range->use_count == 0) {
         return false;
     }
-    BlockId first = block_at(allocator, range->uses[0].position);
-    return first != block_at(allocator, range->uses[range->use_count - 1].position) ||
+    BlockId first = block_at(allocator, range->uses[0].point);
+    return first != block_at(allocator, range->uses[range->use_count - 1].point) ||
            (machine_block(allocator, first)->loop != NO_BLOCK && spans_blocks(allocator, range));
 }
 
@@ -217,12 +216,12 @@ static bool is_overcrowded(const Allocator *allocator) {
 void assign_ranges(Allocator *allocator) {
     bool is_crowded = allocator->ranges.count > MAX_MEAN_PRESSURE && is_overcrowded(allocator);
     uint32_t count = allocator->ranges.count;
-    VECTOR_RESERVE(allocator->arena, &allocator->tenancies, 2 * (size_t)count);
+    VECTOR_RESERVE(allocator->arena, &allocator->assignments, 2 * (size_t)count);
     RangeId *locals = ARENA_ARRAY(allocator->arena, RangeId, count);
     uint32_t local_count = 0;
     for (RangeId id = 0; id < count; id++) {
         const LiveRange *range = &allocator->ranges.items[id];
-        if (allocator->bundles.items[range->bundle].is_stranded ||
+        if (allocator->bundles.items[range->bundle].is_live_everywhere ||
             (is_crowded && range->length / MAX_LENGTH_PER_USE > range->use_count)) {
             split_at_every_use(allocator, id);
         } else if (spans_blocks(allocator, range)) {

@@ -21,13 +21,13 @@ typedef struct Member {
     Segment definition;
     uint32_t read;       // the last that the backward walk has not passed
     uint32_t reads_left; // that one and those before it
-    Position to;         // of the segment being traced
+    ProgramPoint to;     // of the segment being traced
     uint32_t segment_count;
 } Member;
 
 typedef struct Traced {
-    Position from;
-    Position to;
+    ProgramPoint from;
+    ProgramPoint to;
     uint32_t member;
 } Traced;
 
@@ -49,11 +49,10 @@ typedef struct Liveness {
     VECTOR(Traced) traced; // the last first
 } Liveness;
 
-bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, Position position) {
+bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, ProgramPoint point) {
     const Segments *segments = &bundle_of(allocator, vreg)->segments;
-    const Segment *found =
-        &segments->items[find_segment(segments->items, segments->count, position)];
-    return found->vreg == vreg && found->from <= position && position < found->to;
+    const Segment *found = &segments->items[find_segment(segments->items, segments->count, point)];
+    return found->vreg == vreg && found->from <= point && point < found->to;
 }
 
 static void add_block(BlockSet *set, BlockId block) {
@@ -88,17 +87,17 @@ static void need_on_entry(Liveness *liveness, BlockId id, uint64_t members) {
 }
 
 static void mark_definitions_and_reads(Liveness *liveness) {
-    const Mention *mentions = liveness->scan->mentions;
+    const Occurrence *occurrences = liveness->scan->occurrences;
     for (uint32_t i = 0; i < liveness->member_count; i++) {
         const Member *member = &liveness->members[i];
-        BlockId home = block_at(liveness->allocator, member->definition.from);
-        liveness->blocks[home].defined |= (uint64_t)1 << i;
-        add_block(&liveness->touched, home);
+        BlockId defining = block_at(liveness->allocator, member->definition.from);
+        liveness->blocks[defining].defined |= (uint64_t)1 << i;
+        add_block(&liveness->touched, defining);
         uint32_t read = member->read;
         for (uint32_t left = member->reads_left; left > 0; left--) {
-            BlockId block = block_at(liveness->allocator, mentions[read].use.position);
+            BlockId block = block_at(liveness->allocator, occurrences[read].use.point);
             need_on_entry(liveness, block, (uint64_t)1 << i);
-            read = mentions[read].earlier_read;
+            read = occurrences[read].earlier_read;
         }
     }
 }
@@ -121,15 +120,16 @@ static void propagate(Liveness *liveness) {
 }
 
 // Where the member's last read in the block ends, or else its definition.
-static Position end_in_block(const Liveness *liveness, Member *member, const MachineBlock *block) {
-    const Mention *mentions = liveness->scan->mentions;
-    Position end = 0;
+static ProgramPoint end_in_block(const Liveness *liveness, Member *member,
+                                 const MachineBlock *block) {
+    const Occurrence *occurrences = liveness->scan->occurrences;
+    ProgramPoint end = 0;
     for (; member->reads_left > 0; member->reads_left--) {
-        const Mention *read = &mentions[member->read];
-        if (read->use.position < block_start(block)) {
+        const Occurrence *read = &occurrences[member->read];
+        if (read->use.point < block_start(block)) {
             break;
         }
-        end = read->use.position < block_end(block) ? MAX(end, read->read_end) : end;
+        end = read->use.point < block_end(block) ? MAX(end, read->read_end) : end;
         member->read = read->earlier_read;
     }
     bool is_defined_here =
@@ -137,7 +137,7 @@ static Position end_in_block(const Liveness *liveness, Member *member, const Mac
     return is_defined_here ? MAX(end, member->definition.to) : end;
 }
 
-static void close_segment(Liveness *liveness, uint32_t member, Position from) {
+static void close_segment(Liveness *liveness, uint32_t member, ProgramPoint from) {
     liveness->members[member].segment_count++;
     VECTOR_PUSH(liveness->allocator->arena, &liveness->traced,
                 (Traced){from, liveness->members[member].to, member});
@@ -146,7 +146,7 @@ static void close_segment(Liveness *liveness, uint32_t member, Position from) {
 // Walks the touched blocks backwards, and clears them. A definition always starts a segment.
 static void trace_segments(Liveness *liveness) {
     uint64_t open = 0; // live at `edge`, the start of the block after this
-    Position edge = 0;
+    ProgramPoint edge = 0;
     BlockId id = NO_BLOCK;
     while ((id = take_last_block(liveness, &liveness->touched)) != NO_BLOCK) {
         const MachineBlock *block = machine_block(liveness->allocator, id);
@@ -174,7 +174,7 @@ static void trace_segments(Liveness *liveness) {
     }
 }
 
-static void deal_segments(Liveness *liveness) {
+static void distribute_segments(Liveness *liveness) {
     Allocator *allocator = liveness->allocator;
     Segment *storage = ARENA_ARRAY(allocator->arena, Segment, liveness->traced.count);
     for (uint32_t i = 0; i < liveness->member_count; i++) {
@@ -193,10 +193,10 @@ static void deal_segments(Liveness *liveness) {
 }
 
 // Counts every member as live everywhere.
-static void strand_members(Liveness *liveness) {
+static void assume_live_everywhere(Liveness *liveness) {
     for (uint32_t i = 0; i < liveness->member_count; i++) {
         Member *member = &liveness->members[i];
-        member->bundle->is_stranded = true;
+        member->bundle->is_live_everywhere = true;
         member->to = liveness->allocator->end;
         close_segment(liveness, i, member->definition.from);
         member->to = cut_before(member->definition.from);
@@ -220,13 +220,13 @@ static void trace_group(Liveness *liveness) {
         VECTOR_RESERVE(allocator->arena, &liveness->traced, 4 * (size_t)liveness->member_count);
     }
     if (allocator->analysis_budget < 0) {
-        strand_members(liveness);
+        assume_live_everywhere(liveness);
     } else {
         mark_definitions_and_reads(liveness);
         propagate(liveness);
         trace_segments(liveness);
     }
-    deal_segments(liveness);
+    distribute_segments(liveness);
     liveness->member_count = 0;
 }
 

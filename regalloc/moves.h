@@ -3,10 +3,10 @@
 
 #include "regalloc/allocator.h"
 
-// The moves of one stage happen all at once. An instruction has three stages, each named for the
-// position that it leads to. The last is for the move of a tied operand, or a jump's moves.
+// The moves that lead to one point happen all at once, as a parallel move. Those that lead to
+// POINT_LATE are the move of a tied operand, or a jump's moves.
 typedef struct PendingMove {
-    Position stage;
+    ProgramPoint point;
     Location from;
     Location to;
     Vreg vreg;
@@ -32,13 +32,13 @@ static inline void add_move(Resolver *resolver, PendingMove move) {
     }
 }
 
-static inline PendingMove move_of(const Resolver *resolver, Vreg vreg, Position stage,
+static inline PendingMove move_of(const Resolver *resolver, Vreg vreg, ProgramPoint point,
                                   Location from, Location to) {
-    return (PendingMove){stage, from, to, vreg,
+    return (PendingMove){point, from, to, vreg,
                          resolver->allocator->function->vregs.items[vreg].type};
 }
 
-// stores.c: adds the stores that are needed to `moves`.
+// spill_stores.c: adds the stores that are needed to `moves`.
 void place_stores(Resolver *resolver);
 
 // parallel_move.c: writes the function's moves.

@@ -1,4 +1,4 @@
-// Puts each stage's moves in an order that reads every location before it is overwritten.
+// Puts each parallel move in an order that reads every location before it is overwritten.
 //
 // A cycle is broken through a free register, or else a slot. A move between two places in memory
 // goes through a free register, or else one that is saved and restored around it.
@@ -12,7 +12,7 @@ enum {
     SPARE_SLOT_SIZE = 16,
 };
 
-// What the stage being ordered does with one register or slot.
+// What the parallel move does with one register or slot.
 typedef struct Cell {
     uint32_t readers;
     uint32_t writer; // one more than the move's index, or 0
@@ -21,7 +21,7 @@ typedef struct Cell {
 typedef struct Sequencer {
     Allocator *allocator;
     Cell *cells;
-    PendingMove *moves; // of one stage
+    PendingMove *moves; // of one point
     uint32_t count;
     RegisterMask reserved; // the sources, and what holds the value that breaks a cycle
     Location cycle_slot;
@@ -46,30 +46,31 @@ static Location spare_slot(const Sequencer *sequencer, Location *slot) {
     return *slot;
 }
 
-// Where the values that outlive the stage are.
-static Position position_after(const Allocator *allocator, Position stage) {
-    const MachineBlock *block = machine_block(allocator, block_at(allocator, stage));
-    if (stage != block_end(block) - 1 || !ends_in_jump(allocator->function, block)) {
-        return stage;
+// Where the values that outlive the moves are.
+static ProgramPoint point_after(const Allocator *allocator, ProgramPoint point) {
+    const MachineBlock *block = machine_block(allocator, block_at(allocator, point));
+    if (point != block_end(block) - 1 || !ends_in_jump(allocator->function, block)) {
+        return point;
     }
     return block_start(
         machine_block(allocator, *machine_edges(allocator->function, block->successors)));
 }
 
-// A caller-saved register that the stage does not touch and nothing lives in, or NO_REGISTER.
+// A caller-saved register that the moves do not touch and nothing lives in, or NO_REGISTER.
 static Register free_register(const Sequencer *sequencer, RegisterClass class_id) {
     const Allocator *allocator = sequencer->allocator;
     const RegisterFile *file = &allocator->files[class_id];
-    Position position = position_after(allocator, sequencer->moves[0].stage);
-    LaneMask lanes = file->allocatable &
-                     ~class_lanes(sequencer->reserved | allocator->target->callee_saved, class_id);
-    lanes = occupancy_free(&file->taken, lanes, position, position + 1);
-    return lanes == 0 ? NO_REGISTER : lane_register(class_id, (unsigned)__builtin_ctz(lanes));
+    ProgramPoint point = point_after(allocator, sequencer->moves[0].point);
+    ColumnMask columns =
+        file->allocatable &
+        ~class_columns(sequencer->reserved | allocator->target->callee_saved, class_id);
+    columns = occupancy_free(&file->taken, columns, point, point + 1);
+    return columns == 0 ? NO_REGISTER : column_register(class_id, (unsigned)__builtin_ctz(columns));
 }
 
 static void write_direct(Sequencer *sequencer, PendingMove move, Location from, Location to) {
     VECTOR_PUSH(sequencer->allocator->arena, &sequencer->allocator->function->moves,
-                (MachineMove){position_instruction(move.stage), from, to, move.vreg, move.type});
+                (MachineMove){point_instruction(move.point), from, to, move.vreg, move.type});
 }
 
 static void write_move(Sequencer *sequencer, PendingMove move) {
@@ -80,7 +81,7 @@ static void write_move(Sequencer *sequencer, PendingMove move) {
     RegisterClass class_id = register_class_for(move.type);
     Register through = free_register(sequencer, class_id);
     bool borrows = through == NO_REGISTER;
-    PendingMove saving = {.stage = move.stage,
+    PendingMove saving = {.point = move.point,
                           .vreg = NO_VREG,
                           .type = class_id == CLASS_INTEGER ? SSA_I64 : SSA_V128};
     if (borrows) {
@@ -122,7 +123,7 @@ static void break_cycle(Sequencer *sequencer, uint32_t index) {
     } else {
         sequencer->reserved |= register_bit(aside);
     }
-    write_move(sequencer, (PendingMove){move.stage, move.from, aside, move.vreg, move.type});
+    write_move(sequencer, (PendingMove){move.point, move.from, aside, move.vreg, move.type});
     Cell *source = cell_of(sequencer, move.from);
     source->readers = 0;
     cell_of(sequencer, move.to)->writer = 0;
@@ -132,7 +133,7 @@ static void break_cycle(Sequencer *sequencer, uint32_t index) {
     sequencer->reserved = reserved;
 }
 
-static void sequence_stage(Sequencer *sequencer) {
+static void sequence_parallel_move(Sequencer *sequencer) {
     sequencer->reserved = 0;
     for (uint32_t i = 0; i < sequencer->count; i++) {
         const PendingMove *move = &sequencer->moves[i];
@@ -163,7 +164,7 @@ void sequence_moves(Resolver *resolver) {
     }
     SortItem *order = ARENA_ARRAY(arena, SortItem, count);
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = (SortItem){resolver->moves.items[i].stage, i};
+        order[i] = (SortItem){resolver->moves.items[i].point, i};
     }
     sort_items(arena, order, count);
     Sequencer sequencer = {
@@ -178,7 +179,7 @@ void sequence_moves(Resolver *resolver) {
     for (uint32_t i = 0; i < count; i++) {
         sequencer.moves[sequencer.count++] = resolver->moves.items[order[i].index];
         if (i + 1 == count || order[i + 1].key != order[i].key) {
-            sequence_stage(&sequencer);
+            sequence_parallel_move(&sequencer);
             sequencer.count = 0;
         }
     }

@@ -25,7 +25,7 @@ void regalloc_within(MachineFunction *function, AllocationBudgets budgets,
         .disabled_techniques = options->disabled_techniques,
         .counters = counters,
         .report = report,
-        .end = position_at(function->instructions.count, POINT_GAP),
+        .end = point_at(function->instructions.count, POINT_GAP),
         .analysis_budget = budgets.analysis,
         .eviction_budget = budgets.eviction,
         .region_budget = budgets.region_splitting,
@@ -35,14 +35,14 @@ void regalloc_within(MachineFunction *function, AllocationBudgets budgets,
     compute_liveness(&allocator, &scan);
     coalesce(&allocator, &scan);
     build_ranges(&allocator, &scan);
-    plan_frameless_blocks(&allocator);
+    choose_frameless_blocks(&allocator);
     reserve_fixed_registers(&allocator, &scan);
     release_scan(allocator.arena, &scan);
     assign_ranges(&allocator);
     collect_pieces(&allocator);
     assign_slots(&allocator);
     resolve_moves(&allocator);
-    forward_reloads(&allocator);
+    remove_redundant_reloads(&allocator);
     place_frame(&allocator);
     count_moves(&allocator);
     if (report != NULL) {

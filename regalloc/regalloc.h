@@ -1,4 +1,5 @@
-// Register allocation: gives each operand a location, and adds the moves between them.
+// Register allocation: a machine function over vregs in, the same function out with a location for
+// each operand and the moves between them. It reads constraints, and no opcode of a target.
 #pragma once
 
 #include "munch/machine.h"

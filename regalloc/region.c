@@ -34,7 +34,7 @@ static uint32_t exit_junction(const MachineFunction *function, BlockId id) {
                                          : (2 * id) + 1;
 }
 
-static uint32_t node_for(Region *region, uint32_t junction, LaneMask free) {
+static uint32_t node_for(Region *region, uint32_t junction, ColumnMask free) {
     uint32_t node = region->node_of[junction];
     if (node >= region->nodes.count || region->nodes.items[node].junction != junction) {
         node = region->nodes.count;
@@ -47,8 +47,8 @@ static uint32_t node_for(Region *region, uint32_t junction, LaneMask free) {
 
 // Finds where the range starts and ends in the block. Returns whether it is there at all.
 static bool clip_to_block(const LiveRange *range, const MachineBlock *block, Visit *visit) {
-    Position start = block_start(block);
-    Position end = block_end(block);
+    ProgramPoint start = block_start(block);
+    ProgramPoint end = block_end(block);
     const Segment *last =
         &range->segments[find_segment(range->segments, range->segment_count, end - 1)];
     if (last->from >= end || last->to <= start) {
@@ -78,23 +78,23 @@ static void measure_gains(const Region *region, Visit *visit) {
 static void measure_freedom(const Region *region, Visit *visit) {
     const Occupancy *occupancy = region->occupancy;
     const Use *uses = region->range->uses;
-    LaneMask lanes = region->lanes;
-    Position from = visit->from;
-    Position to = visit->to;
+    ColumnMask columns = region->columns;
+    ProgramPoint from = visit->from;
+    ProgramPoint to = visit->to;
     if (has_uses(visit)) {
-        Position after_first = MIN(cut_after(uses[visit->first_use].position), to);
-        Position before_last = MAX(cut_before(uses[visit->end_use - 1].position), from);
-        visit->free_to_first_use = occupancy_free(occupancy, lanes, from, after_first);
-        visit->free_from_last_use = occupancy_free(occupancy, lanes, before_last, to);
+        ProgramPoint after_first = MIN(cut_after(uses[visit->first_use].point), to);
+        ProgramPoint before_last = MAX(cut_before(uses[visit->end_use - 1].point), from);
+        visit->free_to_first_use = occupancy_free(occupancy, columns, from, after_first);
+        visit->free_from_last_use = occupancy_free(occupancy, columns, before_last, to);
     } else {
-        visit->free_to_first_use = occupancy_free(occupancy, lanes, from, to);
+        visit->free_to_first_use = occupancy_free(occupancy, columns, from, to);
         visit->free_from_last_use = visit->free_to_first_use;
     }
     visit->free_at_entry =
         visit->free_to_first_use |
-        occupancy_free(occupancy, lanes & ~visit->free_to_first_use, from, from + 1);
+        occupancy_free(occupancy, columns & ~visit->free_to_first_use, from, from + 1);
     visit->free_at_exit =
-        visit->free_from_last_use | occupancy_free(occupancy, lanes & ~visit->free_from_last_use,
+        visit->free_from_last_use | occupancy_free(occupancy, columns & ~visit->free_from_last_use,
                                                    MAX(cut_before(to - 1), from), to);
 }
 
@@ -131,14 +131,14 @@ static Visit *find_visit(const Region *region, BlockId id) {
     return is_valid ? &region->visits.items[index] : NULL;
 }
 
-static void reach_node(Region *region, uint32_t id, LaneMask lanes) {
+static void reach_node(Region *region, uint32_t id, ColumnMask columns) {
     if (id == NO_NODE) {
         return;
     }
     Node *node = &region->nodes.items[id];
-    lanes &= ~(node->lanes | node->blocked);
-    node->lanes |= lanes;
-    if (lanes != 0 && !node->is_queued) {
+    columns &= ~(node->columns | node->blocked);
+    node->columns |= columns;
+    if (columns != 0 && !node->is_queued) {
         node->is_queued = true;
         float frequency = machine_block(region->allocator, node->junction / 2)->frequency;
         queue_push(region->allocator->arena, &region->queue, float_priority(frequency), id);
@@ -148,11 +148,11 @@ static void reach_node(Region *region, uint32_t id, LaneMask lanes) {
 static void visit_uses(Region *region) {
     const Allocator *allocator = region->allocator;
     const LiveRange *range = region->range;
-    LaneMask useful = 0;
+    ColumnMask useful = 0;
     for (uint32_t first = 0, end = 0; first < range->use_count; first = end) {
-        BlockId id = block_at(allocator, range->uses[first].position);
-        Position limit = block_end(machine_block(allocator, id));
-        while (end < range->use_count && range->uses[end].position < limit) {
+        BlockId id = block_at(allocator, range->uses[first].point);
+        ProgramPoint limit = block_end(machine_block(allocator, id));
+        while (end < range->use_count && range->uses[end].point < limit) {
             end++;
         }
         const Visit *visit = add_visit(region, id, first, end);
@@ -161,7 +161,7 @@ static void visit_uses(Region *region) {
         useful |= visit->entry == NO_NODE ? 0 : visit->free_to_first_use;
         useful |= visit->exit == NO_NODE ? 0 : visit->free_from_last_use;
     }
-    region->lanes = useful;
+    region->columns = useful;
 }
 
 // Carries a node's registers through one of its blocks.
@@ -169,7 +169,7 @@ static void pass_through(Region *region, uint32_t node, BlockId id) {
     const Visit *visit = find_visit(region, id);
     if (visit != NULL && !has_uses(visit) && (visit->entry == node || visit->exit == node)) {
         reach_node(region, visit->entry == node ? visit->exit : visit->entry,
-                   region->nodes.items[node].lanes & visit->free_to_first_use);
+                   region->nodes.items[node].columns & visit->free_to_first_use);
     }
 }
 
@@ -203,8 +203,8 @@ static void expand(Region *region, uint32_t id) {
     }
     Node *node = &region->nodes.items[id];
     node->is_queued = false;
-    node->lanes &= ~node->blocked;
-    if (node->lanes == 0) {
+    node->columns &= ~node->blocked;
+    if (node->columns == 0) {
         return;
     }
     SsaList list = other_blocks(region, node->junction);
@@ -230,13 +230,13 @@ static Region *region_of(Allocator *allocator) {
     return allocator->region;
 }
 
-Region *survey_region(Allocator *allocator, RangeId id, const Occupancy *occupancy,
-                      LaneMask lanes) {
+Region *grow_region(Allocator *allocator, RangeId id, const Occupancy *occupancy,
+                    ColumnMask columns) {
     Region *region = region_of(allocator);
     region->range = &allocator->ranges.items[id];
     const Bundle *bundle = &allocator->bundles.items[region->range->bundle];
     region->occupancy = occupancy;
-    region->lanes = lanes;
+    region->columns = columns;
     region->store_cost = bundle->is_joined ? 1 : SINGLE_VALUE_STORE_COST;
     region->nodes.count = 0;
     region->visits.count = 0;

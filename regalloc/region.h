@@ -1,8 +1,8 @@
 // The part of the control flow graph in which a range might keep a register between its uses.
 //
-// Edges that share an end form a junction, and the value is in a register on all of a junction's
-// edges or on none. The region grows outward from the uses, hottest junction first, while some
-// register stays free. Its size follows from the uses, however long the range is.
+// Edges that share an end form a junction (LLVM's edge bundle), and the value is in a register on
+// all of a junction's edges or on none. The region grows outward from the uses, hottest junction
+// first, while some register stays free. Its size follows from the uses, however long the range is.
 #pragma once
 
 #include "regalloc/allocator.h"
@@ -13,8 +13,8 @@
 // What the range does in one block. The masks tell which registers are free.
 typedef struct Visit {
     BlockId block;
-    Position from;
-    Position to;
+    ProgramPoint from;
+    ProgramPoint to;
     uint32_t first_use;
     uint32_t end_use;
     uint32_t entry; // its nodes, or NO_NODE where it is not live
@@ -22,10 +22,10 @@ typedef struct Visit {
     float frequency;
     float entry_gain; // from arriving in the register
     float exit_gain;
-    LaneMask free_at_entry;
-    LaneMask free_to_first_use; // with no use, these two cover the whole block
-    LaneMask free_from_last_use;
-    LaneMask free_at_exit;
+    ColumnMask free_at_entry;
+    ColumnMask free_to_first_use; // with no use, these two cover the whole block
+    ColumnMask free_from_last_use;
+    ColumnMask free_at_exit;
 } Visit;
 
 // A junction of the region.
@@ -33,21 +33,21 @@ typedef struct Node {
     uint32_t junction;
     // The registers that could hold the value here. If there are any, the region has every block
     // around the junction.
-    LaneMask lanes;
-    LaneMask blocked;
+    ColumnMask columns;
+    ColumnMask blocked;
     bool is_queued;
     bool is_surrounded;
     bool is_in_register; // in the latest solution
     uint32_t parent;
-    uint32_t product;
-    double pull; // toward the register; of the whole group, at its root
+    uint32_t child;
+    double bias; // toward the register; of the whole group, at its root
 } Node;
 
 struct Region {
     Allocator *allocator;
     const LiveRange *range;
     const Occupancy *occupancy;
-    LaneMask lanes;       // those that reach any junction
+    ColumnMask columns;   // those that reach any junction
     float store_cost;     // against a reload
     float mean_frequency; // of the function's blocks
     uint32_t most_visits;
@@ -61,7 +61,8 @@ struct Region {
 };
 
 // The allocator has one region, so this ends the last.
-Region *survey_region(Allocator *allocator, RangeId id, const Occupancy *occupancy, LaneMask lanes);
+Region *grow_region(Allocator *allocator, RangeId id, const Occupancy *occupancy,
+                    ColumnMask columns);
 
 static inline bool has_uses(const Visit *visit) {
     return visit->first_use != visit->end_use;

@@ -15,7 +15,7 @@ void count_moves(const Allocator *allocator) {
     double reloads = 0;
     for (uint32_t i = 0; i < function->moves.count; i++) {
         const MachineMove *move = &function->moves.items[i];
-        float frequency = frequency_at(allocator, position_at(move->instruction, POINT_GAP));
+        float frequency = frequency_at(allocator, point_at(move->instruction, POINT_GAP));
         if (location_kind(move->to) == LOCATION_SLOT) {
             counters->spills++;
             spills += frequency;
@@ -39,7 +39,7 @@ void report_decision(const Allocator *allocator, RangeId id, const char *what, R
     Text *text = &allocator->report->decisions;
     text_print(text, "v%u%s over %u..%u, weight %.3g, %s", range->segments[0].vreg,
                allocator->bundles.items[range->bundle].is_joined ? "+" : "",
-               position_instruction(range_start(range)), position_instruction(range_end(range) - 1),
+               point_instruction(range_start(range)), point_instruction(range_end(range) - 1),
                (double)range->spill_weight, what);
     if (reg != NO_REGISTER) {
         text_print(text, " %s", allocator->target->register_name(reg));
@@ -50,8 +50,8 @@ void report_decision(const Allocator *allocator, RangeId id, const char *what, R
 static void add_placement(const Allocator *allocator, Segment segment, Location location) {
     if (segment.from < segment.to) {
         VECTOR_PUSH(allocator->arena, &allocator->report->placements,
-                    (Placement){segment.vreg, position_instruction(segment.from),
-                                position_instruction(segment.to - 1) + 1, location});
+                    (Placement){segment.vreg, point_instruction(segment.from),
+                                point_instruction(segment.to - 1) + 1, location});
     }
 }
 
@@ -63,11 +63,11 @@ static void report_bundle(const Allocator *allocator, const Bundle *bundle) {
                bundle->pieces[next_piece].segment.from < rest.to) {
             const Piece *piece = &bundle->pieces[next_piece++];
             add_placement(allocator, (Segment){rest.from, piece->segment.from, rest.vreg},
-                          bundle->home);
+                          bundle->spill_location);
             add_placement(allocator, piece->segment, piece->reg);
             rest.from = piece->segment.to;
         }
-        add_placement(allocator, rest, bundle->is_split ? bundle->home : bundle->reg);
+        add_placement(allocator, rest, bundle->is_split ? bundle->spill_location : bundle->reg);
     }
 }
 

@@ -9,8 +9,8 @@ static void add_store(Resolver *resolver, PendingMove move, bool is_arrival) {
 }
 
 // One end of an edge is its only one: the moves go there.
-static Position edge_stage(const MachineFunction *function, const MachineBlock *from,
-                           const MachineBlock *to) {
+static ProgramPoint edge_point(const MachineFunction *function, const MachineBlock *from,
+                               const MachineBlock *to) {
     return ends_in_jump(function, from) ? block_end(from) - 1 : block_start(to);
 }
 
@@ -20,10 +20,10 @@ static void resolve_entry(Resolver *resolver, const Bundle *bundle, const Piece 
     for (uint32_t i = 0; i < block->predecessors.count; i++) {
         const MachineBlock *from =
             &function->blocks.items[machine_edges(function, block->predecessors)[i]];
-        Position last = block_end(from) - 1;
+        ProgramPoint last = block_end(from) - 1;
         if (last < piece->segment.from || last >= piece->segment.to) {
             add_move(resolver,
-                     move_of(resolver, piece->segment.vreg, edge_stage(function, from, block),
+                     move_of(resolver, piece->segment.vreg, edge_point(function, from, block),
                              split_location_at(bundle, last), piece->reg));
         }
     }
@@ -37,37 +37,38 @@ static void resolve_exit(Resolver *resolver, const Bundle *bundle, const Piece *
     for (uint32_t i = 0; i < block->successors.count; i++) {
         const MachineBlock *to =
             &function->blocks.items[machine_edges(function, block->successors)[i]];
-        Position first = block_start(to);
+        ProgramPoint first = block_start(to);
         bool stays = first >= piece->segment.from && first < piece->segment.to;
         if (!stays && first != allocator->vregs[vreg].definition &&
-            split_location_at(bundle, first) == bundle->home &&
+            split_location_at(bundle, first) == bundle->spill_location &&
             vreg_is_live_at(allocator, vreg, first)) {
-            add_store(
-                resolver,
-                move_of(resolver, vreg, edge_stage(function, block, to), piece->reg, bundle->home),
-                false);
+            add_store(resolver,
+                      move_of(resolver, vreg, edge_point(function, block, to), piece->reg,
+                              bundle->spill_location),
+                      false);
         }
     }
 }
 
 static void resolve_edges(Resolver *resolver, const Bundle *bundle, const Piece *piece) {
     const Allocator *allocator = resolver->allocator;
-    Position definition = allocator->vregs[piece->segment.vreg].definition;
+    ProgramPoint definition = allocator->vregs[piece->segment.vreg].definition;
     BlockId last = block_at(allocator, piece->segment.to - 1);
     for (BlockId id = block_at(allocator, piece->segment.from); id <= last; id++) {
         const MachineBlock *block = machine_block(allocator, id);
         if (block_start(block) >= piece->segment.from && block_start(block) != definition) {
             resolve_entry(resolver, bundle, piece, block);
         }
-        if (block_end(block) <= piece->segment.to && location_kind(bundle->home) == LOCATION_SLOT) {
+        if (block_end(block) <= piece->segment.to &&
+            location_kind(bundle->spill_location) == LOCATION_SLOT) {
             resolve_exit(resolver, bundle, piece, block);
         }
     }
 }
 
-static bool is_block_boundary(const Allocator *allocator, Position position) {
-    return position == allocator->end ||
-           position == block_start(machine_block(allocator, block_at(allocator, position)));
+static bool is_block_boundary(const Allocator *allocator, ProgramPoint point) {
+    return point == allocator->end ||
+           point == block_start(machine_block(allocator, block_at(allocator, point)));
 }
 
 static bool continues(const Piece *earlier, const Piece *later) {
@@ -89,8 +90,8 @@ static void resolve_bundle(Resolver *resolver, const Bundle *bundle) {
             add_move(resolver,
                      move_of(resolver, segment.vreg, segment.from, piece[-1].reg, piece->reg));
         } else {
-            add_move(resolver,
-                     move_of(resolver, segment.vreg, segment.from, bundle->home, piece->reg));
+            add_move(resolver, move_of(resolver, segment.vreg, segment.from, bundle->spill_location,
+                                       piece->reg));
             reloaded_in = block_at(allocator, segment.from);
         }
         resolve_edges(resolver, bundle, piece);
@@ -98,8 +99,10 @@ static void resolve_bundle(Resolver *resolver, const Bundle *bundle) {
         if (!moves_on && !is_block_boundary(allocator, segment.to) &&
             block_at(allocator, segment.to) != reloaded_in &&
             vreg_is_live_at(allocator, segment.vreg, segment.to)) {
-            add_store(resolver,
-                      move_of(resolver, segment.vreg, segment.to, piece->reg, bundle->home), false);
+            add_store(
+                resolver,
+                move_of(resolver, segment.vreg, segment.to, piece->reg, bundle->spill_location),
+                false);
         }
     }
 }
@@ -113,21 +116,22 @@ static void resolve_jump(Resolver *resolver, uint32_t index) {
         machine_block(allocator, *machine_edges(function, block->successors));
     const MachineOperand *parameters =
         machine_operands(function, &function->instructions.items[target->first]);
-    Position stage = position_at(index, POINT_LATE);
+    ProgramPoint point = point_at(index, POINT_LATE);
     for (uint32_t i = 0; i < jump->operand_count; i++) {
         Vreg argument = machine_operands(function, jump)[i].vreg;
         Vreg parameter = parameters[i].vreg;
         const Bundle *bundle = bundle_of(allocator, parameter);
         bool is_coalesced = allocator->vregs[argument].bundle == allocator->vregs[parameter].bundle;
-        Location from = location_at(allocator, argument, stage);
+        Location from = location_at(allocator, argument, point);
         Location to = location_at(allocator, parameter, block_start(target));
-        if (is_coalesced && to == bundle->home && from != to) {
-            add_store(resolver, move_of(resolver, argument, stage, from, to), false);
+        if (is_coalesced && to == bundle->spill_location && from != to) {
+            add_store(resolver, move_of(resolver, argument, point, from, to), false);
             continue;
         }
-        add_move(resolver, move_of(resolver, parameter, stage, from, to));
-        if (!is_coalesced && to != bundle->home) {
-            add_store(resolver, move_of(resolver, parameter, stage, from, bundle->home), true);
+        add_move(resolver, move_of(resolver, parameter, point, from, to));
+        if (!is_coalesced && to != bundle->spill_location) {
+            add_store(resolver, move_of(resolver, parameter, point, from, bundle->spill_location),
+                      true);
         }
     }
 }
@@ -143,7 +147,7 @@ static void resolve_tie(Resolver *resolver, uint32_t index) {
         SWAP(operands[1].location, operands[2].location);
         instruction->flags ^= MACHINE_EXCHANGED;
     }
-    add_move(resolver, move_of(resolver, operands[1].vreg, position_at(index, POINT_LATE),
+    add_move(resolver, move_of(resolver, operands[1].vreg, point_at(index, POINT_LATE),
                                operands[1].location, result));
     operands[1].location = result;
 }
@@ -157,14 +161,14 @@ static void resolve_instruction(Resolver *resolver, uint32_t index) {
         if (operand->kind == OPERAND_CLOBBER) {
             continue;
         }
-        Position position = operand_position(index, operand->kind);
-        Location location = location_at(allocator, operand->vreg, position);
+        ProgramPoint point = operand_point(index, operand->kind);
+        Location location = location_at(allocator, operand->vreg, point);
         if (operand->kind == OPERAND_USE_FIXED) {
             add_move(resolver,
-                     move_of(resolver, operand->vreg, position + 1, location, operand->location));
+                     move_of(resolver, operand->vreg, point + 1, location, operand->location));
         } else if (operand->kind == OPERAND_DEFINE_FIXED) {
             add_move(resolver,
-                     move_of(resolver, operand->vreg, position, operand->location, location));
+                     move_of(resolver, operand->vreg, point, operand->location, location));
         } else {
             operand->location = location;
         }

@@ -1,10 +1,10 @@
 // The one walk over the code before assignment. It gives each vreg a bundle of its own, and lists
-// what the later phases need: every mention of a vreg, the moves that coalescing could save, and
+// what the later phases need: every occurrence of a vreg, the moves that coalescing could save, and
 // the registers that operands and calls reserve.
 #include "regalloc/scan.h"
 
-// What a mention costs with its value at home, against a reload.
-static const float COST_AT_HOME[] = {
+// What an occurrence costs with its value spilled, against a reload.
+static const float COST_WHEN_SPILLED[] = {
     [OPERAND_USE] = 1,
     [OPERAND_USE_ANY] = 0.5F, // a memory operand
     [OPERAND_USE_LATE] = 1,
@@ -29,36 +29,37 @@ static bool is_among_kinds(OperandKind kind, unsigned kinds) {
     return (kinds >> kind & 1) != 0;
 }
 
-static void define_vreg(Allocator *allocator, Scan *scan, Vreg vreg, Position position) {
+static void define_vreg(Allocator *allocator, Scan *scan, Vreg vreg, ProgramPoint point) {
     const VregInfo *info = &allocator->function->vregs.items[vreg];
-    bool rebuilt =
+    bool rematerialized =
         info->constant != NO_CONSTANT && technique_is_on(allocator, TECHNIQUE_REMATERIALIZATION);
     BundleId id = allocator->bundles.count++;
-    scan->definitions[id] = (Segment){position, cut_after(position), vreg};
+    scan->definitions[id] = (Segment){point, cut_after(point), vreg};
     scan->classes |= 1U << register_class_for(info->type);
-    allocator->vregs[vreg] = (VregState){position, id};
+    allocator->vregs[vreg] = (VregState){point, id};
     allocator->bundles.items[id] = (Bundle){
         .segments = {&scan->definitions[id], 1, 1},
         .joined = id,
-        .partners = {{NO_VREG, 0}, {NO_VREG, 0}},
-        .home = rebuilt ? location_of(LOCATION_CONSTANT, info->constant) : NO_LOCATION,
+        .copy_hints = {{NO_VREG, 0}, {NO_VREG, 0}},
+        .spill_location =
+            rematerialized ? location_of(LOCATION_CONSTANT, info->constant) : NO_LOCATION,
         .type = info->type,
         .reg = NO_REGISTER,
     };
 }
 
-static void note_read(Scan *scan, Mention *mention, bool is_late) {
-    VregReads *reads = &scan->reads[mention->vreg];
-    mention->read_end = mention->use.position + 1 + is_late;
-    mention->earlier_read = reads->last;
-    reads->last = scan->mention_count;
-    reads->first_end = reads->count == 0 ? mention->read_end : reads->first_end;
-    reads->last_end = MAX(reads->last_end, mention->read_end);
+static void note_read(Scan *scan, Occurrence *occurrence, bool is_late) {
+    VregReads *reads = &scan->reads[occurrence->vreg];
+    occurrence->read_end = occurrence->use.point + 1 + is_late;
+    occurrence->earlier_read = reads->last;
+    reads->last = scan->occurrence_count;
+    reads->first_end = reads->count == 0 ? occurrence->read_end : reads->first_end;
+    reads->last_end = MAX(reads->last_end, occurrence->read_end);
     reads->count++;
 }
 
-static void reserve(const Allocator *allocator, Scan *scan, RegisterMask registers, Position from,
-                    Position to) {
+static void reserve(const Allocator *allocator, Scan *scan, RegisterMask registers,
+                    ProgramPoint from, ProgramPoint to) {
     if (registers != 0) {
         VECTOR_PUSH(allocator->arena, &scan->reservations, (Reservation){registers, from, to});
     }
@@ -74,12 +75,12 @@ static void reserve_for_instruction(const Allocator *allocator, Scan *scan, uint
         read |= is_among_kinds(operands[i].kind, KINDS_READ_IN_PLACE) ? bit : 0;
         written |= is_among_kinds(operands[i].kind, KINDS_WRITTEN_IN_PLACE) ? bit : 0;
     }
-    Position late = position_at(index, POINT_LATE);
+    ProgramPoint late = point_at(index, POINT_LATE);
     bool is_tied = read != 0 && operands[0].kind == OPERAND_DEFINE_TIED;
-    reserve(allocator, scan, read, position_at(index, POINT_EARLY), late + is_tied);
+    reserve(allocator, scan, read, point_at(index, POINT_EARLY), late + is_tied);
     // What a label defines is there from the start of the block.
     bool is_label = instruction->opcode == MACHINE_LABEL;
-    reserve(allocator, scan, written, is_label ? position_at(index, POINT_GAP) : late, late + 1);
+    reserve(allocator, scan, written, is_label ? point_at(index, POINT_GAP) : late, late + 1);
 }
 
 // Returns the set of its operands' kinds.
@@ -96,35 +97,35 @@ static unsigned scan_operands(Allocator *allocator, Scan *scan, uint32_t index, 
             continue;
         }
         bool is_fixed = is_among_kinds(kind, KINDS_READ_IN_PLACE | KINDS_WRITTEN_IN_PLACE);
-        Mention *mention = &scan->mentions[scan->mention_count];
-        mention->vreg = vreg;
-        mention->kind = kind;
-        mention->use = (Use){
-            .position = operand_position(index, kind),
-            .weight = COST_AT_HOME[kind] * frequency,
+        Occurrence *occurrence = &scan->occurrences[scan->occurrence_count];
+        occurrence->vreg = vreg;
+        occurrence->kind = kind;
+        occurrence->use = (Use){
+            .point = operand_point(index, kind),
+            .weight = COST_WHEN_SPILLED[kind] * frequency,
             .hint = is_fixed ? (Register)operands[i].location : NO_REGISTER,
             .needs_register = is_among_kinds(kind, KINDS_IN_REGISTER),
             .is_definition = !operand_is_use(&operands[i]),
         };
-        if (mention->use.is_definition) {
-            define_vreg(allocator, scan, vreg, mention->use.position);
+        if (occurrence->use.is_definition) {
+            define_vreg(allocator, scan, vreg, occurrence->use.point);
         } else if (!is_among_kinds(OPERAND_DEFINE_TIED, kinds)) {
-            note_read(scan, mention, kind == OPERAND_USE_LATE);
+            note_read(scan, occurrence, kind == OPERAND_USE_LATE);
         } else {
-            mention->use.needs_register |= kind == OPERAND_USE_TIED &&
-                                           may_exchange(allocator, instruction, operands) &&
-                                           operands[2].kind == OPERAND_USE;
-            note_read(scan, mention,
+            occurrence->use.needs_register |= kind == OPERAND_USE_TIED &&
+                                              may_exchange(allocator, instruction, operands) &&
+                                              operands[2].kind == OPERAND_USE;
+            note_read(scan, occurrence,
                       kind == OPERAND_USE_LATE ||
                           (kind <= OPERAND_USE_ANY &&
                            outlives_tied_move(allocator, instruction, operands, vreg)));
         }
-        scan->mention_count++;
+        scan->occurrence_count++;
     }
     return kinds;
 }
 
-// The jump's mentions are the last ones so far.
+// The jump's occurrences are the last ones so far.
 static void scan_edge(const Allocator *allocator, Scan *scan, const MachineBlock *block) {
     const MachineFunction *function = allocator->function;
     const MachineInstruction *jump = &function->instructions.items[block->end - 1];
@@ -132,13 +133,14 @@ static void scan_edge(const Allocator *allocator, Scan *scan, const MachineBlock
         machine_block(allocator, *machine_edges(function, block->successors));
     const MachineOperand *parameters =
         machine_operands(function, &function->instructions.items[target->first]);
-    uint32_t mention = scan->mention_count;
+    uint32_t occurrence = scan->occurrence_count;
     for (uint32_t i = jump->operand_count; i-- > 0;) {
         Vreg argument = machine_operands(function, jump)[i].vreg;
         if (!function->vregs.items[argument].is_literal) {
             VECTOR_PUSH(
                 allocator->arena, &scan->affinities,
-                (Affinity){parameters[i].vreg, {argument, NO_VREG}, block->frequency, --mention});
+                (Affinity){
+                    parameters[i].vreg, {argument, NO_VREG}, block->frequency, --occurrence});
         }
     }
 }
@@ -184,7 +186,7 @@ Scan scan_function(Allocator *allocator) {
     allocator->vregs = ARENA_ONES(arena, VregState, function->vregs.count);
     VECTOR_RESERVE(arena, &allocator->bundles, most_definitions);
     Scan scan = {
-        .mentions = ARENA_ARRAY(arena, Mention, function->operands.count),
+        .occurrences = ARENA_ARRAY(arena, Occurrence, function->operands.count),
         .reads = ARENA_ZEROS(arena, VregReads, function->vregs.count),
         .definitions = ARENA_ARRAY(arena, Segment, most_definitions),
     };
@@ -198,7 +200,7 @@ Scan scan_function(Allocator *allocator) {
 }
 
 void release_scan(Arena *arena, const Scan *scan) {
-    arena_release(arena, scan->mentions);
+    arena_release(arena, scan->occurrences);
     arena_release(arena, scan->reads);
     arena_release(arena, scan->affinities.items);
     arena_release(arena, scan->reservations.items);

@@ -3,22 +3,22 @@
 
 #include "regalloc/allocator.h"
 
-#define NO_MENTION UINT32_MAX
+#define NO_OCCURRENCE UINT32_MAX
 
 // An operand that is not a literal. They are listed in the order of the code.
-typedef struct Mention {
+typedef struct Occurrence {
     Use use;
     Vreg vreg;
     uint32_t earlier_read; // for a read: the vreg's one before this
-    Position read_end;     // for a read: the value must live up to here
+    ProgramPoint read_end; // for a read: the value must live up to here
     uint8_t kind;
-} Mention;
+} Occurrence;
 
 typedef struct VregReads {
     uint32_t count;
-    uint32_t last; // a mention
-    Position first_end;
-    Position last_end;
+    uint32_t last; // an occurrence
+    ProgramPoint first_end;
+    ProgramPoint last_end;
 } VregReads;
 
 // A move that goes away if its two sides share a register.
@@ -26,18 +26,18 @@ typedef struct Affinity {
     Vreg target;
     Vreg sources[2]; // the second, if any, will do as well as the first
     float weight;
-    uint32_t mention; // of a jump's argument, or NO_MENTION
+    uint32_t occurrence; // of a jump's argument, or NO_OCCURRENCE
 } Affinity;
 
 typedef struct Reservation {
     RegisterMask registers;
-    Position from;
-    Position to;
+    ProgramPoint from;
+    ProgramPoint to;
 } Reservation;
 
 typedef struct Scan {
-    Mention *mentions;
-    uint32_t mention_count;
+    Occurrence *occurrences;
+    uint32_t occurrence_count;
     unsigned classes;     // the set of register classes that appear
     VregReads *reads;     // by vreg
     Segment *definitions; // by bundle

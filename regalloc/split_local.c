@@ -1,21 +1,21 @@
-// Splits a range between its uses, and leaves it at home between the products.
+// Splits a range between its uses, and spills it between the children.
 //
 // A range that spans blocks is cut at every block boundary. Within a block the cuts go in the
-// longest gaps across which no register is free, as an oracle would choose them. Each product has
+// longest gaps across which no register is free, as an oracle would choose them. Each child has
 // fewer uses than its parent or is that trimmed to its uses. The smallest covers one instruction.
 #include "regalloc/allocator.h"
 
 // The uses of one instruction. No cut falls among them.
 typedef struct UseGroup {
     uint32_t end; // in the range's uses
-    Position from;
-    Position to;
+    ProgramPoint from;
+    ProgramPoint to;
 } UseGroup;
 
 static UseGroup group_at(const LiveRange *range, uint32_t first) {
-    UseGroup group = {first + 1, cut_before(range->uses[first].position),
-                      cut_after(range->uses[first].position)};
-    while (group.end < range->use_count && range->uses[group.end].position < group.to) {
+    UseGroup group = {first + 1, cut_before(range->uses[first].point),
+                      cut_after(range->uses[first].point)};
+    while (group.end < range->use_count && range->uses[group.end].point < group.to) {
         group.end++;
     }
     return group;
@@ -28,18 +28,18 @@ typedef struct GapWalk {
     uint32_t segment;
 } GapWalk;
 
-static LaneMask free_over(GapWalk *walk, Position from, Position to) {
+static ColumnMask free_over(GapWalk *walk, ProgramPoint from, ProgramPoint to) {
     const LiveRange *range = walk->range;
-    LaneMask lanes = walk->file->allocatable & ~walk->file->unpaid;
+    ColumnMask columns = walk->file->allocatable & ~walk->file->unsaved;
     while (range->segments[walk->segment].to <= from) {
         walk->segment++;
     }
     for (uint32_t i = walk->segment; i < range->segment_count && range->segments[i].from < to;
          i++) {
-        lanes = occupancy_free(&walk->file->taken, lanes, MAX(from, range->segments[i].from),
-                               MIN(to, range->segments[i].to));
+        columns = occupancy_free(&walk->file->taken, columns, MAX(from, range->segments[i].from),
+                                 MIN(to, range->segments[i].to));
     }
-    return lanes;
+    return columns;
 }
 
 static uint32_t longest_blocked_gap(GapWalk walk) {
@@ -67,8 +67,8 @@ typedef struct Cutter {
     GapWalk walk;
     CutRule rule;
     uint32_t shortest_cut;
-    LaneMask still_free; // since the last cut
-    uint32_t product_count;
+    ColumnMask still_free; // since the last cut
+    uint32_t child_count;
 } Cutter;
 
 static bool should_cut(Cutter *cutter, UseGroup before, UseGroup after) {
@@ -90,8 +90,8 @@ static bool should_cut(Cutter *cutter, UseGroup before, UseGroup after) {
     }
 }
 
-// Uses that can all read from home get a product only if that saves more than its reload costs.
-static void add_product(Cutter *cutter, uint32_t first, uint32_t end) {
+// Uses that can all read a slot get a child only if that saves more than its reload costs.
+static void add_child(Cutter *cutter, uint32_t first, uint32_t end) {
     const Use *uses = cutter->walk.range->uses;
     float saved = 0;
     bool is_needed = false;
@@ -100,10 +100,9 @@ static void add_product(Cutter *cutter, uint32_t first, uint32_t end) {
         is_needed |= uses[i].needs_register;
     }
     bool is_single = group_at(cutter->walk.range, first).end == end;
-    if (is_needed ||
-        (!is_single && saved > frequency_at(cutter->allocator, uses[first].position))) {
-        add_cut(cutter->allocator, cut_before(uses[first].position),
-                cut_after(uses[end - 1].position), cutter->product_count++);
+    if (is_needed || (!is_single && saved > frequency_at(cutter->allocator, uses[first].point))) {
+        add_cut(cutter->allocator, cut_before(uses[first].point), cut_after(uses[end - 1].point),
+                cutter->child_count++);
     }
 }
 
@@ -114,26 +113,26 @@ static void make_cuts(Cutter *cutter) {
     while (group.end < range->use_count) {
         UseGroup next = group_at(range, group.end);
         if (should_cut(cutter, group, next)) {
-            add_product(cutter, first, group.end);
+            add_child(cutter, first, group.end);
             first = group.end;
         }
         group = next;
     }
-    add_product(cutter, first, range->use_count);
+    add_child(cutter, first, range->use_count);
 }
 
 static void choose_rule(Cutter *cutter) {
     Allocator *allocator = cutter->allocator;
     const LiveRange *range = cutter->walk.range;
-    Position from = cut_before(range->uses[0].position);
-    Position to = cut_after(range->uses[range->use_count - 1].position);
+    ProgramPoint from = cut_before(range->uses[0].point);
+    ProgramPoint to = cut_after(range->uses[range->use_count - 1].point);
     // This rule also trims what lies outside the uses.
     if (range_start(range) < from || range_end(range) > to ||
         block_at(allocator, from) != block_at(allocator, to - 1)) {
         cutter->rule = CUT_BETWEEN_BLOCKS;
         return;
     }
-    allocator->local_budget -= (4 * range->use_count) + (range->length / POSITIONS_PER_ROW);
+    allocator->local_budget -= (4 * range->use_count) + (range->length / POINTS_PER_ROW);
     uint32_t longest = longest_blocked_gap(cutter->walk);
     // Cutting all that are nearly as long keeps the number of rounds logarithmic.
     cutter->shortest_cut = longest / 2;
@@ -160,21 +159,21 @@ static void split_locally(Allocator *allocator, RangeId id, bool cuts_every_gap)
         }
         make_cuts(&cutter);
     }
-    if (cutter.product_count == 0) {
+    if (cutter.child_count == 0) {
         allocator->bundles.items[range->bundle].is_split = true;
-        note_decision(allocator, id, "stays at home", NO_REGISTER);
+        note_decision(allocator, id, "is spilled", NO_REGISTER);
         return;
     }
     if (changes_nothing(allocator, range)) {
         allocator->cuts.count = 0;
-        LaneMask lanes = free_lanes(&file->taken, file->allocatable & ~file->unpaid, range);
+        ColumnMask columns = free_columns(&file->taken, file->allocatable & ~file->unsaved, range);
         assign_register(allocator, id,
-                        lane_register(range->register_class, (unsigned)__builtin_ctz(lanes)));
+                        column_register(range->register_class, (unsigned)__builtin_ctz(columns)));
         return;
     }
     note_decision(allocator, id, "is split between its uses", NO_REGISTER);
-    RangeId first = split_range(allocator, id, cutter.product_count, (Splits){0});
-    for (uint32_t i = 0; i < cutter.product_count; i++) {
+    RangeId first = split_range(allocator, id, cutter.child_count, (AllowedSplits){0});
+    for (uint32_t i = 0; i < cutter.child_count; i++) {
         enqueue_range(allocator, first + i);
     }
 }

@@ -101,7 +101,7 @@ static void encode_literal_load(uint8_t *code, uint32_t detail, int32_t distance
     }
 }
 
-#define REFERENCE(field, long_words, encoder)             \
+#define LABEL_USE(field, long_words, encoder)             \
     {                                                     \
         .short_size = A64_INSTRUCTION_SIZE,               \
         .long_size = (long_words) * A64_INSTRUCTION_SIZE, \
@@ -110,23 +110,23 @@ static void encode_literal_load(uint8_t *code, uint32_t detail, int32_t distance
         .encode = (encoder),                              \
     }
 
-const Reference a64_jump = REFERENCE(JUMP_FIELD, 1, encode_jump);
-const Reference a64_conditional_branch = REFERENCE(CONDITIONAL_FIELD, 2, encode_conditional);
-const Reference a64_bit_branch = REFERENCE(BIT_TEST_FIELD, 2, encode_bit_test);
-const Reference a64_table_address = REFERENCE(CONDITIONAL_FIELD, 3, encode_table_address);
-const Reference a64_literal_load = REFERENCE(CONDITIONAL_FIELD, 3, encode_literal_load);
+const LabelUse a64_jump = LABEL_USE(JUMP_FIELD, 1, encode_jump);
+const LabelUse a64_conditional_branch = LABEL_USE(CONDITIONAL_FIELD, 2, encode_conditional);
+const LabelUse a64_bit_branch = LABEL_USE(BIT_TEST_FIELD, 2, encode_bit_test);
+const LabelUse a64_table_address = LABEL_USE(CONDITIONAL_FIELD, 3, encode_table_address);
+const LabelUse a64_literal_load = LABEL_USE(CONDITIONAL_FIELD, 3, encode_literal_load);
 
 void a64_put_branch(A64Writer *writer, const A64Instruction *branch, TrapCode trap) {
     Emitter *emitter = writer->emitter;
     bool tests_bit = branch->opcode == A64_TBZ || branch->opcode == A64_TBNZ;
-    const Reference *reference = tests_bit ? &a64_bit_branch : &a64_conditional_branch;
+    const LabelUse *use = tests_bit ? &a64_bit_branch : &a64_conditional_branch;
     uint32_t word = a64_encode(branch);
     writer->unpaired.opcode = 0;
     if (trap != TRAP_NONE) {
-        assembler_refer(&emitter->assembler, reference, word, emit_trap_label(emitter, trap));
+        assembler_use_label(&emitter->assembler, use, word, emit_trap_label(emitter, trap));
     } else {
         a64_pass_facts_to_successors(writer);
-        emit_branch(emitter, reference, word, opposite_branch(word));
+        emit_branch(emitter, use, word, opposite_branch(word));
     }
 }
 
@@ -134,15 +134,15 @@ void a64_put_local_branch(A64Writer *writer, const A64Instruction *branch, int32
     Assembler *assembler = &writer->emitter->assembler;
     uint32_t field = distance_field(count * A64_INSTRUCTION_SIZE, CONDITIONAL_FIELD);
     assembler_word(assembler, a64_encode(branch) | field << DISTANCE_PLACE);
-    writer->end = assembler->draft.count;
+    writer->end = assembler->buffer.count;
 }
 
 // Whether it takes its long form is not known yet, so the scratch registers count as lost.
-static void refer_to_data(A64Writer *writer, const Reference *reference, uint32_t detail,
+static void refer_to_data(A64Writer *writer, const LabelUse *use, uint32_t detail,
                           CodeLabel label) {
     a64_forget_register(writer, A64_SCRATCH);
     a64_forget_register(writer, A64_SECOND_SCRATCH);
-    assembler_refer(&writer->emitter->assembler, reference, detail, label);
+    assembler_use_label(&writer->emitter->assembler, use, detail, label);
 }
 
 void a64_put_literal_load(A64Writer *writer, Register to, A64Size size, CodeLabel label) {
@@ -160,8 +160,8 @@ static void put_range_test(A64Writer *writer, Register index, SsaList cases) {
         a64_put(writer, A64(A64_CMP, A64_32, .sources = {index, A64_SCRATCH}));
     }
     CodeLabel otherwise = emit_successor(emitter, ssa_list(emitter->function->ssa, cases)[last]);
-    assembler_refer(&emitter->assembler, &a64_conditional_branch,
-                    a64_encode(A64(A64_B_COND, 0, .condition = A64_HS)), otherwise);
+    assembler_use_label(&emitter->assembler, &a64_conditional_branch,
+                        a64_encode(A64(A64_B_COND, 0, .condition = A64_HS)), otherwise);
 }
 
 void a64_put_switch(A64Writer *writer, Register index, uint64_t highest_index, SsaList cases) {

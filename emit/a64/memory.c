@@ -103,7 +103,7 @@ static bool join_pair(A64Writer *writer, const A64Instruction *access) {
         (loads && (first == second || first == base))) {
         return false;
     }
-    writer->emitter->assembler.draft.count -= A64_INSTRUCTION_SIZE;
+    writer->emitter->assembler.buffer.count -= A64_INSTRUCTION_SIZE;
     a64_put(writer, A64(loads ? A64_LDP : A64_STP, access->size,
                         .sources = {step > 0 ? first : second, step > 0 ? second : first, base},
                         .immediate = offset));
@@ -149,7 +149,7 @@ void a64_put_exclusive_loop(A64Writer *writer, const A64Instruction *loop) {
     A64Size register_size = MAX(loop->size, A64_32);
     uint32_t address = loop->sources[0];
     uint32_t stored = loop->sources[1];
-    uint32_t start = assembler->draft.count;
+    uint32_t start = assembler->buffer.count;
     a64_put(writer,
             A64(A64_LDAXR, loop->size, .result = loop->result, .sources = {address, A64_ZERO}));
     if (loop->opcode == A64_UPDATE) {
@@ -164,6 +164,6 @@ void a64_put_exclusive_loop(A64Writer *writer, const A64Instruction *loop) {
     }
     a64_put(writer,
             A64(A64_STLXR, loop->size, .result = failed, .sources = {stored, address, A64_ZERO}));
-    int32_t length = (int32_t)(assembler->draft.count - start) / A64_INSTRUCTION_SIZE;
+    int32_t length = (int32_t)(assembler->buffer.count - start) / A64_INSTRUCTION_SIZE;
     a64_put_local_branch(writer, A64(A64_CBNZ, A64_32, .sources = {failed}), -length);
 }

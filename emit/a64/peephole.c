@@ -13,9 +13,9 @@ static void start_block(A64Writer *writer) {
     const Assembler *assembler = &emitter->assembler;
     const A64Facts *passed = writer->facts_at_start[emitter->block];
     if (passed != NULL &&
-        assembler->labels.items[emitter->block].offset == assembler->draft.count) {
+        assembler->labels.items[emitter->block].offset == assembler->buffer.count) {
         writer->facts = *passed;
-        writer->end = assembler->draft.count;
+        writer->end = assembler->buffer.count;
     } else if (!continues_from(emitter, writer->block)) {
         writer->facts = (A64Facts){0};
     }
@@ -38,8 +38,8 @@ A64Writer *a64_writer(Emitter *emitter) {
         emitter->starts_block = false;
         start_block(writer);
     }
-    if (writer->end != emitter->assembler.draft.count) {
-        writer->end = emitter->assembler.draft.count;
+    if (writer->end != emitter->assembler.buffer.count) {
+        writer->end = emitter->assembler.buffer.count;
         writer->facts = (A64Facts){0};
         writer->unpaired.opcode = 0;
     }
@@ -96,5 +96,5 @@ void a64_put(A64Writer *writer, const A64Instruction *instruction) {
         return;
     }
     assembler_word(&writer->emitter->assembler, word);
-    writer->end = writer->emitter->assembler.draft.count;
+    writer->end = writer->emitter->assembler.buffer.count;
 }

@@ -66,11 +66,11 @@ void a64_put_access(A64Writer *writer, A64Instruction *access, bool may_trap);
 void a64_put_exclusive_loop(A64Writer *writer, const A64Instruction *loop);
 
 // branches.c
-extern const Reference a64_jump;
-extern const Reference a64_conditional_branch; // the detail of these two is the branch's word
-extern const Reference a64_bit_branch;
-extern const Reference a64_table_address; // into A64_SCRATCH
-extern const Reference a64_literal_load;  // its detail is `size << 8 | register`
+extern const LabelUse a64_jump;
+extern const LabelUse a64_conditional_branch; // the detail of these two is the branch's word
+extern const LabelUse a64_bit_branch;
+extern const LabelUse a64_table_address; // into A64_SCRATCH
+extern const LabelUse a64_literal_load;  // its detail is `size << 8 | register`
 void a64_put_branch(A64Writer *writer, const A64Instruction *branch, TrapCode trap);
 void a64_put_switch(A64Writer *writer, Register index, uint64_t highest_index, SsaList cases);
 // A branch over a few instructions of one sequence; `count` is negative for a loop.

@@ -8,7 +8,7 @@
 
 enum {
     FEWEST_CONSTANT_BUCKETS = 64,
-    MOST_PROBES = 16, // after which a constant gets a second name, which only costs a join
+    MOST_PROBES = 16, // after which a constant gets a second name, which only costs a phi
 };
 
 static Content constant_content(Tracker *tracker, MachineConstant constant) {
@@ -38,26 +38,26 @@ static Content content_of_bytes(Tracker *tracker, SsaVector bytes) {
 
 // ---- Formulas -----------------------------------------------------------------------------------
 
-typedef struct FormulaDraft {
+typedef struct FormulaBuilder {
     Term terms[MAX_FORMULA_TERMS];
     uint32_t term_count;
     uint32_t visits;
     Content inputs[MAX_FORMULA_PLACES];
-} FormulaDraft;
+} FormulaBuilder;
 
-static bool add_term(FormulaDraft *draft, SsaOp op, SsaType type, uint64_t bits) {
-    if (draft->term_count == MAX_FORMULA_TERMS) {
+static bool add_term(FormulaBuilder *builder, SsaOp op, SsaType type, uint64_t bits) {
+    if (builder->term_count == MAX_FORMULA_TERMS) {
         return false;
     }
-    draft->terms[draft->term_count++] = (Term){op, type, bits};
+    builder->terms[builder->term_count++] = (Term){op, type, bits};
     return true;
 }
 
-static bool add_input(FormulaDraft *draft, Content content, SsaType type) {
+static bool add_input(FormulaBuilder *builder, Content content, SsaType type) {
     for (unsigned input = 0; input < MAX_FORMULA_PLACES; input++) {
-        if (draft->inputs[input] == UNKNOWN || draft->inputs[input] == content) {
-            draft->inputs[input] = content;
-            return add_term(draft, SSA_ARGUMENT, type, input);
+        if (builder->inputs[input] == UNKNOWN || builder->inputs[input] == content) {
+            builder->inputs[input] = content;
+            return add_term(builder, SSA_ARGUMENT, type, input);
         }
     }
     return false;
@@ -75,24 +75,24 @@ static bool is_in_formulas(SsaOp op) {
     }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a draft has few terms
-static bool add_value(const Tracker *tracker, FormulaDraft *draft, SsaValue value) {
+// NOLINTNEXTLINE(misc-no-recursion): a formula has few terms
+static bool add_value(const Tracker *tracker, FormulaBuilder *builder, SsaValue value) {
     const SsaFunction *ssa = tracker->function->ssa;
     const SsaInstruction *instruction = ssa_at(ssa, value);
     SsaOp op = tracker->notes->operations[value];
-    if (!ssa_type_is_integer(instruction->type) || ++draft->visits > MAX_FORMULA_TERMS) {
+    if (!ssa_type_is_integer(instruction->type) || ++builder->visits > MAX_FORMULA_TERMS) {
         return false;
     }
     if (op == SSA_CONSTANT) {
-        return add_term(draft, op, instruction->type, instruction->bits);
+        return add_term(builder, op, instruction->type, instruction->bits);
     }
     if (bit_set_has(tracker->is_defined, value)) {
-        return add_input(draft, vreg_content(value), instruction->type);
+        return add_input(builder, vreg_content(value), instruction->type);
     }
     const SsaValue *operands = instruction->operands;
-    return is_in_formulas(op) && add_value(tracker, draft, operands[0]) &&
-           (ssa_op_info[op].operand_count == 1 || add_value(tracker, draft, operands[1])) &&
-           add_term(draft, op, ssa_at(ssa, operands[0])->type, 0);
+    return is_in_formulas(op) && add_value(tracker, builder, operands[0]) &&
+           (ssa_op_info[op].operand_count == 1 || add_value(tracker, builder, operands[1])) &&
+           add_term(builder, op, ssa_at(ssa, operands[0])->type, 0);
 }
 
 static Content lowered_content(Tracker *tracker, SsaValue value) {
@@ -108,16 +108,16 @@ static Content lowered_content(Tracker *tracker, SsaValue value) {
     if (bit_set_has(tracker->is_defined, value) || tracker->formula_numbers[value] != 0) {
         return vreg_content(value);
     }
-    FormulaDraft draft;
-    draft.term_count = draft.visits = 0;
-    draft.inputs[0] = draft.inputs[1] = UNKNOWN;
-    if (!add_value(tracker, &draft, value) || draft.inputs[0] == UNKNOWN) {
+    FormulaBuilder builder;
+    builder.term_count = builder.visits = 0;
+    builder.inputs[0] = builder.inputs[1] = UNKNOWN;
+    if (!add_value(tracker, &builder, value) || builder.inputs[0] == UNKNOWN) {
         return UNKNOWN;
     }
     Formula formula = {
-        .terms = arena_copy(tracker->arena, draft.terms, draft.term_count, sizeof(Term)),
-        .term_count = draft.term_count,
-        .inputs = {draft.inputs[0], draft.inputs[1]},
+        .terms = arena_copy(tracker->arena, builder.terms, builder.term_count, sizeof(Term)),
+        .term_count = builder.term_count,
+        .inputs = {builder.inputs[0], builder.inputs[1]},
     };
     VECTOR_PUSH(tracker->arena, &tracker->formulas, formula);
     tracker->formula_numbers[value] = tracker->formulas.count;

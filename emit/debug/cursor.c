@@ -1,6 +1,6 @@
 // Knows the content of every cell at one point of the code, and moves to another.
 //
-// With the joins in place, a point's contents follow from the writes of its dominators alone. So
+// With the phis in place, a point's contents follow from the writes of its dominators alone. So
 // the cursor undoes blocks up the dominator tree and replays others down it, and no block has to
 // keep a copy of the cells.
 #include "emit/debug/tracker.h"
@@ -64,12 +64,12 @@ static void descend(Cursor *cursor) {
     Visit *visit = &cursor->path[cursor->depth++];
     const TrackedBlock *block = &tracker->blocks[visit->block];
     visit->undo_count = cursor->undo.count;
-    tracker->budget -= block->join_count + 1;
+    tracker->budget -= block->phi_count + 1;
     empty_registers(cursor, block->emptied);
-    for (uint32_t i = 0; i < block->join_count; i++) {
-        const Join *join = &tracker->joins.items[block->first_join + i];
-        if (join->cell != NO_CELL) {
-            overwrite(cursor, join->cell, join->content);
+    for (uint32_t i = 0; i < block->phi_count; i++) {
+        const Phi *phi = &tracker->phis.items[block->first_phi + i];
+        if (phi->cell != NO_CELL) {
+            overwrite(cursor, phi->cell, phi->content);
         }
     }
     cursor->next_write = block->writes.first;

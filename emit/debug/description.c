@@ -20,7 +20,7 @@ static void copy_dominators(Tracker *tracker) {
         tracker->blocks[id] = (TrackedBlock){
             .dominator = id == 0 ? NO_BLOCK : tracker->order[origin->dominator],
             .depth = origin->dominator_depth,
-            .joined_cells = END_OF_LIST,
+            .phi_cells = END_OF_LIST,
         };
     }
 }
@@ -79,7 +79,7 @@ Description describe_function(const Module *module, const MachineFunction *funct
     copy_dominators(&tracker);
     name_contents(&tracker);
     list_writes(&tracker);
-    if (!place_joins(&tracker) || !gather_inputs(&tracker) || !number_contents(&tracker) ||
+    if (!place_phis(&tracker) || !gather_inputs(&tracker) || !number_contents(&tracker) ||
         !find_locations(&tracker)) {
         description.ranges.count = 0;
         description.is_over_budget = true;

@@ -42,9 +42,9 @@ typedef struct Locator {
 } Locator;
 
 static void apply_numbers(Tracker *tracker) {
-    for (uint32_t index = 0; index < tracker->joins.count; index++) {
-        Join *join = &tracker->joins.items[index];
-        join->content = tracker->numbers[join->content];
+    for (uint32_t index = 0; index < tracker->phis.count; index++) {
+        Phi *phi = &tracker->phis.items[index];
+        phi->content = tracker->numbers[phi->content];
     }
     for (uint32_t index = 0; index < tracker->writes.count; index++) {
         Content *content = &tracker->writes.items[index].content;

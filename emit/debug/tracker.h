@@ -6,10 +6,10 @@
 //
 //   contents.c    names the values, and finds those that matter
 //   writes.c      lists what each instruction, move and note does to the cells
-//   joins.c       gives a cell a content of its own where paths with different writes meet
+//   phis.c        gives a cell a content of its own where paths with different writes meet
 //   cursor.c      knows every cell's content at one point, and moves to another
-//   inputs.c      finds what each path gives to each join
-//   numbering.c   finds the joins that equal each other, or some earlier content
+//   phi_inputs.c  finds what each path gives to each phi
+//   numbering.c   finds the phis that equal each other, or some earlier content
 //   locations.c   goes along the code, and reports where the locals are
 //
 // Nothing here relies on the allocator's analysis, only on what the code does.
@@ -20,7 +20,7 @@
 // The registers, then the slots of 8 bytes, then the variables.
 typedef uint32_t Cell;
 
-// Nothing known; the vregs; the arguments, by register; the frame; then constants; then joins.
+// Nothing known; the vregs; the arguments, by register; the frame; then constants; then phis.
 typedef uint32_t Content;
 
 enum {
@@ -28,7 +28,7 @@ enum {
     FIRST_VREG_CONTENT = 1,
     SLOT_CELL_SIZE = 8,
     // What these take from the budget, for their memory.
-    JOIN_WORK = 8,
+    PHI_WORK = 8,
     RANGE_WORK = 16,
 };
 
@@ -53,12 +53,12 @@ typedef struct Span {
 #define NO_CELL UINT32_MAX
 
 // A cell, or a block parameter, at the start of a block with several predecessors.
-typedef struct Join {
+typedef struct Phi {
     Cell cell; // NO_CELL for a parameter
     Content content;
     Content first_input;
     uint32_t inputs; // if they differ: where it has one for each predecessor. Else NO_INDEX
-} Join;
+} Phi;
 
 #define END_OF_LIST UINT32_MAX
 
@@ -73,13 +73,13 @@ typedef struct TrackedBlock {
     BlockId dominator;
     uint32_t depth; // in the dominator tree
     Span writes;
-    uint32_t first_join; // the parameters come first
-    uint32_t join_count;
-    uint32_t known_count; // of those joins. The rest, which come last, were given an unknown input
-    // A list of sets, from which its joins are made when a path first arrives.
-    uint32_t joined_cells;
-    RegisterMask emptied; // the joined registers that were unknown on that path. They get no join
-    bool has_joins;       // they have been made
+    uint32_t first_phi; // the parameters come first
+    uint32_t phi_count;
+    uint32_t known_count; // of those phis. The rest, which come last, were given an unknown input
+    // A list of sets, from which its phis are made when a path first arrives.
+    uint32_t phi_cells;
+    RegisterMask emptied; // the registers among them that were unknown on that path
+    bool has_phis;        // they have been made
 } TrackedBlock;
 
 typedef struct Tracker {
@@ -113,9 +113,9 @@ typedef struct Tracker {
     BlockId *block_of;    // by instruction
     SsaValue *stands_for; // likewise: the notes up to this value have taken effect
     VECTOR(CellSet) sets;
-    size_t most_joins; // besides those of parameters
-    VECTOR(Join) joins;
-    Content *inputs;  // UNKNOWN stands for the join's first
+    size_t most_phis; // besides those of parameters
+    VECTOR(Phi) phis;
+    Content *inputs;  // UNKNOWN stands for the phi's first
     Content *numbers; // by content: the one that stands for all that equal it
 } Tracker;
 
@@ -159,7 +159,7 @@ static inline bool spend(Tracker *tracker, int64_t work) {
 // The phases, in order. Those that give false have spent the budget.
 void name_contents(Tracker *tracker);
 void list_writes(Tracker *tracker);
-bool place_joins(Tracker *tracker);
+bool place_phis(Tracker *tracker);
 bool gather_inputs(Tracker *tracker);
 bool number_contents(Tracker *tracker);
 bool find_locations(Tracker *tracker);
@@ -167,7 +167,7 @@ bool find_locations(Tracker *tracker);
 // A block on the cursor's path from the entry.
 typedef struct Visit {
     BlockId block;
-    uint32_t undo_count; // before its joins
+    uint32_t undo_count; // before its phis
 } Visit;
 
 typedef struct Cursor {

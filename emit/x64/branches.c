@@ -44,7 +44,7 @@ static void encode_branch(uint8_t *code, uint32_t condition, int32_t distance, b
     }
 }
 
-const Reference x64_jump = {
+const LabelUse x64_jump = {
     .short_size = SHORT_JUMP_SIZE,
     .long_size = LONG_JUMP_SIZE,
     .short_minimum = INT8_MIN + SHORT_JUMP_SIZE,
@@ -53,7 +53,7 @@ const Reference x64_jump = {
     .encode = encode_jump,
 };
 
-const Reference x64_branch = {
+const LabelUse x64_branch = {
     .short_size = SHORT_JUMP_SIZE,
     .long_size = LONG_BRANCH_SIZE,
     .short_minimum = INT8_MIN + SHORT_JUMP_SIZE,
@@ -63,7 +63,7 @@ const Reference x64_branch = {
 };
 
 static void branch_to(Emitter *emitter, X64ConditionCode code, CodeLabel label) {
-    assembler_refer(&emitter->assembler, &x64_branch, code, label);
+    assembler_use_label(&emitter->assembler, &x64_branch, code, label);
 }
 
 void x64_emit_branch(Emitter *emitter, X64ConditionCode code) {
@@ -106,10 +106,10 @@ void x64_emit_switch(Emitter *emitter, const MachineOperand *operands) {
                                            .size = 4,
                                            .condition = X64_BELOW,
                                            .reg = target,
-                                           .place = x64_at_register(index)});
+                                           .rm = x64_at_register(index)});
         index = target;
     }
-    X64Place entry = {.kind = X64_AT_ADDRESS, .base = table, .index = index, .scale = 2};
+    X64RegMem entry = {.kind = X64_AT_ADDRESS, .base = table, .index = index, .scale = 2};
     x64_encode_with_register(assembler, X64_LEA, 8, table,
                              x64_at_label(emit_jump_table(emitter, cases)));
     x64_encode_with_register(assembler, X64_MOVSXD, 8, target, entry);

@@ -66,30 +66,30 @@ static uint8_t *put_number(uint8_t *code, int32_t number, unsigned size) {
     return code + size;
 }
 
-static uint8_t *put_address(uint8_t *code, unsigned reg, X64Place place) {
-    unsigned index = place.index == NO_REGISTER ? SIB_NO_INDEX : low_bits(place.index);
-    if (place.base == NO_REGISTER) {
+static uint8_t *put_address(uint8_t *code, unsigned reg, X64RegMem rm) {
+    unsigned index = rm.index == NO_REGISTER ? SIB_NO_INDEX : low_bits(rm.index);
+    if (rm.base == NO_REGISTER) {
         *code++ = three_fields(MOD_NO_DISPLACEMENT, reg, RM_HAS_SIB);
-        *code++ = three_fields(place.scale, index, SIB_NO_BASE);
-        return put_number(code, place.displacement, 4);
+        *code++ = three_fields(rm.scale, index, SIB_NO_BASE);
+        return put_number(code, rm.displacement, 4);
     }
-    unsigned base = low_bits(place.base);
+    unsigned base = low_bits(rm.base);
     unsigned mod = MOD_LONG_DISPLACEMENT;
     unsigned displacement_size = 4;
-    if (place.displacement == 0 && base != SIB_NO_BASE) {
+    if (rm.displacement == 0 && base != SIB_NO_BASE) {
         mod = MOD_NO_DISPLACEMENT;
         displacement_size = 0;
-    } else if (fits_signed(place.displacement, 8)) {
+    } else if (fits_signed(rm.displacement, 8)) {
         mod = MOD_SHORT_DISPLACEMENT;
         displacement_size = 1;
     }
-    if (place.index != NO_REGISTER || base == RM_HAS_SIB) {
+    if (rm.index != NO_REGISTER || base == RM_HAS_SIB) {
         *code++ = three_fields(mod, reg, RM_HAS_SIB);
-        *code++ = three_fields(place.scale, index, base);
+        *code++ = three_fields(rm.scale, index, base);
     } else {
         *code++ = three_fields(mod, reg, base);
     }
-    return put_number(code, place.displacement, displacement_size);
+    return put_number(code, rm.displacement, displacement_size);
 }
 
 static uint8_t *put_vex(uint8_t *code, const X64OpcodeInfo *info, const X64Fields *fields,
@@ -123,8 +123,7 @@ static uint8_t *put_legacy_prefixes(uint8_t *code, const X64OpcodeInfo *info,
     }
     rex |= fields->size == 8 ? REX_W : 0;
     if (rex != 0 || (fields->size == 1 && byte_needs_rex(fields->reg)) ||
-        (reads_byte && fields->place.kind == X64_AT_REGISTER &&
-         byte_needs_rex(fields->place.base))) {
+        (reads_byte && fields->rm.kind == X64_AT_REGISTER && byte_needs_rex(fields->rm.base))) {
         *code++ = REX | rex;
     }
     if ((info->encoding & X64_MAP_MASK) != X64_IN_PLAIN) {
@@ -138,7 +137,7 @@ static uint8_t *put_legacy_prefixes(uint8_t *code, const X64OpcodeInfo *info,
 
 void x64_encode(Assembler *assembler, const X64Fields *fields) {
     const X64OpcodeInfo *info = &x64_opcode_info[fields->opcode];
-    X64Place place = fields->place;
+    X64RegMem rm = fields->rm;
     unsigned opcode = info->code + fields->condition;
     unsigned immediate_size = info->immediate == X64_IMMEDIATE_BYTE;
     if (info->immediate >= X64_IMMEDIATE_FULL) {
@@ -152,30 +151,30 @@ void x64_encode(Assembler *assembler, const X64Fields *fields) {
     }
 
     uint8_t *code = assembler_reserve(assembler, ROOM_FOR_INSTRUCTION);
-    if (place.kind == X64_AT_GUEST_ADDRESS || place.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
+    if (rm.kind == X64_AT_GUEST_ADDRESS || rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
         *code++ = PREFIX_GS;
     }
-    if (place.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
+    if (rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
         *code++ = PREFIX_ADDRESS_SIZE;
     }
-    unsigned rex = (is_extended(fields->reg) ? REX_R : 0) | (is_extended(place.index) ? REX_X : 0) |
-                   (is_extended(place.base) ? REX_B : 0);
+    unsigned rex = (is_extended(fields->reg) ? REX_R : 0) | (is_extended(rm.index) ? REX_X : 0) |
+                   (is_extended(rm.base) ? REX_B : 0);
     code = (info->encoding & X64_IS_VEX) != 0 ? put_vex(code, info, fields, rex)
                                               : put_legacy_prefixes(code, info, fields, rex);
     *code++ = opcode;
 
     unsigned reg = low_bits(fields->reg) | info->digit;
     if (info->form == X64_FORM_IN_OPCODE) {
-        code[-1] |= low_bits(place.base);
-    } else if (place.kind == X64_AT_REGISTER) {
-        *code++ = three_fields(MOD_REGISTER, reg, low_bits(place.base));
-    } else if (place.kind == X64_AT_LABEL) {
+        code[-1] |= low_bits(rm.base);
+    } else if (rm.kind == X64_AT_REGISTER) {
+        *code++ = three_fields(MOD_REGISTER, reg, low_bits(rm.base));
+    } else if (rm.kind == X64_AT_LABEL) {
         *code++ = three_fields(MOD_NO_DISPLACEMENT, reg, RM_FROM_RIP);
         assembler_commit(assembler, code);
-        assembler_distance(assembler, place.label, NO_LABEL, -4 - (int32_t)immediate_size);
+        assembler_fixup(assembler, rm.label, NO_LABEL, -4 - (int32_t)immediate_size);
         code = assembler_reserve(assembler, sizeof fields->immediate);
     } else {
-        code = put_address(code, reg, place);
+        code = put_address(code, reg, rm);
     }
     assembler_commit(assembler, put_number(code, fields->immediate, immediate_size));
 }

@@ -4,16 +4,16 @@
 #include "emit/assembler.h"
 #include "munch/x64/instruction.h"
 
-typedef enum X64PlaceKind {
+typedef enum X64RegMemKind {
     X64_AT_REGISTER,
     X64_AT_ADDRESS,
     X64_AT_GUEST_ADDRESS,
     X64_AT_WRAPPING_GUEST_ADDRESS,
     X64_AT_LABEL,
-} X64PlaceKind;
+} X64RegMemKind;
 
 // An r/m operand with its registers known.
-typedef struct X64Place {
+typedef struct X64RegMem {
     uint8_t kind;
     Register base; // or the register itself
     Register index;
@@ -22,7 +22,7 @@ typedef struct X64Place {
         int32_t displacement;
         CodeLabel label;
     };
-} X64Place;
+} X64RegMem;
 
 // The fields of one instruction. Those that its form does not use must be zero.
 typedef struct X64Fields {
@@ -32,41 +32,40 @@ typedef struct X64Fields {
     Register reg;
     Register vvvv;
     bool locks;
-    X64Place place;
+    X64RegMem rm;
     int32_t immediate;
 } X64Fields;
 
-static inline X64Place x64_at_register(Register reg) {
-    return (X64Place){.kind = X64_AT_REGISTER, .base = reg, .index = NO_REGISTER};
+static inline X64RegMem x64_at_register(Register reg) {
+    return (X64RegMem){.kind = X64_AT_REGISTER, .base = reg, .index = NO_REGISTER};
 }
 
-static inline X64Place x64_at_address(Register base, int32_t displacement) {
-    return (X64Place){
+static inline X64RegMem x64_at_address(Register base, int32_t displacement) {
+    return (X64RegMem){
         .kind = X64_AT_ADDRESS, .base = base, .index = NO_REGISTER, .displacement = displacement};
 }
 
-static inline X64Place x64_at_label(CodeLabel label) {
-    return (X64Place){
+static inline X64RegMem x64_at_label(CodeLabel label) {
+    return (X64RegMem){
         .kind = X64_AT_LABEL, .base = NO_REGISTER, .index = NO_REGISTER, .label = label};
 }
 
-static inline bool x64_place_reads(X64Place place, Register reg) {
-    return place.base == reg || place.index == reg;
+static inline bool x64_rm_reads(X64RegMem rm, Register reg) {
+    return rm.base == reg || rm.index == reg;
 }
 
 // Any row but a sequence.
 void x64_encode(Assembler *assembler, const X64Fields *fields);
 
 static inline void x64_encode_with_register(Assembler *assembler, X64Opcode opcode, unsigned size,
-                                            Register reg, X64Place place) {
-    x64_encode(assembler, &(X64Fields){.opcode = opcode, .size = size, .reg = reg, .place = place});
+                                            Register reg, X64RegMem rm) {
+    x64_encode(assembler, &(X64Fields){.opcode = opcode, .size = size, .reg = reg, .rm = rm});
 }
 
 static inline void x64_encode_with_immediate(Assembler *assembler, X64Opcode opcode, unsigned size,
-                                             X64Place place, int32_t immediate) {
-    x64_encode(
-        assembler,
-        &(X64Fields){.opcode = opcode, .size = size, .place = place, .immediate = immediate});
+                                             X64RegMem rm, int32_t immediate) {
+    x64_encode(assembler,
+               &(X64Fields){.opcode = opcode, .size = size, .rm = rm, .immediate = immediate});
 }
 
 // The instructions that have no r/m operand.

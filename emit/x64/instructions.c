@@ -4,11 +4,11 @@
 // short sequences, whose best shape depends on the registers that they got.
 #include "emit/x64/writer.h"
 
-static X64Place source_place(Emitter *emitter, const MachineInstruction *instruction,
-                             const MachineOperand *operands) {
+static X64RegMem source_rm(Emitter *emitter, const MachineInstruction *instruction,
+                           const MachineOperand *operands) {
     return x64_is_memory(x64_detail(instruction).space)
                ? x64_address_of(emitter, instruction)
-               : x64_place_of_operand(emitter, &operands[instruction->operand_count - 1]);
+               : x64_rm_of_operand(emitter, &operands[instruction->operand_count - 1]);
 }
 
 // ---- Sequences ----------------------------------------------------------------------------------
@@ -18,16 +18,16 @@ static void write_arithmetic(Emitter *emitter, const X64Fields *fields, Register
     x64_flags_follow(emitter, result, fields->size);
 }
 
-static void write_lea(Emitter *emitter, unsigned size, Register result, X64Place address) {
-    uint32_t start = emitter->assembler.draft.count;
+static void write_lea(Emitter *emitter, unsigned size, Register result, X64RegMem address) {
+    uint32_t start = emitter->assembler.buffer.count;
     x64_encode_with_register(&emitter->assembler, X64_LEA, size, result, address);
     x64_flags_kept(emitter, start, result);
 }
 
 static void write_sum(Emitter *emitter, X64Fields sum, Register result, Register first) {
-    X64Place second = sum.place;
+    X64RegMem second = sum.rm;
     if (result != first && second.kind == X64_AT_REGISTER && second.base != result) {
-        X64Place address = x64_at_address(first, 0);
+        X64RegMem address = x64_at_address(first, 0);
         address.index = second.base;
         write_lea(emitter, sum.size, result, address);
         return;
@@ -36,7 +36,7 @@ static void write_sum(Emitter *emitter, X64Fields sum, Register result, Register
         if (second.kind != X64_AT_REGISTER) {
             x64_encode_with_register(&emitter->assembler, X64_MOV, sum.size, result, second);
         }
-        sum.place = x64_at_register(first);
+        sum.rm = x64_at_register(first);
     }
     sum.opcode = X64_ADD;
     sum.reg = result;
@@ -44,14 +44,14 @@ static void write_sum(Emitter *emitter, X64Fields sum, Register result, Register
 }
 
 static void write_sum_with_immediate(Emitter *emitter, X64Fields sum, Register result) {
-    if (sum.place.kind != X64_AT_REGISTER) {
-        x64_encode_with_register(&emitter->assembler, X64_MOV, sum.size, result, sum.place);
-    } else if (sum.place.base != result) {
-        write_lea(emitter, sum.size, result, x64_at_address(sum.place.base, sum.immediate));
+    if (sum.rm.kind != X64_AT_REGISTER) {
+        x64_encode_with_register(&emitter->assembler, X64_MOV, sum.size, result, sum.rm);
+    } else if (sum.rm.base != result) {
+        write_lea(emitter, sum.size, result, x64_at_address(sum.rm.base, sum.immediate));
         return;
     }
     sum.opcode = X64_ADD_IMMEDIATE;
-    sum.place = x64_at_register(result);
+    sum.rm = x64_at_register(result);
     write_arithmetic(emitter, &sum, result);
 }
 
@@ -60,7 +60,7 @@ static void write_sequence(Emitter *emitter, X64Fields fields, const MachineOper
         x64_emit_fence(emitter);
         return;
     }
-    fields.place = source_place(emitter, emitter->instruction, operands);
+    fields.rm = source_rm(emitter, emitter->instruction, operands);
     switch (fields.opcode) {
     case X64_SUM:
         write_sum(emitter, fields, operands[0].location, operands[1].location);
@@ -99,11 +99,11 @@ static void write_select(Emitter *emitter, X64ConditionCode code, const MachineO
                                            .size = ssa_type_size(type),
                                            .condition = code,
                                            .reg = result,
-                                           .place = x64_place_of_operand(emitter, if_true)});
+                                           .rm = x64_rm_of_operand(emitter, if_true)});
         return;
     }
     CodeLabel done = assembler_new_label(assembler);
-    assembler_refer(assembler, &x64_branch, x64_opposite(code), done);
+    assembler_use_label(assembler, &x64_branch, x64_opposite(code), done);
     x64_emit_copy(emitter, type, result, if_true->location);
     assembler_bind(assembler, done);
 }
@@ -121,7 +121,7 @@ static void write_with_carry(Emitter *emitter, X64Opcode opcode, const MachineOp
         }
     }
     x64_encode_with_register(&emitter->assembler, opcode, size, result,
-                             x64_place_of_operand(emitter, &operands[2]));
+                             x64_rm_of_operand(emitter, &operands[2]));
 }
 
 // setcc writes one byte. Clearing the register before the test is quicker than extending after it.
@@ -129,16 +129,16 @@ static void write_test_and_set(Emitter *emitter, const X64Fields *test, X64Condi
                                Register result) {
     Assembler *assembler = &emitter->assembler;
     bool reads_result =
-        x64_place_reads(test->place, result) ||
+        x64_rm_reads(test->rm, result) ||
         (x64_opcode_info[test->opcode].form == X64_FORM_READ && test->reg == result);
     bool clears_first = !reads_result && !x64_flags_are_known(emitter, test, code);
     if (clears_first) {
         x64_emit_zero(assembler, result);
     }
     x64_emit_test(emitter, test, code);
-    uint32_t start = assembler->draft.count;
-    X64Place byte = x64_at_register(result);
-    x64_encode(assembler, &(X64Fields){.opcode = X64_SET, .condition = code, .place = byte});
+    uint32_t start = assembler->buffer.count;
+    X64RegMem byte = x64_at_register(result);
+    x64_encode(assembler, &(X64Fields){.opcode = X64_SET, .condition = code, .rm = byte});
     if (!clears_first) {
         x64_encode_with_register(assembler, X64_MOVZX_BYTE, 4, result, byte);
     }
@@ -154,7 +154,7 @@ static void write_consumer(Emitter *emitter, const X64Fields *test,
         return;
     }
     x64_emit_test(emitter, test, detail.condition);
-    uint32_t start = emitter->assembler.draft.count;
+    uint32_t start = emitter->assembler.buffer.count;
     switch (detail.consumer) {
     case X64_THEN_BRANCH:
         x64_emit_branch(emitter, detail.condition);
@@ -181,7 +181,7 @@ static void write_consumer(Emitter *emitter, const X64Fields *test,
 static void place_operands(Assembler *assembler, X64Fields *fields,
                            const MachineOperand *operands) {
     X64Form form = x64_opcode_info[fields->opcode].form;
-    bool source_is_register = fields->place.kind == X64_AT_REGISTER;
+    bool source_is_register = fields->rm.kind == X64_AT_REGISTER;
     switch (form) {
     case X64_FORM_DIGIT:
     case X64_FORM_MODIFY:
@@ -203,14 +203,14 @@ static void place_operands(Assembler *assembler, X64Fields *fields,
     }
     switch (form) {
     case X64_FORM_COUNT:
-        if (!x64_place_reads(fields->place, fields->reg)) {
+        if (!x64_rm_reads(fields->rm, fields->reg)) {
             x64_emit_zero(assembler, fields->reg);
         }
         break;
     case X64_FORM_MERGE:
         // Merging with a register that is needed anyway, or with a zeroed one, waits for nothing.
-        if (source_is_register && register_class(fields->place.base) == CLASS_VECTOR) {
-            fields->vvvv = fields->place.base;
+        if (source_is_register && register_class(fields->rm.base) == CLASS_VECTOR) {
+            fields->vvvv = fields->rm.base;
         } else {
             fields->vvvv = fields->reg;
             x64_emit_zero(assembler, fields->reg);
@@ -232,7 +232,7 @@ static void place_operands(Assembler *assembler, X64Fields *fields,
     case X64_FORM_TIED_REVERSED:
     case X64_FORM_EXTRACT:
         if (source_is_register) {
-            SWAP(fields->reg, fields->place.base);
+            SWAP(fields->reg, fields->rm.base);
         }
         break;
     default:
@@ -243,16 +243,16 @@ static void place_operands(Assembler *assembler, X64Fields *fields,
 // Restates an instruction in a shorter way that has the same effect.
 static void shorten(X64Fields *fields) {
     const X64OpcodeInfo *info = &x64_opcode_info[fields->opcode];
-    if (fields->place.kind != X64_AT_REGISTER) {
+    if (fields->rm.kind != X64_AT_REGISTER) {
         return;
     }
     if (fields->opcode == X64_CMP_IMMEDIATE && fields->immediate == 0) {
         fields->opcode = X64_TEST;
-        fields->reg = fields->place.base;
+        fields->reg = fields->rm.base;
     } else if (info->form == X64_FORM_BINARY && (info->traits & X64_COMMUTES) != 0 &&
-               fields->place.base > fields->vvvv) {
+               fields->rm.base > fields->vvvv) {
         // The two-byte VEX prefix has a fourth bit for vvvv, but none for r/m.
-        SWAP(fields->vvvv, fields->place.base);
+        SWAP(fields->vvvv, fields->rm.base);
     }
 }
 
@@ -273,11 +273,11 @@ static void write_instruction(Emitter *emitter, const MachineInstruction *instru
         write_sequence(emitter, fields, operands);
         return;
     }
-    uint32_t start = assembler->draft.count;
+    uint32_t start = assembler->buffer.count;
     bool is_in_place = (info->form == X64_FORM_MODIFY || info->form == X64_FORM_IN_OPCODE) &&
                        !x64_is_memory(detail.space);
-    fields.place = is_in_place ? x64_at_register(operands[0].location)
-                               : source_place(emitter, instruction, operands);
+    fields.rm = is_in_place ? x64_at_register(operands[0].location)
+                            : source_rm(emitter, instruction, operands);
     place_operands(assembler, &fields, operands + consumer_operand_count(detail.consumer));
     shorten(&fields);
     if (detail.consumer != X64_NO_CONSUMER) {

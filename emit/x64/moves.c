@@ -5,7 +5,7 @@ static MachineConstant constant_at(const Emitter *emitter, Location location) {
     return emitter->function->constants.items[location_number(location)];
 }
 
-X64Place x64_place_of(Emitter *emitter, Location location, SsaType type) {
+X64RegMem x64_rm_of(Emitter *emitter, Location location, SsaType type) {
     switch (location_kind(location)) {
     case LOCATION_REGISTER:
         return x64_at_register(location);
@@ -21,10 +21,9 @@ void x64_emit_zero(Assembler *assembler, Register reg) {
     if (register_class(reg) == CLASS_INTEGER) {
         x64_encode_with_register(assembler, X64_XOR, 4, reg, x64_at_register(reg));
     } else {
-        x64_encode(assembler, &(X64Fields){.opcode = X64_VXORPS,
-                                           .reg = reg,
-                                           .vvvv = reg,
-                                           .place = x64_at_register(reg)});
+        x64_encode(assembler,
+                   &(X64Fields){
+                       .opcode = X64_VXORPS, .reg = reg, .vvvv = reg, .rm = x64_at_register(reg)});
     }
 }
 
@@ -40,10 +39,9 @@ static bool build_vector_constant(Assembler *assembler, Register to, MachineCons
         return true;
     }
     if (constant.low == UINT64_MAX && constant.high == UINT64_MAX) {
-        x64_encode(assembler, &(X64Fields){.opcode = X64_VPCMPEQD,
-                                           .reg = to,
-                                           .vvvv = to,
-                                           .place = x64_at_register(to)});
+        x64_encode(
+            assembler,
+            &(X64Fields){.opcode = X64_VPCMPEQD, .reg = to, .vvvv = to, .rm = x64_at_register(to)});
         return true;
     }
     return false;
@@ -60,23 +58,23 @@ void x64_emit_copy(Emitter *emitter, SsaType type, Register to, Location from) {
             x64_encode_integer(assembler, to, constant_at(emitter, from).low);
         } else {
             x64_encode_with_register(assembler, X64_MOV, ssa_type_size(type), to,
-                                     x64_place_of(emitter, from, type));
+                                     x64_rm_of(emitter, from, type));
         }
     } else if (kind != LOCATION_CONSTANT ||
                !build_vector_constant(assembler, to, constant_at(emitter, from))) {
         X64Opcode opcode = kind == LOCATION_REGISTER ? X64_VMOVAPS : vector_load(type);
-        x64_encode_with_register(assembler, opcode, 0, to, x64_place_of(emitter, from, type));
+        x64_encode_with_register(assembler, opcode, 0, to, x64_rm_of(emitter, from, type));
     }
 }
 
 void x64_emit_move(Emitter *emitter, SsaType type, Location to, Location from) {
     Assembler *assembler = &emitter->assembler;
-    uint32_t start = assembler->draft.count;
+    uint32_t start = assembler->buffer.count;
     bool is_integer = ssa_type_is_integer(type);
     if (location_kind(to) == LOCATION_SLOT) {
         X64Opcode store = is_integer ? X64_MOV_STORE : X64_STORE_OF(vector_load(type));
         x64_encode_with_register(assembler, store, is_integer ? 8 : 0, from,
-                                 x64_place_of(emitter, to, type));
+                                 x64_rm_of(emitter, to, type));
     } else if (is_integer && location_kind(from) == LOCATION_CONSTANT &&
                constant_at(emitter, from).low == 0) {
         x64_emit_zero(assembler, to);

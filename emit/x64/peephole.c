@@ -9,7 +9,7 @@ typedef struct KnownFlags {
     X64Fields test; // of registers and immediates only
     bool only_zero_and_sign;
     BlockId block;
-    uint32_t until; // the offset in the draft at which this is true
+    uint32_t until; // the offset in the buffer at which this is true
 } KnownFlags;
 
 static void remember(Emitter *emitter, const X64Fields *test, bool only_zero_and_sign) {
@@ -17,35 +17,35 @@ static void remember(Emitter *emitter, const X64Fields *test, bool only_zero_and
         emitter->encoder_state = ARENA_ARRAY(emitter->assembler.arena, KnownFlags, 1);
     }
     *(KnownFlags *)emitter->encoder_state =
-        (KnownFlags){*test, only_zero_and_sign, emitter->block, emitter->assembler.draft.count};
+        (KnownFlags){*test, only_zero_and_sign, emitter->block, emitter->assembler.buffer.count};
 }
 
 void x64_flags_follow(Emitter *emitter, Register result, unsigned size) {
     X64Fields test = {.opcode = X64_TEST, .size = size, .reg = result};
-    test.place = x64_at_register(result);
+    test.rm = x64_at_register(result);
     remember(emitter, &test, true);
 }
 
 void x64_flags_kept(Emitter *emitter, uint32_t start, Location written) {
     KnownFlags *known = emitter->encoder_state;
-    if (known == NULL || known->until != start || written == known->test.place.base) {
+    if (known == NULL || known->until != start || written == known->test.rm.base) {
         return;
     }
     if (x64_opcode_info[known->test.opcode].form != X64_FORM_READ || written != known->test.reg) {
-        known->until = emitter->assembler.draft.count;
+        known->until = emitter->assembler.buffer.count;
     }
 }
 
 bool x64_flags_are_known(const Emitter *emitter, const X64Fields *test, X64ConditionCode code) {
     const KnownFlags *known = emitter->encoder_state;
-    if (known == NULL || known->until != emitter->assembler.draft.count ||
-        known->block != emitter->block || test->place.kind != X64_AT_REGISTER) {
+    if (known == NULL || known->until != emitter->assembler.buffer.count ||
+        known->block != emitter->block || test->rm.kind != X64_AT_REGISTER) {
         return false;
     }
     bool reads_zero_or_sign =
         code == X64_EQUAL || code == X64_NOT_EQUAL || code == X64_SIGN || code == X64_NO_SIGN;
     return known->test.opcode == test->opcode && known->test.size == test->size &&
-           known->test.reg == test->reg && known->test.place.base == test->place.base &&
+           known->test.reg == test->reg && known->test.rm.base == test->rm.base &&
            known->test.immediate == test->immediate &&
            (reads_zero_or_sign || !known->only_zero_and_sign);
 }
@@ -55,7 +55,7 @@ void x64_emit_test(Emitter *emitter, const X64Fields *test, X64ConditionCode cod
         return;
     }
     x64_encode(&emitter->assembler, test);
-    if (test->place.kind == X64_AT_REGISTER) {
+    if (test->rm.kind == X64_AT_REGISTER) {
         remember(emitter, test, false);
     }
 }

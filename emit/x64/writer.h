@@ -7,16 +7,16 @@
 // moves.c
 
 // Where a value of that type can be read. A constant goes into the pool.
-X64Place x64_place_of(Emitter *emitter, Location location, SsaType type);
+X64RegMem x64_rm_of(Emitter *emitter, Location location, SsaType type);
 
 static inline SsaType x64_type_of(const Emitter *emitter, const MachineOperand *operand) {
     return emitter->function->vregs.items[operand->vreg].type;
 }
 
-static inline X64Place x64_place_of_operand(Emitter *emitter, const MachineOperand *operand) {
+static inline X64RegMem x64_rm_of_operand(Emitter *emitter, const MachineOperand *operand) {
     return location_kind(operand->location) == LOCATION_REGISTER
                ? x64_at_register(operand->location)
-               : x64_place_of(emitter, operand->location, x64_type_of(emitter, operand));
+               : x64_rm_of(emitter, operand->location, x64_type_of(emitter, operand));
 }
 
 // Keeps the flags, and writes nothing if the two are the same.
@@ -34,13 +34,13 @@ void x64_emit_epilogue(Emitter *emitter);
 // memory.c
 
 // The memory that an instruction's last operands name.
-X64Place x64_address_of(const Emitter *emitter, const MachineInstruction *instruction);
+X64RegMem x64_address_of(const Emitter *emitter, const MachineInstruction *instruction);
 void x64_emit_atomic_loop(Emitter *emitter, X64Fields fields, const MachineOperand *operands);
 void x64_emit_fence(Emitter *emitter);
 
 // branches.c
-extern const Reference x64_jump;
-extern const Reference x64_branch; // its detail is one of the hardware's condition codes
+extern const LabelUse x64_jump;
+extern const LabelUse x64_branch; // its detail is one of the hardware's condition codes
 void x64_emit_branch(Emitter *emitter, X64ConditionCode code);
 void x64_emit_trap(Emitter *emitter, X64ConditionCode code);
 void x64_emit_switch(Emitter *emitter, const MachineOperand *operands);
@@ -58,5 +58,5 @@ void x64_emit_test(Emitter *emitter, const X64Fields *test, X64ConditionCode cod
 
 // The zero and sign flags are now those of `size` bytes of the register.
 void x64_flags_follow(Emitter *emitter, Register result, unsigned size);
-// The code since `start`, in the draft, kept the flags and wrote at most this location.
+// The code since `start`, in the buffer, kept the flags and wrote at most this location.
 void x64_flags_kept(Emitter *emitter, uint32_t start, Location written);

@@ -385,34 +385,34 @@ static void check_syntax(Checker *checker, const Syntax *syntax) {
 // ---- Distances ----------------------------------------------------------------------------------
 
 // `near` and `far` are the text before the distance, in the short and the long form.
-static void check_branch(Checker *checker, const Reference *reference, uint32_t detail,
-                         const char *near, const char *far) {
+static void check_branch(Checker *checker, const LabelUse *use, uint32_t detail, const char *near,
+                         const char *far) {
     uint8_t code[3 * A64_INSTRUCTION_SIZE];
-    int32_t shorts[] = {reference->short_minimum, -4, 4, reference->short_maximum};
+    int32_t shorts[] = {use->short_minimum, -4, 4, use->short_maximum};
     for (unsigned index = 0; index < COUNT_OF(shorts); index++) {
-        reference->encode(code, detail, shorts[index], false);
+        use->encode(code, detail, shorts[index], false);
         append(checker, "%s .%+d", near, shorts[index]);
-        finish_line(checker, code, reference->short_size);
+        finish_line(checker, code, use->short_size);
     }
-    int32_t longs[] = {-reference->long_reach, reference->short_minimum - 4,
-                       reference->short_maximum + 4, reference->long_reach};
+    int32_t longs[] = {-use->long_reach, use->short_minimum - 4, use->short_maximum + 4,
+                       use->long_reach};
     for (unsigned index = 0; far != NULL && index < COUNT_OF(longs); index++) {
-        reference->encode(code, detail, longs[index], true);
+        use->encode(code, detail, longs[index], true);
         append(checker, "%s .+8; b .%+d", far, longs[index] - 4);
-        finish_line(checker, code, reference->long_size);
+        finish_line(checker, code, use->long_size);
     }
 }
 
-static void check_data(Checker *checker, const Reference *reference, uint32_t detail,
-                       const char *near, const char *last) {
+static void check_data(Checker *checker, const LabelUse *use, uint32_t detail, const char *near,
+                       const char *last) {
     uint8_t code[3 * A64_INSTRUCTION_SIZE];
-    check_branch(checker, reference, detail, near, NULL);
-    int32_t longs[] = {reference->short_maximum + 4, reference->long_reach};
+    check_branch(checker, use, detail, near, NULL);
+    int32_t longs[] = {use->short_maximum + 4, use->long_reach};
     for (unsigned index = 0; index < COUNT_OF(longs); index++) {
-        reference->encode(code, detail, longs[index], true);
+        use->encode(code, detail, longs[index], true);
         append(checker, "adr x16, .+%d; movz w17, #%d, lsl #16; %s", longs[index] % 65536,
                longs[index] / 65536, last);
-        finish_line(checker, code, reference->long_size);
+        finish_line(checker, code, use->long_size);
     }
 }
 
@@ -426,10 +426,10 @@ static void check_calls(Checker *checker) {
         Assembler assembler = {.arena = &arena};
         a64_transfer(&assembler, MACHINE_CALL, NO_REGISTER);
         a64_transfer(&assembler, MACHINE_TAIL_CALL, NO_REGISTER);
-        a64_link_call(assembler.draft.items, distance);
-        a64_link_call(assembler.draft.items + A64_INSTRUCTION_SIZE, distance);
+        a64_link_call(assembler.buffer.items, distance);
+        a64_link_call(assembler.buffer.items + A64_INSTRUCTION_SIZE, distance);
         append(checker, "bl .%+d; b .%+d", distance, distance);
-        finish_line(checker, assembler.draft.items, assembler.draft.count);
+        finish_line(checker, assembler.buffer.items, assembler.buffer.count);
     }
     arena_free(&arena);
 }
@@ -459,15 +459,15 @@ static void check_slot_call(Checker *checker, uint32_t slot, MachineOpcode opcod
     error_init(&error);
     arena_init(&arena, &error);
     Assembler assembler = {.arena = &arena};
-    while (assembler.draft.count < stubs_a64.slot_call_room) {
+    while (assembler.buffer.count < stubs_a64.slot_call_room) {
         assembler_word(&assembler, 0);
     }
     a64_transfer(&assembler, opcode, NO_REGISTER);
-    stubs_a64.slot_call(assembler.draft.items + stubs_a64.slot_call_room,
+    stubs_a64.slot_call(assembler.buffer.items + stubs_a64.slot_call_room,
                         checker->address + stubs_a64.slot_call_room, slot);
     append(checker, "adrp x16, start+%u; ldr x16, [x16, :lo12:start+%u]; %s x16", slot, slot,
            opcode == MACHINE_CALL ? "blr" : "br");
-    finish_line(checker, assembler.draft.items, assembler.draft.count);
+    finish_line(checker, assembler.buffer.items, assembler.buffer.count);
     arena_free(&arena);
 }
 

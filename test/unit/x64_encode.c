@@ -100,25 +100,25 @@ static bool is_register(const cs_x86_op *operand, unsigned number) {
     return operand->type == X86_OP_REG && number_of(operand->reg) == number;
 }
 
-static bool is_place(const cs_insn *decoded, const cs_x86_op *operand, X64Place place) {
-    if (place.kind == X64_AT_REGISTER) {
-        return is_register(operand, place.base);
+static bool is_rm(const cs_insn *decoded, const cs_x86_op *operand, X64RegMem rm) {
+    if (rm.kind == X64_AT_REGISTER) {
+        return is_register(operand, rm.base);
     }
     const x86_op_mem *memory = &operand->mem;
-    if (place.kind == X64_AT_LABEL) {
+    if (rm.kind == X64_AT_LABEL) {
         return operand->type == X86_OP_MEM && memory->base == X86_REG_RIP &&
                memory->disp == -(int64_t)decoded->size;
     }
-    bool wraps = place.kind == X64_AT_WRAPPING_GUEST_ADDRESS;
+    bool wraps = rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS;
     return operand->type == X86_OP_MEM &&
-           (memory->segment == X86_REG_GS) == (place.kind != X64_AT_ADDRESS) &&
+           (memory->segment == X86_REG_GS) == (rm.kind != X64_AT_ADDRESS) &&
            decoded->detail->x86.addr_size == (wraps ? 4 : 8) &&
-           number_of(memory->base) == place.base && number_of(memory->index) == place.index &&
-           (place.index == NO_REGISTER || memory->scale == 1 << place.scale) &&
-           (int32_t)memory->disp == place.displacement;
+           number_of(memory->base) == rm.base && number_of(memory->index) == rm.index &&
+           (rm.index == NO_REGISTER || memory->scale == 1 << rm.scale) &&
+           (int32_t)memory->disp == rm.displacement;
 }
 
-// The operands as the manuals list them: Reg, Vvvv, Place, and the Mask of a blend.
+// The operands as the manuals list them: Reg, Vvvv, the Place in r/m, and the Mask of a blend.
 static const char *operand_order(X64Opcode opcode) {
     switch (opcode) {
     case X64_SHLX:
@@ -166,7 +166,7 @@ static bool has_operands(const cs_insn *decoded, const X64Fields *fields) {
     bool matches = x86->op_count >= strlen(order);
     for (unsigned i = 0; matches && order[i] != '\0'; i++) {
         const cs_x86_op *operand = &x86->operands[i];
-        matches = order[i] == 'P'   ? is_place(decoded, operand, fields->place)
+        matches = order[i] == 'P'   ? is_rm(decoded, operand, fields->rm)
                   : order[i] == 'R' ? is_register(operand, fields->reg)
                   : order[i] == 'V' ? is_register(operand, fields->vvvv)
                                     : is_register(operand, (uint8_t)fields->immediate >> 4);
@@ -225,7 +225,7 @@ static void check(Fixture *fixture, const X64Fields *fields) {
     if (!has_mnemonic || !has_operands(decoded, fields) || !has_immediate(decoded, fields) ||
         !has_size(decoded, fields)) {
         fail_msg("%s of size %d with reg %d, vvvv %d, base %d, immediate %d reads as `%s %s`", name,
-                 fields->size, fields->reg, fields->vvvv, fields->place.base, fields->immediate,
+                 fields->size, fields->reg, fields->vvvv, fields->rm.base, fields->immediate,
                  decoded->mnemonic, decoded->op_str);
     }
 }
@@ -255,15 +255,15 @@ static unsigned sizes_of(X64Opcode opcode) {
     }
 }
 
-static bool takes_place(X64Opcode opcode, X64Place place) {
-    if (place.kind != X64_AT_REGISTER) {
+static bool takes_rm(X64Opcode opcode, X64RegMem rm) {
+    if (rm.kind != X64_AT_REGISTER) {
         return (x64_opcode_info[opcode].traits & X64_REGISTER_ONLY) == 0 && opcode != X64_BSWAP;
     }
     return opcode != X64_LEA && opcode != X64_MOVBE && opcode != X64_MOVBE_STORE &&
            opcode != X64_XCHG && (opcode < X64_VMOVSS || opcode > X64_VMOVSD_STORE);
 }
 
-static void check_row(Fixture *fixture, X64Opcode opcode, unsigned size, X64Place place) {
+static void check_row(Fixture *fixture, X64Opcode opcode, unsigned size, X64RegMem rm) {
     static const Register registers[] = {0, 3, 4, 5, 7, 8, 12, 15};
     static const int32_t immediates[] = {2, -1, 127, 128, -128, -129, INT32_MAX, INT32_MIN};
     const char *order = operand_order(opcode);
@@ -274,7 +274,7 @@ static void check_row(Fixture *fixture, X64Opcode opcode, unsigned size, X64Plac
             .condition = opcode == X64_CMOV || opcode == X64_SET ? X64_GREATER : 0,
             .reg = strchr(order, 'R') != NULL ? registers[i] : 0,
             .vvvv = strchr(order, 'V') != NULL ? registers[(i + 3) % COUNT_OF(registers)] : 0,
-            .place = place,
+            .rm = rm,
             .immediate = is_float_comparison(opcode) ? 1 : immediates[i],
         };
         check(fixture, &fields);
@@ -282,7 +282,7 @@ static void check_row(Fixture *fixture, X64Opcode opcode, unsigned size, X64Plac
 }
 
 static void every_row_reads_back(void **state) {
-    const X64Place places[] = {
+    const X64RegMem operands[] = {
         x64_at_register(X64_RCX),
         x64_at_register(X64_RSI),
         x64_at_register(X64_R13),
@@ -296,22 +296,22 @@ static void every_row_reads_back(void **state) {
             continue;
         }
         FOR_EACH_BIT (size, sizes_of(opcode)) {
-            for (unsigned i = 0; i < COUNT_OF(places); i++) {
-                if (takes_place(opcode, places[i])) {
-                    check_row(*state, opcode, size, places[i]);
+            for (unsigned i = 0; i < COUNT_OF(operands); i++) {
+                if (takes_rm(opcode, operands[i])) {
+                    check_row(*state, opcode, size, operands[i]);
                 }
             }
         }
     }
 }
 
-static void check_address(Fixture *fixture, X64Place place) {
+static void check_address(Fixture *fixture, X64RegMem rm) {
     static const int32_t displacements[] = {0, 127, 128, -128, -129, INT32_MAX, INT32_MIN};
     for (unsigned i = 0; i < COUNT_OF(displacements); i++) {
-        place.displacement = displacements[i];
-        place.scale = place.index == NO_REGISTER ? 0 : i % 4;
-        check(fixture, &(X64Fields){.opcode = X64_MOV, .size = 4, .reg = X64_RDX, .place = place});
-        check(fixture, &(X64Fields){.opcode = X64_VPADDD, .reg = 9, .vvvv = 2, .place = place});
+        rm.displacement = displacements[i];
+        rm.scale = rm.index == NO_REGISTER ? 0 : i % 4;
+        check(fixture, &(X64Fields){.opcode = X64_MOV, .size = 4, .reg = X64_RDX, .rm = rm});
+        check(fixture, &(X64Fields){.opcode = X64_VPADDD, .reg = 9, .vvvv = 2, .rm = rm});
     }
 }
 
@@ -320,9 +320,9 @@ static void every_address_reads_back(void **state) {
         // One past r15 stands for no base, and rsp, which cannot be an index, for no index.
         for (unsigned base = X64_RAX; base <= X64_R15 + 1; base++) {
             for (unsigned index = X64_RAX; index <= X64_R15; index++) {
-                check_address(*state, (X64Place){.kind = kind,
-                                                 .base = base > X64_R15 ? NO_REGISTER : base,
-                                                 .index = index == X64_RSP ? NO_REGISTER : index});
+                check_address(*state, (X64RegMem){.kind = kind,
+                                                  .base = base > X64_R15 ? NO_REGISTER : base,
+                                                  .index = index == X64_RSP ? NO_REGISTER : index});
             }
         }
     }
@@ -330,7 +330,7 @@ static void every_address_reads_back(void **state) {
 
 static void the_shortest_encoding_is_chosen(void **state) {
     Fixture *fixture = *state;
-    X64Place rcx = x64_at_register(X64_RCX);
+    X64RegMem rcx = x64_at_register(X64_RCX);
     x64_encode_with_immediate(start(fixture), X64_ADD_IMMEDIATE, 4, rcx, 127);
     assert_wrote(fixture, 3, "add ecx, 0x7f");
     x64_encode_with_immediate(start(fixture), X64_ADD_IMMEDIATE, 4, rcx, 128);
@@ -366,27 +366,25 @@ static void short_forms_read_back(void **state) {
     x64_encode_transfer(start(fixture), MACHINE_TAIL_CALL_ADDRESS, X64_R11);
     assert_wrote(fixture, 3, "jmp r11");
     x64_encode_transfer(start(fixture), MACHINE_CALL, NO_REGISTER);
-    x64_link_call(fixture->assembler.draft.items, 0x12345);
+    x64_link_call(fixture->assembler.buffer.items, 0x12345);
     assert_wrote(fixture, 5, "call 0x12345");
     x64_encode(start(fixture),
                &(X64Fields){.opcode = X64_XADD,
                             .size = 1,
                             .reg = X64_RSI,
                             .locks = true,
-                            .place = {.kind = X64_AT_GUEST_ADDRESS, .index = NO_REGISTER}});
+                            .rm = {.kind = X64_AT_GUEST_ADDRESS, .index = NO_REGISTER}});
     assert_wrote(fixture, 6, "lock xadd byte ptr gs:[rax], sil");
 }
 
-static void check_reach(Fixture *fixture, const Reference *reference, const char *mnemonic) {
-    const int32_t distances[] = {reference->short_minimum, reference->short_maximum,
-                                 reference->short_minimum - 1, reference->long_reach,
-                                 -reference->long_reach};
+static void check_reach(Fixture *fixture, const LabelUse *use, const char *mnemonic) {
+    const int32_t distances[] = {use->short_minimum, use->short_maximum, use->short_minimum - 1,
+                                 use->long_reach, -use->long_reach};
     for (unsigned i = 0; i < COUNT_OF(distances); i++) {
         bool is_long = i >= 2;
         uint8_t code[8];
-        reference->encode(code, X64_LESS, distances[i], is_long);
-        decode_one(fixture, (Bytes){code, is_long ? reference->long_size : reference->short_size},
-                   mnemonic);
+        use->encode(code, X64_LESS, distances[i], is_long);
+        decode_one(fixture, (Bytes){code, is_long ? use->long_size : use->short_size}, mnemonic);
         assert_string_equal(fixture->decoded->mnemonic, mnemonic);
         assert_int_equal(fixture->decoded->detail->x86.operands[0].imm, (int64_t)distances[i]);
     }

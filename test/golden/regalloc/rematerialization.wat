@@ -11,10 +11,10 @@
     (local.get $n)))
 
 ;;> --stage regalloc --func scale --target x86_64 --disable inlining
-;;+ rebuild #0x123456789abcdef
+;;+ remat #0x123456789abcdef
 ;; function 1: scale
 ;; block0(v0:rdi): ; frequency 1, frame
-;;     rebuild #0x123456789abcdef -> rax ; v17
+;;     remat #0x123456789abcdef -> rax ; v17
 ;;     jump v0 -> block2
 ;; block1(): ; frequency 12, frame
 ;;     jump v5 -> block2
@@ -30,23 +30,23 @@
 ;;     return v5:rax
 ;; block6(): ; frequency 0.0127, cold, frame
 ;;     spill rdi -> [0] ; v5
-;;     rebuild #0x1 -> rdi
+;;     remat #0x1 -> rdi
 ;;     call func0 #0x1:rdi
-;;     rebuild #0x123456789abcdef -> rax ; v17
+;;     remat #0x123456789abcdef -> rax ; v17
 ;;     reload [0] -> rdi ; v5
 ;;     jump -> block4
 ;; v0+ over 1..16, weight 0.439, is split around the interference in rdi
 ;; v0+ over 1..16, weight 0.465, gets rdi
 ;; v17 over 1..16, weight 0.026, is split around the interference in rax
 ;; v17 over 2..16, weight 0.0283, gets rax
-;; v5+ over 14..16, weight 0, stays at home
-;; v17 over 1..16, weight 0, stays at home
+;; v5+ over 14..16, weight 0, is spilled
+;; v17 over 1..16, weight 0, is spilled
 
 ;;> --stage regalloc --func scale --target aarch64 --disable inlining
-;;+ rebuild #0x123456789abcdef
+;;+ remat #0x123456789abcdef
 ;; function 1: scale
 ;; block0(v0:x0): ; frequency 1, frame
-;;     rebuild #0x123456789abcdef -> x1 ; v17
+;;     remat #0x123456789abcdef -> x1 ; v17
 ;;     jump v0 -> block2
 ;; block1(): ; frequency 12, frame
 ;;     jump v5 -> block2
@@ -62,14 +62,14 @@
 ;;     return v5:x0
 ;; block6(): ; frequency 0.0127, cold, frame
 ;;     spill x0 -> [0] ; v5
-;;     rebuild #0x1 -> x0
+;;     remat #0x1 -> x0
 ;;     call func0 #0x1:x0
-;;     rebuild #0x123456789abcdef -> x1 ; v17
+;;     remat #0x123456789abcdef -> x1 ; v17
 ;;     reload [0] -> x0 ; v5
 ;;     jump -> block4
 ;; v0+ over 1..17, weight 0.546, is split around the interference in x0
 ;; v0+ over 1..17, weight 0.578, gets x0
 ;; v17 over 1..17, weight 0.0505, is split around the interference in x1
 ;; v17 over 2..17, weight 0.0547, gets x1
-;; v5+ over 15..17, weight 0, stays at home
-;; v17 over 1..17, weight 0, stays at home
+;; v5+ over 15..17, weight 0, is spilled
+;; v17 over 1..17, weight 0, is spilled

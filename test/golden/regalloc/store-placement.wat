@@ -63,11 +63,11 @@
 ;;     jump -> block4
 ;; v2 over 1..17, weight 0.257, is split around the interference in xmm0
 ;; v2 over 1..17, weight 0.272, gets xmm0
-;; v2 over 9..11, weight 0, stays at home
+;; v2 over 9..11, weight 0, is spilled
 
 ;;> --stage regalloc --func where_it_leaves --target x86_64 --disable inlining
 ;;+ cold.*\n +spill.*\n +call
-;;- spill(.*\n)+.*spill
+;;- spill(.*\n)+.*spill\b
 ;; function 2: where_it_leaves
 ;; block0(): ; frequency 1, frame
 ;;     v2:xmm0 = vmovsd gs[0]
@@ -91,7 +91,7 @@
 ;;     jump -> block4
 ;; v2 over 1..17, weight 0.257, is split around the interference in xmm0
 ;; v2 over 1..17, weight 0.272, gets xmm0
-;; v2 over 15..17, weight 0, stays at home
+;; v2 over 15..17, weight 0, is spilled
 
 ;;> --stage regalloc --func on_entering --target x86_64 --disable inlining
 ;;+ ^block0.*\n( .*\n)* +spill
@@ -128,7 +128,7 @@
 ;;     jump v19 -> block6
 ;; v2+ over 1..24, weight 0.228, is split around the interference in xmm0
 ;; v2+ over 1..24, weight 0.24, gets xmm0
-;; v4+ over 9..11, weight 0, stays at home
+;; v4+ over 9..11, weight 0, is spilled
 
 ;;> --stage regalloc --func at_definition --target aarch64 --disable inlining
 ;;+ ^block0.*\n( .*\n)* +spill
@@ -160,11 +160,11 @@
 ;; v15 over 14..15, weight 0.413, gets x8
 ;; v2 over 1..19, weight 0.243, is split around the interference in v0
 ;; v2 over 1..19, weight 0.257, gets v0
-;; v2 over 10..12, weight 0, stays at home
+;; v2 over 10..12, weight 0, is spilled
 
 ;;> --stage regalloc --func where_it_leaves --target aarch64 --disable inlining
 ;;+ cold.*\n +spill.*\n +call
-;;- spill(.*\n)+.*spill
+;;- spill(.*\n)+.*spill\b
 ;; function 2: where_it_leaves
 ;; block0(): ; frequency 1, frame
 ;;     v2:v0 = ldr.64 base=memory
@@ -192,7 +192,7 @@
 ;; v15 over 13..14, weight 0.413, gets x8
 ;; v2 over 1..19, weight 0.243, is split around the interference in v0
 ;; v2 over 1..19, weight 0.257, gets v0
-;; v2 over 17..19, weight 0, stays at home
+;; v2 over 17..19, weight 0, is spilled
 
 ;;> --stage regalloc --func on_entering --target aarch64 --disable inlining
 ;;+ ^block0.*\n( .*\n)* +spill
@@ -235,4 +235,4 @@
 ;; v24 over 19..20, weight 0.413, gets x8
 ;; v2+ over 1..27, weight 0.212, is split around the interference in v0
 ;; v2+ over 1..27, weight 0.222, gets v0
-;; v4+ over 10..12, weight 0, stays at home
+;; v4+ over 10..12, weight 0, is spilled

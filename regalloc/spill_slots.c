@@ -8,15 +8,15 @@
 enum {
     SMALL_SLOT_SIZE = 8,
     LARGE_SLOT_SIZE = 16,
-    // Each page tracks MAX_LANES slots of one size. Past these, a bundle gets a slot to itself.
+    // Each page tracks MAX_COLUMNS slots of one size. Past these, a bundle gets a slot to itself.
     MAX_SLOT_PAGES = 6,
 };
 
 typedef struct SlotPage {
     Occupancy taken;
     uint32_t size;
-    LaneMask used;
-    uint32_t offsets[MAX_LANES];
+    ColumnMask used;
+    uint32_t offsets[MAX_COLUMNS];
 } SlotPage;
 
 typedef struct Slots {
@@ -56,19 +56,19 @@ void collect_pieces(Allocator *allocator) {
     }
 }
 
-Location split_location_at(const Bundle *bundle, Position position) {
+Location split_location_at(const Bundle *bundle, ProgramPoint point) {
     if (bundle->piece_count == 0) {
-        return bundle->home;
+        return bundle->spill_location;
     }
     const Piece *piece = bundle->pieces;
     for (uint32_t count = bundle->piece_count; count > 1; count -= count / 2) {
-        piece += piece[count / 2].segment.from <= position ? count / 2 : 0;
+        piece += piece[count / 2].segment.from <= point ? count / 2 : 0;
     }
-    bool is_inside = piece->segment.from <= position && position < piece->segment.to;
-    return is_inside ? piece->reg : bundle->home;
+    bool is_inside = piece->segment.from <= point && point < piece->segment.to;
+    return is_inside ? piece->reg : bundle->spill_location;
 }
 
-static bool is_ever_at_home(const Bundle *bundle) {
+static bool is_ever_spilled(const Bundle *bundle) {
     uint32_t length = 0;
     for (uint32_t i = 0; i < bundle->segments.count; i++) {
         length += bundle->segments.items[i].to - bundle->segments.items[i].from;
@@ -85,35 +85,36 @@ uint32_t new_slot(MachineFunction *function, uint32_t size) {
     return offset;
 }
 
-static uint32_t take_lane(const Slots *slots, SlotPage *page, LaneMask free, const Bundle *bundle) {
-    unsigned lane = (unsigned)__builtin_ctz(free);
-    if ((page->used & lane_bit(lane)) == 0) {
-        page->used |= lane_bit(lane);
-        page->offsets[lane] = new_slot(slots->allocator->function, page->size);
+static uint32_t take_column(const Slots *slots, SlotPage *page, ColumnMask free,
+                            const Bundle *bundle) {
+    unsigned column = (unsigned)__builtin_ctz(free);
+    if ((page->used & column_bit(column)) == 0) {
+        page->used |= column_bit(column);
+        page->offsets[column] = new_slot(slots->allocator->function, page->size);
     }
     for (uint32_t i = 0; i < bundle->segments.count; i++) {
-        occupancy_take(&page->taken, lane, bundle->segments.items[i].from,
+        occupancy_take(&page->taken, column, bundle->segments.items[i].from,
                        bundle->segments.items[i].to);
     }
-    return page->offsets[lane];
+    return page->offsets[column];
 }
 
 static uint32_t find_slot(Slots *slots, const Bundle *bundle) {
     Allocator *allocator = slots->allocator;
     uint32_t size = bundle->type == SSA_V128 ? LARGE_SLOT_SIZE : SMALL_SLOT_SIZE;
     LiveRange whole = {.segments = bundle->segments.items, .segment_count = bundle->segments.count};
-    for (unsigned i = 0; i < MAX_SLOT_PAGES && !bundle->is_stranded; i++) {
+    for (unsigned i = 0; i < MAX_SLOT_PAGES && !bundle->is_live_everywhere; i++) {
         SlotPage *page = &slots->pages[i];
         if (i == slots->page_count) {
             slots->page_count++;
-            page->taken = occupancy_new(allocator->arena, MAX_LANES, allocator->end);
+            page->taken = occupancy_new(allocator->arena, MAX_COLUMNS, allocator->end);
             page->size = size;
             page->used = 0;
         }
-        LaneMask free =
-            page->size == size ? ~page->used | free_lanes(&page->taken, page->used, &whole) : 0;
+        ColumnMask free =
+            page->size == size ? ~page->used | free_columns(&page->taken, page->used, &whole) : 0;
         if (free != 0) {
-            return take_lane(slots, page, free, bundle);
+            return take_column(slots, page, free, bundle);
         }
     }
     return new_slot(allocator->function, size);
@@ -125,9 +126,9 @@ void assign_slots(Allocator *allocator) {
     slots.page_count = 0;
     for (BundleId id = 0; id < allocator->bundles.count; id++) {
         Bundle *bundle = &allocator->bundles.items[id];
-        if (bundle->is_split && !is_rebuilt(bundle) &&
-            (bundle->is_stranded || is_ever_at_home(bundle))) {
-            bundle->home = location_of(LOCATION_SLOT, find_slot(&slots, bundle));
+        if (bundle->is_split && !is_rematerialized(bundle) &&
+            (bundle->is_live_everywhere || is_ever_spilled(bundle))) {
+            bundle->spill_location = location_of(LOCATION_SLOT, find_slot(&slots, bundle));
         }
     }
 }

@@ -4,32 +4,32 @@
 #include "munch/muncher.h"
 
 // Where the walk stands. Loads that fault for different reasons keep their order, as effects do.
-typedef struct Clock {
-    uint32_t epoch;
+typedef struct Walk {
+    uint32_t effect_count;
     TrapCode last_fault;
     SsaValue now;
     SsaValue last_call;
-} Clock;
+} Walk;
 
-// Calls, jumps and returns take their operands in registers. A call may rebuild a sum, which is
-// decided when more is known.
-static void survey_transfer(Muncher *muncher, const SsaInstruction *transfer, Clock *clock) {
+// Calls, jumps and returns take their operands in registers. A call may rematerialize a sum, which
+// is decided when more is known.
+static void analyze_transfer(Muncher *muncher, const SsaInstruction *transfer, Walk *walk) {
     const SsaValue *operands = ssa_list(muncher->ssa, transfer->list);
     bool is_call = transfer->op == SSA_CALL || transfer->op == SSA_CALL_ADDRESS;
     for (uint32_t i = 0; i < transfer->list.count; i++) {
         MunchedValue *operand = &muncher->values[operands[i]];
         operand->use_count++;
-        operand->last_use = clock->now;
-        if (is_call && operands[i] < clock->last_call &&
+        operand->last_use = walk->now;
+        if (is_call && operands[i] < walk->last_call &&
             ssa_at(muncher->ssa, operands[i])->op == SSA_ADD) {
-            muncher->values[clock->now].state = VALUE_MAY_REBUILD;
+            muncher->values[walk->now].state = VALUE_MAY_REMATERIALIZE;
         } else {
             operand->state |= VALUE_IS_NEEDED;
         }
     }
-    clock->epoch++;
+    walk->effect_count++;
     if (is_call) {
-        clock->last_call = clock->now;
+        walk->last_call = walk->now;
         const SsaBlock *block = ssa_block(muncher->ssa, transfer->block);
         if (block->loop != NO_BLOCK && !block->is_cold) {
             muncher->blocks[block->loop].loop_calls = true;
@@ -38,11 +38,11 @@ static void survey_transfer(Muncher *muncher, const SsaInstruction *transfer, Cl
 }
 
 // Operations come in no order that a processor could predict, so this avoids branches.
-static void survey_operation(Muncher *muncher, const SsaInstruction *operation,
-                             MunchedValue *munched, Clock *clock) {
+static void analyze_operation(Muncher *muncher, const SsaInstruction *operation,
+                              MunchedValue *munched, Walk *walk) {
     SsaOpInfo info = ssa_op_info[operation->op];
     if (info.operand_count == SSA_LIST) {
-        survey_transfer(muncher, operation, clock);
+        analyze_transfer(muncher, operation, walk);
         return;
     }
     uint32_t spare = muncher->ssa->instructions.count;
@@ -51,34 +51,34 @@ static void survey_operation(Muncher *muncher, const SsaInstruction *operation,
         SsaValue used = operation->operands[i];
         MunchedValue *operand = &muncher->values[i < info.operand_count ? used : spare];
         operand->use_count++;
-        operand->last_use = clock->now;
+        operand->last_use = walk->now;
     }
     TrapCode fault = operation->op == SSA_LOAD ? operation->access.trap : TRAP_NONE;
     bool faults = fault != TRAP_NONE;
-    if (UNLIKELY(faults & (fault != clock->last_fault))) {
-        clock->epoch += clock->last_fault != TRAP_NONE;
-        clock->last_fault = fault;
+    if (UNLIKELY(faults & (fault != walk->last_fault))) {
+        walk->effect_count += walk->last_fault != TRAP_NONE;
+        walk->last_fault = fault;
     }
     bool has_effect = (info.properties & (SSA_EFFECT | SSA_TERMINATES)) != 0;
     munched->state = VALUE_IS_TILED | (faults | has_effect) * VALUE_MUST_RUN;
-    munched->epoch = clock->epoch;
+    munched->effect_count = walk->effect_count;
     munched->cost = COMPARISON_COST;
-    clock->epoch += has_effect;
+    walk->effect_count += has_effect;
     // Nothing absorbs an effect or a terminator, so theirs are chosen later, when more is known.
-    muncher->weighed.items[muncher->weighed.count] = clock->now;
+    muncher->weighed.items[muncher->weighed.count] = walk->now;
     muncher->weighed.count += (info.properties & (SSA_COMPARES | SSA_EFFECT | SSA_TERMINATES)) == 0;
 }
 
-void survey_function(Muncher *muncher) {
+void analyze_uses(Muncher *muncher) {
     const SsaInstruction *instructions = muncher->ssa->instructions.items;
     uint32_t count = muncher->ssa->instructions.count;
     VregInfo *vregs = muncher->function->vregs.items;
-    Clock clock = {.last_fault = TRAP_NONE};
+    Walk walk = {.last_fault = TRAP_NONE};
     muncher->values[count] = (MunchedValue){0};
     for (SsaValue value = 0; value < count; value++) {
         const SsaInstruction *instruction = &instructions[value];
         MunchedValue *munched = &muncher->values[value];
-        *munched = (MunchedValue){.last_call = clock.last_call, .alias = NO_VALUE};
+        *munched = (MunchedValue){.last_call = walk.last_call, .alias = NO_VALUE};
         vregs[value] = (VregInfo){.constant = NO_CONSTANT,
                                   .type = instruction->type,
                                   .is_literal = instruction->op == SSA_EXTEND_U};
@@ -95,8 +95,8 @@ void survey_function(Muncher *muncher) {
         case SSA_TRAP:
             break;
         default:
-            clock.now = value;
-            survey_operation(muncher, instruction, munched, &clock);
+            walk.now = value;
+            analyze_operation(muncher, instruction, munched, &walk);
         }
     }
 }

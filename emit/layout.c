@@ -1,6 +1,6 @@
 // Decides, before any byte is written, the shape of the frame and what becomes of each block:
 // whether it is skipped, copied into the blocks that jump to it, or aligned.
-#include "emit/records.h"
+#include "emit/state.h"
 #include "wasm/support/bit_set.h"
 
 enum {
@@ -27,7 +27,7 @@ static bool makes_calls(const MachineFunction *function) {
     return false;
 }
 
-Frame plan_frame(const MachineFunction *function, const Encoder *encoder) {
+Frame lay_out_frame(const MachineFunction *function, const Encoder *encoder) {
     Frame frame = {.saved = function->saved};
     frame.saved_size = FRAME_SLOT_SIZE * (1 + (uint32_t)__builtin_popcountll(frame.saved));
     uint32_t locals_size = function->ssa->frame_bytes;
@@ -45,10 +45,10 @@ Frame plan_frame(const MachineFunction *function, const Encoder *encoder) {
 }
 
 // The instructions and moves that a block writes besides its last instruction, up to `enough`.
-static uint32_t count_work(const MachineFunction *function, const BlockPlan *plans, BlockId id,
+static uint32_t count_work(const MachineFunction *function, const BlockLayout *layouts, BlockId id,
                            uint32_t enough) {
     const MachineBlock *block = &function->blocks.items[id];
-    uint32_t work = plans[id + 1].first_move - plans[id].first_move;
+    uint32_t work = layouts[id + 1].first_move - layouts[id].first_move;
     for (uint32_t index = block->first + 1; index + 1 < block->end && work < enough; index++) {
         work += function->instructions.items[index].opcode != MACHINE_NOTHING;
     }
@@ -59,22 +59,25 @@ static const MachineInstruction *last_instruction(const MachineFunction *functio
     return &function->instructions.items[function->blocks.items[id].end - 1];
 }
 
-static bool is_worth_copying(const MachineFunction *function, const BlockPlan *plans, BlockId id) {
+static bool is_worth_copying(const MachineFunction *function, const BlockLayout *layouts,
+                             BlockId id) {
     const MachineBlock *block = &function->blocks.items[id];
-    if (block->predecessors.count < 2 || block->is_cold || plans[id].opens_frame) {
+    if (block->predecessors.count < 2 || block->is_cold || layouts[id].opens_frame) {
         return false;
     }
     if (last_instruction(function, id)->opcode == MACHINE_RETURN) {
         return (!block->has_frame ||
                 __builtin_popcountll(function->saved) <= MOST_COPIED_RESTORES) &&
-               count_work(function, plans, id, LONGEST_COPIED_RETURN + 1) <= LONGEST_COPIED_RETURN;
+               count_work(function, layouts, id, LONGEST_COPIED_RETURN + 1) <=
+                   LONGEST_COPIED_RETURN;
     }
     return block->successors.count > 2 && block->loop != NO_BLOCK &&
-           count_work(function, plans, id, LONGEST_COPIED_DISPATCH + 1) <= LONGEST_COPIED_DISPATCH;
+           count_work(function, layouts, id, LONGEST_COPIED_DISPATCH + 1) <=
+               LONGEST_COPIED_DISPATCH;
 }
 
 // Points each block that only jumps at the end of its chain of such blocks.
-static void thread_jumps(const MachineFunction *function, BlockPlan *plans) {
+static void thread_jumps(const MachineFunction *function, BlockLayout *layouts) {
     uint64_t *visited = bit_set_new(function->arena, function->blocks.count);
     for (BlockId start = 0; start < function->blocks.count; start++) {
         BlockId block = start;
@@ -82,18 +85,18 @@ static void thread_jumps(const MachineFunction *function, BlockPlan *plans) {
         while (!bit_set_has(visited, block)) {
             bit_set_add(visited, block);
             previous = block;
-            block = plans[block].destination;
+            block = layouts[block].destination;
         }
         // Either the walk met an earlier one, which knows its end, or a block of its own: a real
         // one, or one in an endless loop of jumps, which must then stay.
-        BlockId end = plans[block].destination;
-        if (plans[end].destination != end) {
+        BlockId end = layouts[block].destination;
+        if (layouts[end].destination != end) {
             end = previous;
-            plans[end].destination = end;
+            layouts[end].destination = end;
         }
-        for (block = start; plans[block].destination != end;) {
-            BlockId next = plans[block].destination;
-            plans[block].destination = end;
+        for (block = start; layouts[block].destination != end;) {
+            BlockId next = layouts[block].destination;
+            layouts[block].destination = end;
             block = next;
         }
     }
@@ -105,34 +108,34 @@ static bool starts_loop(const MachineFunction *function, BlockId id) {
     return block->loop != NO_BLOCK && (block->loop == id || block[-1].loop != block->loop);
 }
 
-static void mark_hot_loops(const MachineFunction *function, BlockPlan *plans) {
+static void mark_hot_loops(const MachineFunction *function, BlockLayout *layouts) {
     for (BlockId id = 0; id < function->blocks.count; id++) {
         const MachineBlock *block = &function->blocks.items[id];
-        if (block->loop == NO_BLOCK || block->is_cold || plans[id].destination != id) {
+        if (block->loop == NO_BLOCK || block->is_cold || layouts[id].destination != id) {
             continue;
         }
         const BlockId *successors = machine_edges(function, block->successors);
         for (uint32_t index = 0; index < block->successors.count; index++) {
-            BlockId top = plans[successors[index]].destination;
+            BlockId top = layouts[successors[index]].destination;
             float frequency = function->blocks.items[top].frequency;
             if (top <= id && starts_loop(function, top) && frequency >= hot_loop_frequency &&
                 block->frequency >= frequency * hot_back_edge_share) {
-                plans[top].starts_hot_loop = true;
+                layouts[top].starts_hot_loop = true;
             }
         }
     }
 }
 
-BlockPlan *plan_blocks(const MachineFunction *function) {
+BlockLayout *choose_block_layouts(const MachineFunction *function) {
     uint32_t count = function->blocks.count;
-    BlockPlan *plans = ARENA_ARRAY(function->arena, BlockPlan, count + 1);
+    BlockLayout *layouts = ARENA_ARRAY(function->arena, BlockLayout, count + 1);
     uint32_t move = 0;
     for (BlockId id = 0; id < count; id++) {
         const MachineBlock *block = &function->blocks.items[id];
         bool arrives_with_frame =
             block->predecessors.count != 0 &&
             function->blocks.items[machine_edges(function, block->predecessors)[0]].has_frame;
-        plans[id] = (BlockPlan){
+        layouts[id] = (BlockLayout){
             .destination = id,
             .first_move = move,
             .jump_table = NO_LABEL,
@@ -143,17 +146,17 @@ BlockPlan *plan_blocks(const MachineFunction *function) {
             move++;
         }
     }
-    plans[count].first_move = move;
+    layouts[count].first_move = move;
 
     for (BlockId id = 1; id < count; id++) {
-        if (last_instruction(function, id)->opcode == MACHINE_JUMP && !plans[id].opens_frame &&
-            count_work(function, plans, id, 1) == 0) {
-            plans[id].destination =
+        if (last_instruction(function, id)->opcode == MACHINE_JUMP && !layouts[id].opens_frame &&
+            count_work(function, layouts, id, 1) == 0) {
+            layouts[id].destination =
                 machine_edges(function, function->blocks.items[id].successors)[0];
         }
-        plans[id].is_copied = is_worth_copying(function, plans, id);
+        layouts[id].is_copied = is_worth_copying(function, layouts, id);
     }
-    thread_jumps(function, plans);
-    mark_hot_loops(function, plans);
-    return plans;
+    thread_jumps(function, layouts);
+    mark_hot_loops(function, layouts);
+    return layouts;
 }

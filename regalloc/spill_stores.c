@@ -12,26 +12,27 @@ typedef struct Costs {
 } Costs;
 
 // A store on a frameless path would open the frame there.
-static float store_cost(const Allocator *allocator, Position position) {
-    BlockId block = block_at(allocator, position);
+static float store_cost(const Allocator *allocator, ProgramPoint point) {
+    BlockId block = block_at(allocator, point);
     bool opens_frame = allocator->is_frameless != NULL && allocator->is_frameless[block];
     return machine_block(allocator, block)->frequency + (opens_frame ? 1.0F : 0.0F);
 }
 
-static bool is_parameter(const Allocator *allocator, Position definition) {
+static bool is_parameter(const Allocator *allocator, ProgramPoint definition) {
     return definition == block_start(machine_block(allocator, block_at(allocator, definition)));
 }
 
 // Whether the segment starts with a definition in a register, of a value that is read later.
 static bool needs_store(const Allocator *allocator, const Bundle *bundle, const Segment *segment) {
-    Position definition = allocator->vregs[segment->vreg].definition;
-    return segment->from == definition && split_location_at(bundle, definition) != bundle->home &&
+    ProgramPoint definition = allocator->vregs[segment->vreg].definition;
+    return segment->from == definition &&
+           split_location_at(bundle, definition) != bundle->spill_location &&
            segment->to > cut_after(definition);
 }
 
 static void store_at_definition(Resolver *resolver, const Bundle *bundle, const Segment *segment) {
     add_move(resolver, move_of(resolver, segment->vreg, cut_after(segment->from),
-                               split_location_at(bundle, segment->from), bundle->home));
+                               split_location_at(bundle, segment->from), bundle->spill_location));
 }
 
 // Returns whether every value is stored as it enters.
@@ -48,7 +49,7 @@ static bool place_bundle_stores(Resolver *resolver, const Costs *costs, BundleId
             on_entering += is_parameter(allocator, segment->from) ? 0 : cost;
         }
     }
-    bool stores_all = on_entering < one_by_one || bundle->is_stranded;
+    bool stores_all = on_entering < one_by_one || bundle->is_live_everywhere;
     for (uint32_t i = 0; i < bundle->segments.count; i++) {
         const Segment *segment = &bundle->segments.items[i];
         if (segment->from != allocator->vregs[segment->vreg].definition) {
@@ -60,7 +61,8 @@ static bool place_bundle_stores(Resolver *resolver, const Costs *costs, BundleId
             store_at_definition(resolver, bundle, segment);
         }
         costs->is_stored[segment->vreg] =
-            stores_all || stores || split_location_at(bundle, segment->from) == bundle->home;
+            stores_all || stores ||
+            split_location_at(bundle, segment->from) == bundle->spill_location;
     }
     return stores_all;
 }
@@ -81,11 +83,11 @@ void place_stores(Resolver *resolver) {
         Vreg vreg = store->move.vreg;
         float *sum = store->is_arrival ? &costs.entering[allocator->vregs[vreg].bundle]
                                        : &costs.leaving[vreg];
-        *sum += store_cost(allocator, store->move.stage);
+        *sum += store_cost(allocator, store->move.point);
     }
     bool *stores_all = ARENA_ZEROS(arena, bool, allocator->bundles.count);
     for (BundleId id = 0; id < allocator->bundles.count; id++) {
-        if (location_kind(allocator->bundles.items[id].home) == LOCATION_SLOT) {
+        if (location_kind(allocator->bundles.items[id].spill_location) == LOCATION_SLOT) {
             stores_all[id] = place_bundle_stores(resolver, &costs, id);
         }
     }

@@ -1,4 +1,4 @@
-// Places joins: a cell gets one in the iterated dominance frontier of the blocks that write it.
+// Places phis: a cell gets one in the iterated dominance frontier of the blocks that write it.
 //
 // Cells go through the frontiers 64 at a time, as the bits of a word. All the registers share one
 // word, so a call costs no more than any other write.
@@ -16,7 +16,7 @@ typedef struct Placer {
     uint32_t *frontiers; // by block: a list of edges
     uint32_t *written;   // by word: a list of sets
     // By block, for the current word.
-    uint64_t *has_join;
+    uint64_t *has_phi;
     uint64_t *to_spread;
     IndexVector worklist;
     IndexVector reached;
@@ -54,7 +54,7 @@ static void add_to_list(Placer *placer, uint32_t *list, uint32_t owner, uint64_t
     placer->tracker->sets.items[*list].cells |= cells;
 }
 
-// A register that is never given a known content needs no joins.
+// A register that is never given a known content needs no phis.
 static void collect_writes(Placer *placer) {
     const Tracker *tracker = placer->tracker;
     RegisterMask used = 0;
@@ -117,31 +117,31 @@ static bool place_word(Placer *placer, uint32_t word) {
         for (uint32_t edge = placer->frontiers[block]; edge != END_OF_LIST;
              edge = placer->edges.items[edge].next) {
             BlockId target = placer->edges.items[edge].block;
-            uint64_t added = cells & ~placer->has_join[target];
+            uint64_t added = cells & ~placer->has_phi[target];
             if ((added & ~outside_calls) != 0 && !starts_in_call(tracker, target)) {
                 added &= outside_calls;
             }
-            if (placer->has_join[target] == 0 && added != 0) {
+            if (placer->has_phi[target] == 0 && added != 0) {
                 VECTOR_PUSH(tracker->arena, &placer->reached, target);
             }
             add_to_spread(placer, target, added);
-            placer->has_join[target] |= added;
+            placer->has_phi[target] |= added;
             tracker->budget--;
         }
     }
     placer->worklist.count = 0;
     while (placer->reached.count > 0) {
         BlockId block = VECTOR_POP(&placer->reached);
-        add_to_list(placer, &tracker->blocks[block].joined_cells, word, placer->has_join[block]);
-        uint32_t count = (uint32_t)__builtin_popcountll(placer->has_join[block]);
-        tracker->most_joins += count;
-        tracker->budget -= JOIN_WORK * count;
-        placer->has_join[block] = 0;
+        add_to_list(placer, &tracker->blocks[block].phi_cells, word, placer->has_phi[block]);
+        uint32_t count = (uint32_t)__builtin_popcountll(placer->has_phi[block]);
+        tracker->most_phis += count;
+        tracker->budget -= PHI_WORK * count;
+        placer->has_phi[block] = 0;
     }
     return tracker->budget >= 0;
 }
 
-bool place_joins(Tracker *tracker) {
+bool place_phis(Tracker *tracker) {
     Arena *arena = tracker->arena;
     uint32_t block_count = tracker->function->blocks.count;
     uint32_t word_count = tracker->cell_count / WORD_BITS + 1;
@@ -149,7 +149,7 @@ bool place_joins(Tracker *tracker) {
         .tracker = tracker,
         .frontiers = ARENA_ONES(arena, uint32_t, block_count),
         .written = ARENA_ONES(arena, uint32_t, word_count),
-        .has_join = ARENA_ZEROS(arena, uint64_t, block_count),
+        .has_phi = ARENA_ZEROS(arena, uint64_t, block_count),
         .to_spread = ARENA_ZEROS(arena, uint64_t, block_count),
     };
     if (!find_frontiers(&placer)) {

@@ -1,37 +1,39 @@
-// What the shared emitter notes down while a function is written, by points in the draft.
+// The state that the shared parts of the emitter keep while a function is written.
+//
+// What is pending waits for relaxation, which turns its point in the buffer into an offset.
 #pragma once
 
 #include "emit/emit.h"
 #include "emit/emitter.h"
 
-typedef struct SiteRecord {
-    DraftPoint point;
+typedef struct PendingSite {
+    BufferPoint point;
     uint32_t position;
     TrapCode trap;
-} SiteRecord;
+} PendingSite;
 
 // Only for a call that has a handler or roots.
-typedef struct CallRecord {
-    DraftPoint point;  // its return address
+typedef struct PendingCall {
+    BufferPoint point; // its return address
     CodeLabel handler; // or NO_LABEL
     uint32_t roots;    // or NO_ROOTS
-} CallRecord;
+} PendingCall;
 
-typedef struct StateRecord {
-    DraftPoint point;
+typedef struct PendingFrameState {
+    BufferPoint point;
     FrameState state;
-} StateRecord;
+} PendingFrameState;
 
-typedef struct RelocationRecord {
-    DraftPoint point;
+typedef struct PendingRelocation {
+    BufferPoint point;
     uint32_t callee;
-} RelocationRecord;
+} PendingRelocation;
 
-typedef struct OriginRecord {
-    DraftPoint point;
+typedef struct PendingOrigin {
+    BufferPoint point;
     uint32_t instruction;
     uint32_t move;
-} OriginRecord;
+} PendingOrigin;
 
 typedef struct TrapStub {
     CodeLabel label;
@@ -53,7 +55,7 @@ typedef struct JumpTable {
 } JumpTable;
 
 // What the walk knows of a block before it starts. A block's label is its number.
-typedef struct BlockPlan {
+typedef struct BlockLayout {
     // Where control really goes on its way here: the block itself, unless it only jumps. A block
     // that is not its own destination is not written.
     BlockId destination;
@@ -62,34 +64,34 @@ typedef struct BlockPlan {
     bool opens_frame;
     bool starts_hot_loop;
     bool is_copied; // a jump to it is replaced by a copy of it
-} BlockPlan;
+} BlockLayout;
 
-typedef struct EmitterRecords {
+typedef struct EmitState {
     const EmitOptions *options;
-    BlockPlan *plans;
+    BlockLayout *layouts;
     BlockId next_block; // the one that will be written next, or NO_BLOCK
-    FrameState state;
+    FrameState frame_state;
     bool asked_for_trap_label; // during the current instruction
     uint32_t alignment;
 
-    VECTOR(SiteRecord) sites;
-    VECTOR(CallRecord) calls;
-    VECTOR(StateRecord) states;
-    VECTOR(RelocationRecord) relocations;
-    VECTOR(OriginRecord) origins;
+    VECTOR(PendingSite) sites;
+    VECTOR(PendingCall) calls;
+    VECTOR(PendingFrameState) frame_states;
+    VECTOR(PendingRelocation) relocations;
+    VECTOR(PendingOrigin) origins;
 
     VECTOR(TrapStub) trap_stubs;
     VECTOR(PooledConstant) constants;
     uint32_t *recent_constants; // by hash: an index into `constants`
     VECTOR(JumpTable) jump_tables;
-} EmitterRecords;
+} EmitState;
 
-// plan.c
-Frame plan_frame(const MachineFunction *function, const Encoder *encoder);
-BlockPlan *plan_blocks(const MachineFunction *function);
+// layout.c
+Frame lay_out_frame(const MachineFunction *function, const Encoder *encoder);
+BlockLayout *choose_block_layouts(const MachineFunction *function);
 
 // pools.c: writes the constants and jump tables.
 void write_pools(Emitter *emitter);
 
-// side_tables.c: packs the records, once the assembler has finished.
+// side_tables.c: packs what is pending, once the assembler has finished.
 void pack_side_tables(const Emitter *emitter, FunctionCode *code);

@@ -42,15 +42,15 @@ static void build_constant(Muncher *muncher, Vreg vreg, SsaValue origin) {
     add_operand(muncher, OPERAND_DEFINE, vreg, NO_LOCATION);
 }
 
-// A vreg that holds the value in a register: for a constant, a copy built in this stretch.
+// A vreg that holds the value in a register: for a constant, a copy built in this run.
 static Vreg in_register(Muncher *muncher, Vreg vreg, SsaValue origin) {
     if (!is_constant_literal(muncher->function, vreg)) {
         return vreg;
     }
     VregInfo info = muncher->function->vregs.items[vreg];
     ConstantCopies *copies = &muncher->copies.items[info.constant];
-    if (copies->stretch != muncher->stretch) {
-        copies->stretch = muncher->stretch;
+    if (copies->run != muncher->run) {
+        copies->run = muncher->run;
         copies->local = new_vreg(muncher, info.type);
         muncher->function->vregs.items[copies->local].constant = info.constant;
         build_constant(muncher, copies->local, origin);
@@ -71,12 +71,12 @@ static void settle_literals(Muncher *muncher, const MachineInstruction *instruct
     }
 }
 
-ALWAYS_INLINE void write_drafted(Muncher *muncher, const MachineInstruction *drafted) {
+ALWAYS_INLINE void write_chosen(Muncher *muncher, const MachineInstruction *chosen) {
     MachineFunction *function = muncher->function;
-    const MachineOperand *operands = muncher->match.operands.items + drafted->first_operand;
-    uint32_t count = drafted->operand_count;
+    const MachineOperand *operands = muncher->match.operands.items + chosen->first_operand;
+    uint32_t count = chosen->operand_count;
     MachineInstruction *instruction = VECTOR_EXTEND(muncher->arena, &function->instructions, 1);
-    *instruction = *drafted;
+    *instruction = *chosen;
     instruction->first_operand = function->operands.count;
     VECTOR_RESERVE(muncher->arena, &function->operands, count + SHORT_TILE_OPERANDS);
     MachineOperand *copies = function->operands.items + function->operands.count;
@@ -94,12 +94,12 @@ ALWAYS_INLINE void write_tile(Muncher *muncher, const MunchedValue *root) {
         if (!is_settled) {
             settle_literals(muncher, tile);
         }
-        write_drafted(muncher, tile);
+        write_chosen(muncher, tile);
     }
 }
 
 // Writes a copy of a cheap value's tile, and gives its result.
-static Vreg rebuild(Muncher *muncher, SsaValue value, SsaValue user) {
+static Vreg rematerialize(Muncher *muncher, SsaValue value, SsaValue user) {
     write_tile(muncher, &muncher->values[value]);
     MachineInstruction *copy = &VECTOR_LAST(&muncher->function->instructions);
     copy->origin = user;
@@ -109,11 +109,12 @@ static Vreg rebuild(Muncher *muncher, SsaValue value, SsaValue user) {
     return result;
 }
 
-static SsaOperands rebuild_arguments(Muncher *muncher, SsaOperands arguments, SsaValue call) {
+static SsaOperands rematerialize_arguments(Muncher *muncher, SsaOperands arguments, SsaValue call) {
     Vreg *vregs = ARENA_ARRAY(muncher->arena, Vreg, arguments.count);
     for (uint32_t i = 0; i < arguments.count; i++) {
         SsaValue value = arguments.values[i];
-        vregs[i] = is_rebuilt_for(muncher, value, call) ? rebuild(muncher, value, call) : value;
+        vregs[i] = is_rematerialized_for(muncher, value, call) ? rematerialize(muncher, value, call)
+                                                               : value;
     }
     return (SsaOperands){vregs, arguments.count};
 }
@@ -135,8 +136,8 @@ static void write_call(Muncher *muncher, SsaValue value, MachineOpcode opcode) {
     const Target *target = muncher->function->target;
     const SsaInstruction *call = ssa_at(muncher->ssa, value);
     SsaOperands arguments = ssa_operands(muncher->ssa, call);
-    if (muncher->values[value].state & VALUE_MAY_REBUILD) {
-        arguments = rebuild_arguments(muncher, arguments, value);
+    if (muncher->values[value].state & VALUE_MAY_REMATERIALIZE) {
+        arguments = rematerialize_arguments(muncher, arguments, value);
     }
     MachineInstruction *instruction = start_instruction(muncher, opcode, value);
     instruction->immediate = call->call.function;
@@ -149,7 +150,7 @@ static void write_call(Muncher *muncher, SsaValue value, MachineOpcode opcode) {
     }
     pass_values(muncher, arguments, target->arguments[CLASS_INTEGER],
                 target->arguments[CLASS_VECTOR]);
-    muncher->stretch++;
+    muncher->run++;
 }
 
 static void write_jump(Muncher *muncher, SsaValue value) {
@@ -250,7 +251,7 @@ static MachineBlock write_block(Muncher *muncher, BlockId id) {
     const SsaBlock *block = ssa_block(muncher->ssa, id);
     const MunchedValue *values = muncher->values;
     uint32_t first = muncher->function->instructions.count;
-    muncher->stretch++;
+    muncher->run++;
     start_instruction(muncher, MACHINE_LABEL, block->first);
     bool has_hoisted = muncher->blocks[id].first_hoisted != NO_HOISTED_CONSTANT;
     SsaValue hoisting_point = has_hoisted ? last_operation(muncher->ssa, block) : NO_VALUE;
@@ -277,7 +278,7 @@ static MachineBlock write_block(Muncher *muncher, BlockId id) {
     };
 }
 
-void sequence_function(Muncher *muncher) {
+void linearize_function(Muncher *muncher) {
     const IndexVector *layout = &muncher->ssa->layout;
     MachineFunction *function = muncher->function;
     VECTOR_RESERVE(muncher->arena, &function->edges, 3 * (size_t)layout->count);

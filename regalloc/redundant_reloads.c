@@ -1,6 +1,6 @@
 // Turns a reload into a move, or into nothing, where a register still holds what the slot does.
 //
-// A range is at home wherever it found no register for a whole gap between uses. Yet its last
+// A range is spilled wherever it found no register for a whole gap between uses. Yet its last
 // register is often left alone for the first few instructions of that gap.
 #include "regalloc/allocator.h"
 
@@ -63,7 +63,7 @@ static Location find_source(const Allocator *allocator, const MachineMove *reloa
     return reload->from;
 }
 
-void forward_reloads(Allocator *allocator) {
+void remove_redundant_reloads(Allocator *allocator) {
     MachineFunction *function = allocator->function;
     if (function->spill_bytes == 0) {
         return;

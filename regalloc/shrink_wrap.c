@@ -48,7 +48,8 @@ static void spread(const Allocator *allocator, bool *marked, Direction direction
 static unsigned count_caller_saved(const Target *target) {
     unsigned fewest = REGISTERS_PER_CLASS;
     for (RegisterClass class_id = 0; class_id < CLASS_COUNT; class_id++) {
-        unsigned saved = (unsigned)__builtin_popcount(class_lanes(target->callee_saved, class_id));
+        unsigned saved =
+            (unsigned)__builtin_popcount(class_columns(target->callee_saved, class_id));
         fewest = MIN(fewest, target->allocatable[class_id].count - saved);
     }
     return fewest;
@@ -71,7 +72,7 @@ static bool leaves_function(const MachineFunction *function, const MachineBlock 
            function->instructions.items[block->end - 1].opcode != MACHINE_TRAP;
 }
 
-void plan_frameless_blocks(Allocator *allocator) {
+void choose_frameless_blocks(Allocator *allocator) {
     const MachineFunction *function = allocator->function;
     uint32_t block_count = function->blocks.count;
     // A function with a handler saves them all, used or not.
@@ -128,7 +129,7 @@ bool split_at_frame(Allocator *allocator, RangeId id) {
             }
         }
     }
-    Splits splits = range->splits;
+    AllowedSplits splits = range->splits;
     splits.at_frame = false;
     allocator->ranges.items[id].splits = splits;
     if (allocator->cuts.count == 0 || !is_also_framed) {
@@ -179,7 +180,7 @@ static RegisterMask registers_to_save(const Allocator *allocator) {
     RegisterMask used = 0;
     for (RegisterClass class_id = 0; class_id < CLASS_COUNT; class_id++) {
         const RegisterFile *file = &allocator->files[class_id];
-        used |= (RegisterMask)(file->allocatable & ~file->unpaid) << lane_register(class_id, 0);
+        used |= (RegisterMask)(file->allocatable & ~file->unsaved) << column_register(class_id, 0);
     }
     return allocator->target->callee_saved & (allocator->has_handler ? UINT64_MAX : used);
 }

@@ -1,0 +1,122 @@
+// Keeps track of what holds each register at each point: a fixed operand, a call, or a range.
+//
+// An Occupancy tells quickly whether a register is free. Only eviction must know which range is in
+// the way, and it finds that in the lists of assignments.
+#include "regalloc/scan.h"
+
+enum {
+    // An assignment is listed in each bucket that it touches. Longer ones mean fewer, longer lists.
+    POINTS_PER_BUCKET = 256
+};
+
+static void open_file(Allocator *allocator, RegisterClass class_id) {
+    const RegisterOrder *order = &allocator->target->allocatable[class_id];
+    RegisterFile *file = &allocator->files[class_id];
+    for (unsigned i = 0; i < order->count; i++) {
+        file->allocatable |= column_bit(register_column(order->registers[i]));
+    }
+    file->unsaved = file->allocatable & class_columns(allocator->target->callee_saved, class_id);
+    uint32_t column_count = MAX_COLUMNS - (uint32_t)__builtin_clz(file->allocatable);
+    file->fixed = occupancy_new(allocator->arena, column_count, allocator->end);
+}
+
+static void reserve(Allocator *allocator, RegisterMask registers, ProgramPoint from,
+                    ProgramPoint to) {
+    for (RegisterClass class_id = 0; class_id < CLASS_COUNT; class_id++) {
+        RegisterFile *file = &allocator->files[class_id];
+        ColumnMask columns = class_columns(registers, class_id) & file->allocatable;
+        if (columns != 0) {
+            occupancy_take_columns(&file->fixed, columns, from, to);
+        }
+    }
+}
+
+void reserve_fixed_registers(Allocator *allocator, const Scan *scan) {
+    const MachineFunction *function = allocator->function;
+    FOR_EACH_BIT (class_id, scan->classes) {
+        open_file(allocator, class_id);
+    }
+    for (uint32_t i = 0; i < scan->reservations.count; i++) {
+        const Reservation *reservation = &scan->reservations.items[i];
+        reserve(allocator, reservation->registers, reservation->from, reservation->to);
+    }
+    for (BlockId id = 0; allocator->is_frameless != NULL && id < function->blocks.count; id++) {
+        const MachineBlock *block = machine_block(allocator, id);
+        if (allocator->is_frameless[id]) {
+            reserve(allocator, allocator->target->callee_saved, block_start(block),
+                    block_end(block));
+        }
+    }
+    FOR_EACH_BIT (class_id, scan->classes) {
+        RegisterFile *file = &allocator->files[class_id];
+        size_t bucket_count = (allocator->end / POINTS_PER_BUCKET) + 1;
+        file->taken = occupancy_copy(allocator->arena, &file->fixed, allocator->end);
+        file->newest_assignment =
+            ARENA_ONES(allocator->arena, uint32_t, bucket_count * file->taken.column_count);
+    }
+}
+
+float calls_crossed(const Allocator *allocator, ProgramPoint from, ProgramPoint to) {
+    return (float)(allocator->calls_before[point_instruction(to)] -
+                   allocator->calls_before[point_instruction(from)]);
+}
+
+ColumnMask free_columns(const Occupancy *occupancy, ColumnMask columns, const LiveRange *range) {
+    for (uint32_t i = 0; i < range->segment_count && columns != 0; i++) {
+        columns =
+            occupancy_free(occupancy, columns, range->segments[i].from, range->segments[i].to);
+    }
+    return columns;
+}
+
+static uint32_t *newest_assignment(const Allocator *allocator, Register reg, uint32_t bucket) {
+    const RegisterFile *file = &allocator->files[register_class(reg)];
+    return &file->newest_assignment[((size_t)bucket * file->taken.column_count) +
+                                    register_column(reg)];
+}
+
+void assign_register(Allocator *allocator, RangeId id, Register reg) {
+    LiveRange *range = &allocator->ranges.items[id];
+    RegisterFile *file = &allocator->files[range->register_class];
+    ColumnMask column = column_bit(register_column(reg));
+    range->reg = reg;
+    allocator->bundles.items[range->bundle].reg = reg;
+    if (file->unsaved & column) {
+        file->unsaved &= ~column;
+        allocator->cost_of_not_saving = 0;
+    }
+    for (uint32_t i = 0; i < range->segment_count; i++) {
+        Segment segment = range->segments[i];
+        occupancy_take(&file->taken, register_column(reg), segment.from, segment.to);
+        for (uint32_t bucket = segment.from / POINTS_PER_BUCKET;
+             bucket <= (segment.to - 1) / POINTS_PER_BUCKET; bucket++) {
+            uint32_t *newest = newest_assignment(allocator, reg, bucket);
+            VECTOR_PUSH(allocator->arena, &allocator->assignments,
+                        (Assignment){segment.from, segment.to, id, *newest});
+            *newest = allocator->assignments.count - 1;
+        }
+    }
+    note_decision(allocator, id, "gets", reg);
+}
+
+void unassign_register(Allocator *allocator, RangeId id) {
+    LiveRange *range = &allocator->ranges.items[id];
+    Occupancy *taken = &allocator->files[range->register_class].taken;
+    note_decision(allocator, id, "is evicted from", range->reg);
+    for (uint32_t i = 0; i < range->segment_count; i++) {
+        occupancy_release(taken, register_column(range->reg), range->segments[i].from,
+                          range->segments[i].to);
+    }
+    range->reg = NO_REGISTER;
+}
+
+// A range must hold the register there.
+const Assignment *find_assignment(const Allocator *allocator, Register reg, ProgramPoint point) {
+    const Assignment *assignments = allocator->assignments.items;
+    const Assignment *assignment =
+        &assignments[*newest_assignment(allocator, reg, point / POINTS_PER_BUCKET)];
+    while (point < assignment->from || point >= assignment->to) {
+        assignment = &assignments[assignment->older];
+    }
+    return assignment;
+}
