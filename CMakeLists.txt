@@ -43,8 +43,15 @@ endif()
 # The library
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-    wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c runtime/*.c runtime/*.S)
-list(FILTER library_sources EXCLUDE REGEX "/runtime/cli/")
+    wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c runtime/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/runtime/(cli|platform/[^/]+)/")
+# Each system has its own folder in runtime/platform/.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+file(GLOB port_sources CONFIGURE_DEPENDS runtime/platform/${system}/*.[cS])
+if(NOT port_sources)
+    message(FATAL_ERROR "wasmunch has no port to ${CMAKE_SYSTEM_NAME}; see docs/architecture.md")
+endif()
+list(APPEND library_sources ${port_sources})
 
 # A compiled file records which sources made it, so that no other build runs its code.
 file(GLOB_RECURSE digest_sources CONFIGURE_DEPENDS wasm/* decode/* lower/* munch/* regalloc/* emit/*
@@ -55,13 +62,13 @@ list(JOIN digest_sources "\n" digest_list)
 file(GENERATE OUTPUT digest_sources.txt CONTENT "${digest_list}\n")
 add_custom_command(OUTPUT generated/source_digest.h
     COMMAND ${CMAKE_COMMAND} -DLIST=digest_sources.txt -DOUTPUT=generated/source_digest.h
-        -P ${PROJECT_SOURCE_DIR}/runtime/compile/source_digest.cmake
+        -P ${PROJECT_SOURCE_DIR}/runtime/compile/files/source_digest.cmake
     DEPENDS ${digest_sources} VERBATIM)
 add_custom_target(wasmunch_digest DEPENDS generated/source_digest.h)
 
 add_library(wasmunch_objects OBJECT ${library_sources})
 add_dependencies(wasmunch_objects wasmunch_digest)
-set_source_files_properties(runtime/compile/file.c PROPERTIES
+set_source_files_properties(runtime/compile/files/compiled_file.c PROPERTIES
     INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(wasmunch_objects PUBLIC wasmunch_options)
 set_source_files_properties(runtime/api/engine.c PROPERTIES
@@ -70,7 +77,7 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 # The library has a size limit, and little time goes to these.
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX
-    "/api/standard/|(print|report|dwarf|(decode/|source_)lines|debug/(entries|frames|units))\\.c$")
+    "/api/standard/|/decode/dwarf/|(print|report|source_lines|debug/(entries|frames|units))\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 set_target_properties(wasmunch_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

@@ -22,7 +22,7 @@ static uint32_t start_name(ElfFile *elf) {
 void elf_init(ElfFile *elf, Arena *arena, TargetId target) {
     *elf = (ElfFile){.arena = arena, .target = target, .names.arena = arena};
     VECTOR_PUSH(arena, &elf->sections, (ElfSection){0});
-    VECTOR_PUSH(arena, &elf->symbols, (Elf64_Sym){0});
+    VECTOR_PUSH(arena, &elf->symbols, (ElfSymbol){0});
     size_t size = sizeof mapping_names - 1;
     memcpy(VECTOR_EXTEND(arena, &elf->names.characters, size), mapping_names, size);
 }
@@ -45,33 +45,33 @@ uint32_t elf_add_running_code(ElfFile *elf, Bytes code) {
 }
 
 static bool data_begins_at(const ElfFile *elf, uint64_t offset) {
-    const Elf64_Sym *latest = &VECTOR_LAST(&elf->symbols);
-    return latest->st_name == NAME_OF_DATA && latest->st_value == offset;
+    const ElfSymbol *latest = &VECTOR_LAST(&elf->symbols);
+    return latest->name == NAME_OF_DATA && latest->value == offset;
 }
 
 static void mark_instructions(ElfFile *elf, uint32_t start, uint32_t size) {
-    Elf64_Sym mark = {.st_shndx = (uint16_t)elf->code_section};
+    ElfSymbol mark = {.section = (uint16_t)elf->code_section};
     if (data_begins_at(elf, start)) {
         elf->symbols.count--; // there is none, so the earlier instructions go on
     } else {
-        mark.st_name = NAME_OF_INSTRUCTIONS;
-        mark.st_value = start;
+        mark.name = NAME_OF_INSTRUCTIONS;
+        mark.value = start;
         VECTOR_PUSH(elf->arena, &elf->symbols, mark);
     }
-    mark.st_name = NAME_OF_DATA;
-    mark.st_value = (uint64_t)start + size;
-    if (mark.st_value < elf->sections.items[elf->code_section].bytes.size) {
+    mark.name = NAME_OF_DATA;
+    mark.value = (uint64_t)start + size;
+    if (mark.value < elf->sections.items[elf->code_section].bytes.size) {
         VECTOR_PUSH(elf->arena, &elf->symbols, mark);
     }
 }
 
 Text *elf_add_function(ElfFile *elf, uint32_t start, uint32_t size) {
-    Elf64_Sym symbol = {
-        .st_name = start_name(elf),
-        .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-        .st_shndx = (uint16_t)elf->code_section,
-        .st_value = start,
-        .st_size = size,
+    ElfSymbol symbol = {
+        .name = start_name(elf),
+        .info = ELF_GLOBAL_FUNCTION,
+        .section = (uint16_t)elf->code_section,
+        .value = start,
+        .size = size,
     };
     VECTOR_PUSH(elf->arena, &elf->functions, symbol);
     if (elf->target == TARGET_AARCH64) {
@@ -95,29 +95,29 @@ static uint64_t add_piece(ElfFile *elf, Bytes bytes, uint32_t alignment) {
     return offset;
 }
 
-static void describe_sections(const ElfFile *elf, Elf64_Shdr *headers, uint32_t symbols,
+static void describe_sections(const ElfFile *elf, ElfSectionHeader *headers, uint32_t symbols,
                               uint32_t names) {
     for (uint32_t index = 1; index < elf->sections.count; index++) {
         const ElfSection *section = &elf->sections.items[index];
-        headers[index] = (Elf64_Shdr){
-            .sh_name = section->name,
-            .sh_type = SHT_PROGBITS,
-            .sh_offset = section->offset,
-            .sh_size = section->bytes.size,
-            .sh_addralign = 1, // binutils asks this of DWARF's sections, and no other is loaded
+        headers[index] = (ElfSectionHeader){
+            .name = section->name,
+            .type = ELF_PROGRAM_BITS,
+            .offset = section->offset,
+            .size = section->bytes.size,
+            .alignment = 1, // binutils asks this of DWARF's sections, and no other is loaded
         };
     }
-    headers[names].sh_type = SHT_STRTAB;
-    headers[symbols].sh_type = SHT_SYMTAB;
-    headers[symbols].sh_link = names;
-    headers[symbols].sh_info = elf->symbols.count - elf->functions.count; // the first global
-    headers[symbols].sh_entsize = sizeof(Elf64_Sym);
-    Elf64_Shdr *code = &headers[elf->code_section];
-    code->sh_flags = SHF_ALLOC | SHF_EXECINSTR;
-    code->sh_addralign = elf->code_alignment;
+    headers[names].type = ELF_STRING_TABLE;
+    headers[symbols].type = ELF_SYMBOL_TABLE;
+    headers[symbols].link = names;
+    headers[symbols].info = elf->symbols.count - elf->functions.count; // the first global
+    headers[symbols].entry_size = sizeof(ElfSymbol);
+    ElfSectionHeader *code = &headers[elf->code_section];
+    code->flags = ELF_ALLOCATED | ELF_EXECUTABLE;
+    code->alignment = elf->code_alignment;
     if (elf->code_is_in_memory) {
-        code->sh_type = SHT_NOBITS;
-        code->sh_addr = (uintptr_t)elf->sections.items[elf->code_section].bytes.data;
+        code->type = ELF_NO_BITS;
+        code->address = (uintptr_t)elf->sections.items[elf->code_section].bytes.data;
     }
 }
 
@@ -127,14 +127,14 @@ void elf_finish(ElfFile *elf) {
     }
     uint32_t symbols = elf_add_data(
         elf, ".symtab",
-        (Bytes){(uint8_t *)elf->symbols.items, elf->symbols.count * sizeof(Elf64_Sym)});
+        (Bytes){(uint8_t *)elf->symbols.items, elf->symbols.count * sizeof(ElfSymbol)});
     uint32_t names = elf_add_data(elf, ".strtab", (Bytes){0});
     uint32_t names_size = start_name(elf);
     elf->sections.items[names].bytes = (Bytes){(uint8_t *)elf->names.characters.items, names_size};
 
     uint32_t count = elf->sections.count;
-    Elf64_Ehdr *header = ARENA_ARRAY(elf->arena, Elf64_Ehdr, 1);
-    Elf64_Shdr *headers = ARENA_ZEROS(elf->arena, Elf64_Shdr, count);
+    ElfHeader *header = ARENA_ARRAY(elf->arena, ElfHeader, 1);
+    ElfSectionHeader *headers = ARENA_ZEROS(elf->arena, ElfSectionHeader, count);
     add_piece(elf, (Bytes){(uint8_t *)header, sizeof *header}, 1);
     for (uint32_t index = 1; index < count; index++) {
         ElfSection *section = &elf->sections.items[index];
@@ -142,17 +142,20 @@ void elf_finish(ElfFile *elf) {
             section->offset = add_piece(elf, section->bytes, DATA_ALIGNMENT);
         }
     }
-    *header = (Elf64_Ehdr){
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_REL,
-        .e_machine = elf->target == TARGET_AARCH64 ? EM_AARCH64 : EM_X86_64,
-        .e_version = EV_CURRENT,
-        .e_shoff =
+    *header = (ElfHeader){
+        .magic = ELF_MAGIC,
+        .file_class = ELF_CLASS_64,
+        .byte_order = ELF_LITTLE_ENDIAN,
+        .header_version = ELF_VERSION,
+        .type = ELF_RELOCATABLE,
+        .machine = elf_machine(elf->target),
+        .version = ELF_VERSION,
+        .section_headers_offset =
             add_piece(elf, (Bytes){(uint8_t *)headers, count * sizeof *headers}, DATA_ALIGNMENT),
-        .e_ehsize = sizeof *header,
-        .e_shentsize = sizeof *headers,
-        .e_shnum = (uint16_t)count,
-        .e_shstrndx = (uint16_t)names,
+        .header_size = sizeof *header,
+        .section_header_size = sizeof *headers,
+        .section_header_count = (uint16_t)count,
+        .names_section = (uint16_t)names,
     };
     ElfSection *code = &elf->sections.items[elf->code_section];
     code->offset =

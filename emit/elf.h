@@ -4,8 +4,7 @@
 // data directly follows the ELF header, and the code comes last in the file.
 #pragma once
 
-#include <elf.h>
-
+#include "emit/elf_format.h"
 #include "wasm/options.h"
 #include "wasm/support/text.h"
 
@@ -22,13 +21,17 @@ typedef struct ElfFile {
     uint32_t code_section;
     uint32_t code_alignment;
     bool code_is_in_memory;
-    VECTOR(Elf64_Sym) symbols; // the local ones, which come first; once finished, all
-    VECTOR(Elf64_Sym) functions;
+    VECTOR(ElfSymbol) symbols; // the local ones, which come first; once finished, all
+    VECTOR(ElfSymbol) functions;
     Text names; // of sections and symbols
     // Once finished.
     VECTOR(Bytes) pieces;
     uint64_t size;
 } ElfFile;
+
+static inline uint16_t elf_machine(TargetId target) {
+    return target == TARGET_AARCH64 ? ELF_MACHINE_AARCH64 : ELF_MACHINE_X86_64;
+}
 
 void elf_init(ElfFile *elf, Arena *arena, TargetId target);
 

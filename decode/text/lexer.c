@@ -1,6 +1,6 @@
 #include "decode/text/lexer.h"
 
-#include "decode/reader.h"
+#include "decode/module/reader.h"
 
 enum {
     END_OF_INPUT = -1,

@@ -1,6 +1,6 @@
 #include "decode/text/parser.h"
 
-#include "decode/reader.h"
+#include "decode/module/reader.h"
 #include "decode/text/numbers.h"
 #include "wasm/encoding.h"
 #include "wasm/support/text.h"

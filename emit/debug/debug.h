@@ -4,7 +4,7 @@
 // and holds no address until it is linked. docs/emit.md tells the whole story.
 #pragma once
 
-#include "decode/lines.h"
+#include "decode/dwarf/lines.h"
 #include "emit/debug_sections.h"
 #include "emit/emit.h"
 #include "wasm/ssa/ssa.h"

@@ -1,6 +1,6 @@
 // Writes .debug_info: a unit for wasm's types, and for each function one with its scopes and
 // locals.
-#include "decode/decode.h"
+#include "decode/module/module.h"
 #include "emit/debug/writer.h"
 #include "wasm/names.h"
 #include "wasm/ssa/wasm_operations.h"

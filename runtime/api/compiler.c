@@ -1,14 +1,14 @@
 // The compiler as a tier of another engine: one function at a time, on the host's own threads.
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
-#include "runtime/engine.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/module.h"
 #include "wasm/positions.h"
 
 struct wm_compiler {
     wm_module *module; // has no code until it is finished
     atomic_bool is_cancelled;
-    pthread_mutex_t finishing;
+    Lock finishing;
     ForkGuard fork_guard;
     bool is_finished;
 };
@@ -25,9 +25,9 @@ wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
     Bytes binary = result == NULL ? (Bytes){0} : copy_binary(bytes, size);
     if (binary.data == NULL) {
         free(result);
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
-    *result = (wm_compiler){.finishing = PTHREAD_MUTEX_INITIALIZER};
+    *result = (wm_compiler){0};
     fork_guard_add(&result->fork_guard, &result->finishing, NULL);
     Error failure;
     error_init(&failure);
@@ -45,7 +45,6 @@ void wm_compiler_free(wm_compiler *compiler) {
     if (compiler != NULL) {
         fork_guard_remove(&compiler->fork_guard);
         wm_module_free(compiler->module);
-        pthread_mutex_destroy(&compiler->finishing);
         free(compiler);
     }
 }
@@ -63,7 +62,7 @@ void wm_compiler_cancel(wm_compiler *compiler) {
 }
 
 static wm_error *cancellation(void) {
-    return api_error(WM_ERROR_CANCELLED, "the compilation was cancelled");
+    return failure_new(WM_ERROR_CANCELLED, "the compilation was cancelled");
 }
 
 wm_error *wm_compiler_finish(wm_compiler *compiler, wm_module **module) {
@@ -72,14 +71,14 @@ wm_error *wm_compiler_finish(wm_compiler *compiler, wm_module **module) {
     }
     Error error;
     error_init(&error);
-    pthread_mutex_lock(&compiler->finishing);
+    lock_acquire(&compiler->finishing);
     bool is_finished =
         compiler->is_finished ||
         compiled_module_compile(compiler->module->compiled, &compiler->is_cancelled, &error);
     compiler->is_finished = is_finished;
-    pthread_mutex_unlock(&compiler->finishing);
+    lock_release(&compiler->finishing);
     if (!is_finished) {
-        return api_error_from(&error);
+        return failure_from_error(&error);
     }
     *module = wm_module_copy(compiler->module);
     return NULL;
@@ -116,7 +115,7 @@ static void list_sites(wm_code *code) {
 wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code **code) {
     if (function < wm_compiler_first_function(compiler) ||
         function >= wm_compiler_function_count(compiler)) {
-        return api_error(WM_ERROR_ARGUMENT, "function %u has no body in this module", function);
+        return failure_new(WM_ERROR_ARGUMENT, "function %u has no body in this module", function);
     }
     if (compiler->is_cancelled) {
         return cancellation();
@@ -126,12 +125,12 @@ wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code 
     FunctionCode *compiled = compiled_module_compile_function(compiler->module->compiled, function,
                                                               &compiler->is_cancelled, &error);
     if (compiled == NULL) {
-        return api_error_from(&error);
+        return failure_from_error(&error);
     }
     wm_code *result = malloc(sizeof *result + count_sites(compiled) * sizeof(wm_site));
     if (result == NULL) {
         free(compiled);
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *result = (wm_code){.function = compiled};
     list_sites(result);

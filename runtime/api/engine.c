@@ -1,9 +1,10 @@
 // Configurations, and the engines that are made from them.
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
-#include "runtime/engine.h"
-#include "runtime/memory.h"
+#include "runtime/gc/object.h"
+#include "runtime/instance/engine.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/memory.h"
 #include "runtime/platform/stubs.h"
 
 struct wm_config {
@@ -26,7 +27,7 @@ void wm_buffer_free(void *buffer) {
 wm_error *wm_config_new(wm_config **config) {
     wm_config *result = calloc(1, sizeof *result);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *config = result;
     return NULL;
@@ -114,7 +115,7 @@ void wm_config_set_huge_pages(wm_config *config, bool huge) {
 wm_error *wm_config_set_cache(wm_config *config, const char *folder, uint64_t size_limit) {
     char *copy = folder == NULL ? NULL : strdup(folder);
     if (folder != NULL && copy == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     free((char *)config->settings.cache_folder);
     config->settings.cache_folder = copy;
@@ -135,7 +136,7 @@ static CompileSettings resolve_settings(const wm_config *config) {
 
 // A fork does not wait for a twin. None is visible until it is whole, so the child can start again.
 static void abandon_twin(ForkGuard *guard) {
-    pthread_mutex_init(&CONTAINER_OF(guard, wm_engine, fork_guard)->twin_lock, NULL);
+    CONTAINER_OF(guard, wm_engine, fork_guard)->twin_lock = (Lock){0};
 }
 
 wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
@@ -143,7 +144,7 @@ wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
     config = config != NULL ? config : &defaults;
     wm_engine *result = malloc(sizeof *result);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *result = (wm_engine){
         .holders = 1,
@@ -152,36 +153,23 @@ wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
         .allows_precompiled = config->allows_precompiled,
         .stresses_collector = config->stresses_collector,
         .uses_huge_pages = config->uses_huge_pages,
-        .twin_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     fork_guard_add(&result->fork_guard, NULL, abandon_twin);
     pool_init(&result->memories);
     pool_init(&result->stacks);
     const char *folder = config->settings.cache_folder;
     result->settings.cache_folder = folder == NULL ? NULL : strdup(folder);
-    if (!registry_init(&result->types) ||
+    if (!registry_init(&result->types, sizeof(HostObject)) ||
         (folder != NULL && result->settings.cache_folder == NULL)) {
         wm_engine_free(result);
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *engine = result;
     return NULL;
 }
 
-wm_engine *engine_hold(wm_engine *engine) {
-    atomic_fetch_add_explicit(&engine->holders, 1, memory_order_relaxed);
-    return engine;
-}
-
 void wm_engine_free(wm_engine *engine) {
-    if (engine == NULL || atomic_fetch_sub(&engine->holders, 1) > 1) {
-        return;
+    if (engine != NULL) {
+        engine_release(engine);
     }
-    fork_guard_remove(&engine->fork_guard);
-    pthread_mutex_destroy(&engine->twin_lock);
-    registry_free(&engine->types);
-    pool_free(&engine->memories);
-    pool_free(&engine->stacks);
-    free((char *)engine->settings.cache_folder);
-    free(engine);
 }

@@ -1,9 +1,9 @@
 // Memories, tables, globals and tags, as the host makes and uses them.
 #include <inttypes.h>
 
-#include "runtime/failure.h"
-#include "runtime/gc/reference.h"
-#include "runtime/values.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/handles.h"
+#include "runtime/instance/values.h"
 #include "wasm/limits.h"
 
 // Fills in limits whose bounds may be at most `largest`.
@@ -17,9 +17,9 @@ static wm_error *set_limits(wm_extern_type *type, uint64_t minimum, uint64_t max
         .is_64 = (type->flags & WM_ADDRESS_64) != 0,
     };
     if (minimum > type->limits.maximum || type->limits.maximum > largest) {
-        return api_error(WM_ERROR_ARGUMENT,
-                         "the limits of this %s must be in order and at most %" PRIu64,
-                         extern_kind_name(type->kind), largest);
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "the limits of this %s must be in order and at most %" PRIu64,
+                           extern_kind_name(type->kind), largest);
     }
     return NULL;
 }
@@ -31,8 +31,8 @@ static uint64_t largest_index(unsigned flags) {
 static wm_error *finish_growth(ExternKind kind, uint64_t count, uint64_t outcome,
                                uint64_t *old_size) {
     if (outcome == GROWTH_FAILED) {
-        return api_error(WM_ERROR_LIMIT, "the %s cannot grow by %" PRIu64, extern_kind_name(kind),
-                         count);
+        return failure_new(WM_ERROR_LIMIT, "the %s cannot grow by %" PRIu64, extern_kind_name(kind),
+                           count);
     }
     if (old_size != NULL) {
         *old_size = outcome;
@@ -45,10 +45,10 @@ static wm_error *finish_growth(ExternKind kind, uint64_t count, uint64_t outcome
 wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, unsigned flags,
                         wm_memory **memory) {
     if ((flags & ~(unsigned)(WM_ADDRESS_64 | WM_SHARED | WM_BYTE_PAGES)) != 0) {
-        return api_error(WM_ERROR_ARGUMENT, "the flags do not suit a memory");
+        return failure_new(WM_ERROR_ARGUMENT, "the flags do not suit a memory");
     }
     if ((flags & WM_SHARED) != 0 && maximum == WM_UNLIMITED) {
-        return api_error(WM_ERROR_ARGUMENT, "a shared memory must have a maximum");
+        return failure_new(WM_ERROR_ARGUMENT, "a shared memory must have a maximum");
     }
     wm_extern_type type = {.kind = EXTERN_MEMORY, .flags = flags};
     uint64_t largest = flags & WM_BYTE_PAGES ? largest_index(flags)
@@ -57,8 +57,16 @@ wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, uns
     return error != NULL ? error : memory_new(store, &type, NULL, memory);
 }
 
+wm_error *wm_memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
+    if ((memory->type.flags & WM_SHARED) == 0 || memory->linear->engine != store->engine) {
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "only a shared memory of the same engine can be shared");
+    }
+    return memory_share(memory, store, shared);
+}
+
 uint64_t wm_memory_pages(const wm_memory *memory) {
-    return memory_size(memory) >> memory->linear->page_size_log2;
+    return memory_pages(memory);
 }
 
 size_t wm_memory_size(const wm_memory *memory) {
@@ -105,7 +113,7 @@ wm_error *wm_table_new(wm_store *store, wm_type element, uint64_t minimum, uint6
                        unsigned flags, const wm_ref *initial, wm_table **table) {
     if ((flags & ~(unsigned)WM_ADDRESS_64) != 0 || value_kind(element) != WM_REF ||
         !value_type_is_valid(element)) {
-        return api_error(WM_ERROR_ARGUMENT, "the flags or the element type do not suit a table");
+        return failure_new(WM_ERROR_ARGUMENT, "the flags or the element type do not suit a table");
     }
     wm_extern_type type = {.kind = EXTERN_TABLE, .flags = flags, .value = element};
     wm_error *error = set_limits(&type, minimum, maximum, largest_index(flags));
@@ -164,7 +172,7 @@ static void write_global(wm_global *global, const wm_value *value) {
 wm_error *wm_global_new(wm_store *store, wm_type type, unsigned flags, wm_value initial,
                         wm_global **global) {
     if ((flags & ~(unsigned)WM_MUTABLE) != 0 || !value_type_is_valid(type)) {
-        return api_error(WM_ERROR_ARGUMENT, "the flags or the type do not suit a global");
+        return failure_new(WM_ERROR_ARGUMENT, "the flags or the type do not suit a global");
     }
     wm_error *error = value_check(store, type, &initial, "value", 0);
     if (error == NULL) {
@@ -175,7 +183,7 @@ wm_error *wm_global_new(wm_store *store, wm_type type, unsigned flags, wm_value 
     }
     wm_global *result = store_allocate(store, sizeof *result + sizeof(wm_raw), NULL);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     global_init(result, store,
                 &(wm_extern_type){.kind = EXTERN_GLOBAL, .flags = flags, .value = type},
@@ -191,7 +199,7 @@ wm_error *wm_global_get(const wm_global *global, wm_value *value) {
 
 wm_error *wm_global_set(wm_global *global, wm_value value) {
     if ((global->type.flags & WM_MUTABLE) == 0) {
-        return api_error(WM_ERROR_ARGUMENT, "the global is immutable");
+        return failure_new(WM_ERROR_ARGUMENT, "the global is immutable");
     }
     wm_error *error = value_check(global->store, global->type.value, &value, "value", 0);
     if (error == NULL) {
@@ -205,7 +213,7 @@ wm_error *wm_global_set(wm_global *global, wm_value value) {
 wm_error *wm_tag_new(wm_store *store, const wm_signature *signature, wm_tag **tag) {
     const CanonicalType *type = canonical_of_signature(signature);
     if (type == NULL || type->result_count != 0) {
-        return api_error(WM_ERROR_ARGUMENT, "a tag needs a signature with no results");
+        return failure_new(WM_ERROR_ARGUMENT, "a tag needs a signature with no results");
     }
     wm_error *error = store_hold_type(store, type);
     if (error != NULL) {
@@ -213,7 +221,7 @@ wm_error *wm_tag_new(wm_store *store, const wm_signature *signature, wm_tag **ta
     }
     wm_tag *result = store_allocate(store, sizeof *result, NULL);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *result = (wm_tag){.store = store, .type = {.kind = EXTERN_TAG, .signature = type}};
     *tag = result;

@@ -1,55 +1,14 @@
 // Host functions, checked calls, and what a host function may ask of its caller.
-#include "runtime/api/api.h"
 #include "runtime/execute/call.h"
 #include "runtime/execute/interruption.h"
-#include "runtime/values.h"
-
-static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
-    for (uint32_t index = 0; index < count; index++) {
-        if (values[index].offset >= offsetof(Transfer, vectors)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static const void *choose_stub(const CanonicalType *type, bool is_raw) {
-    if (!is_raw || type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
-        !are_in_integer_registers(type->parameters, type->parameter_count) ||
-        !are_in_integer_registers(type->results, type->result_count)) {
-        return stub_host_call;
-    }
-    bool is_wide = type->result_count == 1 && type->results[0].size == sizeof(uint64_t);
-    return is_wide ? stub_host_call_64 : stub_host_call_32;
-}
-
-static void finalize_function(void *contents) {
-    const HostFunction *function = contents;
-    if (function->finalizer != NULL) {
-        function->finalizer(function->data);
-    }
-}
-
-wm_func *host_function_new(wm_store *store, const CanonicalType *type, const HostFunction *model) {
-    HostFunction *function = store_allocate(store, sizeof *function, finalize_function);
-    if (function == NULL) {
-        return NULL;
-    }
-    *function = *model;
-    function->store = store;
-    function->func.context = (FunctionContext){
-        .entry = {type->context.id, choose_stub(type, model->raw_callback != NULL),
-                  &function->func.context},
-        .type = &type->context,
-    };
-    return &function->func;
-}
+#include "runtime/instance/store.h"
+#include "runtime/instance/values.h"
 
 static wm_error *define_function(wm_store *store, const wm_signature *signature,
                                  const HostFunction *model, wm_func **func) {
     const CanonicalType *type = canonical_of_signature(signature);
     if (type == NULL || (model->callback == NULL && model->raw_callback == NULL)) {
-        return api_error(WM_ERROR_ARGUMENT, "a host function needs a signature and a callback");
+        return failure_new(WM_ERROR_ARGUMENT, "a host function needs a signature and a callback");
     }
     wm_error *error = store_hold_type(store, type);
     if (error != NULL) {
@@ -57,7 +16,7 @@ static wm_error *define_function(wm_store *store, const wm_signature *signature,
     }
     wm_func *result = host_function_new(store, type, model);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *func = result;
     return NULL;
@@ -79,58 +38,20 @@ const wm_signature *wm_func_signature(const wm_func *func) {
     return signature_of_canonical(function_type(func));
 }
 
-// `values` has room for the arguments and then the results.
-static wm_error *run_checked(wm_caller *caller, wm_raw *slots, wm_value *values) {
-    const HostFunction *function = caller->function;
-    const CanonicalType *type = function_type(&function->func);
-    wm_error *error =
-        values_from_raw(function->store, type->parameters, type->parameter_count, slots, values);
-    if (error != NULL) {
-        return error;
-    }
-    wm_value *results = values + type->parameter_count;
-    for (uint32_t index = 0; index < type->result_count; index++) {
-        results[index] = (wm_value){.kind = value_kind(type->results[index].type), .v128 = {0}};
-    }
-    error = function->callback(caller, function->data, values, results);
-    if (error == NULL) {
-        error = values_to_raw(function->store, type->results, type->result_count, results,
-                              "the host function's result", slots);
-    }
-    wm_values_free(values, type->parameter_count + type->result_count);
-    return error;
-}
-
-wm_error *host_function_run(wm_caller *caller, wm_raw *slots) {
-    const HostFunction *function = caller->function;
-    if (function->raw_callback != NULL) {
-        return function->raw_callback(caller, function->data, slots);
-    }
-    const CanonicalType *type = function_type(&function->func);
-    size_t count = type->parameter_count + type->result_count;
-    wm_value few[FEW_VALUES];
-    wm_value *values =
-        count <= FEW_VALUES ? few : store_allocate(function->store, count * sizeof *values, NULL);
-    if (values == NULL) {
-        return api_out_of_memory();
-    }
-    wm_error *error = run_checked(caller, slots, values);
-    if (values != few) {
-        store_deallocate(function->store, values);
-    }
-    return error;
+wm_error *wm_func_call_raw(wm_func *func, wm_raw *slots) {
+    return call_function(func, slots);
 }
 
 wm_error *wm_func_call(wm_func *func, const wm_value *arguments, size_t argument_count,
                        wm_value *results, size_t result_count) {
     if (func == NULL) {
-        return api_error(WM_ERROR_ARGUMENT, "there is no such function");
+        return failure_new(WM_ERROR_ARGUMENT, "there is no such function");
     }
     const CanonicalType *type = function_type(func);
     if (argument_count != type->parameter_count || result_count != type->result_count) {
-        return api_error(WM_ERROR_ARGUMENT,
-                         "expected %u arguments and room for %u results, found %zu and %zu",
-                         type->parameter_count, type->result_count, argument_count, result_count);
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "expected %u arguments and room for %u results, found %zu and %zu",
+                           type->parameter_count, type->result_count, argument_count, result_count);
     }
     wm_store *store = function_store(func);
     wm_raw few[FEW_VALUES];
@@ -138,12 +59,12 @@ wm_error *wm_func_call(wm_func *func, const wm_value *arguments, size_t argument
                         ? few
                         : store_allocate(store, slot_count(type) * sizeof *slots, NULL);
     if (slots == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     wm_error *error =
         values_to_raw(store, type->parameters, type->parameter_count, arguments, "argument", slots);
     if (error == NULL) {
-        error = wm_func_call_raw(func, slots);
+        error = call_function(func, slots);
     }
     if (error == NULL) {
         error = values_from_raw(store, type->results, type->result_count, slots, results);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "runtime/execute/call.h"
-#include "runtime/failure.h"
-#include "runtime/imports.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/imports.h"
 
 typedef struct Meaning {
     wm_extern *item; // or null for a host function
@@ -30,7 +30,7 @@ struct wm_linker {
 wm_error *wm_linker_new(wm_engine *engine, wm_linker **linker) {
     wm_linker *result = calloc(1, sizeof *result);
     if (result == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     result->engine = engine_hold(engine);
     *linker = result;
@@ -92,7 +92,7 @@ static wm_error *define(wm_linker *linker, Name module, Name name, Meaning meani
     if (definition == NULL || !hash_table_add(&linker->definitions, &definition->entry)) {
         wm_signature_free(meaning.signature);
         free(definition);
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     return NULL;
 }
@@ -100,7 +100,7 @@ static wm_error *define(wm_linker *linker, Name module, Name name, Meaning meani
 static wm_error *define_function(wm_linker *linker, const char *module, const char *name,
                                  const char *signature, HostFunction function) {
     if (function.callback == NULL && function.raw_callback == NULL) {
-        return api_error(WM_ERROR_ARGUMENT, "a host function needs a callback");
+        return failure_new(WM_ERROR_ARGUMENT, "a host function needs a callback");
     }
     Meaning meaning = {.function = function};
     wm_error *error = signature == NULL
@@ -126,11 +126,11 @@ wm_error *wm_linker_define_raw_func(wm_linker *linker, const char *module, const
 
 static wm_error *define_item(wm_linker *linker, const char *module, Name name, wm_extern *item) {
     if (item == NULL) {
-        return api_error(WM_ERROR_ARGUMENT, "there is nothing to define");
+        return failure_new(WM_ERROR_ARGUMENT, "there is nothing to define");
     }
     const wm_store *store = wm_extern_store(item);
     if (store->engine != linker->engine) {
-        return api_error(WM_ERROR_ARGUMENT, "the definition belongs to another engine");
+        return failure_new(WM_ERROR_ARGUMENT, "the definition belongs to another engine");
     }
     Meaning meaning = {.item = item, .store_serial = store->serial};
     return define(linker, name_from_string(module), name, meaning);
@@ -210,7 +210,7 @@ static bool gather_imports(const wm_linker *linker, wm_store *store, const wm_mo
 wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_module *module,
                                 wm_instance **instance) {
     if (store->engine != linker->engine || module->engine != linker->engine) {
-        return api_error(WM_ERROR_ARGUMENT, "the linker, store and module must share an engine");
+        return failure_new(WM_ERROR_ARGUMENT, "the linker, store and module must share an engine");
     }
     uint32_t count = module->decoded->import_count;
     LinkReport report = {.module = module};
@@ -223,11 +223,11 @@ wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_mod
     }
     wm_extern **imports = store_allocate(store, count * sizeof *imports, NULL);
     if (imports == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     error = gather_imports(linker, store, module, imports)
                 ? wm_instance_new(store, module, imports, count, instance)
-                : api_out_of_memory();
+                : failure_out_of_memory();
     store_deallocate(store, imports);
     return error;
 }

@@ -1,36 +1,28 @@
 // Modules from bytes and files in each format, and compiled files from modules.
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "decode/decode.h"
+#include "decode/module/module.h"
 #include "decode/text/text.h"
-#include "runtime/engine.h"
-#include "runtime/failure.h"
+#include "runtime/compile/files/cache.h"
+#include "runtime/compile/files/compiled_file.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/module.h"
+#include "runtime/platform/files.h"
 #include "wasm/limits.h"
 
 enum {
     FIRST_READ_SIZE = 64 << 10 // also more than enough to tell a file's format
 };
 
-Bytes copy_binary(const void *bytes, size_t size) {
-    uint8_t *copy = malloc(MAX(size, 1));
-    if (copy != NULL && size > 0) {
-        memcpy(copy, bytes, size);
-    }
-    return (Bytes){copy, size};
-}
-
 // Takes over the binary.
 static wm_error *compile_binary(wm_engine *engine, Bytes binary, wm_module **module) {
     if (binary.data == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     Error error;
     error_init(&error);
-    return module_adopt(engine, compiled_module_new(&engine->settings, binary, &error), &error,
+    return module_adopt(engine, compile_through_cache(&engine->settings, binary, &error), &error,
                         module);
 }
 
@@ -41,13 +33,13 @@ wm_error *wm_module_new(wm_engine *engine, const void *bytes, size_t size, wm_mo
 wm_error *wm_module_validate(wm_engine *engine, const void *bytes, size_t size) {
     Bytes binary = copy_binary(bytes, size);
     if (binary.data == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     Error error;
     error_init(&error);
     CompiledModule *compiled = compiled_module_validate(&engine->settings, binary, &error);
     if (compiled == NULL) {
-        return api_error_from(&error);
+        return failure_from_error(&error);
     }
     compiled_module_free(compiled);
     return NULL;
@@ -78,10 +70,10 @@ static void print_excerpt(void *context) {
 // Replaces an error by one that has its line and column, and shows the source there.
 static wm_error *place_in_source(Translation *translation, wm_error *error, size_t offset) {
     translation->error_offset = offset;
-    wm_error *placed = api_out_of_memory();
+    wm_error *placed = failure_out_of_memory();
     if (error_catch(&translation->error, print_excerpt, translation)) {
         placed =
-            api_error(error->kind, "%s\n%s", error->message, text_string(&translation->excerpt));
+            failure_new(error->kind, "%s\n%s", error->message, text_string(&translation->excerpt));
     }
     if (failure_is_writable(placed)) {
         WatLocation location = wat_locate(translation->source, offset);
@@ -102,7 +94,7 @@ static wm_error *begin_translation(Translation *translation, const void *text, s
     if (error_catch(&translation->error, translate, translation)) {
         return NULL;
     }
-    wm_error *error = api_error_from(&translation->error);
+    wm_error *error = failure_from_error(&translation->error);
     return error->offset == WM_NO_OFFSET ? error
                                          : place_in_source(translation, error, error->offset);
 }
@@ -114,7 +106,7 @@ wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary
     if (error == NULL) {
         Bytes copy = copy_binary(translation.module.binary.data, translation.module.binary.size);
         if (copy.data == NULL) {
-            error = api_out_of_memory();
+            error = failure_out_of_memory();
         } else {
             *binary = (uint8_t *)copy.data;
             *binary_size = copy.size;
@@ -160,32 +152,30 @@ wm_error *wm_module_read(wm_engine *engine, const void *bytes, size_t size, wm_m
         return compile_text(engine, bytes, size, module);
     default:
         if (!engine->allows_precompiled) {
-            return api_error(WM_ERROR_UNSUPPORTED,
-                             "this is a compiled file, which is native code and was not allowed");
+            return failure_new(WM_ERROR_UNSUPPORTED,
+                               "this is a compiled file, which is native code and was not allowed");
         }
         return wm_module_deserialize(engine, bytes, size, module);
     }
 }
 
 static wm_error *system_error(const char *action) {
-    char buffer[128];
-    return api_error(WM_ERROR_SYSTEM, "cannot %s the file: %s", action,
-                     strerror_r(errno, buffer, sizeof buffer));
+    return failure_new(WM_ERROR_SYSTEM, "cannot %s the file: %s", action, strerror(errno));
 }
 
 // Reads on until the contents fill `capacity` bytes or the file ends.
 static wm_error *read_more(int descriptor, Bytes *contents, size_t capacity) {
     uint8_t *data = realloc((uint8_t *)contents->data, capacity);
     if (data == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     contents->data = data;
-    for (ssize_t count = 1; count != 0 && contents->size < capacity;) {
-        count = read(descriptor, data + contents->size, capacity - contents->size);
-        if (count < 0 && errno != EINTR) {
+    for (ptrdiff_t count = 1; count != 0 && contents->size < capacity;) {
+        count = file_read(descriptor, data + contents->size, capacity - contents->size);
+        if (count < 0) {
             return system_error("read");
         }
-        contents->size += (size_t)MAX(count, 0);
+        contents->size += (size_t)count;
     }
     return NULL;
 }
@@ -196,9 +186,8 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
                                 wm_module **module) {
     size_t capacity = FIRST_READ_SIZE;
     wm_error *error = read_more(descriptor, contents, capacity);
-    struct stat status;
-    bool is_regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    size_t known_size = is_regular ? (size_t)status.st_size : 0;
+    size_t known_size = 0;
+    bool is_regular = file_size(descriptor, &known_size);
     if (error == NULL && engine->allows_precompiled && is_compiled_file(*contents) && is_regular) {
         Error failure;
         error_init(&failure);
@@ -207,7 +196,7 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
     }
     while (error == NULL && contents->size == capacity) {
         if (MAX(capacity, known_size) > MAX_MODULE_SIZE) {
-            return api_error(WM_ERROR_LIMIT, "the file is larger than %d bytes", MAX_MODULE_SIZE);
+            return failure_new(WM_ERROR_LIMIT, "the file is larger than %d bytes", MAX_MODULE_SIZE);
         }
         capacity = known_size >= capacity ? known_size + 1
                                           : MIN(2 * capacity, (size_t)MAX_MODULE_SIZE + 1);
@@ -223,14 +212,14 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
 }
 
 wm_error *wm_module_load(wm_engine *engine, const char *path, wm_module **module) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = file_open(path);
     if (descriptor < 0) {
         return system_error("open");
     }
     Bytes contents = {0};
     wm_error *error = load_open_file(engine, descriptor, &contents, module);
     free((uint8_t *)contents.data);
-    close(descriptor);
+    file_close(descriptor);
     return error;
 }
 
@@ -241,7 +230,7 @@ wm_error *wm_module_serialize(const wm_module *module, uint8_t **bytes, size_t *
     error_init(&error);
     Bytes file = compiled_module_serialize(module->compiled, &error);
     if (file.data == NULL) {
-        return api_error_from(&error);
+        return failure_from_error(&error);
     }
     *bytes = (uint8_t *)file.data;
     *size = file.size;
@@ -251,7 +240,7 @@ wm_error *wm_module_serialize(const wm_module *module, uint8_t **bytes, size_t *
 wm_error *wm_module_save(const wm_module *module, const char *path) {
     Error error;
     error_init(&error);
-    return compiled_module_save(module->compiled, path, &error) ? NULL : api_error_from(&error);
+    return compiled_module_save(module->compiled, path, &error) ? NULL : failure_from_error(&error);
 }
 
 wm_error *wm_module_deserialize(wm_engine *engine, const void *bytes, size_t size,

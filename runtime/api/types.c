@@ -1,8 +1,8 @@
 // Value types, signatures and the types of imports and exports, as the host sees them.
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
-#include "runtime/engine.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/module.h"
 #include "wasm/limits.h"
 
 _Static_assert((int)WM_EXTERN_FUNC == (int)EXTERN_FUNCTION && (int)WM_EXTERN_TAG == (int)EXTERN_TAG,
@@ -43,18 +43,18 @@ static bool are_types_of(const wm_engine *engine, const wm_type *types, size_t c
 wm_error *wm_signature_new(wm_engine *engine, const wm_type *parameters, size_t parameter_count,
                            const wm_type *results, size_t result_count, wm_signature **signature) {
     if (parameter_count > MAX_PARAMETERS || result_count > MAX_RESULTS) {
-        return api_error(WM_ERROR_LIMIT, "a signature has at most %d parameters and %d results",
-                         MAX_PARAMETERS, MAX_RESULTS);
+        return failure_new(WM_ERROR_LIMIT, "a signature has at most %d parameters and %d results",
+                           MAX_PARAMETERS, MAX_RESULTS);
     }
     if (!are_types_of(engine, parameters, parameter_count) ||
         !are_types_of(engine, results, result_count)) {
-        return api_error(WM_ERROR_ARGUMENT,
-                         "the signature has a type that the engine does not know");
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "the signature has a type that the engine does not know");
     }
     const CanonicalType *type =
         registry_add_function(&engine->types, parameters, parameter_count, results, result_count);
     if (type == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     engine_hold(engine);
     *signature = (wm_signature *)signature_of_canonical(type);
@@ -106,7 +106,7 @@ static size_t read_types(const char **text, wm_type *types) {
 wm_error *wm_signature_parse(wm_engine *engine, const char *text, wm_signature **signature) {
     wm_type *types = malloc((strlen(text) + 1) * sizeof *types);
     if (types == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     const char *rest = text;
     size_t parameter_count = read_types(&rest, types);
@@ -116,8 +116,8 @@ wm_error *wm_signature_parse(wm_engine *engine, const char *text, wm_signature *
         result_count = read_types(&rest, types + parameter_count);
     }
     wm_error *error =
-        *rest != '\0' ? api_error(WM_ERROR_ARGUMENT,
-                                  "expected a type at \"%s\" in the signature \"%s\"", rest, text)
+        *rest != '\0' ? failure_new(WM_ERROR_ARGUMENT,
+                                    "expected a type at \"%s\" in the signature \"%s\"", rest, text)
                       : wm_signature_new(engine, types, parameter_count, types + parameter_count,
                                          result_count, signature);
     free(types);

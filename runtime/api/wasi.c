@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
+#include "runtime/instance/store.h"
 #include "runtime/wasi/host/folders.h"
 #include "runtime/wasi/host/process.h"
 #include "runtime/wasi/preview1/context.h"
@@ -31,7 +31,7 @@ wm_error *wm_wasi_new(wm_wasi **wasi) {
     if (made == NULL || streams == NULL) {
         free(made);
         free(streams);
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     *made = (wm_wasi){
         .descriptors.items = streams,
@@ -77,7 +77,7 @@ static wm_error *add_string(StringList *list, const char *first, const char *sec
     size_t size = list->size + strlen(first) + strlen(second) + strlen(third) + 1;
     char *bytes = wasi_grow(list->bytes, &list->capacity, size, 1);
     if (bytes == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     stpcpy(stpcpy(stpcpy(bytes + list->size, first), second), third);
     list->bytes = bytes;
@@ -92,7 +92,7 @@ wm_error *wm_wasi_add_argument(wm_wasi *wasi, const char *argument) {
 
 wm_error *wm_wasi_add_variable(wm_wasi *wasi, const char *name, const char *value) {
     if (name[0] == '\0' || strchr(name, '=') != NULL) {
-        return api_error(WM_ERROR_ARGUMENT, "a variable's name cannot be empty or hold '='");
+        return failure_new(WM_ERROR_ARGUMENT, "a variable's name cannot be empty or hold '='");
     }
     return add_string(&wasi->variables, name, "=", value);
 }
@@ -102,18 +102,18 @@ wm_error *wm_wasi_add_folder(wm_wasi *wasi, const char *host_path, const char *g
     uint32_t number = 0;
     WasiErrno reserved = descriptors_reserve(&wasi->descriptors, &number);
     if (reserved == WASI_EMFILE) {
-        return api_error(WM_ERROR_LIMIT, "more folders than the guest may have descriptors");
+        return failure_new(WM_ERROR_LIMIT, "more folders than the guest may have descriptors");
     }
     char *name = reserved == WASI_SUCCESS ? strdup(guest_path) : NULL;
     if (name == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     HostFile folder;
     HostError error = host_open_root(host_path, access != WM_READ_WRITE, &folder);
     if (error != HOST_SUCCESS) {
         free(name);
-        return api_error(WM_ERROR_SYSTEM, "cannot open the folder %s: %s", host_path,
-                         strerror(error));
+        return failure_new(WM_ERROR_SYSTEM, "cannot open the folder %s: %s", host_path,
+                           strerror(error));
     }
     wasi->descriptors.items[number] = descriptor_for(folder, UINT64_MAX);
     wasi->descriptors.items[number].preopened_name = name;
@@ -133,14 +133,14 @@ bool wm_wasi_can_change(const wm_wasi *wasi, const char *path) {
 
 static wm_error *share_stream(wm_wasi *wasi, wm_stream stream, int descriptor, HostOrigin origin) {
     if ((unsigned)stream >= STREAM_COUNT) {
-        return api_error(WM_ERROR_ARGUMENT, "there is no stream %d", (int)stream);
+        return failure_new(WM_ERROR_ARGUMENT, "there is no stream %d", (int)stream);
     }
     // In place of a stream that the process lacks, this keeps the first folder from its number.
     HostFile file = host_callback_file(0, (HostCallbacks){0});
     HostError error = host_share(descriptor, origin, &file);
     if (error != HOST_SUCCESS && origin == HOST_DUPLICATED) {
-        return api_error(WM_ERROR_SYSTEM, "cannot duplicate descriptor %d: %s", descriptor,
-                         strerror(error));
+        return failure_new(WM_ERROR_SYSTEM, "cannot duplicate descriptor %d: %s", descriptor,
+                           strerror(error));
     }
     set_stream(wasi, stream, file);
     return NULL;

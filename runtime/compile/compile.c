@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "decode/decode.h"
-#include "runtime/compile/cache.h"
 #include "runtime/compile/workers.h"
 
 enum {
@@ -53,7 +52,7 @@ bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled),
 
 // ---- Decoding and validation --------------------------------------------------------------------
 
-static void decode_sections(void *context) {
+static void decode_binary(void *context) {
     CompiledModule *compiled = context;
     compiled->module = decode_module(&compiled->arena, compiled->binary);
     const Module *module = compiled->module;
@@ -69,10 +68,10 @@ size_t compiled_module_arena_size(const CompiledModule *compiled, unsigned threa
 }
 
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error) {
-    uint64_t start = monotonic_nanoseconds();
+    uint64_t start = monotonic_time();
     compiled->binary = binary;
-    bool decoded = compiled_module_try(compiled, decode_sections, error);
-    compiled->stats.decode_nanoseconds = monotonic_nanoseconds() - start;
+    bool decoded = compiled_module_try(compiled, decode_binary, error);
+    compiled->stats.decode_nanoseconds = monotonic_time() - start;
     return decoded;
 }
 
@@ -93,7 +92,7 @@ static void prepare_pipeline(void *context) {
 }
 
 static bool validate_bodies(CompiledModule *compiled, Error *error) {
-    uint64_t start = monotonic_nanoseconds();
+    uint64_t start = monotonic_time();
     Tasks tasks = {
         .count = defined_function_count(compiled->module),
         .run = validate_task,
@@ -103,7 +102,7 @@ static bool validate_bodies(CompiledModule *compiled, Error *error) {
         threads_for(compiled->settings.jobs, compiled->body_bytes, LEAST_BYTES_TO_VALIDATE);
     bool is_valid =
         run_tasks(&tasks, threads, error) && compiled_module_try(compiled, accept_bodies, error);
-    compiled->stats.validate_nanoseconds = monotonic_nanoseconds() - start;
+    compiled->stats.validate_nanoseconds = monotonic_time() - start;
     return is_valid;
 }
 
@@ -196,36 +195,12 @@ bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel
     return true;
 }
 
-static CompiledModule *validate_and_compile(const CompileSettings *settings, Bytes binary,
-                                            Error *error) {
+CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary, Error *error) {
     CompiledModule *compiled = compiled_module_validate(settings, binary, error);
     if (compiled != NULL && !compiled_module_compile(compiled, NULL, error)) {
         compiled_module_free(compiled);
         return NULL;
     }
-    return compiled;
-}
-
-CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary, Error *error) {
-    // Loading a compiled file does not describe its code to a debugger.
-    if (settings->cache_folder == NULL || settings->options.debug_info) {
-        return validate_and_compile(settings, binary, error);
-    }
-    Cache cache;
-    if (!cache_open(&cache, settings, binary, error)) {
-        free((void *)binary.data);
-        return NULL;
-    }
-    CompiledModule *compiled = cache_find(&cache, binary);
-    if (compiled != NULL) {
-        free((void *)binary.data);
-    } else {
-        compiled = validate_and_compile(settings, binary, error);
-        if (compiled != NULL) {
-            cache_add(&cache, compiled);
-        }
-    }
-    cache_close(&cache);
     return compiled;
 }
 

@@ -4,19 +4,14 @@
 // of threads may use it. Functions that can fail set `error` and give null or false; none raises.
 #pragma once
 
-#include "decode/lines.h"
+#include "decode/dwarf/lines.h"
 #include "emit/link.h"
+#include "runtime/compile/tools/tools.h"
 #include "runtime/platform/code_pages.h"
-#include "wasm/error.h"
 #include "wasm/module.h"
+#include "wasm/support/error.h"
 
 typedef struct CompiledModule CompiledModule;
-
-typedef enum ProfileFormat {
-    PROFILE_NONE,
-    PROFILE_PERFMAP,
-    PROFILE_JITDUMP,
-} ProfileFormat;
 
 // Each module takes a copy. All zeros but for the target is the default.
 typedef struct CompileSettings {
@@ -71,17 +66,3 @@ bool compiled_module_locate(const CompiledModule *compiled, uintptr_t address, C
 
 // The module's source lines, which are read when first asked for. Null if there is no memory.
 const LineTable *compiled_module_lines(CompiledModule *compiled);
-
-// ---- Compiled files -----------------------------------------------------------------------------
-
-bool is_compiled_file(Bytes bytes);
-
-// The bytes are from malloc; null on failure.
-Bytes compiled_module_serialize(const CompiledModule *compiled, Error *error);
-bool compiled_module_save(const CompiledModule *compiled, const char *path, Error *error);
-
-// These recompile the module inside unless its code suits the host and the settings. The first
-// copies the bytes. The second maps a regular file, and leaves the descriptor open.
-CompiledModule *compiled_module_deserialize(const CompileSettings *settings, Bytes file,
-                                            Error *error);
-CompiledModule *compiled_module_map(const CompileSettings *settings, int descriptor, Error *error);

@@ -4,7 +4,6 @@
 #include "runtime/compile/compile.h"
 #include "runtime/compile/lazy_image.h"
 #include "runtime/compile/pipeline.h"
-#include "runtime/compile/tools.h"
 
 // The code of every function, with the memory that holds it.
 typedef struct LinkedCode {

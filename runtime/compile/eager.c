@@ -24,7 +24,7 @@ typedef struct Build {
     Error error;     // of both arenas
     uint32_t *order; // the functions as they are started, counted from the first with a body
 
-    pthread_mutex_t lock; // of the rest, of `linked` and of both arenas
+    Lock lock; // of the rest, of `linked` and of both arenas
     Linker linker;
     FunctionCode **waiting;
     const FunctionCode *next; // the one being delivered
@@ -69,14 +69,14 @@ static void compile_task(void *context, Worker *worker, uint32_t task) {
     pipeline_run(&compiled->pipeline, &worker->arena,
                  first_defined_function(compiled->module) + index, &worker->compilation);
 
-    pthread_mutex_lock(&build->lock);
+    lock_acquire(&build->lock);
     build->next = &worker->compilation.code;
     build->next_index = index;
     bool delivered = build->error.code == ERROR_NONE && error_catch(&build->error, deliver, build);
     if (!delivered) {
         error_copy(&worker->error, &build->error);
     }
-    pthread_mutex_unlock(&build->lock);
+    lock_release(&build->lock);
     if (!delivered) {
         error_propagate(&worker->error);
     }
@@ -140,8 +140,8 @@ static bool run_build(Build *build, const atomic_bool *cancel, CompileStats *sta
 
 bool compile_eagerly(const CompiledModule *compiled, const atomic_bool *cancel, LinkedCode *linked,
                      CompileStats *stats, Error *error) {
-    uint64_t start = monotonic_nanoseconds();
-    Build build = {.compiled = compiled, .linked = linked, .lock = PTHREAD_MUTEX_INITIALIZER};
+    uint64_t start = monotonic_time();
+    Build build = {.compiled = compiled, .linked = linked};
     *linked = (LinkedCode){0};
     error_init(&build.error);
     arena_init(&build.scratch, &build.error);
@@ -157,8 +157,7 @@ bool compile_eagerly(const CompiledModule *compiled, const atomic_bool *cancel, 
     }
     linked->arena.error = NULL;
     arena_free(&build.scratch);
-    pthread_mutex_destroy(&build.lock);
-    stats->compile_nanoseconds = monotonic_nanoseconds() - start;
+    stats->compile_nanoseconds = monotonic_time() - start;
     return succeeded;
 }
 

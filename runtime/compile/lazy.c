@@ -4,10 +4,7 @@
 // what the guest really runs. Here functions are counted from the first that has a body.
 #include "runtime/compile/compiled.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "runtime/compile/forecast.h"
 #include "runtime/compile/workers.h"
@@ -40,10 +37,10 @@ struct LazyCode {
     size_t arena_size;
     atomic_bool is_closing;
 
-    pthread_mutex_t lock; // of the rest, and of changes to the image
-    pid_t process;        // that the threads and the writable mapping belong to, or 0
-    pthread_cond_t has_compiled;
-    pthread_cond_t has_guesses;
+    Lock lock;   // of the rest, and of changes to the image
+    int process; // that the threads and the writable mapping belong to, or 0
+    ConditionVariable has_compiled;
+    ConditionVariable has_guesses;
     Arena arena;
     Error error;       // the arena's
     Arena spare_arena; // saves the next thread that demands a function from making one
@@ -51,7 +48,7 @@ struct LazyCode {
     Forecast forecast;
     unsigned threads_to_start;
     unsigned thread_count;
-    pthread_t threads[MOST_THREADS_AHEAD];
+    ThreadHandle threads[MOST_THREADS_AHEAD];
 };
 
 // A thread's work on one function after another.
@@ -88,7 +85,7 @@ static void guess_callees(void *context) {
     const Job *job = context;
     LazyCode *lazy = job->lazy;
     forecast_add_callees(&lazy->forecast, job->index, lazy->states[job->index].callees);
-    pthread_cond_broadcast(&lazy->has_guesses);
+    condition_wake_all(&lazy->has_guesses);
 }
 
 static void add_function(void *context) {
@@ -108,15 +105,15 @@ static bool compile(Job *job, uint32_t index) {
     LazyCode *lazy = job->lazy;
     job->index = index;
     lazy->states[index].progress = COMPILING;
-    pthread_mutex_unlock(&lazy->lock);
+    lock_release(&lazy->lock);
     bool succeeded = error_catch(&job->worker.error, run_pipeline, job);
-    pthread_mutex_lock(&lazy->lock);
+    lock_acquire(&lazy->lock);
     if (succeeded && !error_catch(&lazy->error, add_function, job)) {
         error_copy(&job->worker.error, &lazy->error);
         succeeded = false;
     }
     lazy->states[index].progress = succeeded ? COMPILED : UNTOUCHED;
-    pthread_cond_broadcast(&lazy->has_compiled);
+    condition_wake_all(&lazy->has_compiled);
     return succeeded;
 }
 
@@ -136,13 +133,10 @@ static bool compile_guess(Job *job, uint32_t size_limit) {
 static void rest(Job *job) {
     LazyCode *lazy = job->lazy;
     if (job->worker.arena.chunk == NULL && lazy->spare_arena.chunk == NULL) {
-        pthread_cond_wait(&lazy->has_guesses, &lazy->lock);
+        condition_wait(&lazy->has_guesses, &lazy->lock);
         return;
     }
-    struct timespec settled = {0};
-    clock_gettime(CLOCK_REALTIME, &settled);
-    settled.tv_sec += SECONDS_TO_SETTLE;
-    if (pthread_cond_timedwait(&lazy->has_guesses, &lazy->lock, &settled) == ETIMEDOUT) {
+    if (!condition_wait_for(&lazy->has_guesses, &lazy->lock, SECONDS_TO_SETTLE)) {
         arena_free(&job->worker.arena);
         arena_free(&lazy->spare_arena);
     }
@@ -152,13 +146,13 @@ static void *compile_ahead(void *context) {
     LazyCode *lazy = context;
     Job job;
     job_init(&job, lazy);
-    pthread_mutex_lock(&lazy->lock);
+    lock_acquire(&lazy->lock);
     while (!lazy->is_closing) {
         if (!compile_guess(&job, UINT32_MAX)) {
             rest(&job);
         }
     }
-    pthread_mutex_unlock(&lazy->lock);
+    lock_release(&lazy->lock);
     arena_free(&job.worker.arena);
     return NULL;
 }
@@ -166,8 +160,7 @@ static void *compile_ahead(void *context) {
 // Threads that cannot be started are done without.
 static void start_threads(LazyCode *lazy) {
     for (; lazy->threads_to_start > 0; lazy->threads_to_start--) {
-        lazy->thread_count +=
-            start_quiet_thread(&lazy->threads[lazy->thread_count], compile_ahead, lazy);
+        lazy->thread_count += thread_start(&lazy->threads[lazy->thread_count], compile_ahead, lazy);
     }
 }
 
@@ -179,12 +172,12 @@ static void note_fork(ForkGuard *guard) {
 // In the child of a fork, forgets the other threads and what they were compiling. This waits until
 // the child uses the module, since most children never do.
 static void take_over(LazyCode *lazy) {
-    if (lazy->process == getpid()) {
+    if (lazy->process == process_id()) {
         return;
     }
-    lazy->process = getpid();
-    lazy->has_compiled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    lazy->has_guesses = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    lazy->process = process_id();
+    lazy->has_compiled = (ConditionVariable){0};
+    lazy->has_guesses = (ConditionVariable){0};
     lazy->threads_to_start += lazy->thread_count;
     lazy->thread_count = 0;
     for (uint32_t index = 0; index < lazy->image.count; index++) {
@@ -202,7 +195,7 @@ static bool enable(Job *job, uint32_t index) {
     while (state->progress == COMPILING) {
         uint32_t size = lazy->forecast.functions[index].body_size;
         if (!compile_guess(job, size / SMALLER_WHILE_WAITING)) {
-            pthread_cond_wait(&lazy->has_compiled, &lazy->lock);
+            condition_wait(&lazy->has_compiled, &lazy->lock);
         }
     }
     if (state->progress == COMPILED) {
@@ -224,14 +217,14 @@ const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error) {
     }
     Job job;
     job_init(&job, lazy);
-    pthread_mutex_lock(&lazy->lock);
+    lock_acquire(&lazy->lock);
     take_over(lazy);
     start_threads(lazy);
     SWAP(job.worker.arena, lazy->spare_arena);
     job.worker.arena.error = &job.worker.error;
     bool succeeded = enable(&job, index);
     SWAP(job.worker.arena, lazy->spare_arena);
-    pthread_mutex_unlock(&lazy->lock);
+    lock_release(&lazy->lock);
     arena_free(&job.worker.arena);
     if (!succeeded) {
         error_copy(error, &job.worker.error);
@@ -261,10 +254,7 @@ LazyCode *lazy_code_new(const CompiledModule *compiled) {
     unsigned cores = threads_for(compiled->settings.jobs, compiled->body_bytes, LEAST_BYTES_AHEAD);
     *lazy = (LazyCode){
         .compiled = compiled,
-        .process = getpid(),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .has_compiled = PTHREAD_COND_INITIALIZER,
-        .has_guesses = PTHREAD_COND_INITIALIZER,
+        .process = process_id(),
         .arena_size = compiled_module_arena_size(compiled, cores),
         .threads_to_start = MIN(cores - 1, MOST_THREADS_AHEAD), // one core is the guest's
     };
@@ -280,12 +270,12 @@ LazyCode *lazy_code_new(const CompiledModule *compiled) {
 
 static void end_threads(LazyCode *lazy) {
     lazy->is_closing = true;
-    pthread_mutex_lock(&lazy->lock);
+    lock_acquire(&lazy->lock);
     take_over(lazy);
-    pthread_cond_broadcast(&lazy->has_guesses);
-    pthread_mutex_unlock(&lazy->lock);
+    condition_wake_all(&lazy->has_guesses);
+    lock_release(&lazy->lock);
     for (unsigned index = 0; index < lazy->thread_count; index++) {
-        pthread_join(lazy->threads[index], NULL);
+        thread_join(lazy->threads[index]);
     }
 }
 
@@ -298,9 +288,6 @@ void lazy_code_free(LazyCode *lazy) {
     lazy_image_close(&lazy->image);
     arena_free(&lazy->arena);
     arena_free(&lazy->spare_arena);
-    pthread_cond_destroy(&lazy->has_guesses);
-    pthread_cond_destroy(&lazy->has_compiled);
-    pthread_mutex_destroy(&lazy->lock);
     free(lazy);
 }
 

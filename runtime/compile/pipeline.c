@@ -2,9 +2,8 @@
 #include "runtime/compile/pipeline.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-#include "decode/decode.h"
+#include "decode/body/body.h"
 #include "wasm/ssa/inspect.h"
 
 void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
@@ -16,12 +15,6 @@ void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
         .tiles = tile_index_new(arena, target_for(options->target)),
         .debug = options->debug_info ? debug_context_new(arena, module, options->target) : NULL,
     };
-}
-
-uint64_t monotonic_nanoseconds(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 void check_cancelled(const atomic_bool *cancel, Error *error) {
@@ -36,7 +29,7 @@ static uint64_t lap(Compilation *compilation) {
         return 0;
     }
     uint64_t before = compilation->clock;
-    compilation->clock = monotonic_nanoseconds();
+    compilation->clock = monotonic_time();
     return compilation->clock - before;
 }
 

@@ -6,6 +6,7 @@
 #include "lower/lower.h"
 #include "munch/munch.h"
 #include "regalloc/regalloc.h"
+#include "runtime/platform/sync.h"
 
 // X(NAME, label)
 #define STAGES(X)           \
@@ -67,8 +68,6 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
 
 // Raises ERROR_CANCELLED if the flag, which may be null, is set.
 void check_cancelled(const atomic_bool *cancel, Error *error);
-
-uint64_t monotonic_nanoseconds(void);
 
 // A copy that is one block from malloc. It raises if there is no memory.
 FunctionCode *function_code_copy(const FunctionCode *code, Error *error);

@@ -1,8 +1,6 @@
 // Threads that take the next task from a shared counter, and end with the last one.
 #include "runtime/compile/workers.h"
 
-#include <signal.h>
-
 #include "runtime/platform/code_pages.h"
 
 enum {
@@ -12,7 +10,7 @@ enum {
 typedef struct Crew {
     const Tasks *tasks;
     atomic_uint next_task;
-    pthread_mutex_t lock; // of the rest, and of the totals
+    Lock lock;            // of the rest, and of the totals
     uint32_t failed_task; // or UINT32_MAX
     Error *error;
 } Crew;
@@ -69,7 +67,7 @@ static void *work(void *context) {
     }
     arena_free(&worker->arena);
 
-    pthread_mutex_lock(&crew->lock);
+    lock_acquire(&crew->lock);
     if (!succeeded && member.task < crew->failed_task) {
         crew->failed_task = member.task;
         error_copy(crew->error, &worker->error);
@@ -77,22 +75,8 @@ static void *work(void *context) {
     if (crew->tasks->totals != NULL) {
         add_totals(crew->tasks->totals, &worker->compilation.totals);
     }
-    pthread_mutex_unlock(&crew->lock);
+    lock_release(&crew->lock);
     return NULL;
-}
-
-bool start_quiet_thread(pthread_t *thread, void *(*run)(void *context), void *context) {
-    // The new thread inherits the mask. A fault of its own must still reach a handler.
-    sigset_t quiet;
-    sigset_t before;
-    sigfillset(&quiet);
-    sigdelset(&quiet, SIGSEGV);
-    sigdelset(&quiet, SIGBUS);
-    sigdelset(&quiet, SIGPROF);
-    pthread_sigmask(SIG_BLOCK, &quiet, &before);
-    bool started = pthread_create(thread, NULL, run, context) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
 }
 
 unsigned threads_for(unsigned jobs, uint64_t work, uint64_t least_share) {
@@ -107,20 +91,18 @@ unsigned threads_for(unsigned jobs, uint64_t work, uint64_t least_share) {
 bool run_tasks(const Tasks *tasks, unsigned thread_count, Error *error) {
     Crew crew = {
         .tasks = tasks,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
         .failed_task = UINT32_MAX,
         .error = error,
     };
-    pthread_t threads[MOST_THREADS];
+    ThreadHandle threads[MOST_THREADS];
     unsigned started = 0;
     while (started + 1 < MIN(thread_count, tasks->count) &&
-           start_quiet_thread(&threads[started], work, &crew)) {
+           thread_start(&threads[started], work, &crew)) {
         started++;
     }
     work(&crew);
     while (started > 0) {
-        pthread_join(threads[--started], NULL);
+        thread_join(threads[--started]);
     }
-    pthread_mutex_destroy(&crew.lock);
     return crew.failed_task == UINT32_MAX;
 }

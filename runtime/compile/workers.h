@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/compile/pipeline.h"
-
-#include <pthread.h>
+#include "runtime/platform/sync.h"
 
 // What a thread keeps from one task to the next.
 typedef struct Worker {
@@ -29,9 +28,6 @@ bool run_tasks(const Tasks *tasks, unsigned thread_count, Error *error);
 // The threads worth starting: at most `jobs` unless that is 0, and none with less to do than
 // `least_share` of the work. More than one for each core would only cost memory.
 unsigned threads_for(unsigned jobs, uint64_t work, uint64_t least_share);
-
-// Starts a thread that takes none of the host's signals.
-bool start_quiet_thread(pthread_t *thread, void *(*run)(void *context), void *context);
 
 // Sets `to` as `from` is set, and leaves its catcher alone.
 void error_copy(Error *to, const Error *from);

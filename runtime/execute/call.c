@@ -1,9 +1,10 @@
 // Moves values between the host's slots and the guest's registers, and enters the guest.
 #include "runtime/execute/call.h"
 
+#include "runtime/execute/host_stack.h"
 #include "runtime/execute/interruption.h"
-#include "runtime/failure.h"
-#include "runtime/values.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/values.h"
 
 ALWAYS_INLINE void send_values(Transfer *transfer, const CallValue *values, uint32_t count,
                                const wm_raw *slots) {
@@ -126,7 +127,7 @@ __attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, w
     return error;
 }
 
-wm_error *wm_func_call_raw(wm_func *func, wm_raw *slots) {
+wm_error *call_function(const wm_func *func, wm_raw *slots) {
     Thread *thread = current_thread();
     if (UNLIKELY(func->context.instance == NULL || thread->running != NULL ||
                  !thread_is_ready_at(thread, (uintptr_t)__builtin_frame_address(0)))) {
@@ -153,15 +154,15 @@ __attribute__((noinline)) static HostResult resume_with_care(wm_store *store, ui
                                                              wm_error *error) {
     Call *call = fibers_resume_call(store, serial);
     if (call == NULL) {
-        wm_error_free(error);
-        error = api_error(WM_ERROR_ARGUMENT, "the call was taken for abandoned, and has been "
-                                             "dropped: give each coroutine a stack of its own");
+        failure_free(error);
+        error = failure_new(WM_ERROR_ARGUMENT, "the call was taken for abandoned, and has been "
+                                               "dropped: give each coroutine a stack of its own");
         return (HostResult){(uintptr_t)error, STOP_DROPPED};
     }
     Thread *thread = current_thread();
     if (thread->id == 0 && !thread_prepare((uintptr_t)__builtin_frame_address(0))) {
-        wm_error_free(error);
-        error = api_out_of_memory();
+        failure_free(error);
+        error = failure_out_of_memory();
     }
     select_call(store, call, thread);
     return go_on(call, thread, error);
@@ -184,7 +185,7 @@ HostResult call_host_from_guest(const HostFunction *function, Call *call) {
                         ? few
                         : store_allocate(store, slot_count(type) * sizeof *slots, NULL);
     if (slots == NULL) {
-        return (HostResult){(uintptr_t)api_out_of_memory(), STOP_ERROR};
+        return (HostResult){(uintptr_t)failure_out_of_memory(), STOP_ERROR};
     }
     receive_values(&call->fiber->transfer, type->parameters, type->parameter_count, slots);
     wm_caller caller = {function, call->exit_frame->instance, call->serial};
@@ -218,7 +219,7 @@ HostResult call_demand_function(const Call *call, uint32_t function) {
     error_init(&error);
     const void *code = compiled_module_demand(instance->module->compiled, function, &error);
     if (code == NULL) {
-        return (HostResult){(uintptr_t)api_error_from(&error), STOP_ERROR};
+        return (HostResult){(uintptr_t)failure_from_error(&error), STOP_ERROR};
     }
     wm_func *func = instance_function(instance, function);
     if (func != NULL) {

@@ -1,7 +1,8 @@
 // Calls between the host and the guest: the C half of the stubs in platform/.
 #pragma once
 
-#include "runtime/instance.h"
+#include "runtime/execute/fiber.h"
+#include "runtime/instance/instance.h"
 #include "wasm/abi/helpers.h"
 
 // The stubs build one of these too.
@@ -16,6 +17,9 @@ typedef HostResult HelperFunction(InstanceContext *, uint64_t, uint64_t, uint64_
                                   uint64_t);
 
 extern HelperFunction *const helper_functions[HELPER_COUNT] __attribute__((visibility("hidden")));
+
+// Calls any function from the host, as wm_func_call_raw does.
+wm_error *call_function(const wm_func *func, wm_raw *slots);
 
 // Takes the arguments from the fiber's Transfer, and leaves the results there.
 HostResult call_host_from_guest(const HostFunction *function, Call *call);

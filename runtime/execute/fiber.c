@@ -5,7 +5,6 @@
 // given to another is found missing when its host function returns, and ends in an error.
 #include "runtime/execute/fiber.h"
 
-#include "runtime/store.h"
 #include "wasm/limits.h"
 
 enum {
@@ -22,7 +21,8 @@ static const uint64_t largest_stack = (uint64_t)1 << 40;
 static const size_t fiber_size = sizeof(Fiber) + MAX(MAX_PARAMETERS, MAX_RESULTS) * sizeof(wm_raw);
 
 static Fiber *fiber_new(wm_store *store) {
-    uint64_t size = MAX(MIN(store->limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
+    uint64_t size =
+        MAX(MIN(store->quota.limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
     Reservation stack;
     if (!stack_acquire(&stack, &store->engine->stacks, STACK_PROBE_DISTANCE + size + fiber_size)) {
         return NULL;
@@ -160,7 +160,7 @@ wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **cal
     }
     fiber = fiber != NULL ? fiber : fiber_new(store);
     if (fiber == NULL) {
-        return api_error(WM_ERROR_OUT_OF_MEMORY, "no memory is left for the guest's stack");
+        return failure_new(WM_ERROR_OUT_OF_MEMORY, "no memory is left for the guest's stack");
     }
     // It leaves as much unused as the others take, since the limit is the whole store's.
     size_t unused = MIN(stack_bytes_in_use(store), (uintptr_t)fiber);

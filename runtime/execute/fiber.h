@@ -8,18 +8,9 @@
 // thread knows of its call, and nothing follows a pointer into the host's stack.
 #pragma once
 
+#include "runtime/instance/store.h"
 #include "runtime/platform/stack.h"
-#include "runtime/platform/thread.h"
-#include "runtime/types.h"
 #include "wasm/support/float_mode.h"
-
-typedef struct Fiber Fiber;
-
-// What a stub leaves on the guest's stack when it calls the host or changes instance.
-typedef struct StubFrame {
-    InstanceContext *instance; // to be restored
-    uintptr_t return_address;
-} StubFrame;
 
 // How far calls may nest on a host's stack that is not its thread's own; see host_stack.c.
 typedef struct HostStackLimit {
@@ -27,17 +18,8 @@ typedef struct HostStackLimit {
     bool is_exact;   // the stack is the library's, and has only headroom below
 } HostStackLimit;
 
-// The serial of a store's current call, joined with the id of its thread in the low bits. So one
-// comparison shows a returning host function that neither has changed.
-typedef uint64_t Ticket;
-
-enum {
-    TICKET_THREAD_MASK = (1 << THREAD_ID_BITS) - 1,
-    SERIAL_STEP = 1 << THREAD_ID_BITS,
-};
-
 // A call from the host that has not returned. Its frames start directly below it.
-typedef struct Call {
+struct Call {
     // Null while guest code runs. Otherwise the guest's stack is free below it.
     _Alignas(16) StubFrame *volatile exit_frame;
     void *host_stack_pointer; // where the host's registers are, and where helpers run
@@ -47,7 +29,7 @@ typedef struct Call {
     uint64_t serial; // unlike its address, no later call of the store has the same; see Ticket
     FloatMode host_float_mode; // to be restored, unless it is the default
     HostStackLimit host_stack;
-} Call;
+};
 
 // Where a signal stopped the guest.
 typedef struct Fault {

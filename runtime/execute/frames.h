@@ -4,7 +4,8 @@
 // instance changes, and where the host called in.
 #pragma once
 
-#include "runtime/instance.h"
+#include "runtime/execute/fiber.h"
+#include "runtime/instance/instance.h"
 
 typedef enum WalkExtent {
     WALK_WHOLE_STACK,

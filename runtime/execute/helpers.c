@@ -176,7 +176,7 @@ static HostResult helper_element_drop(InstanceContext *context, uint64_t segment
 // ---- Objects ------------------------------------------------------------------------------------
 
 static HostResult helper_allocate(InstanceContext *context, uint64_t size, SPARE_4) {
-    return give_object(heap_allocate(store_of_context(context), size));
+    return give_object(heap_allocate(&store_of_context(context)->heap, size));
 }
 
 static HostResult helper_array_init_data(InstanceContext *context, uint64_t reference,
@@ -206,7 +206,7 @@ static HostResult helper_array_init_elements(InstanceContext *context, uint64_t 
     if (fits && length > 0) {
         uint64_t *slots = (uint64_t *)array_elements(array) + to;
         memcpy(slots, source->references + from, length * sizeof *slots);
-        heap_remember(store_of_context(context), slots, source->are_traced ? length : 0);
+        heap_remember(&store_of_context(context)->heap, slots, source->are_traced ? length : 0);
     }
     return (HostResult){reference, fits ? TRAP_NONE : TRAP_TABLE_OUT_OF_BOUNDS};
 }
@@ -217,7 +217,8 @@ static HostResult helper_array_new_data(InstanceContext *context, uint64_t type,
     if (data_span(context, segment, from, length * array_type->shape.element_size) == NULL) {
         return (HostResult){0, TRAP_MEMORY_OUT_OF_BOUNDS};
     }
-    HostResult array = give_object(object_allocate(store_of_context(context), array_type, length));
+    HostResult array =
+        give_object(object_allocate(&store_of_context(context)->heap, array_type, length));
     return array.stop ? array
                       : helper_array_init_data(context, array.value, segment, 0, from, length);
 }
@@ -230,7 +231,7 @@ static HostResult helper_array_new_elements(InstanceContext *context, uint64_t t
         return (HostResult){0, TRAP_TABLE_OUT_OF_BOUNDS};
     }
     HostResult array = give_object(
-        object_allocate(store_of_context(context), instance->module->types[type], length));
+        object_allocate(&store_of_context(context)->heap, instance->module->types[type], length));
     return array.stop ? array
                       : helper_array_init_elements(context, array.value, segment, 0, from, length);
 }
@@ -250,7 +251,7 @@ static HostResult helper_fill_bytes(ANY_INSTANCE, uint64_t to, uint64_t byte, ui
 static HostResult helper_move_references(InstanceContext *context, uint64_t to, uint64_t from,
                                          uint64_t size, SPARE_2) {
     memmove((void *)to, (const void *)from, size);
-    heap_remember(store_of_context(context), (uint64_t *)to, size / sizeof(uint64_t));
+    heap_remember(&store_of_context(context)->heap, (uint64_t *)to, size / sizeof(uint64_t));
     return give(0);
 }
 
@@ -261,7 +262,7 @@ static HostResult helper_fill_references(InstanceContext *context, uint64_t to, 
     for (size_t index = 0; index < count; index++) {
         slots[index] = reference;
     }
-    heap_remember(store_of_context(context), slots, count);
+    heap_remember(&store_of_context(context)->heap, slots, count);
     return give(0);
 }
 

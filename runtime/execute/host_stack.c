@@ -4,8 +4,6 @@
 // stacks.
 #include "runtime/execute/host_stack.h"
 
-#include "runtime/store.h"
-
 enum {
     NESTING_ALLOWANCE = 8 << 10,
     SPARE_STACK_SIZE = 1 << 20,
@@ -107,7 +105,7 @@ wm_error *host_stack_run(wm_store *store, HostStackBody *body, void *context) {
     uintptr_t stack_pointer = (uintptr_t)__builtin_frame_address(0);
     const Thread *thread = current_thread();
     if (!thread_is_ready_at(thread, stack_pointer) && !thread_prepare(stack_pointer)) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     if (thread_owns_stack_at(thread, stack_pointer)) {
         return stack_pointer >= thread->stack_floor

@@ -3,8 +3,6 @@
 
 #include "runtime/execute/fiber.h"
 
-typedef struct SpareStack SpareStack;
-
 // `stack_pointer` is where the host made the call, also if the body runs on another stack.
 typedef wm_error *HostStackBody(void *context, uintptr_t stack_pointer, HostStackLimit limit);
 

@@ -1,7 +1,7 @@
 // Stops a store's guest from outside: at a request of the host, or when its time is up.
 #pragma once
 
-#include "runtime/store.h"
+#include "runtime/instance/store.h"
 
 // The bits of a store's `interruptions`.
 typedef enum Interruption {

@@ -3,7 +3,8 @@
 // stub_leave. The guest's stack stays as it was, and the backtrace is read afterwards.
 #include "runtime/execute/traps.h"
 
-#include "runtime/instance.h"
+#include "runtime/execute/fiber.h"
+#include "runtime/instance/instance.h"
 #include "runtime/platform/processor.h"
 #include "runtime/platform/signals.h"
 
@@ -88,10 +89,10 @@ static bool on_interrupt(Registers *registers, bool can_retry) {
 wm_error *traps_install(void) {
     const char *missing = processor_missing_extensions();
     if (missing != NULL) {
-        return api_error(WM_ERROR_UNSUPPORTED, "this processor is too old: it lacks %s", missing);
+        return failure_new(WM_ERROR_UNSUPPORTED, "this processor is too old: it lacks %s", missing);
     }
     static const SignalHandlers handlers = {on_fault, on_float_exception, on_interrupt};
     return signals_install(&handlers)
                ? NULL
-               : api_error(WM_ERROR_SYSTEM, "cannot install signal handlers");
+               : failure_new(WM_ERROR_SYSTEM, "cannot install signal handlers");
 }

@@ -3,8 +3,8 @@
 
 #include "runtime/execute/call.h"
 #include "runtime/execute/frames.h"
-#include "runtime/failure.h"
 #include "runtime/gc/object.h"
+#include "runtime/instance/failure.h"
 #include "wasm/limits.h"
 #include "wasm/positions.h"
 
@@ -202,12 +202,12 @@ wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception) {
     const wm_tag *tag = exception_tag(exception);
     wm_error *error = NULL;
     if (tag->instance == NULL) {
-        error = api_error(WM_ERROR_EXCEPTION, "uncaught exception with a tag of the host");
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with a tag of the host");
     } else if (tag_name(tag).size == 0) {
-        error = api_error(WM_ERROR_EXCEPTION, "uncaught exception with tag %u", tag->index);
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u", tag->index);
     } else {
-        error = api_error(WM_ERROR_EXCEPTION, "uncaught exception with tag %u \"%s\"", tag->index,
-                          printable_name(tag_name(tag)).text);
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u \"%s\"", tag->index,
+                            printable_name(tag_name(tag)).text);
     }
     if (failure_is_writable(error)) {
         error->thrower = store;
@@ -225,7 +225,7 @@ static wm_error *describe_trap(const Call *call, TrapCode trap) {
         instance_called_entry(instance_of_context(call->exit_frame->instance), &index) == NULL) {
         return failure_from_trap(trap);
     }
-    wm_error *error = api_error(WM_ERROR_TRAP, "%s %" PRIu64, trap_message(trap), index);
+    wm_error *error = failure_new(WM_ERROR_TRAP, "%s %" PRIu64, trap_message(trap), index);
     if (failure_is_writable(error)) {
         error->trap = (wm_trap)trap;
     }
@@ -258,7 +258,7 @@ wm_error *unwind_guest(Call *call, uint64_t value, Stop stop) {
     if (error->thrower == store && store->uncaught != NULL &&
         land_in_handler(call, store->uncaught)) {
         store->uncaught = NULL;
-        wm_error_free(error);
+        failure_free(error);
         return NULL;
     }
     return with_frames(call, error);

@@ -44,26 +44,26 @@ WaitOutcome memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, 
     LinearMemory *linear = memory->linear;
     Waiter waiter = {.address = address};
     WaitOutcome outcome = WAIT_NOT_EQUAL;
-    pthread_mutex_lock(&linear->lock);
+    lock_acquire(&linear->lock);
     if (load(linear, address, size) == expected) {
         enqueue(linear, &waiter);
-        pthread_mutex_unlock(&linear->lock);
+        lock_release(&linear->lock);
         sleep_until_woken(memory->store, &waiter, timeout_nanoseconds);
         // Taking the lock also keeps `waiter` alive until its notifier is done with it.
-        pthread_mutex_lock(&linear->lock);
+        lock_acquire(&linear->lock);
         outcome = atomic_load(&waiter.is_woken) ? WAIT_WOKEN : WAIT_TIMED_OUT;
         if (outcome == WAIT_TIMED_OUT) {
             dequeue(linear, &waiter);
         }
     }
-    pthread_mutex_unlock(&linear->lock);
+    lock_release(&linear->lock);
     return outcome;
 }
 
 uint32_t memory_notify(wm_memory *memory, uint64_t address, uint32_t count) {
     LinearMemory *linear = memory->linear;
     uint32_t woken = 0;
-    pthread_mutex_lock(&linear->lock);
+    lock_acquire(&linear->lock);
     for (Waiter *waiter = linear->first_waiter; waiter != NULL && woken < count;
          waiter = waiter->next) {
         if (waiter->address == address) {
@@ -73,6 +73,6 @@ uint32_t memory_notify(wm_memory *memory, uint64_t address, uint32_t count) {
             woken++;
         }
     }
-    pthread_mutex_unlock(&linear->lock);
+    lock_release(&linear->lock);
     return woken;
 }

@@ -1,7 +1,7 @@
 // memory.atomic.wait and memory.atomic.notify. The address is in bounds and aligned.
 #pragma once
 
-#include "runtime/memory.h"
+#include "runtime/instance/memory.h"
 
 // The values are those that the instruction gives.
 typedef enum WaitOutcome {

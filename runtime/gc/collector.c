@@ -5,7 +5,8 @@
 // what a root leads to is ever read, so the nursery may hold half-written objects.
 #include "runtime/gc/collector.h"
 
-#include "runtime/execute/call.h"
+#include <string.h>
+
 #include "runtime/gc/object.h"
 
 enum {
@@ -101,42 +102,42 @@ static void sweep_hosts(Heap *heap, HostObject *list) {
             survivor->next = heap->old_hosts;
             heap->old_hosts = survivor;
         } else {
-            call_finalizer(host->finalizer, host->data);
+            heap->mutator->finalize(host->finalizer, host->data);
         }
     }
 }
 
 // Copies what the roots lead to, and what the objects from `first` on do.
-static size_t evacuate(wm_store *store, Collector *collector, uint8_t *first) {
-    size_t root_work = visit_roots(store, forward_roots, collector);
+static size_t evacuate(Heap *heap, Collector *collector, uint8_t *first) {
+    size_t root_work = heap->mutator->visit_roots(heap, forward_roots, collector);
     scan(collector, first);
-    HostObject *young = store->heap.young_hosts;
-    store->heap.young_hosts = NULL;
-    sweep_hosts(&store->heap, young);
+    HostObject *young = heap->young_hosts;
+    heap->young_hosts = NULL;
+    sweep_hosts(heap, young);
     return root_work;
 }
 
-size_t collect_minor(wm_store *store) {
-    const StoreContext *context = &store->context;
-    Space *old = &store->heap.old;
+size_t collect_minor(Heap *heap) {
+    const StoreContext *context = heap->context;
+    Space *old = &heap->old;
     Collector collector = {context->young, old->next};
-    uint64_t **remembered = (uint64_t **)store->heap.remembered.base;
+    uint64_t **remembered = (uint64_t **)heap->remembered.base;
     for (; remembered < context->remembered_next; remembered++) {
         forward(&collector, *remembered);
     }
     bool has_overflowed = context->remembered_next == context->remembered_last;
     size_t root_work =
-        evacuate(store, &collector, has_overflowed ? old->reservation.base : old->next);
+        evacuate(heap, &collector, has_overflowed ? old->reservation.base : old->next);
     old->next = collector.next;
     return root_work;
 }
 
-void collect_major(wm_store *store, Space *to) {
+void collect_major(Heap *heap, Space *to) {
     const AddressRange all_but_null = {1, SIZE_MAX - 1};
     Collector collector = {all_but_null, to->next};
-    HostObject *old = store->heap.old_hosts;
-    store->heap.old_hosts = NULL;
-    evacuate(store, &collector, to->next);
+    HostObject *old = heap->old_hosts;
+    heap->old_hosts = NULL;
+    evacuate(heap, &collector, to->next);
     to->next = collector.next;
-    sweep_hosts(&store->heap, old);
+    sweep_hosts(heap, old);
 }

@@ -5,8 +5,9 @@
 // major collection copies everything that is alive.
 #pragma once
 
+#include "runtime/gc/quota.h"
 #include "runtime/platform/pages.h"
-#include "runtime/types.h"
+#include "runtime/types/types.h"
 
 typedef struct HostObject HostObject;
 
@@ -16,8 +17,26 @@ typedef struct Space {
     uint8_t *next;
 } Space;
 
-// All zeros is an empty heap. What code uses of it is in the store's context.
-typedef struct Heap {
+typedef struct Heap Heap;
+typedef void RootVisitor(void *context, uint64_t *slots, size_t count);
+
+// All that the collector knows of the program whose heap it is.
+typedef struct Mutator {
+    // Calls `visit` on each run of slots that hold traced references, outside the heap itself.
+    // Gives the work that this took, where one unit is that of a slot.
+    size_t (*visit_roots)(Heap *heap, RootVisitor *visit, void *context);
+    // Runs the finalizer of a dead host object.
+    void (*finalize)(wm_finalizer finalizer, void *data);
+} Mutator;
+
+// All zeros past the first five is an empty heap.
+struct Heap {
+    StoreContext *context; // has what generated code uses of it
+    Quota *quota;
+    const Mutator *mutator;
+    bool is_stressed; // it collects at every allocation
+    bool uses_huge_pages;
+
     Reservation nursery;
     size_t nursery_goal; // the size that it has if the limits allow
     Space old;
@@ -28,14 +47,17 @@ typedef struct Heap {
     // The host objects that have finalizers.
     HostObject *young_hosts;
     HostObject *old_hosts;
-} Heap;
+};
 
 // Gives `size` bytes that the caller must make into one object. It may collect first, which moves
 // every object. Null if the heap is exhausted.
-void *heap_allocate(wm_store *store, size_t size);
+void *heap_allocate(Heap *heap, size_t size);
 
 // The write barrier, for references that the runtime has just stored in one object.
-void heap_remember(wm_store *store, uint64_t *slots, size_t count);
+void heap_remember(Heap *heap, uint64_t *slots, size_t count);
+
+// Frees all that is dead. False if there is no memory to do it in.
+bool heap_collect(Heap *heap);
 
 // Runs every finalizer that is left.
 void heap_free(Heap *heap);

@@ -35,14 +35,14 @@ static inline wm_tag *exception_tag(const ObjectHeader *exception) {
 // These may collect, and give null if the heap is exhausted. Only an array has a `length`.
 
 // The caller must write every field before anything else allocates.
-ObjectHeader *object_allocate(wm_store *store, const CanonicalType *type, uint32_t length);
-ObjectHeader *exception_allocate(const wm_tag *tag);
+ObjectHeader *object_allocate(Heap *heap, const CanonicalType *type, uint32_t length);
 // Its fields are zeros.
-ObjectHeader *object_new(wm_store *store, const CanonicalType *type, uint32_t length);
-ObjectHeader *host_object_new(wm_store *store, void *data, wm_finalizer finalizer);
+ObjectHeader *object_new(Heap *heap, const CanonicalType *type, uint32_t length);
+ObjectHeader *host_object_new(Heap *heap, const CanonicalType *type, void *data,
+                              wm_finalizer finalizer);
 
 // An object's fields, elements or parameters, by an index below its length.
 uint32_t object_length(const ObjectHeader *object);
 const Field *object_field(const ObjectHeader *object, uint32_t index);
 wm_raw object_read(const ObjectHeader *object, uint32_t index);
-void object_write(wm_store *store, ObjectHeader *object, uint32_t index, const wm_raw *value);
+void object_write(Heap *heap, ObjectHeader *object, uint32_t index, const wm_raw *value);

@@ -1,19 +1,15 @@
 // One list of alarms for the process, by rising deadline.
 #include "runtime/platform/alarms.h"
 
-#include <pthread.h>
-
-#include "runtime/compile/workers.h"
 #include "runtime/platform/fork.h"
-#include "runtime/platform/thread.h"
 
 enum {
     // With no alarm set the thread waits this long for another, and then ends.
     IDLE_NANOSECONDS = 1000000000
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of all that follows
-static Alarm ends = {.earlier = &ends, .later = &ends};  // of the circular list
+static Lock lock;                                       // of all that follows
+static Alarm ends = {.earlier = &ends, .later = &ends}; // of the circular list
 static bool has_thread;
 static uint64_t next_waking;
 static atomic_uint must_wake_sooner;
@@ -35,19 +31,19 @@ static void ring_those_due(void) {
 
 static void *keep_time(void *unused) {
     (void)unused;
-    pthread_mutex_lock(&lock);
+    lock_acquire(&lock);
     for (bool was_idle = false; !was_idle || ends.later != &ends;) {
         was_idle = ends.later == &ends;
         uint64_t waking = was_idle ? monotonic_time() + IDLE_NANOSECONDS : ends.later->deadline;
         next_waking = waking;
         must_wake_sooner = false;
-        pthread_mutex_unlock(&lock);
+        lock_release(&lock);
         was_idle &= !thread_sleep(&must_wake_sooner, waking);
-        pthread_mutex_lock(&lock);
+        lock_acquire(&lock);
         ring_those_due();
     }
     has_thread = false;
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return NULL;
 }
 
@@ -63,15 +59,15 @@ static void add_fork_guard(void) {
 }
 
 static void take_lock(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, add_fork_guard);
-    pthread_mutex_lock(&lock);
+    static Once once;
+    run_once(&once, add_fork_guard);
+    lock_acquire(&lock);
 }
 
 static bool provide_thread(void) {
-    pthread_t thread;
-    if (!has_thread && start_quiet_thread(&thread, keep_time, NULL)) {
-        pthread_detach(thread);
+    ThreadHandle thread = 0;
+    if (!has_thread && thread_start(&thread, keep_time, NULL)) {
+        thread_detach(thread);
         has_thread = true;
     }
     return has_thread;
@@ -99,7 +95,7 @@ bool alarm_set(Alarm *alarm, uint64_t deadline) {
     if (is_set) {
         link_alarm(alarm, deadline);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return is_set;
 }
 
@@ -108,12 +104,12 @@ void alarm_cancel(Alarm *alarm) {
     if (alarm->deadline != 0) {
         unlink_alarm(alarm);
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
 }
 
 bool alarms_resume(void) {
     take_lock();
     bool is_kept = ends.later == &ends || provide_thread();
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     return is_kept;
 }

@@ -1,11 +1,26 @@
-// Writes whole files so that a failure leaves an earlier file as it was. On failure errno is set.
+// Reads files, and writes them so that a failure leaves an earlier file as it was. An open file or
+// folder is a number that is not negative. On failure errno is set.
 #pragma once
 
-#include "wasm/support/basics.h"
+#include "runtime/platform/pages.h"
 
 enum {
-    TEMPORARY_SUFFIX_SIZE = sizeof ".12345678.tmp"
+    TEMPORARY_SUFFIX_SIZE = sizeof ".12345678.tmp",
+    // Who may use a new file. The umask narrows these.
+    MODE_PRIVATE = 0600,
+    MODE_DATA = 0666,
+    MODE_PROGRAM = 0777,
 };
+
+// For reading.
+int file_open(const char *path);
+void file_close(int descriptor);
+// Gives the number of bytes read, which is 0 at the end; or -1.
+ptrdiff_t file_read(int descriptor, void *buffer, size_t size);
+// False unless it is a regular file.
+bool file_size(int descriptor, size_t *size);
+// Maps the whole file privately, for a caller that will read every page.
+bool file_map(int descriptor, Reservation *pages);
 
 // Writes the pieces to a new file beside `name` in the open folder, and renames that to `name`.
 // Nothing is synced, so a crash of the system may leave the file damaged.

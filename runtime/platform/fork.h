@@ -1,7 +1,7 @@
 // Keeps what threads share usable in the child of a fork, where only one of them goes on.
 #pragma once
 
-#include <pthread.h>
+#include "runtime/platform/sync.h"
 
 typedef struct ForkGuard ForkGuard;
 
@@ -9,7 +9,7 @@ typedef struct ForkGuard ForkGuard;
 struct ForkGuard {
     ForkGuard *next;
     ForkGuard **link; // what points to this one
-    pthread_mutex_t *lock;
+    Lock *lock;
     void (*in_child)(ForkGuard *guard);
 };
 
@@ -17,8 +17,8 @@ struct ForkGuard {
 // runs there, to forget the other threads. Either may be null.
 //
 // Whoever holds such a lock may take no other of them, and may not add or remove a guard.
-void fork_guard_add(ForkGuard *guard, pthread_mutex_t *lock, void (*in_child)(ForkGuard *guard));
+void fork_guard_add(ForkGuard *guard, Lock *lock, void (*in_child)(ForkGuard *guard));
 void fork_guard_remove(ForkGuard *guard);
 
 // For what belongs to the whole process. A fork takes it last, so it may be taken under any other.
-extern pthread_mutex_t process_lock;
+extern Lock process_lock;

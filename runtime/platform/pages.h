@@ -56,7 +56,7 @@ enum {
 
 // Reservations that wait to be used again as they were left. Any thread may use a pool.
 typedef struct ReservationPool {
-    pthread_mutex_t lock;
+    Lock lock;
     ForkGuard fork_guard;
     Reservation spare[RESERVATION_POOL_SIZE];
     uint32_t count;

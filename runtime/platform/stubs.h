@@ -24,6 +24,12 @@ typedef struct HostResult {
     Stop stop;
 } HostResult;
 
+// What a stub leaves on the guest's stack when it calls the host or changes instance.
+typedef struct StubFrame {
+    InstanceContext *instance; // to be restored
+    uintptr_t return_address;
+} StubFrame;
+
 struct Call;
 
 // Calls `code` on the guest's stack, with the arguments in the Transfer of `overflow`, and puts the

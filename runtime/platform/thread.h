@@ -1,10 +1,11 @@
-// What a thread needs in order to run guest code, and how it sleeps.
+// What a thread needs in order to run guest code.
 #pragma once
 
 #include <stdatomic.h>
 
 #include "runtime/platform/pages.h"
 #include "runtime/platform/stubs.h"
+#include "runtime/platform/sync.h"
 #include "wasm/support/float_mode.h"
 
 enum {
@@ -132,11 +133,3 @@ static inline void thread_set_memory_base(const uint8_t *base) {
 
 // Null where it is no property of the thread.
 const uint8_t *thread_memory_base(void);
-
-#define NO_DEADLINE UINT64_MAX
-
-// In nanoseconds.
-uint64_t monotonic_time(void);
-// Sleeps while the word is zero, until a thread_wake or a signal. False once the deadline is past.
-bool thread_sleep(atomic_uint *word, uint64_t deadline);
-void thread_wake(atomic_uint *word);

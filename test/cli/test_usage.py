@@ -58,8 +58,8 @@ class Usage(ProgramTest):
             self.assertEqual(options - set(re.findall(r"--[a-z-]+", text)), set(), manual)
 
     def test_program_uses_only_the_public_header(self):
-        sources = (PROJECT / "runtime/cli").iterdir()
-        included = {name for path in sources if not path.name.startswith(("wast", "explain"))
+        sources = (PROJECT / "runtime/cli").glob("*.[ch]")  # explain/ and wast/ may look inside
+        included = {name for path in sources
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
         self.assertEqual({name for name in included if not name.startswith("runtime/cli/")},
                          {"wasmunch.h", "wasm/support/float_mode.h"})  # which has no library code

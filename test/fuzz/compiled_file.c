@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/compile/checksum.h"
+#include "runtime/compile/files/checksum.h"
 #include "test/fuzz/support/trial.h"
 
 // As docs/compiled-files.md gives them.

@@ -4,8 +4,8 @@
 // the DWARF reader. Each section is copied, so that a read past its end is seen.
 #include <stdlib.h>
 
-#include "decode/lines.h"
-#include "decode/reader.h"
+#include "decode/dwarf/lines.h"
+#include "decode/module/reader.h"
 
 enum {
     MODULE_HEADER_SIZE = 8,

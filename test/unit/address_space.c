@@ -1,8 +1,8 @@
 // With automatic bounds, guests go on running and stay confined when guards cannot be had.
 #include <sys/resource.h>
 
-#include "runtime/instance.h"
-#include "runtime/memory.h"
+#include "runtime/instance/instance.h"
+#include "runtime/instance/memory.h"
 #include "test/unit/support/guest.h"
 #include "test/unit/support/process.h"
 

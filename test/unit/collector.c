@@ -1,5 +1,5 @@
 // What the collector frees, what it keeps, and how much it needs, as a host sees them.
-#include "runtime/store.h"
+#include "runtime/instance/store.h"
 #include "test/unit/support/guest.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/engine.h"
+#include "runtime/instance/module.h"
 #include "test/unit/support/data_module.h"
 #include "test/unit/support/process.h"
 

@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "runtime/api/api.h"
+#include "runtime/instance/failure.h"
 #include "runtime/platform/pages.h"
 #include "test/unit/support/guest.h"
 #include "wasm.h"
@@ -491,7 +491,8 @@ static void while_serving_as_a_tier(void **state) {
 }
 
 // The standard interface has only null to report a shortage with.
-#define STEP_TO_MAKE(result, call) STEP(((result) = (call)) == NULL ? api_out_of_memory() : NULL)
+#define STEP_TO_MAKE(result, call) \
+    STEP(((result) = (call)) == NULL ? failure_out_of_memory() : NULL)
 
 static wasm_extern_t *first_export(const wasm_instance_t *instance) {
     wasm_extern_vec_t exports;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "runtime/compile/compiled.h"
-#include "runtime/instance.h"
-#include "runtime/memory.h"
+#include "runtime/instance/instance.h"
+#include "runtime/instance/memory.h"
 #include "test/unit/support/guest.h"
 #include "test/unit/support/process.h"
 
@@ -268,16 +268,16 @@ static void other_threads_are_compiling(void **state) {
 }
 
 typedef struct Holder {
-    pthread_mutex_t *lock;
+    Lock *lock;
     atomic_bool is_holding;
 } Holder;
 
 static void *hold_lock(void *data) {
     Holder *holder = data;
-    pthread_mutex_lock(holder->lock);
+    lock_acquire(holder->lock);
     holder->is_holding = true;
     pause_microseconds(HOLD_MICROSECONDS);
-    pthread_mutex_unlock(holder->lock);
+    lock_release(holder->lock);
     return NULL;
 }
 
@@ -291,8 +291,8 @@ static void another_thread_holds_a_lock(void **state) {
     wm_engine *engine = guest->engine;
     wm_memory *memory = NULL;
     EXPECT_OK(wm_memory_new(guest->store, 1, 1, WM_SHARED, &memory));
-    pthread_mutex_t *locks[] = {&engine->types.lock, &engine->memories.lock, &engine->twin_lock,
-                                &memory->linear->lock, &process_lock};
+    Lock *locks[] = {&engine->types.lock, &engine->memories.lock, &engine->twin_lock,
+                     &memory->linear->lock, &process_lock};
     for (size_t index = 0; index < COUNT_OF(locks); index++) {
         Holder holder = {.lock = locks[index]};
         pthread_t thread = start_thread(hold_lock, &holder);

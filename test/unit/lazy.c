@@ -1,7 +1,7 @@
 // Compiling on first call: what is compiled when, and what a host sees of it.
 #include "runtime/compile/compiled.h"
 #include "runtime/compile/forecast.h"
-#include "runtime/engine.h"
+#include "runtime/instance/module.h"
 #include "test/unit/support/guest.h"
 
 // With inlining off, a call of "outer" reaches the second function, and the third only if asked.

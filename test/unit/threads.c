@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "runtime/compile/compiled.h"
-#include "runtime/engine.h"
+#include "runtime/instance/module.h"
 #include "runtime/platform/code_pages.h"
 #include "test/unit/support/guest.h"
 

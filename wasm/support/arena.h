@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "wasm/error.h"
 #include "wasm/support/basics.h"
+#include "wasm/support/error.h"
 
 enum {
     ARENA_ALIGNMENT = 16

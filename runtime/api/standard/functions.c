@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
 #include "runtime/api/standard/standard.h"
+#include "runtime/instance/store.h"
 
 // Calls with no more arguments and results than this need no allocation.
 enum {
@@ -115,7 +115,7 @@ static wm_error *run_callback(wm_caller *caller, void *data, const wm_value *arg
     wasm_val_t *values =
         count <= INLINE_VALUES ? few : store_allocate(store, count * sizeof *values, NULL);
     if (values == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     wasm_val_vec_t in = {argument_count, values};
     wasm_val_vec_t out = {result_count, values + argument_count};

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
 #include "runtime/api/standard/standard.h"
+#include "runtime/instance/store.h"
 
 wasm_module_t *wasm_module_new(wasm_store_t *store, const wasm_byte_vec_t *binary) {
     wm_module *module = NULL;
@@ -62,7 +62,7 @@ static wm_error *instantiate(wasm_store_t *store, wm_module *module,
     size_t count = imports != NULL ? imports->size : 0;
     wm_extern **items = store_allocate(store->native, count * sizeof *items, NULL);
     if (items == NULL) {
-        return api_out_of_memory();
+        return failure_out_of_memory();
     }
     for (size_t index = 0; index < count; index++) {
         items[index] = imports->data[index] != NULL ? native_of(imports->data[index]) : NULL;
@@ -74,7 +74,7 @@ static wm_error *instantiate(wasm_store_t *store, wm_module *module,
         return error;
     }
     *out = object_for_instance(store, instance);
-    return *out != NULL ? NULL : api_out_of_memory();
+    return *out != NULL ? NULL : failure_out_of_memory();
 }
 
 wasm_instance_t *wasm_instance_new(wasm_store_t *store, const wasm_module_t *module,

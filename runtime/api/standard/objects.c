@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "runtime/api/api.h"
 #include "runtime/api/standard/standard.h"
+#include "runtime/instance/failure.h"
 
 wasm_config_t *wasm_config_new(void) {
     wm_config *config = NULL;
@@ -40,7 +40,7 @@ wasm_store_t *wasm_store_new(wasm_engine_t *engine) {
     }
     atomic_init(&store->count, 1);
     store->engine = (wm_engine *)engine;
-    store->out_of_memory = object_for_native(store, OBJECT_TRAP, api_out_of_memory());
+    store->out_of_memory = object_for_native(store, OBJECT_TRAP, failure_out_of_memory());
     if (store->out_of_memory == NULL || !succeeded(wm_store_new(store->engine, &store->native))) {
         wasm_store_delete(store);
         return NULL;

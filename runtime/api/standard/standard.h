@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "runtime/hash_table.h"
 #include "wasm.h"
+#include "wasm/support/hash_table.h"
 #include "wasmunch.h"
 
 // The externs come first, with the numbers of wasm_externkind_t.

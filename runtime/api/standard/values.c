@@ -2,8 +2,8 @@
 //
 // Any object may be an externref. It enters the guest as a host reference that holds one count.
 
-#include "runtime/api/api.h"
 #include "runtime/api/standard/standard.h"
+#include "runtime/instance/failure.h"
 
 void wasm_val_delete(wasm_val_t *value) {
     if (value != NULL && wasm_valkind_is_ref(value->kind)) {
@@ -50,11 +50,11 @@ wm_error *standard_ref(wasm_store_t *store, wm_ref *ref, wasm_ref_t **out) {
     } else {
         *out = object_for_native(store, OBJECT_GUEST, wm_ref_copy(ref));
     }
-    return *out != NULL ? NULL : api_out_of_memory();
+    return *out != NULL ? NULL : failure_out_of_memory();
 }
 
 static wm_error *refuse_vector(void) {
-    return api_error(WM_ERROR_UNSUPPORTED, "wasm.h cannot carry a v128 value; wasmunch.h can");
+    return failure_new(WM_ERROR_UNSUPPORTED, "wasm.h cannot carry a v128 value; wasmunch.h can");
 }
 
 wm_error *native_value(wasm_store_t *store, wm_type type, const wasm_val_t *value, wm_value *out) {

@@ -5,8 +5,8 @@
 // a folder that does not change, a cookie therefore counts entries. Cookie 0 is the start.
 #pragma once
 
-#include "runtime/hash_table.h"
 #include "runtime/wasi/preview1/abi.h"
+#include "wasm/support/hash_table.h"
 
 // All zeros is empty.
 typedef struct Cookies {

@@ -2,7 +2,7 @@
 
 #include "runtime/wasi/preview1/imports.h"
 
-#include "runtime/api/api.h"
+#include "runtime/instance/store.h"
 #include "runtime/wasi/preview1/functions.h"
 
 #define I32(index) slots[index].u32
@@ -90,12 +90,13 @@ static void end_blocking(void *caller) {
 
 // A host may set up the store in any order, so this waits for the guest's first call.
 static wm_error *check_cache(wm_wasi *wasi, const wm_store *store) {
-    const char *cache = store_cache_folder(store);
+    const char *cache = store->engine->settings.cache_folder;
     if (cache != NULL && wm_wasi_can_change(wasi, cache)) {
-        return api_error(WM_ERROR_ARGUMENT,
-                         "the cache %s holds native code, so it cannot be inside a folder that the "
-                         "guest can write",
-                         cache);
+        return failure_new(
+            WM_ERROR_ARGUMENT,
+            "the cache %s holds native code, so it cannot be inside a folder that the "
+            "guest can write",
+            cache);
     }
     wasi->spares_cache = true;
     return NULL;
@@ -105,7 +106,7 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
                           bool unstable) {
     uint8_t no_memory = 0;
     WasiCall call = {
-        .wasi = store_wasi(wm_caller_store(caller)),
+        .wasi = wm_caller_store(caller)->wasi,
         .memory = &no_memory,
         .unstable = unstable,
     };

@@ -28,9 +28,9 @@ static uint32_t largest_function(const Module *module) {
 }
 
 static double time_function(const CompiledModule *compiled, uint32_t function, Error *error) {
-    uint64_t start = monotonic_nanoseconds();
+    uint64_t start = monotonic_time();
     free(compiled_module_compile_function(compiled, function, NULL, error));
-    return (double)(monotonic_nanoseconds() - start) / 1e9;
+    return (double)(monotonic_time() - start) / 1e9;
 }
 
 // The ratio is that of the best times.

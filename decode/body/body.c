@@ -1,0 +1,171 @@
+// Runs the passes over one function body: validation alone, or a survey and then the build.
+#include "decode/body/decoder.h"
+
+#include "decode/body/body.h"
+#include "decode/ssa/inlining.h"
+#include "wasm/ssa/notes.h"
+#include "wasm/support/bit_set.h"
+
+enum {
+    BYTES_PER_SSA_INSTRUCTION = 3, // roughly, in compiled C
+    BYTES_PER_WASM_OPERATION = 8,
+    BYTES_PER_EVENT = 3,
+    USUAL_DEPTH = 32,
+};
+
+static void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index) {
+    const Function *function = &module->functions[index];
+    Bytes bytes = {module->bytes.data + function->body_offset, function->body_size};
+    *body = (BodyDecoder){.reader = reader_of(module->bytes, bytes, arena->error),
+                          .place = bytes.data,
+                          .module = module,
+                          .arena = arena,
+                          .flow = {.arena = arena},
+                          .function = function,
+                          .has_usual_memory =
+                              module->memory_count > 0 && !module->memories[0].limits.is_64,
+                          .charged_block = NO_BLOCK};
+    read_local_declarations(body, module_function_type(module, index));
+    grow_operands(body, 0);
+    VECTOR_RESERVE(arena, &body->constructs, USUAL_DEPTH);
+    body->code = body->reader.next;
+}
+
+// Leaves the function's results at the bottom of the stack.
+static void run_pass(BodyDecoder *body, Label *handler) {
+    FunctionType type = body->module->types[body->function->type].function;
+    type.parameter_count = 0;
+    body->reader.next = body->code;
+    body->height = 0;
+    begin_construct(body, OPCODE_BLOCK, &type)->handler = handler;
+    decode_instructions(body);
+}
+
+void validate_function(Arena *scratch, const Module *module, uint32_t function) {
+    BodyDecoder body;
+    uint32_t blamed = scratch->error->function;
+    scratch->error->function = function;
+    begin_body(&body, scratch, module, function);
+    run_pass(&body, NULL);
+    scratch->error->function = blamed;
+
+    if (!module->bodies_are_valid) {
+        // With one word of locals, none goes to the frame. Long lists are counted for one copy.
+        Function *entry = &module->functions[function];
+        entry->can_be_inlined = entry->body_size <= LARGEST_INLINED_BODY &&
+                                body.local_count <= WORD_BITS && !body.has_tail_calls &&
+                                body.long_list_values == 0;
+        entry->long_list_values = (uint32_t)MIN(body.long_list_values, MAX_LONG_LIST_VALUES + 1);
+        entry->has_calls = body.has_calls;
+        entry->has_loops = body.has_loops;
+    }
+}
+
+void finish_validation(Module *module, Error *error) {
+    uint32_t values = 0;
+    for (uint32_t index = 0; index < module->function_count; index++) {
+        const Function *function = &module->functions[index];
+        values += function->long_list_values;
+        if (values > MAX_LONG_LIST_VALUES) {
+            Reader reader = reader_of(module->bytes, module->bytes, error);
+            error->function = index;
+            RAISE_AT(&reader, ERROR_LIMIT, module->bytes.data + function->body_offset,
+                     "too many values past the first %u that a call, block or branch gives: the "
+                     "limit is %u in a module",
+                     FREE_VALUES_OF_INSTRUCTION, MAX_LONG_LIST_VALUES);
+        }
+    }
+    module->bodies_are_valid = true;
+}
+
+void validate_functions(Arena *scratch, Module *module) {
+    for (uint32_t index = module->imported[EXTERN_FUNCTION]; index < module->function_count;
+         index++) {
+        validate_function(scratch, module, index);
+        arena_reset(scratch);
+    }
+    finish_validation(module, scratch->error);
+}
+
+static void survey(BodyDecoder *body) {
+    flow_begin_survey(&body->flow);
+    VECTOR_RESERVE(body->arena, &body->flow.events, body->function->body_size / BYTES_PER_EVENT);
+    run_pass(body, NULL);
+    flow_analyze(&body->flow, body->function->body_size);
+}
+
+static void build_body(BodyDecoder *body, Build *build, Label *handler) {
+    body->build = build;
+    flow_begin_build(&body->flow, &build->builder, body->module->types);
+    if (UNLIKELY(build->builder.function->notes != NULL)) {
+        declare_locals(body);
+    }
+    run_pass(body, handler);
+}
+
+// Gives the position of the first byte of the callee's body.
+static uint32_t record_inlined_call(const BodyDecoder *caller, uint32_t callee) {
+    Build *build = caller->build;
+    InlinedCall call = {build->next_position, callee, build->builder.position};
+    VECTOR_PUSH(caller->arena, &build->inlined_calls, call);
+    build->next_position += caller->module->functions[callee].body_size;
+    return call.first_position;
+}
+
+void inline_call(BodyDecoder *caller, uint32_t callee) {
+    const FunctionType *type = module_function_type(caller->module, callee);
+    BodyDecoder body;
+    begin_body(&body, caller->arena, caller->module, callee);
+    body.inlining_depth = caller->inlining_depth + 1;
+    body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
+    survey(&body);
+
+    for (uint32_t index = 0; index < type->parameter_count; index++) {
+        body.locals[index].value = popped_values(caller)[index];
+    }
+    body.flow.loop_depth = caller->flow.loop_depth;
+    build_body(&body, caller->build, innermost(caller)->handler);
+    if (UNLIKELY(body.flow.takes_notes) && body.flow.is_live) {
+        retire_locals(&body);
+    }
+    caller->flow.is_live = body.flow.is_live;
+    memcpy(push_types(caller, type->results, type->result_count), body.values,
+           type->result_count * sizeof(SsaValue));
+}
+
+SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t function,
+                             const CompileOptions *options) {
+    BodyDecoder body;
+    uint32_t blamed = arena->error->function;
+    arena->error->function = function;
+    begin_body(&body, arena, module, function);
+    // Fuel is charged for the instructions that a threaded jump would skip.
+    body.threads_jumps = module->bodies_are_valid && !options->metered &&
+                         optimization_is_on(options, OPTIMIZATION_DISPATCHERS);
+    survey(&body);
+
+    uint32_t size = body.function->body_size;
+    bool inlines = module->bodies_are_valid && optimization_is_on(options, OPTIMIZATION_INLINING);
+    Build build = {.is_metered = options->metered,
+                   .inlining_budget = inlines ? inlining_budget(size) : 0,
+                   .next_position = FIRST_INLINED_POSITION};
+    ssa_builder_init(&build.builder, arena, function, size / BYTES_PER_SSA_INSTRUCTION);
+    VECTOR_RESERVE(arena, &build.builder.function->wasm_operations,
+                   size / BYTES_PER_WASM_OPERATION);
+    build.builder.position = body.function->body_offset;
+    if (options->debug_info) {
+        build.builder.function->notes = ARENA_ZEROS(arena, SsaNotes, 1);
+    }
+    const FunctionType *type = module_function_type(module, function);
+    for (uint32_t index = 0; index < type->parameter_count; index++) {
+        SsaType argument = ssa_type_of(module->types, type->parameters[index]);
+        body.locals[index].value = ssa_append(
+            &build.builder, (SsaInstruction){.op = SSA_ARGUMENT, .type = argument, .index = index});
+    }
+    build_body(&body, &build, NULL);
+    build_return(&body, body.values, type->result_count);
+    build.builder.function->inlined_calls =
+        (InlinedCalls){build.inlined_calls.items, build.inlined_calls.count};
+    arena->error->function = blamed;
+    return ssa_builder_finish(&build.builder);
+}

@@ -1,0 +1,124 @@
+// The operand stack, off its fast path: growth, subtyping, unreachable code and mismatches.
+#include "decode/body/decoder.h"
+#include "wasm/support/text.h"
+
+enum {
+    FIRST_OPERAND_CAPACITY = 32,
+    MOST_TYPES_SHOWN = 6,
+};
+
+void grow_operands(BodyDecoder *body, size_t extra) {
+    size_t needed = body->height + extra + 1;
+    if (needed > MAX_OPERANDS) {
+        RAISE_AT(&body->reader, ERROR_LIMIT, body->place,
+                 "too many operands on the stack: the limit is %u", MAX_OPERANDS);
+    }
+    size_t old = body->capacity;
+    size_t capacity = MIN(MAX(2 * needed, FIRST_OPERAND_CAPACITY), MAX_OPERANDS);
+    body->types =
+        arena_grow(body->arena, body->types, old * sizeof(ValueType), capacity * sizeof(ValueType));
+    body->values =
+        arena_grow(body->arena, body->values, old * sizeof(SsaValue), capacity * sizeof(SsaValue));
+    body->capacity = capacity;
+}
+
+static const char *list_types(const BodyDecoder *body, const ValueType *types, size_t count) {
+    Text text = {.arena = body->arena};
+    size_t first = count > MOST_TYPES_SHOWN ? count - MOST_TYPES_SHOWN : 0;
+    text_print(&text, first > 0 ? "[... " : "[");
+    for (size_t index = first; index < count; index++) {
+        text_print(&text, index > first ? " %s" : "%s", type_name(types[index]).text);
+    }
+    text_print(&text, "]");
+    return text_string(&text);
+}
+
+// `shown` is how many operands the requirement is about.
+static _Noreturn void raise_mismatch(const BodyDecoder *body, const char *subject,
+                                     const char *required, size_t shown) {
+    Reader instruction = body->reader;
+    instruction.next = body->place;
+    shown = MIN(shown, body->height - body->floor);
+    REJECT(body, "type mismatch: %s requires %s but stack has %s, at %s", subject, required,
+           list_types(body, body->types + body->height - shown, shown),
+           opcode_info(read_opcode(&instruction))->mnemonic);
+}
+
+void check_operands(const BodyDecoder *body, const ValueType *types, uint32_t count) {
+    size_t present = MIN(count, body->height - body->floor);
+    bool fits = present == count || innermost(body)->is_unreachable;
+    for (size_t depth = 1; depth <= present && fits; depth++) {
+        fits = type_is_subtype(body->module->types, body->types[body->height - depth],
+                               types[count - depth]);
+    }
+    if (!fits) {
+        raise_mismatch(body, "instruction", list_types(body, types, count), count);
+    }
+}
+
+void check_results(const BodyDecoder *body) {
+    const FunctionType *type = &innermost(body)->type;
+    if (type->result_count > 0) {
+        check_operands(body, type->results, type->result_count);
+    }
+    if (body->height > body->floor + type->result_count) {
+        raise_mismatch(body, "block", list_types(body, type->results, type->result_count),
+                       SIZE_MAX);
+    }
+}
+
+const SsaValue *pop_subtypes(BodyDecoder *body, const ValueType *types, uint32_t count) {
+    check_operands(body, types, count);
+    body->height -= MIN(count, body->height - body->floor);
+    return popped_values(body);
+}
+
+ValueType pop_any(BodyDecoder *body) {
+    if (body->height > body->floor) {
+        return body->types[--body->height];
+    }
+    if (!innermost(body)->is_unreachable) {
+        raise_mismatch(body, "instruction", "an operand", 1);
+    }
+    return TYPE_BOTTOM;
+}
+
+ValueType pop_reference(BodyDecoder *body) {
+    ValueType type = pop_any(body);
+    if (type == TYPE_BOTTOM) {
+        return REFERENCE_TYPE(HEAP_BOTTOM);
+    }
+    if (!type_is_reference(type)) {
+        body->height++;
+        raise_mismatch(body, "instruction", "a reference", 1);
+    }
+    return type;
+}
+
+ValueType pop_matching(BodyDecoder *body, ValueType expected) {
+    check_operands(body, &expected, 1);
+    return pop_any(body);
+}
+
+void finish_operation(BodyDecoder *body, const SsaWasmOperation *operation, uint32_t count,
+                      ValueType result) {
+    SsaValue value = NO_VALUE;
+    if (body->flow.is_live) {
+        value = ssa_wasm(body->flow.builder, SSA_WASM, ssa_type_of(body->module->types, result),
+                         operation, popped_values(body), count);
+    }
+    if (result != NO_RESULT) {
+        push_operand(body, result, value);
+    }
+}
+
+void push_results(BodyDecoder *body, SsaValue producer, const ValueType *types, uint32_t count) {
+    SsaValue *values = push_types(body, types, count);
+    for (uint32_t index = 0; index < count && body->flow.is_live; index++) {
+        SsaInstruction result = {.op = SSA_RESULT,
+                                 .type = ssa_type_of(body->module->types, types[index]),
+                                 .operands = {producer},
+                                 .index = index};
+        values[index] = ssa_append(body->flow.builder, result);
+    }
+}

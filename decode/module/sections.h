@@ -1,0 +1,51 @@
+// What the files that decode a module's sections share.
+#pragma once
+
+#include "decode/module/reader.h"
+#include "wasm/support/vector.h"
+
+typedef struct ModuleDecoder {
+    Reader file;
+    Reader reader; // bounded by the current section
+    Arena *arena;
+    Module *module;
+
+    // The room in those arrays of the module that more than one section adds to.
+    uint32_t type_capacity;
+    uint32_t function_capacity;
+    uint32_t table_capacity;
+    uint32_t memory_capacity;
+    uint32_t global_capacity;
+    uint32_t tag_capacity;
+    uint32_t custom_section_capacity;
+
+    uint32_t body_count;
+    uint32_t declared_data_count;
+
+    // Reused by each constant expression.
+    VECTOR(ConstantInstruction) constant_program;
+    VECTOR(ValueType) constant_stack;
+} ModuleDecoder;
+
+// Gives the array with `extra` zeroed entries added.
+void *extend_module_array(Arena *arena, void *items, uint32_t *count, uint32_t *capacity,
+                          uint32_t extra, size_t item_size);
+
+// Adds `extra` zeroed entries, one or more, to an array of the module, and gives the first.
+#define MODULE_EXTEND(decoder, array, noun, extra)                                     \
+    ((decoder)->module->array = extend_module_array(                                   \
+         (decoder)->arena, (decoder)->module->array, &(decoder)->module->noun##_count, \
+         &(decoder)->noun##_capacity, extra, sizeof *(decoder)->module->array),        \
+     (decoder)->module->array + (decoder)->module->noun##_count - (extra))
+
+void read_type_section(ModuleDecoder *decoder);
+void read_element_section(ModuleDecoder *decoder);
+void read_data_section(ModuleDecoder *decoder);
+
+ConstantExpression read_constant_expression(ModuleDecoder *decoder, ValueType expected);
+
+// Reads the index of a function, and notes that bodies may take a reference to it.
+uint32_t read_referenced_function(ModuleDecoder *decoder);
+
+// Takes names and branch hints from the custom sections. A broken one is used up to its fault.
+void apply_custom_sections(Arena *arena, Module *module);

@@ -1,0 +1,365 @@
+// Reads value types, and the type section.
+//
+// Each recursion group is looked up among the earlier ones as soon as it is read. From then on its
+// members go by the indices of the first equal group, so type equality is equality of words.
+#include "decode/module/types.h"
+
+#include "decode/module/sections.h"
+#include "wasm/limits.h"
+#include "wasm/support/hash.h"
+
+static bool find_abstract_heap(uint8_t code, HeapType *heap) {
+    static const uint8_t codes[HEAP_BOTTOM] = {
+        [HEAP_FUNC] = TYPE_CODE_FUNC,     [HEAP_NOFUNC] = TYPE_CODE_NOFUNC,
+        [HEAP_EXTERN] = TYPE_CODE_EXTERN, [HEAP_NOEXTERN] = TYPE_CODE_NOEXTERN,
+        [HEAP_ANY] = TYPE_CODE_ANY,       [HEAP_EQ] = TYPE_CODE_EQ,
+        [HEAP_I31] = TYPE_CODE_I31,       [HEAP_STRUCT] = TYPE_CODE_STRUCT,
+        [HEAP_ARRAY] = TYPE_CODE_ARRAY,   [HEAP_NONE] = TYPE_CODE_NONE,
+        [HEAP_EXN] = TYPE_CODE_EXN,       [HEAP_NOEXN] = TYPE_CODE_NOEXN,
+    };
+    for (*heap = 0; *heap < COUNT_OF(codes); ++*heap) {
+        if (codes[*heap] == code) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A type code is an integer of seven bits, so a padded one has that fault.
+static uint8_t read_type_code(Reader *reader) {
+    return (uint8_t)(read_integer(reader, LEB_DIGIT_BITS) & (LEB_CONTINUES - 1));
+}
+
+HeapType read_heap_type(Reader *reader, const Module *module) {
+    const uint8_t *place = reader->next;
+    int64_t index = read_integer(reader, TYPE_INDEX_BITS);
+    if (index >= module->type_count) {
+        raise_unknown_index(reader, place, "type", (uint32_t)index, module->type_count);
+    }
+    if (index >= 0) {
+        return heap_of_index(module->types[index].canonical);
+    }
+    HeapType heap = 0;
+    if (!find_abstract_heap(*place, &heap)) {
+        MALFORMED(reader, place, "malformed heap type 0x%02x", *place);
+    }
+    return heap;
+}
+
+static ValueType read_reference(Reader *reader, const Module *module, const char *expected) {
+    const uint8_t *place = reader->next;
+    uint8_t code = read_type_code(reader);
+    if (code == TYPE_CODE_REF || code == TYPE_CODE_REF_NULL) {
+        return type_reference(read_heap_type(reader, module), code == TYPE_CODE_REF_NULL);
+    }
+    HeapType heap = 0;
+    if (!find_abstract_heap(code, &heap)) {
+        MALFORMED(reader, place, "malformed %s type 0x%02x", expected, code);
+    }
+    return NULLABLE_TYPE(heap);
+}
+
+ValueType read_reference_type(Reader *reader, const Module *module) {
+    return read_reference(reader, module, "reference");
+}
+
+ValueType read_value_type(Reader *reader, const Module *module) {
+    if (reader->next < reader->end && *reader->next >= TYPE_CODE_V128 &&
+        *reader->next <= TYPE_CODE_I32) {
+        return number_type_of_code(*reader->next++);
+    }
+    return read_reference(reader, module, "value");
+}
+
+bool read_mutability(Reader *reader) {
+    uint8_t flag = read_byte(reader, "a mutability");
+    if (flag > 1) {
+        MALFORMED(reader, reader->next - 1, "malformed mutability %u: expected 0 or 1", flag);
+    }
+    return flag;
+}
+
+void check_type_form(const Reader *reader, const uint8_t *place, const Module *module,
+                     TypeIndex index, TypeForm form) {
+    static const char names[][9] = {
+        [FORM_FUNCTION] = "function", [FORM_STRUCT] = "struct", [FORM_ARRAY] = "array"};
+    if (module->types[index].form != form) {
+        INVALID(reader, place, "type mismatch: type %u is no %s type", index, names[form]);
+    }
+}
+
+TypeIndex read_type_index(Reader *reader, const Module *module, TypeForm form) {
+    const uint8_t *place = reader->next;
+    TypeIndex index = read_index(reader, module->type_count, "type");
+    check_type_form(reader, place, module, index, form);
+    return module->types[index].canonical;
+}
+
+uint32_t read_fixed_array_length(Reader *reader) {
+    const uint8_t *place = reader->next;
+    uint32_t length = read_u32(reader);
+    if (length > MAX_ARRAY_NEW_FIXED) {
+        RAISE_AT(reader, ERROR_LIMIT, place,
+                 "too many operands of array.new_fixed: %u, and the limit is %u", length,
+                 MAX_ARRAY_NEW_FIXED);
+    }
+    return length;
+}
+
+void check_fields_have_defaults(const Reader *reader, const uint8_t *place,
+                                const DefinedType *type) {
+    if (!type->has_defaults) {
+        INVALID(reader, place, "type mismatch: type %u has a field with no default value",
+                type->canonical);
+    }
+}
+
+static const ValueType *read_value_types(ModuleDecoder *decoder, uint32_t count) {
+    ValueType *types = ARENA_ARRAY(decoder->arena, ValueType, count);
+    for (uint32_t index = 0; index < count; index++) {
+        types[index] = read_value_type(&decoder->reader, decoder->module);
+    }
+    return types;
+}
+
+static void read_fields(ModuleDecoder *decoder, DefinedType *type, uint32_t count) {
+    Reader *reader = &decoder->reader;
+    FieldType *fields = ARENA_ARRAY(decoder->arena, FieldType, count);
+    type->has_defaults = true;
+    for (uint32_t index = 0; index < count; index++) {
+        if (accept_byte(reader, TYPE_CODE_I8)) {
+            fields[index].type = TYPE_I8;
+        } else if (accept_byte(reader, TYPE_CODE_I16)) {
+            fields[index].type = TYPE_I16;
+        } else {
+            fields[index].type = read_value_type(reader, decoder->module);
+        }
+        fields[index].is_mutable = read_mutability(reader);
+        type->has_defaults &= type_has_default(fields[index].type);
+    }
+    type->fields = fields;
+    type->field_count = count;
+}
+
+static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
+    Reader *reader = &decoder->reader;
+    const uint8_t *place = reader->next;
+    FunctionType *function = &type->function;
+    switch (read_type_code(reader)) {
+    case TYPE_CODE_FUNCTION_TYPE:
+        type->form = FORM_FUNCTION;
+        function->parameter_count = read_count(reader, MAX_PARAMETERS, "parameters");
+        function->parameters = read_value_types(decoder, function->parameter_count);
+        function->result_count = read_count(reader, MAX_RESULTS, "results");
+        function->results = read_value_types(decoder, function->result_count);
+        break;
+    case TYPE_CODE_STRUCT_TYPE:
+        type->form = FORM_STRUCT;
+        read_fields(decoder, type, read_count(reader, MAX_STRUCT_FIELDS, "fields"));
+        break;
+    case TYPE_CODE_ARRAY_TYPE:
+        type->form = FORM_ARRAY;
+        read_fields(decoder, type, 1);
+        break;
+    default:
+        MALFORMED(reader, place, "malformed type 0x%02x: expected a function, struct or array",
+                  *place);
+    }
+}
+
+static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
+    Reader *reader = &decoder->reader;
+    const Module *module = decoder->module;
+    const uint8_t *place = reader->next;
+    uint32_t count = read_count(reader, UINT32_MAX, "supertypes");
+    if (count == 0) {
+        return;
+    }
+    if (count > 1) {
+        INVALID(reader, place, "sub type %u has more than one supertype", type->canonical);
+    }
+    TypeIndex index = read_index(reader, module->type_count, "type");
+    if (index >= type->canonical) {
+        INVALID(reader, place, "sub type %u comes before its supertype %u", type->canonical, index);
+    }
+    const DefinedType *supertype = &module->types[index];
+    if (supertype->is_final) {
+        INVALID(reader, place, "sub type %u has the final supertype %u", type->canonical, index);
+    }
+    if (supertype->depth == MAX_SUBTYPE_DEPTH) {
+        RAISE_AT(reader, ERROR_LIMIT, place, "too many supertypes: the limit is %u",
+                 MAX_SUBTYPE_DEPTH);
+    }
+    type->supertype = supertype->canonical;
+    type->depth = supertype->depth + 1;
+}
+
+static void read_defined_type(ModuleDecoder *decoder, DefinedType *type) {
+    type->supertype = NO_INDEX;
+    type->is_final = !accept_byte(&decoder->reader, TYPE_CODE_SUB);
+    if (!type->is_final || accept_byte(&decoder->reader, TYPE_CODE_SUB_FINAL)) {
+        read_supertype(decoder, type);
+    }
+    read_composite_type(decoder, type);
+}
+
+bool types_are_subtypes(const Module *module, const ValueType *subs, const ValueType *supers,
+                        uint32_t count) {
+    for (uint32_t index = 0; index < count; index++) {
+        if (!type_is_subtype(module->types, subs[index], supers[index])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool matches_supertype(const Module *module, const DefinedType *type) {
+    const DefinedType *super = &module->types[type->supertype];
+    if (type->form != super->form || type->field_count < super->field_count) {
+        return false;
+    }
+    for (uint32_t index = 0; index < super->field_count; index++) {
+        FieldType own = type->fields[index];
+        FieldType inherited = super->fields[index];
+        bool type_matches = own.is_mutable
+                                ? own.type == inherited.type
+                                : type_is_subtype(module->types, own.type, inherited.type);
+        if (own.is_mutable != inherited.is_mutable || !type_matches) {
+            return false;
+        }
+    }
+    const FunctionType *own = &type->function;
+    const FunctionType *inherited = &super->function;
+    return own->parameter_count == inherited->parameter_count &&
+           own->result_count == inherited->result_count &&
+           types_are_subtypes(module, inherited->parameters, own->parameters,
+                              own->parameter_count) &&
+           types_are_subtypes(module, own->results, inherited->results, own->result_count);
+}
+
+// A distinct group. Its key is a run of words that two groups share exactly when they are equal.
+typedef struct GroupSlot {
+    uint32_t key_start;
+    uint32_t key_size; // zero in a free slot
+    uint32_t hash;
+    TypeIndex first;
+} GroupSlot;
+
+typedef struct GroupTable {
+    Arena *arena;
+    IndexVector keys;
+    GroupSlot *slots;
+    uint32_t mask;
+} GroupTable;
+
+// A member of the group itself is named by its place there, apart from every index.
+static void append_key_type(GroupTable *table, StorageType type, TypeIndex group_start) {
+    if (type_is_reference(type) && type_heap(type) >= heap_of_index(group_start)) {
+        HeapType member = type_heap(type) - group_start + MAX_TYPES;
+        type = type_reference(member, type_is_nullable(type));
+    }
+    VECTOR_PUSH(table->arena, &table->keys, type);
+}
+
+static void append_key(GroupTable *table, const DefinedType *type) {
+    const FunctionType *function = &type->function;
+    uint32_t *header = VECTOR_EXTEND(table->arena, &table->keys, 3);
+    header[0] = type->form << 1 | type->is_final;
+    header[1] = function->parameter_count + type->field_count;
+    header[2] = function->result_count;
+    append_key_type(table,
+                    type->depth == 0 ? TYPE_BOTTOM : REFERENCE_TYPE(heap_of_index(type->supertype)),
+                    type->group_start);
+    for (uint32_t index = 0; index < function->parameter_count; index++) {
+        append_key_type(table, function->parameters[index], type->group_start);
+    }
+    for (uint32_t index = 0; index < function->result_count; index++) {
+        append_key_type(table, function->results[index], type->group_start);
+    }
+    for (uint32_t index = 0; index < type->field_count; index++) {
+        append_key_type(table, type->fields[index].type, type->group_start);
+        VECTOR_PUSH(table->arena, &table->keys, type->fields[index].is_mutable);
+    }
+}
+
+// The first index of the earliest group that equals this one, which may be itself.
+static TypeIndex intern_group(GroupTable *table, const DefinedType *group, uint32_t size) {
+    uint32_t key_start = table->keys.count;
+    for (uint32_t member = 0; member < size; member++) {
+        append_key(table, &group[member]);
+    }
+    const uint32_t *key = table->keys.items + key_start;
+    uint32_t key_size = table->keys.count - key_start;
+
+    // An address is the seed, so that a module cannot be built to make its groups collide.
+    uint64_t state = (uintptr_t)table->slots;
+    for (uint32_t index = 0; index < key_size; index++) {
+        state = hash_add(state, key[index]);
+    }
+    uint32_t hash = (uint32_t)state;
+
+    for (uint32_t probe = hash;; probe++) {
+        GroupSlot *slot = &table->slots[probe & table->mask];
+        if (slot->key_size == 0) {
+            *slot = (GroupSlot){key_start, key_size, hash, group->group_start};
+            return slot->first;
+        }
+        if (slot->hash == hash && slot->key_size == key_size &&
+            memcmp(table->keys.items + slot->key_start, key, key_size * sizeof *key) == 0) {
+            table->keys.count = key_start;
+            return slot->first;
+        }
+    }
+}
+
+static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
+    Reader *reader = &decoder->reader;
+    Module *module = decoder->module;
+    const uint8_t *place = reader->next;
+    TypeIndex start = module->type_count;
+    uint32_t size = accept_byte(reader, TYPE_CODE_REC) ? read_count(reader, MAX_TYPES, "types") : 1;
+    if (size > MAX_TYPES - start) {
+        RAISE_AT(reader, ERROR_LIMIT, place, "too many types: the limit is %u", MAX_TYPES);
+    }
+    if (size == 0) {
+        return;
+    }
+    DefinedType *group = MODULE_EXTEND(decoder, types, type, size);
+    for (uint32_t member = 0; member < size; member++) {
+        group[member].canonical = start + member;
+        group[member].group_start = start;
+        group[member].group_size = size;
+    }
+    for (uint32_t member = 0; member < size; member++) {
+        read_defined_type(decoder, &group[member]);
+    }
+
+    TypeIndex first = intern_group(table, group, size);
+    for (uint32_t member = 0; member < size; member++) {
+        DefinedType *type = &group[member];
+        if (first != start) {
+            *type = module->types[first + member];
+            type->group_start = start;
+        } else if (type->supertype != NO_INDEX) {
+            if (!matches_supertype(module, type)) {
+                INVALID(reader, place, "sub type %u does not match its supertype %u",
+                        type->canonical, type->supertype);
+            }
+            module->types[type->supertype].has_subtypes = true;
+        }
+    }
+}
+
+void read_type_section(ModuleDecoder *decoder) {
+    uint32_t count = read_count(&decoder->reader, MAX_TYPES, "types");
+    uint32_t slot_count = 2;
+    while (slot_count < 2 * count) {
+        slot_count *= 2;
+    }
+    GroupTable table = {.arena = decoder->arena,
+                        .slots = ARENA_ZEROS(decoder->arena, GroupSlot, slot_count),
+                        .mask = slot_count - 1};
+    for (uint32_t index = 0; index < count; index++) {
+        read_recursion_group(decoder, &table);
+    }
+}

@@ -1,0 +1,25 @@
+// Chooses the calls to inline. The body decoder then builds the callee in place of the call.
+#pragma once
+
+#include "decode/ssa/flow.h"
+#include "wasm/module.h"
+
+enum {
+    LARGEST_INLINED_BODY = 255 // bytes. inlining.c has the limits for each kind of call
+};
+
+// What is known of the place of a direct call.
+typedef struct CallContext {
+    const Function *caller;
+    uint32_t inlining_depth;
+    uint32_t loop_depth;
+    const Label *handler; // or null
+    bool never_returns;   // `unreachable` follows
+} CallContext;
+
+// How many bytes of callees a function of this size may inline.
+uint32_t inlining_budget(uint32_t size);
+
+// If the call is to be inlined, takes its cost from the budget.
+bool choose_to_inline(const Module *module, uint32_t function, const CallContext *context,
+                      uint32_t *budget);

@@ -1,0 +1,86 @@
+// Makes host functions, and runs one on the values of a call.
+#include "runtime/execute/call.h"
+#include "runtime/instance/values.h"
+
+static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
+    for (uint32_t index = 0; index < count; index++) {
+        if (values[index].offset >= offsetof(Transfer, vectors)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const void *choose_stub(const CanonicalType *type, bool is_raw) {
+    if (!is_raw || type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
+        !are_in_integer_registers(type->parameters, type->parameter_count) ||
+        !are_in_integer_registers(type->results, type->result_count)) {
+        return stub_host_call;
+    }
+    bool is_wide = type->result_count == 1 && type->results[0].size == sizeof(uint64_t);
+    return is_wide ? stub_host_call_64 : stub_host_call_32;
+}
+
+static void finalize_function(void *contents) {
+    const HostFunction *function = contents;
+    if (function->finalizer != NULL) {
+        function->finalizer(function->data);
+    }
+}
+
+wm_func *host_function_new(wm_store *store, const CanonicalType *type, const HostFunction *model) {
+    HostFunction *function = store_allocate(store, sizeof *function, finalize_function);
+    if (function == NULL) {
+        return NULL;
+    }
+    *function = *model;
+    function->store = store;
+    function->func.context = (FunctionContext){
+        .entry = {type->context.id, choose_stub(type, model->raw_callback != NULL),
+                  &function->func.context},
+        .type = &type->context,
+    };
+    return &function->func;
+}
+
+// `values` has room for the arguments and then the results.
+static wm_error *run_checked(wm_caller *caller, wm_raw *slots, wm_value *values) {
+    const HostFunction *function = caller->function;
+    const CanonicalType *type = function_type(&function->func);
+    wm_error *error =
+        values_from_raw(function->store, type->parameters, type->parameter_count, slots, values);
+    if (error != NULL) {
+        return error;
+    }
+    wm_value *results = values + type->parameter_count;
+    for (uint32_t index = 0; index < type->result_count; index++) {
+        results[index] = (wm_value){.kind = value_kind(type->results[index].type), .v128 = {0}};
+    }
+    error = function->callback(caller, function->data, values, results);
+    if (error == NULL) {
+        error = values_to_raw(function->store, type->results, type->result_count, results,
+                              "the host function's result", slots);
+    }
+    values_free(values, type->parameter_count + type->result_count);
+    return error;
+}
+
+wm_error *host_function_run(wm_caller *caller, wm_raw *slots) {
+    const HostFunction *function = caller->function;
+    if (function->raw_callback != NULL) {
+        return function->raw_callback(caller, function->data, slots);
+    }
+    const CanonicalType *type = function_type(&function->func);
+    size_t count = type->parameter_count + type->result_count;
+    wm_value few[FEW_VALUES];
+    wm_value *values =
+        count <= FEW_VALUES ? few : store_allocate(function->store, count * sizeof *values, NULL);
+    if (values == NULL) {
+        return failure_out_of_memory();
+    }
+    wm_error *error = run_checked(caller, slots, values);
+    if (values != few) {
+        store_deallocate(function->store, values);
+    }
+    return error;
+}

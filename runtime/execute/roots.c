@@ -1,0 +1,74 @@
+// Lists the places outside the heap that hold references to objects in it.
+//
+// The context's `exception` is not one: a handler reads it before anything can collect.
+#include "runtime/execute/roots.h"
+
+#include "runtime/execute/call.h"
+#include "runtime/execute/frames.h"
+#include "runtime/instance/constant.h"
+#include "runtime/instance/handles.h"
+
+enum {
+    // Finding a frame's slots takes two searches, which cost about as much as this many slots.
+    FRAME_WORK = 16
+};
+
+typedef struct RootScan {
+    RootVisitor *visit;
+    void *context;
+    size_t work;
+} RootScan;
+
+static void visit_slots(RootScan *scan, uint64_t *slots, size_t count) {
+    scan->work += 1 + count;
+    scan->visit(scan->context, slots, count);
+}
+
+static void visit_frames(RootScan *scan, const Call *call) {
+    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
+    while (frame_walk_next(&walk)) {
+        scan->work += FRAME_WORK;
+        for (uint32_t index = 0; index < walk.call.root_count; index++) {
+            visit_slots(scan, (uint64_t *)(walk.stack_pointer + walk.call.roots[index]), 1);
+        }
+    }
+}
+
+static void visit_segments(RootScan *scan, const wm_instance *instance) {
+    for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
+        const Elements *segment = &instance->elements[index];
+        visit_slots(scan, segment->references, segment->are_traced ? segment->count : 0);
+    }
+}
+
+static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
+    wm_store *store = CONTAINER_OF(heap, wm_store, heap);
+    RootScan scan = {visit, context, store->instance_count};
+    for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
+        if (fiber_waits_for_host(fiber)) {
+            visit_frames(&scan, fiber->call);
+        }
+    }
+    for (uint32_t index = 0; index < store->instance_count; index++) {
+        visit_segments(&scan, store->instances[index]);
+    }
+    for (wm_table *table = store->traced_tables; table != NULL; table = table->next_traced) {
+        visit_slots(&scan, table->context->elements, table->context->length);
+    }
+    for (wm_global *global = store->traced_globals; global != NULL; global = global->next_traced) {
+        visit_slots(&scan, global->value, 1);
+    }
+    for (wm_ref *ref = store->handles; ref != NULL; ref = ref->next) {
+        visit_slots(&scan, &ref->bits, ref->is_function ? 0 : 1);
+    }
+    for (uint32_t index = 0; index < store->operand_count; index++) {
+        Operand *operand = &store->operands[index];
+        visit_slots(&scan, &operand->value.ref, operand->is_traced ? 1 : 0);
+    }
+    uint64_t uncaught = (uintptr_t)store->uncaught;
+    visit_slots(&scan, &uncaught, 1);
+    store->uncaught = (ObjectHeader *)uncaught;
+    return scan.work;
+}
+
+const Mutator store_mutator = {visit_roots, call_finalizer};

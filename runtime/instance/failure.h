@@ -1,0 +1,66 @@
+// The errors that the library hands to its host. One holds no store or module, so it may
+// outlive them, and its pointers to a store and to instances are never followed.
+#pragma once
+
+#include <stdarg.h>
+
+#include "decode/dwarf/lines.h"
+#include "wasm/support/basics.h"
+#include "wasm/support/error.h"
+#include "wasm/trap.h"
+#include "wasmunch.h"
+
+enum {
+    MAX_BACKTRACE_FRAMES = 100
+};
+
+struct wm_frame {
+    wm_instance *instance;
+    char *name;
+    uint32_t function;
+    size_t module_offset;
+    size_t function_offset;
+    char *file; // or null
+    uint32_t line;
+    uint32_t column;
+    size_t omitted;
+};
+
+struct wm_error {
+    wm_error_kind kind;
+    wm_trap trap;
+    uint32_t exit_status;
+    uint32_t function;
+    uint32_t line;
+    uint32_t column;
+    size_t offset;
+    const char *message;
+    const wm_store *thrower; // that holds the exception of a WM_ERROR_EXCEPTION
+    wm_frame *frames;        // room for MAX_BACKTRACE_FRAMES, or null
+    size_t frame_count;
+};
+
+// These never give null: short of memory, they give the error that says so.
+wm_error *failure_new(wm_error_kind kind, const char *format, ...) PRINTF_LIKE(2);
+__attribute__((format(printf, 2, 0))) wm_error *
+failure_from_format(wm_error_kind kind, const char *format, va_list arguments);
+wm_error *failure_from_error(const Error *error);
+wm_error *failure_from_trap(TrapCode code);
+wm_error *failure_out_of_memory(void);
+
+// Takes null too.
+void failure_free(wm_error *error);
+
+// False for the one error that is shared, and so must not be changed: that of a lack of memory.
+bool failure_is_writable(const wm_error *error);
+
+// Adds an outer frame, and escapes its name and its file, which may be null.
+// Gives false when there is no room for it.
+bool failure_add_frame(wm_error *error, wm_frame frame, Bytes name, const SourceFile *file);
+
+// A name from a module, made safe to print and cut to a length that suits a message.
+typedef struct PrintableName {
+    char text[256];
+} PrintableName;
+
+PrintableName printable_name(Bytes name);

@@ -1,0 +1,25 @@
+// Checks what is offered for a module's imports, and reports every problem in one error.
+#pragma once
+
+#include <stdio.h>
+
+#include "runtime/instance/instance.h"
+
+// All zeros but for the module is a report with no problems.
+typedef struct LinkReport {
+    const wm_module *module;
+    FILE *stream; // opened at the first problem
+    char *text;
+    size_t size;
+    bool has_problems;
+} LinkReport;
+
+void link_report_missing(LinkReport *report, uint32_t import);
+void link_report_foreign(LinkReport *report, uint32_t import);
+// Reports the import unless the offered type matches it.
+void link_check_type(LinkReport *report, uint32_t import, const wm_extern_type *offered);
+// The same for a thing of the store, which may be null.
+void link_check_extern(LinkReport *report, uint32_t import, const wm_store *store, wm_extern *item);
+
+// Ends the report, and gives null if it is empty.
+wm_error *link_report_finish(LinkReport *report);

@@ -1,0 +1,438 @@
+// Makes an instance of a module, in the order that the specification gives, up to its start
+// function.
+//
+// An instance stays in its store even when this fails: by then an imported table may hold its
+// functions, and the collector may know of its globals.
+#include "runtime/instance/instantiate.h"
+
+#include <stdlib.h>
+
+#include "runtime/instance/constant.h"
+#include "runtime/instance/failure.h"
+#include "runtime/instance/imports.h"
+#include "runtime/platform/stubs.h"
+
+static wm_error *check_imports(wm_store *store, const wm_module *module, wm_extern *const *imports,
+                               size_t import_count) {
+    if (module->engine != store->engine) {
+        return failure_new(WM_ERROR_ARGUMENT, "the module belongs to another engine");
+    }
+    if (compiled_module_options(module->compiled)->target != host_target()) {
+        return failure_new(WM_ERROR_UNSUPPORTED, "the module was compiled for another machine");
+    }
+    if (import_count > module->decoded->import_count) {
+        return failure_new(WM_ERROR_LINK, "expected %u imports, found %zu",
+                           module->decoded->import_count, import_count);
+    }
+    LinkReport report = {.module = module};
+    for (uint32_t index = 0; index < module->decoded->import_count; index++) {
+        link_check_extern(&report, index, store, index < import_count ? imports[index] : NULL);
+    }
+    return link_report_finish(&report);
+}
+
+// ---- The record ---------------------------------------------------------------------------------
+
+static void finalize_instance(void *contents) {
+    wm_instance *instance = contents;
+    for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
+        instance_drop_elements(instance, index);
+    }
+    module_release(instance->module->origin);
+}
+
+static bool reserve_instance_slot(wm_store *store) {
+    uint32_t count = store->instance_count;
+    if (count != 0 && !is_power_of_two(count)) {
+        return true;
+    }
+    wm_instance **instances =
+        count > INT32_MAX ? NULL : realloc(store->instances, MAX(2 * count, 1) * sizeof *instances);
+    if (instances != NULL) {
+        store->instances = instances;
+    }
+    return instances != NULL;
+}
+
+// The instance's own arrays follow the fields of its layout, in the same allocation.
+static wm_instance *allocate_instance(wm_store *store, wm_module *module) {
+    const Module *decoded = module->decoded;
+    size_t pointer_count = decoded->memory_count + decoded->table_count + decoded->global_count;
+    size_t size = offsetof(wm_instance, context) + module->layout->size +
+                  pointer_count * sizeof(void *) + decoded->element_count * sizeof(Elements) +
+                  decoded->data_count * sizeof(bool);
+    wm_instance *instance =
+        reserve_instance_slot(store) ? store_allocate(store, size, finalize_instance) : NULL;
+    if (instance == NULL) {
+        return NULL;
+    }
+    instance->module = module_hold(module);
+    instance->memories = instance_field(instance, module->layout->size);
+    instance->tables = (wm_table **)(instance->memories + decoded->memory_count);
+    instance->globals = (wm_global **)(instance->tables + decoded->table_count);
+    instance->elements = (Elements *)(instance->globals + decoded->global_count);
+    instance->data_is_dropped = (bool *)(instance->elements + decoded->element_count);
+    instance->tags = instance_field(instance, module->layout->tags);
+    instance->context.store = &store->context;
+    instance->context.foreign_call = stub_foreign_call;
+    instance->context.helper_call = stub_helper_call;
+    store->instances[store->instance_count++] = instance;
+    return instance;
+}
+
+// Gives the place of a thing that the instance holds directly, or else null.
+static void *direct_field(const wm_instance *instance, InstanceField field) {
+    return field.is_indirect ? NULL : instance_field(instance, field.offset);
+}
+
+static void point_field(wm_instance *instance, InstanceField field, void *target) {
+    if (field.is_indirect) {
+        *(void **)instance_field(instance, field.offset) = target;
+    }
+}
+
+static void bind_memory(wm_instance *instance, uint32_t index, wm_memory *memory) {
+    const InstanceLayout *layout = instance->module->layout;
+    instance->memories[index] = memory;
+    point_field(instance, layout->memories[index], memory->linear->context);
+    if (layout->memory_styles[index] == MEMORY_PINNED) {
+        instance->context.pinned_base = memory->linear->context->base;
+    }
+}
+
+// An immutable global is copied. If the copy is a reference, the collector must know of it too.
+static bool bind_global(wm_instance *instance, uint32_t index, wm_global *global) {
+    InstanceField field = instance->module->layout->globals[index];
+    void *copy = direct_field(instance, field);
+    instance->globals[index] = global;
+    point_field(instance, field, global->value);
+    if (copy == NULL) {
+        return true;
+    }
+    memcpy(copy, global->value, value_size(global->type.value));
+    if (value_is_traced(global->type.value)) {
+        wm_global *root = store_allocate(global->store, sizeof *root, NULL);
+        if (root == NULL) {
+            return false;
+        }
+        global_init(root, global->store, &global->type, copy);
+    }
+    return true;
+}
+
+static void bind_function(wm_instance *instance, uint32_t index, const FunctionContext *function) {
+    CallEntry *entry = instance_field(instance, instance->module->layout->functions[index]);
+    *entry = function->entry;
+    if (function->instance != NULL) {
+        entry->code = stub_import_call;
+    }
+}
+
+static bool bind_import(wm_instance *instance, const Import *import, wm_extern *item) {
+    const InstanceLayout *layout = instance->module->layout;
+    uint32_t index = import->index;
+    switch (import->kind) {
+    case EXTERN_FUNCTION:
+        bind_function(instance, index, extern_item(item));
+        return true;
+    case EXTERN_TABLE:
+        instance->tables[index] = extern_item(item);
+        point_field(instance, layout->tables[index], instance->tables[index]->context);
+        return true;
+    case EXTERN_MEMORY:
+        bind_memory(instance, index, extern_item(item));
+        return true;
+    case EXTERN_GLOBAL:
+        return bind_global(instance, index, extern_item(item));
+    default:
+        instance->tags[index] = extern_item(item);
+        return true;
+    }
+}
+
+// ---- Definitions --------------------------------------------------------------------------------
+
+static wm_error *define_types_and_functions(wm_instance *instance) {
+    const wm_module *module = instance->module;
+    const Module *decoded = module->decoded;
+    uint64_t owner = (uint64_t)instance_store(instance)->instance_count << 32;
+    for (TypeIndex index = 0; index < decoded->type_count; index++) {
+        const TypeContext *type = &module->types[index]->context;
+        TypeField *field = instance_field(instance, module->layout->types[index]);
+        *field = (TypeField){owner | type->id, type};
+    }
+    for (uint32_t index = decoded->imported[EXTERN_FUNCTION]; index < decoded->function_count;
+         index++) {
+        wm_func *func = instance_function(instance, index);
+        if (func != NULL) {
+            const TypeContext *type = &module->types[decoded->functions[index].type]->context;
+            const void *code = compiled_module_entry(module->compiled, index);
+            func->context = (FunctionContext){
+                .entry = {owner | type->id, code, &func->context},
+                .type = type,
+                .instance = &instance->context,
+            };
+        }
+    }
+    return NULL;
+}
+
+static wm_error *define_tags(wm_instance *instance) {
+    const Module *decoded = instance->module->decoded;
+    wm_store *store = instance_store(instance);
+    for (uint32_t index = decoded->imported[EXTERN_TAG]; index < decoded->tag_count; index++) {
+        wm_tag *tag = store_allocate(store, sizeof *tag, NULL);
+        if (tag == NULL) {
+            return failure_out_of_memory();
+        }
+        *tag = (wm_tag){store, module_extern_type(instance->module, EXTERN_TAG, index), instance,
+                        index};
+        instance->tags[index] = tag;
+    }
+    return NULL;
+}
+
+static wm_error *define_memories(wm_instance *instance) {
+    const wm_module *module = instance->module;
+    const Module *decoded = module->decoded;
+    for (uint32_t index = decoded->imported[EXTERN_MEMORY]; index < decoded->memory_count;
+         index++) {
+        wm_extern_type type = module_extern_type(module, EXTERN_MEMORY, index);
+        MemoryContext *context = direct_field(instance, module->layout->memories[index]);
+        wm_memory *memory = NULL;
+        wm_error *error = memory_new(instance_store(instance), &type, context, &memory);
+        if (error != NULL) {
+            return error;
+        }
+        bind_memory(instance, index, memory);
+    }
+    return NULL;
+}
+
+// Turns the instance over to the module's twin if a memory lacks the guards that the code relies
+// on. The two have their fields in the same places, and nothing refers to code yet.
+static wm_error *choose_code(wm_instance *instance) {
+    wm_module *module = instance->module;
+    bool has_guards = true;
+    for (uint32_t index = 0; index < module->decoded->memory_count; index++) {
+        has_guards &= module->layout->memory_styles[index] == MEMORY_EXPLICIT ||
+                      instance->memories[index]->linear->backing == BACKING_GUARDED;
+    }
+    if (has_guards) {
+        return NULL;
+    }
+    wm_module *twin = NULL;
+    wm_error *error = module_twin(module, &twin);
+    if (error == NULL) {
+        instance->module = twin;
+        instance->context.pinned_base = NULL;
+    }
+    return error;
+}
+
+static wm_error *define_globals(wm_instance *instance) {
+    const wm_module *module = instance->module;
+    uint32_t first = module->decoded->imported[EXTERN_GLOBAL];
+    uint32_t end = module->decoded->global_count;
+    wm_global *global =
+        store_allocate(instance_store(instance), (end - first) * sizeof *global, NULL);
+    if (global == NULL) {
+        return failure_out_of_memory();
+    }
+    for (uint32_t index = first; index < end; index++, global++) {
+        wm_raw value;
+        wm_error *error =
+            constant_evaluate(instance, &module->decoded->globals[index].initializer, &value);
+        if (error != NULL) {
+            return error;
+        }
+        wm_extern_type type = module_extern_type(module, EXTERN_GLOBAL, index);
+        global_init(global, instance_store(instance), &type,
+                    direct_field(instance, module->layout->globals[index]));
+        memcpy(global->value, &value, value_size(type.value));
+        instance->globals[index] = global;
+    }
+    return NULL;
+}
+
+static wm_error *define_tables(wm_instance *instance) {
+    const wm_module *module = instance->module;
+    const Module *decoded = module->decoded;
+    for (uint32_t index = decoded->imported[EXTERN_TABLE]; index < decoded->table_count; index++) {
+        wm_extern_type type = module_extern_type(module, EXTERN_TABLE, index);
+        TableContext *context = direct_field(instance, module->layout->tables[index]);
+        wm_raw initial;
+        wm_error *error =
+            constant_evaluate(instance, &decoded->tables[index].initializer, &initial);
+        if (error == NULL) {
+            error = table_new(instance_store(instance), &type, context, &instance->tables[index]);
+        }
+        if (error != NULL) {
+            return error;
+        }
+        if (initial.ref != 0) {
+            table_fill(instance->tables[index], 0, type.limits.minimum, initial.ref);
+        }
+    }
+    return NULL;
+}
+
+static wm_error *define_passive_segment(wm_instance *instance, const ElementSegment *segment,
+                                        Elements *elements) {
+    elements->references = malloc(segment->item_count * sizeof *elements->references);
+    if (elements->references == NULL) {
+        return failure_out_of_memory();
+    }
+    elements->are_traced =
+        value_is_traced(value_type_abstract(instance->module->decoded, segment->type));
+    while (elements->count < segment->item_count) {
+        wm_raw item;
+        wm_error *error = constant_evaluate(instance, &segment->items[elements->count], &item);
+        if (error != NULL) {
+            return error;
+        }
+        elements->references[elements->count++] = item.ref;
+    }
+    return NULL;
+}
+
+static wm_error *define_passive_segments(wm_instance *instance) {
+    const Module *decoded = instance->module->decoded;
+    wm_error *error = NULL;
+    for (uint32_t index = 0; error == NULL && index < decoded->element_count; index++) {
+        const ElementSegment *segment = &decoded->elements[index];
+        if (segment->mode == SEGMENT_PASSIVE && segment->item_count > 0) {
+            error = define_passive_segment(instance, segment, &instance->elements[index]);
+        }
+    }
+    return error;
+}
+
+// Nothing outside can reach an instance whose definitions failed, so what it took is given back.
+static void release_storage(wm_instance *instance) {
+    const Module *decoded = instance->module->decoded;
+    for (uint32_t index = decoded->imported[EXTERN_MEMORY];
+         index < decoded->memory_count && instance->memories[index] != NULL; index++) {
+        memory_release(instance->memories[index]);
+    }
+    for (uint32_t index = decoded->imported[EXTERN_TABLE];
+         index < decoded->table_count && instance->tables[index] != NULL; index++) {
+        table_release(instance->tables[index]);
+    }
+}
+
+static wm_error *define_everything(wm_instance *instance) {
+    static wm_error *(*const steps[])(wm_instance *) = {
+        define_memories, choose_code,   define_types_and_functions, define_tags,
+        define_globals,  define_tables, define_passive_segments};
+    for (size_t step = 0; step < COUNT_OF(steps); step++) {
+        wm_error *error = steps[step](instance);
+        if (error != NULL) {
+            release_storage(instance);
+            return error;
+        }
+    }
+    return NULL;
+}
+
+// ---- Active segments ----------------------------------------------------------------------------
+
+static wm_error *apply_elements(wm_instance *instance, const ElementSegment *segment) {
+    wm_table *table = instance->tables[segment->table];
+    wm_raw offset;
+    wm_error *error = constant_evaluate(instance, &segment->offset, &offset);
+    if (error == NULL && !range_fits(offset.u64, segment->item_count, table->context->length)) {
+        return failure_from_trap(TRAP_TABLE_OUT_OF_BOUNDS);
+    }
+    for (uint32_t index = 0; error == NULL && index < segment->item_count; index++) {
+        wm_raw item;
+        error = constant_evaluate(instance, &segment->items[index], &item);
+        if (error == NULL) {
+            table_set(table, offset.u64 + index, item.ref);
+        }
+    }
+    return error;
+}
+
+static wm_error *apply_data(wm_instance *instance, const DataSegment *segment) {
+    wm_raw offset;
+    wm_error *error = constant_evaluate(instance, &segment->offset, &offset);
+    if (error != NULL) {
+        return error;
+    }
+    Bytes bytes = segment->bytes;
+    uint8_t *target = memory_span(instance->memories[segment->memory], offset.u64, bytes.size);
+    if (target == NULL) {
+        return failure_from_trap(TRAP_MEMORY_OUT_OF_BOUNDS);
+    }
+    memcpy(target, bytes.data, bytes.size);
+    return NULL;
+}
+
+// Only a new memory holds nothing yet, and only one that never moves can be made of two mappings.
+static bool maps_data(const wm_instance *instance) {
+    wm_module *module = instance->module;
+    const Module *decoded = module->decoded;
+    return decoded->memory_count > 0 && decoded->imported[EXTERN_MEMORY] == 0 &&
+           instance->memories[0]->linear->backing != BACKING_MOVABLE &&
+           data_image_is_ready(&module->data_image, decoded);
+}
+
+static wm_error *initialize_memories(wm_instance *instance) {
+    const Module *decoded = instance->module->decoded;
+    bool is_mapped = false;
+    if (maps_data(instance)) {
+        Reservation prototype = instance->module->data_image.prototype;
+        uint8_t *start = instance->memories[0]->linear->context->base;
+        is_mapped = prototype_clone(prototype, start);
+        if (!pages_open(start, prototype.size)) {
+            return failure_out_of_memory();
+        }
+    }
+    for (uint32_t index = 0; index < decoded->data_count; index++) {
+        if (decoded->data[index].mode == SEGMENT_ACTIVE) {
+            wm_error *error = is_mapped ? NULL : apply_data(instance, &decoded->data[index]);
+            if (error != NULL) {
+                return error;
+            }
+            instance->data_is_dropped[index] = true;
+        }
+    }
+    return NULL;
+}
+
+static wm_error *initialize(wm_instance *instance) {
+    const Module *decoded = instance->module->decoded;
+    wm_error *error = NULL;
+    for (uint32_t index = 0; error == NULL && index < decoded->element_count; index++) {
+        if (decoded->elements[index].mode == SEGMENT_ACTIVE) {
+            error = apply_elements(instance, &decoded->elements[index]);
+        }
+    }
+    return error != NULL ? error : initialize_memories(instance);
+}
+
+wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *imports,
+                      size_t import_count, wm_instance **instance) {
+    wm_error *error = check_imports(store, module, imports, import_count);
+    if (error != NULL) {
+        return error;
+    }
+    wm_instance *result = allocate_instance(store, module);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    for (size_t index = 0; index < import_count; index++) {
+        if (!bind_import(result, &module->decoded->imports[index], imports[index])) {
+            return failure_out_of_memory();
+        }
+    }
+    error = define_everything(result);
+    if (error == NULL) {
+        error = initialize(result);
+    }
+    if (error == NULL) {
+        *instance = result;
+    }
+    return error;
+}

@@ -1,0 +1,266 @@
+// Makes, grows and shares linear memories, within the limits of their stores.
+#include "runtime/instance/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runtime/instance/store.h"
+#include "wasm/limits.h"
+
+static const uint64_t guarded_reservation_size = ((uint64_t)1 << 32) + MEMORY_GUARD_SIZE;
+// Under a lower limit on address space, guarded memories would soon use it all.
+static const uint64_t least_limit_for_guards = (uint64_t)256 << 30;
+// No host has more address space, and no sum of a few such sizes overflows.
+static const uint64_t largest_memory = (uint64_t)1 << 47;
+// A shared memory can never move, so it claims address space for its maximum, up to this much.
+static const uint64_t largest_fixed_reservation = (uint64_t)1 << 36;
+
+enum {
+    // A fixed reservation shrinks toward a limit by one part in this many at a time.
+    RESERVATION_STEP_PARTS = 16
+};
+
+// Saturates at a size that no memory can have.
+static uint64_t bytes_of_pages(const LinearMemory *linear, uint64_t pages) {
+    return MIN(pages, (largest_memory >> linear->page_size_log2) + 1) << linear->page_size_log2;
+}
+
+// Never zero, so that even an empty memory has an address.
+static size_t mapping_size(uint64_t bytes) {
+    return align_up(MAX(bytes, 1), host_page_size());
+}
+
+bool guards_can_be_had(void) {
+    return address_space_allows(least_limit_for_guards) &&
+           address_space_can_spare(guarded_reservation_size);
+}
+
+static bool reserve_guarded(LinearMemory *linear) {
+    wm_engine *engine = linear->engine;
+    if (engine->has_automatic_bounds && !address_space_allows(least_limit_for_guards)) {
+        pool_drain(&engine->memories); // the limit has been lowered
+        return false;
+    }
+    if (pool_take(&engine->memories, guarded_reservation_size, &linear->reservation)) {
+        return true;
+    }
+    return (!engine->has_automatic_bounds || address_space_can_spare(guarded_reservation_size)) &&
+           pages_reserve(&linear->reservation, guarded_reservation_size);
+}
+
+// Where address space is short, the memory gets less room than its maximum, and growth fails early.
+// It leaves half of what there is to the other memories, the collected heap and the host.
+static bool reserve_fixed(LinearMemory *linear, uint64_t initial_size) {
+    uint64_t size = MIN(bytes_of_pages(linear, linear->maximum_pages), largest_fixed_reservation);
+    while (size > initial_size && !address_space_has_room(2 * size)) {
+        size -= MAX(size / RESERVATION_STEP_PARTS, 1);
+    }
+    while (!pages_reserve(&linear->reservation, mapping_size(MAX(size, initial_size)))) {
+        if (size <= initial_size) {
+            return false;
+        }
+        size /= 2;
+    }
+    return true;
+}
+
+// Chooses the backing. The reservation stays empty if this fails.
+static bool reserve(LinearMemory *linear, unsigned flags, uint64_t initial_size) {
+    const wm_engine *engine = linear->engine;
+    bool can_be_guarded = (flags & (WM_ADDRESS_64 | WM_BYTE_PAGES)) == 0;
+    if (can_be_guarded && engine->settings.options.bounds == BOUNDS_GUARD) {
+        if (reserve_guarded(linear)) {
+            linear->backing = BACKING_GUARDED;
+            return true;
+        }
+        if (!engine->has_automatic_bounds) {
+            return false;
+        }
+    }
+    if (flags & WM_SHARED) {
+        linear->backing = BACKING_FIXED;
+        return reserve_fixed(linear, initial_size);
+    }
+    linear->backing = BACKING_MOVABLE;
+    return pages_allocate(&linear->reservation, mapping_size(initial_size));
+}
+
+static void choose_page_size(const LinearMemory *linear) {
+    if (linear->engine->uses_huge_pages) {
+        pages_prefer_huge(linear->reservation.base, linear->reservation.size);
+    }
+}
+
+static bool resize(LinearMemory *linear, uint64_t size) {
+    Reservation *reservation = &linear->reservation;
+    if (linear->backing == BACKING_MOVABLE) {
+        if (size > reservation->size) {
+            if (!pages_extend(reservation, mapping_size(size))) {
+                return false;
+            }
+            choose_page_size(linear);
+        }
+        linear->context->base = reservation->base;
+    } else {
+        size_t open = align_up(linear->context->size, host_page_size());
+        size_t wanted = align_up(size, host_page_size());
+        if (wanted > reservation->size || !pages_open(reservation->base + open, wanted - open)) {
+            return false;
+        }
+    }
+    __atomic_store_n(&linear->context->size, size, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void linear_release(LinearMemory *linear) {
+    if (atomic_fetch_sub(&linear->holders, 1) > 1) {
+        return;
+    }
+    if (linear->backing == BACKING_GUARDED && linear->reservation.size != 0 &&
+        pages_close(linear->reservation.base, linear->context->size)) {
+        pool_give(&linear->engine->memories, linear->reservation);
+    } else {
+        pages_release(linear->reservation);
+    }
+    fork_guard_remove(&linear->fork_guard);
+    free(linear);
+}
+
+void memory_release(wm_memory *memory) {
+    if (memory->linear != NULL) {
+        linear_release(memory->linear);
+        memory->linear = NULL;
+        memory->store->quota.bytes_used -= memory->bytes_charged;
+    }
+}
+
+static void finalize_memory(void *memory) {
+    memory_release(memory);
+}
+
+// Another store may have grown a shared memory, so what is due is not just the latest growth.
+static bool limits_allow(const wm_memory *memory, uint64_t size) {
+    return size <= largest_memory && size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES] &&
+           size - memory->bytes_charged <= quota_room(&memory->store->quota);
+}
+
+static void charge(wm_memory *memory, uint64_t size) {
+    memory->store->quota.bytes_used += size - memory->bytes_charged;
+    memory->bytes_charged = size;
+}
+
+static wm_error *past_limit(uint64_t pages) {
+    return failure_new(WM_ERROR_LIMIT, "a memory of %" PRIu64 " pages is past the memory limit",
+                       pages);
+}
+
+static wm_memory *record_new(wm_store *store, const wm_extern_type *type) {
+    wm_memory *memory = store_allocate(store, sizeof *memory, finalize_memory);
+    if (memory != NULL) {
+        memory->store = store;
+        memory->type = *type;
+        if (type->flags & WM_SHARED) {
+            memory->next_shared = store->shared_memories;
+            store->shared_memories = memory;
+        }
+    }
+    return memory;
+}
+
+// They lie on the stacks of threads that the child of a fork does not have.
+static void forget_waiters(ForkGuard *guard) {
+    LinearMemory *linear = CONTAINER_OF(guard, LinearMemory, fork_guard);
+    linear->first_waiter = NULL;
+    linear->last_waiter = NULL;
+}
+
+static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
+    LinearMemory *linear = memory->linear;
+    uint64_t size = bytes_of_pages(linear, pages);
+    if (!limits_allow(memory, size)) {
+        return past_limit(pages);
+    }
+    if (!reserve(linear, memory->type.flags, size)) {
+        return failure_new(WM_ERROR_OUT_OF_MEMORY,
+                           "no address space is left for a memory of %" PRIu64 " pages", pages);
+    }
+    choose_page_size(linear);
+    linear->context->base = linear->reservation.base;
+    if (!resize(linear, size)) {
+        return failure_out_of_memory();
+    }
+    charge(memory, size);
+    return NULL;
+}
+
+wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
+                     wm_memory **memory) {
+    wm_memory *result = record_new(store, type);
+    LinearMemory *linear = result == NULL ? NULL : malloc(sizeof *linear);
+    if (linear == NULL) {
+        return failure_out_of_memory();
+    }
+    *linear = (LinearMemory){
+        .context = context != NULL ? context : &linear->own_context,
+        .page_size_log2 = type->flags & WM_BYTE_PAGES ? 0 : DEFAULT_PAGE_SIZE_LOG2,
+        .maximum_pages = type->limits.maximum,
+        .engine = store->engine,
+        .holders = 1,
+    };
+    if (type->flags & WM_SHARED) {
+        fork_guard_add(&linear->fork_guard, &linear->lock, forget_waiters);
+    }
+    result->linear = linear;
+    wm_error *error = give_bytes(result, type->limits.minimum);
+    if (error != NULL) {
+        memory_release(result);
+        return error;
+    }
+    *memory = result;
+    return NULL;
+}
+
+uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
+    LinearMemory *linear = memory->linear;
+    lock_acquire(&linear->lock);
+    uint64_t old_pages = linear->context->size >> linear->page_size_log2;
+    bool has_grown = pages == 0;
+    if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
+        uint64_t size = bytes_of_pages(linear, old_pages + pages);
+        has_grown = limits_allow(memory, size) && resize(linear, size);
+        if (has_grown) {
+            charge(memory, size);
+        }
+    }
+    lock_release(&linear->lock);
+    return has_grown ? old_pages : GROWTH_FAILED;
+}
+
+wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
+    LinearMemory *linear = memory->linear;
+    for (wm_memory *known = store->shared_memories; known != NULL; known = known->next_shared) {
+        if (known->linear == linear) {
+            *shared = known;
+            return NULL;
+        }
+    }
+    // The first store may be changing the minimum in its own copy of the type.
+    wm_extern_type type = {
+        .kind = EXTERN_MEMORY,
+        .flags = memory->type.flags,
+        .limits = {0, linear->maximum_pages, true, memory->type.limits.is_64},
+    };
+    wm_memory *result = record_new(store, &type);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    uint64_t size = memory_size(memory);
+    if (!limits_allow(result, size)) {
+        return past_limit(size >> linear->page_size_log2);
+    }
+    atomic_fetch_add(&linear->holders, 1);
+    result->linear = linear;
+    charge(result, size);
+    *shared = result;
+    return NULL;
+}

@@ -1,0 +1,74 @@
+// Linear memories.
+#pragma once
+
+#include "runtime/instance/store.h"
+
+typedef enum MemoryBacking {
+    BACKING_GUARDED, // in a reservation of 4 GiB and a guard
+    BACKING_FIXED,   // in a reservation of its maximum size
+    BACKING_MOVABLE, // in a mapping of its current size
+} MemoryBacking;
+
+typedef struct Waiter Waiter;
+
+// The bytes of a memory. Each store that shares them has a wm_memory of its own.
+typedef struct LinearMemory {
+    MemoryContext *context; // what code reads: in the defining instance, or the next member
+    MemoryContext own_context;
+    MemoryBacking backing;
+    Reservation reservation;
+    uint8_t page_size_log2;
+    uint64_t maximum_pages;
+    wm_engine *engine;
+    atomic_size_t holders;
+    Lock lock;            // of growth and the waiters
+    ForkGuard fork_guard; // if it is shared
+    Waiter *first_waiter;
+    Waiter *last_waiter;
+} LinearMemory;
+
+struct wm_memory {
+    wm_store *store;
+    LinearMemory *linear;
+    wm_extern_type type;
+    uint64_t bytes_charged;
+    wm_memory *next_shared;
+};
+
+#define GROWTH_FAILED UINT64_MAX
+
+// Whether an engine with automatic bounds should start out with guards.
+bool guards_can_be_had(void);
+
+// `context` may be null. The memory is guarded if the engine's code relies on that, unless bounds
+// are automatic and guards cannot be had.
+wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
+                     wm_memory **memory);
+// The same bytes, for another store. The memory must be a shared one, of the same engine.
+wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
+// Gives up the bytes before the store is freed. Nothing may use the memory afterwards.
+void memory_release(wm_memory *memory);
+
+// The earlier size in pages, or GROWTH_FAILED.
+uint64_t memory_grow(wm_memory *memory, uint64_t pages);
+
+// Another thread may be growing a shared memory.
+static inline uint64_t memory_size(const wm_memory *memory) {
+    return __atomic_load_n(&memory->linear->context->size, __ATOMIC_ACQUIRE);
+}
+
+static inline uint64_t memory_pages(const wm_memory *memory) {
+    return memory_size(memory) >> memory->linear->page_size_log2;
+}
+
+static inline bool range_fits(uint64_t start, uint64_t count, uint64_t size) {
+    return start <= size && count <= size - start;
+}
+
+// Null if the range is out of bounds.
+static inline uint8_t *memory_span(const wm_memory *memory, uint64_t offset, uint64_t size) {
+    if (!range_fits(offset, size, memory_size(memory))) {
+        return NULL;
+    }
+    return memory->linear->context->base + offset;
+}

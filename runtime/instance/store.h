@@ -1,0 +1,93 @@
+// A store: the owner of instances and of all that they use, and the state of calls into them.
+//
+// One thread uses it at a time. Only the atomic members are touched by others.
+#pragma once
+
+#include "runtime/gc/heap.h"
+#include "runtime/instance/module.h"
+#include "runtime/platform/alarms.h"
+#include "runtime/platform/thread.h"
+#include "wasm/trap.h"
+
+// The frames that the latest exception has passed, innermost first, up to that of its handler. A
+// handler that does not want it throws it again, and its backtrace must still start at the throw.
+typedef struct Trail {
+    uint64_t serial;              // of the exception
+    const uint8_t *stack_pointer; // of the handler's frame
+    uint32_t count;               // may be more than are kept
+    StubFrame frames[MAX_BACKTRACE_FRAMES];
+} Trail;
+
+// The serial of a store's current call, joined with the id of its thread in the low bits. So one
+// comparison shows a returning host function that neither has changed.
+typedef uint64_t Ticket;
+
+enum {
+    TICKET_THREAD_MASK = (1 << THREAD_ID_BITS) - 1,
+    SERIAL_STEP = 1 << THREAD_ID_BITS,
+};
+
+// These three are defined in execute/.
+typedef struct Call Call;
+typedef struct Fiber Fiber;
+typedef struct SpareStack SpareStack;
+
+typedef struct Owned Owned;
+typedef struct Operand Operand;
+
+struct wm_store {
+    // The stubs know the places of the first five; see platform/stub_layout.h.
+    StoreContext context;
+    Call *call;                     // the one that runs, or ran last and is unfinished; or null
+    _Atomic(uint8_t) interruptions; // a sum of Interruption bits
+    atomic_uint interrupter_count;  // of the threads that are signalling it
+    _Atomic(Ticket) ticket;         // its thread is zero if none needs a signal
+    Alarm timeout;
+    Fiber *fibers;
+    SpareStack *spare_stacks;
+    uint64_t latest_serial;
+
+    wm_engine *engine;
+    uint64_t serial; // unlike its address, no later store of the engine has the same
+    Quota quota;
+    Owned *owned;
+    wm_instance **instances;
+    uint32_t instance_count;
+    wm_memory *shared_memories;
+
+    // The collector's roots, besides the stack and the instances' element segments.
+    wm_table *traced_tables;
+    wm_global *traced_globals;
+    wm_ref *handles;
+    ObjectHeader *uncaught;
+    Operand *operands; // of the constant expression that is being evaluated
+    uint32_t operand_count;
+    Heap heap;
+
+    uint64_t exception_count;
+    Trail trail;
+
+    void *data;
+    wm_finalizer data_finalizer;
+    void *wasi;
+    wm_finalizer wasi_finalizer;
+};
+
+static inline wm_store *store_of_context(const InstanceContext *instance) {
+    return CONTAINER_OF(instance->store, wm_store, context);
+}
+
+// Zeros that last as long as the store, aligned as by malloc; or null. `finalizer`, if there is
+// one, gets them when the store is freed.
+void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
+// Frees it early, without its finalizer. This is for what a call needs while the host runs, which
+// would leak from malloc if the host function never returned.
+void store_deallocate(wm_store *store, void *contents);
+// Runs all of those finalizers, and then frees everything, the host's handles included.
+void store_free_owned(wm_store *store);
+
+// The store calls `finalizer` when it is freed, or when its WASI state is replaced.
+void store_set_wasi(wm_store *store, void *wasi, wm_finalizer finalizer);
+
+// Keeps the definition in a type from the host alive, after checking that it is this engine's.
+wm_error *store_hold_type(wm_store *store, const CanonicalType *type);

@@ -1,0 +1,136 @@
+// The elements of a table are one array from malloc, which code finds anew after any call.
+#include "runtime/instance/table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runtime/instance/store.h"
+
+// No host could hold more, and its size in bytes is far from overflow.
+static const uint64_t longest_table = (uint64_t)1 << 40;
+
+static size_t element_size(const wm_table *table) {
+    return table->holds_functions ? sizeof(CallEntry) : sizeof(uint64_t);
+}
+
+static uint8_t *element_address(const wm_table *table, uint64_t index) {
+    return (uint8_t *)table->context->elements + index * element_size(table);
+}
+
+static bool limits_allow(const wm_table *table, uint64_t count) {
+    uint64_t limit = MIN(table->store->quota.limits[WM_LIMIT_TABLE_ELEMENTS], longest_table);
+    return range_fits(table->context->length, count, limit) &&
+           count * element_size(table) <= quota_room(&table->store->quota);
+}
+
+static void lengthen(wm_table *table, uint64_t count) {
+    table->context->length += count;
+    table->store->quota.bytes_used += count * element_size(table);
+}
+
+void table_release(wm_table *table) {
+    table->store->quota.bytes_used -= table->context->length * element_size(table);
+    free(table->context->elements);
+    *table->context = (TableContext){0};
+}
+
+static void finalize_table(void *table) {
+    table_release(table);
+}
+
+wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
+                    wm_table **table) {
+    wm_table *result = store_allocate(store, sizeof *result, finalize_table);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    uint64_t length = type->limits.minimum;
+    *result = (wm_table){
+        .store = store,
+        .context = context != NULL ? context : &result->own_context,
+        .capacity = MAX(length, 1), // a clamped index is zero, even in an empty table
+        .holds_functions = value_is_function(type->value),
+        .type = *type,
+    };
+    if (!limits_allow(result, length)) {
+        return failure_new(WM_ERROR_LIMIT, "a table of %" PRIu64 " elements is past the limit",
+                           length);
+    }
+    result->context->elements = calloc(result->capacity, element_size(result));
+    if (result->context->elements == NULL) {
+        return failure_out_of_memory();
+    }
+    lengthen(result, length);
+    if (!result->holds_functions) {
+        result->next_traced = store->traced_tables;
+        store->traced_tables = result;
+    }
+    *table = result;
+    return NULL;
+}
+
+static bool reserve(wm_table *table, uint64_t length) {
+    if (length <= table->capacity) {
+        return true;
+    }
+    uint64_t capacity = MAX(length, table->capacity + table->capacity / 2);
+    void *elements = realloc(table->context->elements, capacity * element_size(table));
+    if (elements == NULL) {
+        return false;
+    }
+    table->context->elements = elements;
+    table->capacity = capacity;
+    return true;
+}
+
+uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference) {
+    uint64_t length = table->context->length;
+    if (count == 0) {
+        return length;
+    }
+    if (!range_fits(length, count, table->type.limits.maximum) || !limits_allow(table, count) ||
+        !reserve(table, length + count)) {
+        return GROWTH_FAILED;
+    }
+    lengthen(table, count);
+    table_fill(table, length, count, reference);
+    return length;
+}
+
+uint64_t table_get(const wm_table *table, uint64_t index) {
+    if (table->holds_functions) {
+        return (uintptr_t)((const CallEntry *)table->context->elements)[index].function;
+    }
+    return ((const uint64_t *)table->context->elements)[index];
+}
+
+void table_set(wm_table *table, uint64_t index, uint64_t reference) {
+    if (table->holds_functions) {
+        const FunctionContext *function = (const FunctionContext *)reference;
+        CallEntry *entries = table->context->elements;
+        entries[index] = function != NULL ? function->entry : (CallEntry){0};
+    } else {
+        ((uint64_t *)table->context->elements)[index] = reference;
+    }
+}
+
+bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference) {
+    if (!range_fits(start, count, table->context->length)) {
+        return false;
+    }
+    for (uint64_t index = start; index < start + count; index++) {
+        table_set(table, index, reference);
+    }
+    return true;
+}
+
+bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
+                uint64_t count) {
+    if (!range_fits(to, count, to_table->context->length) ||
+        !range_fits(from, count, from_table->context->length)) {
+        return false;
+    }
+    memmove(element_address(to_table, to), element_address(from_table, from),
+            count * element_size(to_table));
+    return true;
+}

@@ -1,0 +1,32 @@
+// Tables. Elements come and go as raw references, though a table of functions holds CallEntries.
+#pragma once
+
+#include "runtime/instance/memory.h"
+
+struct wm_table {
+    wm_store *store;
+    TableContext *context; // what code reads: in the defining instance, or the next member
+    TableContext own_context;
+    uint64_t capacity;
+    bool holds_functions;
+    wm_extern_type type;
+    wm_table *next_traced;
+};
+
+// Its elements are null. `context` may be null.
+wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
+                    wm_table **table);
+// Empties a table that nothing will use again.
+void table_release(wm_table *table);
+
+// The earlier length, or GROWTH_FAILED.
+uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference);
+
+// The index is in bounds.
+uint64_t table_get(const wm_table *table, uint64_t index);
+void table_set(wm_table *table, uint64_t index, uint64_t reference);
+
+// Each gives false, and changes nothing, if a range is out of bounds.
+bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference);
+bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
+                uint64_t count);

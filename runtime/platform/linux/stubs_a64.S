@@ -1,0 +1,380 @@
+// The stubs of stubs.h for an AArch64 host. wasm/abi/abi.h has the guest's convention.
+//
+// Every register that the guest expects to survive a call also survives a call to C, so the stubs
+// save only the instance. While they are on the host's stack, its register holds the Call.
+#ifdef __aarch64__
+
+#include "runtime/platform/stub_layout.h"
+#include "runtime/platform/linux/stub_macros.inc"
+
+#define HOST_FRAME_SIZE 160
+#define DWARF_X28 28
+#define DWARF_X30 30
+#define DWARF_SP 31
+
+.macro PUSH_STUB_FRAME
+    stp x28, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x28, -16
+    .cfi_offset x30, -8
+.endm
+
+// These three apply ldp or stp. The first two take the address of a Transfer's overflow buffer.
+.macro RESULTS move, overflow
+    \move x0, x1, [\overflow, TRANSFER_INTEGERS]
+    \move x2, x3, [\overflow, TRANSFER_INTEGERS + 16]
+    \move q0, q1, [\overflow, TRANSFER_VECTORS]
+    \move q2, q3, [\overflow, TRANSFER_VECTORS + 32]
+.endm
+
+.macro ARGUMENTS move, overflow
+    RESULTS \move, \overflow
+    \move x4, x5, [\overflow, TRANSFER_INTEGERS + 32]
+    \move x6, x7, [\overflow, TRANSFER_INTEGERS + 48]
+    \move q4, q5, [\overflow, TRANSFER_VECTORS + 64]
+    \move q6, q7, [\overflow, TRANSFER_VECTORS + 96]
+.endm
+
+.macro HOST_REGISTERS move
+    \move x29, x30, [sp]
+    \move x19, x20, [sp, 16]
+    \move x21, x22, [sp, 32]
+    \move x23, x24, [sp, 48]
+    \move x25, x26, [sp, 64]
+    \move x27, x28, [sp, 80]
+    \move d8, d9, [sp, 96]
+    \move d10, d11, [sp, 112]
+    \move d12, d13, [sp, 128]
+    \move d14, d15, [sp, 144]
+.endm
+
+// Tells an unwinder that stub_enter's frame starts this far above the stack pointer.
+.macro HOST_FRAME_AT offset
+    .cfi_def_cfa sp, \offset + HOST_FRAME_SIZE
+    .set .Lplace, -HOST_FRAME_SIZE
+    .irp register, x29, x30, x19, x20, x21, x22, x23, x24, x25, x26, x27, x28, \
+        d8, d9, d10, d11, d12, d13, d14, d15
+        .cfi_offset \register, .Lplace
+        .set .Lplace, .Lplace + 8
+    .endr
+.endm
+
+// Makes the stack pointer the exit frame of the Call in x28, and moves to the host's stack.
+.macro LEAVE_GUEST_STACK
+    mov x17, sp
+    str x17, [x28, CALL_EXIT_FRAME]
+    ldr x17, [x28, CALL_HOST_STACK_POINTER]
+    mov sp, x17
+.endm
+
+.macro TO_HOST
+    PUSH_STUB_FRAME
+    ldr x28, [x28, INSTANCE_STORE]
+    ldr x28, [x28, STORE_CALL]
+    LEAVE_GUEST_STACK
+    STUB_FRAME_AT DWARF_X28, CALL_EXIT_FRAME
+.endm
+
+// Moves to the guest's stack. The interrupting signal does nothing to a
+// call that has an exit frame, so the store's flags must be read after that frame is cleared. Only
+// an acquiring load is ordered after the store that published this thread's id.
+.macro TO_GUEST interrupted=.Linterrupted, returns=1
+    ldr x17, [x28, CALL_EXIT_FRAME]
+    mov sp, x17
+    .if \returns
+        .cfi_def_cfa sp, 16
+    .endif
+    str xzr, [x28, CALL_EXIT_FRAME]
+    ldr x9, [x28, CALL_STORE]
+    add x17, x9, STORE_INTERRUPTIONS
+    ldarb w17, [x17]
+    cbnz w17, \interrupted
+.endm
+
+// Applies ARGUMENTS or RESULTS to the Transfer of the Call.
+.macro TRANSFER values, move
+    ldr x17, [x28, CALL_STORE]
+    ldr x17, [x17, STORE_OVERFLOW]
+    \values \move, x17
+.endm
+
+// Calls what may not return. The stub has taken `size` bytes of the host's stack, and the lowest
+// eight hold the address of its StubFrame.
+.macro CALL_HOST size, instruction:vararg
+END
+    .cfi_startproc
+    HOST_FRAME_AT \size
+.Lcall_start\@:
+    \instruction
+.Lcall_end\@:
+END
+    DEBUGGER_SEES_GUEST .Lcall_start\@, .Lcall_end\@, DWARF_SP, DWARF_X28, DWARF_X30
+    .cfi_startproc
+    STUB_FRAME_AT DWARF_SP, 0
+    .cfi_offset x28, -16
+    .cfi_offset x30, -8
+.endm
+
+// Gives back those bytes, and acts on the HostResult in x0 and x1.
+.macro AFTER_HOST size
+    add sp, sp, \size
+    STUB_FRAME_AT DWARF_X28, CALL_EXIT_FRAME
+    cbnz w1, .Lhost_stop
+.endm
+
+.macro FIND_CALLEE
+    ldr x16, [x28, INSTANCE_CALLEE]
+    ldr x16, [x16, ENTRY_FUNCTION]
+.endm
+
+.macro POP_STUB_FRAME
+    ldp x28, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x28
+    .cfi_restore x30
+    ldr x27, [x28, INSTANCE_PINNED_BASE]
+.endm
+
+.macro RETURN_TO_GUEST
+    TO_GUEST
+    POP_STUB_FRAME
+    ret
+.endm
+
+    .text
+    .p2align 2
+    LABEL stubs_start
+// gdb ends a backtrace where the stack seems to grow the wrong way, unless that is in a function of
+// this name. So the stubs, which change stacks, are all one function to it.
+    .type __morestack, %function
+__morestack:
+
+BEGIN stub_call_on_stack
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    mov sp, x2
+    blr x1
+    mov sp, x29
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa sp, 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+END
+
+BEGIN stub_enter
+    sub sp, sp, HOST_FRAME_SIZE
+    .cfi_def_cfa_offset HOST_FRAME_SIZE
+    HOST_REGISTERS stp
+    HOST_FRAME_AT 0
+    mov x29, sp // only for a debugger
+    .cfi_def_cfa_register x29
+    str x29, [x0, CALL_HOST_STACK_POINTER]
+    mov x28, x0
+    mov x16, x2
+    TO_GUEST .Linterrupted_at_entry, 0
+    mov x19, x28
+    mov x20, x3
+    mov x28, x1
+    ldr x27, [x28, INSTANCE_PINNED_BASE]
+    ARGUMENTS ldp, x20
+    blr x16
+    LABEL stub_entry_return
+    RESULTS stp, x20
+    mov x28, x19
+    mov w1, 0
+    // The Call is in x28, and a HostResult in x0 and x1.
+.Lleave_guest:
+    LEAVE_GUEST_STACK
+.Lreturn_to_host:
+    .cfi_remember_state
+    .cfi_def_cfa_register sp
+    HOST_REGISTERS ldp
+    add sp, sp, HOST_FRAME_SIZE
+    .cfi_def_cfa_offset 0
+    ret
+    .cfi_restore_state
+.Linterrupted_at_entry:
+    mov w1, STOP_INTERRUPTED
+    b .Lleave_guest
+    .cfi_def_cfa_register sp
+    LABEL stub_leave
+    mov w1, STOP_BY_SIGNAL
+    b .Lreturn_to_host
+
+    // Nothing of a dropped call is left but the frame of stub_enter, where the stack pointer is.
+.Lhost_stop:
+    cmp w1, STOP_BY_DROP
+    b.eq .Lreturn_to_host
+    // The Call is in x28, the stack is the host's, and a HostResult is in x0 and x1.
+.Lstop:
+    mov w2, w1
+    mov x1, x0
+    mov x0, x28
+    bl unwind_guest
+    mov w1, STOP_BY_ERROR
+    cbnz x0, .Lreturn_to_host
+    .cfi_undefined x30
+    RETURN_TO_GUEST
+    // The Call is in x28, and the stack pointer is at the exit frame.
+.Linterrupted:
+    LEAVE_GUEST_STACK
+    mov w1, STOP_INTERRUPTED
+    b .Lstop
+END
+
+// x9 to x11 carry no argument, and do not survive a call.
+BEGIN stub_foreign_call
+    ldr x16, [x28, INSTANCE_CALLEE]
+    ldr w9, [x16, ENTRY_KEY]
+    ldr w10, [x28, INSTANCE_EXPECTED_KEY]
+    cmp w9, w10
+    b.ne .Lother_type
+    // A loop of such calls spends most of its time here, where no signal can stop it.
+    LABEL stub_import_call
+    ldr x9, [x28, INSTANCE_STORE]
+    ldrb w9, [x9, STORE_INTERRUPTIONS]
+    cbnz w9, .Lnot_called
+    FIND_CALLEE
+    ldr x9, [x16, FUNCTION_INSTANCE]
+    ldr x17, [x16, ENTRY_CODE]
+    cbnz x9, .Lswitch
+    br x17
+
+.Lswitch:
+    ldr x27, [x9, INSTANCE_PINNED_BASE]
+    adr x10, stub_switch_return
+    cmp x10, x30
+    b.eq .Lreuse_frame
+    PUSH_STUB_FRAME
+    mov x28, x9
+    blr x17
+    LABEL stub_switch_return
+    POP_STUB_FRAME
+    ret
+.Lreuse_frame:
+    mov x28, x9
+    br x17
+
+    // Looks for the expected id among the ancestors of the function's type.
+.Lother_type:
+    cbz w9, .Lnull_entry
+    FIND_CALLEE
+    ldr x9, [x16, FUNCTION_TYPE]
+    ldrb w11, [x9, TYPE_DEPTH]
+    add x9, x9, TYPE_ANCESTORS
+1:  cbz w11, .Ltype_mismatch
+    sub w11, w11, 1
+    ldr x17, [x9, x11, lsl 3]
+    ldr w17, [x17, TYPE_ID]
+    cmp w17, w10
+    b.ne 1b
+    b stub_import_call
+.Ltype_mismatch:
+    mov w1, STOP_TYPE_MISMATCH
+    b .Ltrap
+.Lnot_called:
+    mov w1, STOP_INTERRUPTED
+    b .Ltrap
+.Lnull_entry:
+    mov w1, STOP_UNINITIALIZED_ELEMENT
+.Ltrap:
+    TO_HOST
+    b .Lstop
+END
+
+// The helper's number gives way to the instance, and the other arguments are already in place.
+BEGIN stub_helper_call
+    adrp x16, helper_functions
+    add x16, x16, :lo12:helper_functions
+    ldr x16, [x16, x0, lsl 3]
+    mov x0, x28
+    TO_HOST
+    blr x16
+    cbnz w1, .Lstop
+    RETURN_TO_GUEST
+END
+
+BEGIN stub_host_call
+    FIND_CALLEE
+    TO_HOST
+    TRANSFER ARGUMENTS, stp
+    ldr x17, [x28, CALL_EXIT_FRAME]
+    str x17, [sp, -16]!
+    mov x0, x16
+    mov x1, x28
+    CALL_HOST 16, bl call_host_from_guest
+    AFTER_HOST 16
+    TRANSFER RESULTS, ldp
+    RETURN_TO_GUEST
+END
+
+// Before the host function, this does what call_release_thread does.
+.macro RAW_HOST_CALL name, result, kept
+BEGIN \name
+    FIND_CALLEE
+    TO_HOST
+    sub sp, sp, RAW_FRAME_SIZE
+    .irp index, 0, 1, 2, 3, 4, 5
+        str x\index, [sp, RAW_SLOTS + \index * 16]
+    .endr
+    ldr x9, [x28, CALL_EXIT_FRAME]
+    str x9, [sp]
+    ldr x9, [x9]
+    ldr x10, [x28, CALL_SERIAL]
+    add x0, sp, RAW_CALLER
+    str x16, [x0, CALLER_FUNCTION]
+    str x9, [x0, CALLER_INSTANCE]
+    str x10, [x0, CALLER_SERIAL]
+    adrp x9, :gottprel:thread_state
+    ldr x9, [x9, :gottprel_lo12:thread_state]
+    mrs x10, tpidr_el0
+    add x9, x9, x10
+    str xzr, [x9, THREAD_RUNNING]
+    ldr x9, [x28, CALL_HOST_FLOAT_MODE]
+    cbz x9, 1f
+    msr fpcr, x9
+    str xzr, [x28, CALL_HOST_FLOAT_MODE]
+1:  ldr x1, [x16, FUNCTION_DATA]
+    add x2, sp, RAW_SLOTS
+    ldr x17, [x16, FUNCTION_RAW_CALLBACK]
+    CALL_HOST RAW_FRAME_SIZE, blr x17
+    mov x1, x0
+    add x0, sp, RAW_CALLER
+    bl call_resume
+    ldr \kept, [sp, RAW_SLOTS]
+    AFTER_HOST RAW_FRAME_SIZE
+    mov \result, \kept
+    RETURN_TO_GUEST
+END
+.endm
+
+RAW_HOST_CALL stub_host_call_32, w0, w2
+RAW_HOST_CALL stub_host_call_64, x0, x2
+
+BEGIN stub_first_call
+    TO_HOST
+    TRANSFER ARGUMENTS, stp
+    mov x0, x28
+    mov w1, w16
+    bl call_demand_function
+    cbnz w1, .Lstop
+    // Another core may have written the code, so this one must discard what it has fetched.
+    isb
+    mov x16, x0
+    TRANSFER ARGUMENTS, ldp
+    TO_GUEST
+    POP_STUB_FRAME
+    br x16
+END
+
+    LABEL stubs_end
+    .size __morestack, . - __morestack
+
+#endif
+
+    .section .note.GNU-stack, "", %progbits

@@ -1,0 +1,496 @@
+// The stubs of stubs.h for an x86-64 host. wasm/abi/abi.h has the guest's convention.
+//
+// Every register that the guest expects to survive a call also survives a call to C, so the stubs
+// save only the instance. While they are on the host's stack, its register holds the Call.
+#ifdef __x86_64__
+
+#include "runtime/platform/stub_layout.h"
+#include "runtime/platform/linux/stub_macros.inc"
+
+#define SYSCALL_ARCH_PRCTL 158
+#define ARCH_SET_GS 0x1001
+#define DEFAULT_MXCSR 0x1f80
+#define MXCSR_STATUS_BITS 0x3f
+#define DWARF_RSP 7
+#define DWARF_R15 15
+#define DWARF_RIP 16
+#define HOST_FRAME_SIZE 64 // of stub_enter, with its return address
+
+    .intel_syntax noprefix
+
+.macro TRACKED_PUSH register
+    push \register
+    .cfi_adjust_cfa_offset 8
+.endm
+
+.macro TRACKED_POP register
+    pop \register
+    .cfi_adjust_cfa_offset -8
+.endm
+
+// Applies `move` to each integer argument register and its place, `step` bytes apart.
+.macro EACH_INTEGER_ARGUMENT move, place, step
+    .set .Lindex, 0
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10
+        \move mov, \register, \place + .Lindex * \step
+        .set .Lindex, .Lindex + 1
+    .endr
+.endm
+
+.macro LOAD instruction, register, place:vararg
+    \instruction \register, [\place]
+.endm
+
+.macro SAVE instruction, register, place:vararg
+    \instruction [\place], \register
+.endm
+
+// These two apply `move` to the registers of a call, and their places in a Transfer.
+.macro ARGUMENTS move, overflow
+    EACH_INTEGER_ARGUMENT \move, \overflow+TRANSFER_INTEGERS, 8
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
+        \move vmovups, xmm\index, \overflow + TRANSFER_VECTORS + \index * 16
+    .endr
+.endm
+
+.macro RESULTS move, overflow
+    \move mov, rax, \overflow + TRANSFER_INTEGERS
+    \move mov, rdx, \overflow + TRANSFER_INTEGERS + 8
+    \move mov, rcx, \overflow + TRANSFER_INTEGERS + 16
+    \move mov, rsi, \overflow + TRANSFER_INTEGERS + 24
+    .irp index, 0, 1, 2, 3
+        \move vmovups, xmm\index, \overflow + TRANSFER_VECTORS + \index * 16
+    .endr
+.endm
+
+// Tells an unwinder that stub_enter's frame starts this far above the stack pointer.
+.macro HOST_FRAME_AT offset
+    .cfi_def_cfa rsp, \offset + HOST_FRAME_SIZE
+    .set .Lplace, -16
+    .irp register, rbp, rbx, r12, r13, r14, r15
+        .cfi_offset \register, .Lplace
+        .set .Lplace, .Lplace - 8
+    .endr
+.endm
+
+// Completes a StubFrame below the return address, and moves to the host's stack.
+.macro TO_HOST
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    mov r15, [r15 + INSTANCE_STORE]
+    mov r15, [r15 + STORE_CALL]
+    mov [r15 + CALL_EXIT_FRAME], rsp
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    mov rsp, [r15 + CALL_HOST_STACK_POINTER]
+.endm
+
+// Moves to the guest's stack. The interrupting signal does nothing to a call that has an exit
+// frame, so the store's flags must be read after that frame is cleared.
+.macro TO_GUEST
+    mov rsp, [r15 + CALL_EXIT_FRAME]
+    .cfi_def_cfa rsp, 16
+    mov qword ptr [r15 + CALL_EXIT_FRAME], 0
+    mov r15, [r15 + CALL_STORE]
+    cmp byte ptr [r15 + STORE_INTERRUPTIONS], 0
+    jne .Linterrupted
+.endm
+
+.macro RETURN_TO_GUEST
+    TO_GUEST
+    TRACKED_POP r15
+    .cfi_restore r15
+    ret
+.endm
+
+.macro FIND_CALLEE
+    mov r11, [r15 + INSTANCE_CALLEE]
+    mov r11, [r11 + ENTRY_FUNCTION]
+.endm
+
+// Applies ARGUMENTS or RESULTS to the Transfer of the Call. Changes r11.
+.macro TRANSFER values, move
+    mov r11, [r15 + CALL_STORE]
+    mov r11, [r11 + STORE_OVERFLOW]
+    \values \move, r11
+.endm
+
+// Makes r15 the instance in r8, and gives gs its base. Changes only rdi and r8.
+.macro SWITCH_INSTANCE
+    xchg r15, r8
+    mov rdi, [r15 + INSTANCE_PINNED_BASE]
+    cmp rdi, [r8 + INSTANCE_PINNED_BASE]
+    je 1f
+    call stub_set_base
+1:
+.endm
+
+// Sets the flags for "equal" where float_arithmetic_is_default gives true.
+.macro ARITHMETIC_IS_DEFAULT
+    vmovaps xmm0, [rip + float_test_operands]
+    vsubps xmm0, xmm0, [rip + float_test_operands + 16]
+    vroundps xmm0, xmm0, 10
+    vroundps xmm1, [rip + float_test_operands + 32], 12
+    vpcmpeqd xmm0, xmm0, xmm1
+    vmovmskps ecx, xmm0
+    cmp ecx, 0xf
+.endm
+
+// Calls what may not return. The stub has taken `size` bytes of the host's stack, and the lowest
+// eight hold the address of its StubFrame.
+.macro CALL_HOST size, function:vararg
+END
+    .cfi_startproc
+    HOST_FRAME_AT \size
+.Lcall_start\@:
+    call \function
+.Lcall_end\@:
+END
+    DEBUGGER_SEES_GUEST .Lcall_start\@, .Lcall_end\@, DWARF_RSP, DWARF_R15, DWARF_RIP
+    .cfi_startproc
+    STUB_FRAME_AT DWARF_RSP, 0
+    .cfi_offset r15, -16
+.endm
+
+    .text
+    LABEL stubs_start
+// gdb ends a backtrace where the stack seems to grow the wrong way, unless that is in a function of
+// this name. So the stubs, which change stacks, are all one function to it.
+    .type __morestack, @function
+__morestack:
+
+// Takes the base in rdi. Changes only rdi and r8.
+BEGIN stub_set_base
+    test rdi, rdi
+    jz 2f
+    mov r8, [rip + thread_state@gottpoff]
+    cmp byte ptr fs:[r8 + THREAD_INSPECTION], 0 // INSPECTION_NONE
+    je 1f
+    rdgsbase r8
+    cmp r8, rdi
+    je 2f
+    wrgsbase rdi
+    ret
+1:  .irp register, rax, rcx, rsi, r11
+        TRACKED_PUSH \register
+    .endr
+    mov rsi, rdi
+    mov edi, ARCH_SET_GS
+    mov eax, SYSCALL_ARCH_PRCTL
+    syscall
+    .irp register, r11, rsi, rcx, rax
+        TRACKED_POP \register
+    .endr
+2:  ret
+END
+
+BEGIN stub_call_on_stack
+    TRACKED_PUSH rbp
+    .cfi_rel_offset rbp, 0
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+    mov rsp, rdx
+    call rsi
+    leave
+    .cfi_def_cfa rsp, 8
+    ret
+END
+
+BEGIN stub_enter
+    .irp register, rbp, rbx, r12, r13, r14, r15
+        TRACKED_PUSH \register
+        .cfi_rel_offset \register, 0
+    .endr
+    TRACKED_PUSH rdi // aligns the stack
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+    mov [rdi + CALL_HOST_STACK_POINTER], rsp
+    mov r12, rdi
+    mov r15, rsi
+    mov r11, rdx
+    mov rbx, rcx
+    mov rsp, rdi
+    mov qword ptr [rdi + CALL_EXIT_FRAME], 0
+    mov rax, [rsi + INSTANCE_STORE]
+    cmp byte ptr [rax + STORE_INTERRUPTIONS], 0
+    jne .Linterrupted_at_entry
+    ARGUMENTS LOAD, rbx
+    call r11
+    LABEL stub_entry_return
+    RESULTS SAVE, rbx
+    xor edx, edx
+.Lleave_guest:
+    mov [r12 + CALL_EXIT_FRAME], rsp
+    mov rsp, rbp
+    // The stack pointer is the Call's, and a HostResult is in rax and rdx.
+.Lreturn_to_host:
+    .cfi_remember_state
+    .cfi_def_cfa_register rsp
+    .irp register, rdi, r15, r14, r13, r12, rbx, rbp
+        TRACKED_POP \register
+    .endr
+    ret
+    .cfi_restore_state
+.Linterrupted_at_entry:
+    mov edx, STOP_INTERRUPTED
+    jmp .Lleave_guest
+    HOST_FRAME_AT 0
+    LABEL stub_leave
+    mov edx, STOP_BY_SIGNAL
+    jmp .Lreturn_to_host
+
+    // Nothing of a dropped call is left but the frame of stub_enter, where the stack pointer is.
+.Lhost_stop:
+    cmp edx, STOP_BY_DROP
+    je .Lreturn_to_host
+    // The Call is in r15, the stack is the host's, and a HostResult is in rax and rdx.
+.Lstop:
+    mov rdi, r15
+    mov rsi, rax
+    call unwind_guest
+    mov edx, STOP_BY_ERROR
+    test rax, rax
+    jnz .Lreturn_to_host
+    .cfi_undefined rip
+    RETURN_TO_GUEST
+    // The store is in r15, and the stack pointer is at the exit frame.
+.Linterrupted:
+    mov r15, [r15 + STORE_CALL]
+    mov [r15 + CALL_EXIT_FRAME], rsp
+    mov rsp, [r15 + CALL_HOST_STACK_POINTER]
+    mov edx, STOP_INTERRUPTED
+    jmp .Lstop
+END
+
+BEGIN stub_foreign_call
+    mov r11, [r15 + INSTANCE_CALLEE]
+    mov r11d, [r11 + ENTRY_KEY]
+    cmp r11d, [r15 + INSTANCE_EXPECTED_KEY]
+    jne .Lother_type
+    // A loop of such calls spends nearly all of its time here, where no signal can stop it.
+    LABEL stub_import_call
+    mov r11, [r15 + INSTANCE_STORE]
+    cmp byte ptr [r11 + STORE_INTERRUPTIONS], 0
+    jne .Lnot_called
+    FIND_CALLEE
+    cmp qword ptr [r11 + FUNCTION_INSTANCE], 0
+    jne .Lswitch
+    jmp [r11 + ENTRY_CODE]
+
+.Lswitch:
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    TRACKED_PUSH rdi
+    TRACKED_PUSH r8
+    mov r8, [r11 + FUNCTION_INSTANCE]
+    SWITCH_INSTANCE
+    lea rdi, [rip + stub_switch_return]
+    cmp rdi, [rsp + 24]
+    TRACKED_POP r8
+    TRACKED_POP rdi
+    je .Lreuse_frame
+    call [r11 + ENTRY_CODE]
+    LABEL stub_switch_return
+    TRACKED_POP r8
+    .cfi_register r15, r8
+    SWITCH_INSTANCE
+    ret
+.Lreuse_frame:
+    .cfi_restore r15
+    .cfi_adjust_cfa_offset 8
+    add rsp, 8
+    .cfi_adjust_cfa_offset -8
+    jmp [r11 + ENTRY_CODE]
+
+    // Looks for the expected id among the ancestors of the function's type.
+.Lother_type:
+    test r11d, r11d
+    jz .Lnull_entry
+    TRACKED_PUSH rax
+    TRACKED_PUSH rcx
+    FIND_CALLEE
+    mov r11, [r11 + FUNCTION_TYPE]
+    movzx ecx, byte ptr [r11 + TYPE_DEPTH]
+1:  sub ecx, 1
+    jb 2f
+    mov rax, [r11 + TYPE_ANCESTORS + rcx * 8]
+    mov eax, [rax + TYPE_ID]
+    cmp eax, [r15 + INSTANCE_EXPECTED_KEY]
+    jne 1b
+2:  TRACKED_POP rcx
+    TRACKED_POP rax
+    je stub_import_call
+    mov edx, STOP_TYPE_MISMATCH
+    jmp .Ltrap
+.Lnot_called:
+    mov edx, STOP_INTERRUPTED
+    jmp .Ltrap
+.Lnull_entry:
+    mov edx, STOP_UNINITIALIZED_ELEMENT
+.Ltrap:
+    TO_HOST
+    jmp .Lstop
+END
+
+// The helper's number gives way to the instance, and the other arguments are already in place.
+BEGIN stub_helper_call
+    lea r11, [rip + helper_functions]
+    mov r11, [r11 + rdi * 8]
+    mov rdi, r15
+    TO_HOST
+    call r11
+    test edx, edx
+    jnz .Lstop
+    RETURN_TO_GUEST
+END
+
+BEGIN stub_host_call
+    FIND_CALLEE
+    TO_HOST
+    push r11
+    TRANSFER ARGUMENTS, SAVE
+    pop rdi
+    .rept 2
+        push qword ptr [r15 + CALL_EXIT_FRAME]
+    .endr
+    mov rsi, r15
+    CALL_HOST 16, call_host_from_guest
+    add rsp, 16
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    test edx, edx
+    jnz .Lhost_stop
+    TRANSFER RESULTS, LOAD
+    RETURN_TO_GUEST
+END
+
+// This does what call_release_thread does, and what call_resume does if the host function has
+// changed nothing. Leaving those to C would make such a call take half as long again.
+//
+// Each half loads what it needs before it stores. Where speculative store bypass is disabled, as in
+// many virtual machines, a load waits for the addresses of all stores before it.
+.macro RAW_HOST_CALL name, result
+BEGIN \name
+    FIND_CALLEE
+    mov rax, [r15 + INSTANCE_STORE]
+    mov rax, [rax + STORE_CALL]
+    mov r10, [rip + thread_state@gottpoff]
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    mov qword ptr fs:[r10 + THREAD_RUNNING], 0
+    mov r10, rsp
+    .cfi_def_cfa_register r10
+    mov [rax + CALL_EXIT_FRAME], rsp
+    mov rsp, [rax + CALL_HOST_STACK_POINTER]
+    sub rsp, RAW_FRAME_SIZE
+    .set .Lplace, RAW_SLOTS
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+        mov [rsp + .Lplace], \register
+        .set .Lplace, .Lplace + 16
+    .endr
+    mov rcx, [rax + CALL_SERIAL]
+    mov [rsp], r10
+    mov [rsp + RAW_CALLER + CALLER_FUNCTION], r11
+    mov [rsp + RAW_CALLER + CALLER_INSTANCE], r15
+    mov [rsp + RAW_CALLER + CALLER_SERIAL], rcx
+    cmp dword ptr [rax + CALL_HOST_FLOAT_MODE], DEFAULT_MXCSR
+    jne .Lrestore_mode\@
+.Lcall\@:
+    lea rdi, [rsp + RAW_CALLER]
+    mov rsi, [r11 + FUNCTION_DATA]
+    lea rdx, [rsp + RAW_SLOTS]
+    CALL_HOST RAW_FRAME_SIZE, [r11 + FUNCTION_RAW_CALLBACK]
+
+    test rax, rax
+    jnz .Lresume\@
+    mov rsi, [r15 + INSTANCE_STORE]
+    mov rdi, [rsi + STORE_CALL]
+    mov r8, [rip + thread_state@gottpoff]
+    mov ecx, fs:[r8 + THREAD_ID]
+    or rcx, [rsp + RAW_CALLER + CALLER_SERIAL]
+    cmp rcx, [rsi + STORE_TICKET]
+    jne .Lresume\@
+    mov rdx, [rsp]
+    mov fs:[r8 + THREAD_RUNNING], rdi
+    cmp byte ptr fs:[r8 + THREAD_INSPECTION], INSPECT_BY_READING
+    jbe .Lread_mode\@
+    ARITHMETIC_IS_DEFAULT
+    jne .Lresume\@
+.Lcheck_base\@:
+    rdgsbase rcx
+    cmp rcx, [r15 + INSTANCE_PINNED_BASE]
+    jne .Lother_base\@
+.Lreturn\@:
+    mov \result, [rsp + RAW_SLOTS]
+    .cfi_remember_state
+    mov rsp, rdx
+    .cfi_def_cfa rsp, 16
+    mov qword ptr [rdi + CALL_EXIT_FRAME], 0
+    cmp byte ptr [rsi + STORE_INTERRUPTIONS], 0
+    jne .Linterrupted_in\@
+    add rsp, 8
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_def_cfa_offset 16
+.Linterrupted_in\@:
+    mov r15, rsi
+    jmp .Linterrupted
+    .cfi_restore_state
+
+.Lrestore_mode\@:
+    vldmxcsr [rax + CALL_HOST_FLOAT_MODE]
+    mov dword ptr [rax + CALL_HOST_FLOAT_MODE], DEFAULT_MXCSR
+    jmp .Lcall\@
+.Lread_mode\@:
+    jb .Lresume\@
+    vstmxcsr [rsp - 4]
+    mov ecx, [rsp - 4]
+    and ecx, ~MXCSR_STATUS_BITS
+    cmp ecx, DEFAULT_MXCSR
+    je .Lcheck_base\@
+    jmp .Lresume\@
+.Lother_base\@:
+    cmp qword ptr [r15 + INSTANCE_PINNED_BASE], 0
+    je .Lreturn\@
+.Lresume\@:
+    lea rdi, [rsp + RAW_CALLER]
+    mov rsi, rax
+    call call_resume
+    mov r15, [r15 + INSTANCE_STORE]
+    mov r15, [r15 + STORE_CALL]
+    mov rcx, [rsp + RAW_SLOTS]
+    add rsp, RAW_FRAME_SIZE
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    test edx, edx
+    jnz .Lhost_stop
+    mov rax, rcx
+    mov \result, \result
+    RETURN_TO_GUEST
+END
+.endm
+
+RAW_HOST_CALL stub_host_call_32, eax
+RAW_HOST_CALL stub_host_call_64, rax
+
+BEGIN stub_first_call
+    TO_HOST
+    push r11
+    TRANSFER ARGUMENTS, SAVE
+    pop rsi
+    mov rdi, r15
+    call call_demand_function
+    test edx, edx
+    jnz .Lstop
+    push rax
+    TRANSFER ARGUMENTS, LOAD
+    pop r11
+    TO_GUEST
+    TRACKED_POP r15
+    .cfi_restore r15
+    jmp r11
+END
+
+    LABEL stubs_end
+    .size __morestack, . - __morestack
+
+#endif
+
+    .section .note.GNU-stack, "", %progbits

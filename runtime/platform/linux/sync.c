@@ -1,0 +1,96 @@
+// POSIX threads and futexes. In glibc and musl every static initializer is all zeros.
+#include "runtime/platform/sync.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    NANOSECONDS = 1000000000
+};
+
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(Lock) &&
+                   sizeof(pthread_cond_t) <= sizeof(ConditionVariable) &&
+                   sizeof(pthread_once_t) <= sizeof(Once),
+               "sync.h leaves too little room");
+
+void lock_acquire(Lock *lock) {
+    pthread_mutex_lock((pthread_mutex_t *)lock);
+}
+
+void lock_release(Lock *lock) {
+    pthread_mutex_unlock((pthread_mutex_t *)lock);
+}
+
+void condition_wait(ConditionVariable *condition, Lock *lock) {
+    pthread_cond_wait((pthread_cond_t *)condition, (pthread_mutex_t *)lock);
+}
+
+bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned seconds) {
+    struct timespec deadline = {0};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    return pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock,
+                                  &deadline) != ETIMEDOUT;
+}
+
+void condition_wake_all(ConditionVariable *condition) {
+    pthread_cond_broadcast((pthread_cond_t *)condition);
+}
+
+void run_once(Once *once, void (*function)(void)) {
+    pthread_once((pthread_once_t *)once, function);
+}
+
+uint64_t monotonic_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
+bool thread_sleep(atomic_uint *word, uint64_t deadline) {
+    struct timespec time = {(time_t)(deadline / NANOSECONDS), (long)(deadline % NANOSECONDS)};
+    long status = syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, 0,
+                          deadline == NO_DEADLINE ? NULL : &time, NULL, FUTEX_BITSET_MATCH_ANY);
+    return status == 0 || errno != ETIMEDOUT;
+}
+
+void thread_wake(atomic_uint *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+bool thread_start(ThreadHandle *thread, void *(*run)(void *context), void *context) {
+    // The new thread inherits the mask. A fault of its own must still reach a handler.
+    sigset_t quiet;
+    sigset_t before;
+    sigfillset(&quiet);
+    sigdelset(&quiet, SIGSEGV);
+    sigdelset(&quiet, SIGBUS);
+    sigdelset(&quiet, SIGPROF);
+    pthread_sigmask(SIG_BLOCK, &quiet, &before);
+    pthread_t native = 0;
+    bool started = pthread_create(&native, NULL, run, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    *thread = (ThreadHandle)native;
+    return started;
+}
+
+void thread_join(ThreadHandle thread) {
+    pthread_join((pthread_t)thread, NULL);
+}
+
+void thread_detach(ThreadHandle thread) {
+    pthread_detach((pthread_t)thread);
+}
+
+int process_id(void) {
+    return getpid();
+}
+
+int thread_id(void) {
+    return (int)syscall(SYS_gettid);
+}

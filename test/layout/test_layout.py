@@ -1,0 +1,93 @@
+"""Holds the sources to the layout in docs/architecture.md, whose table gives the folders' order."""
+
+import re
+import unittest
+from pathlib import Path, PurePosixPath
+
+PROJECT = Path(__file__).resolve().parents[2]
+TOP_FOLDERS = ("wasm", "decode", "lower", "munch", "regalloc", "emit", "runtime")
+SUFFIXES = (".c", ".h", ".S", ".inc", ".def")
+
+ISO_C_HEADERS = {
+    "assert.h", "ctype.h", "errno.h", "float.h", "inttypes.h", "limits.h", "math.h", "setjmp.h",
+    "stdalign.h", "stdarg.h", "stdatomic.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h",
+    "stdlib.h", "string.h",
+}
+KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/", "runtime/cli/")
+# Preview 1 is a client of the public interface, like any host.
+USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/", "runtime/cli/")
+
+ORDER = re.findall(r"^\| `([\w/]+)/` \|", (PROJECT / "docs/architecture.md").read_text(), re.M)
+SOURCES = {str(path.relative_to(PROJECT)): path.read_text()
+           for top in TOP_FOLDERS for path in (PROJECT / top).rglob("*") if path.suffix in SUFFIXES}
+
+
+def folder_of(path):
+    return str(PurePosixPath(path).parent)
+
+
+def includes_from_below(path, text):
+    names = re.findall(r'^#\s*include "(.*/.*)"', text, re.M)
+    return [name for name in names if ORDER.index(folder_of(name)) > ORDER.index(folder_of(path))]
+
+
+def system_headers(path, text):
+    names = re.findall(r"^#\s*include <(.*)>", text, re.M)
+    return [] if path.startswith(KNOW_THE_SYSTEM) else sorted(set(names) - ISO_C_HEADERS)
+
+
+def public_definitions(path, text):
+    names = re.findall(r"^\w[\w *]*[ *]((?:wm|wasm)_\w+)\([^;{]*\) \{", text, re.M)
+    return [] if path.startswith(("runtime/api/", "runtime/include/")) else names
+
+
+def public_calls(path, text):
+    names = re.findall(r"\b(wm_\w+)\(", re.sub(r"//.*", "", text))
+    return [] if path.startswith(USE_PUBLIC_FUNCTIONS) else names
+
+
+def guest_knowledge(path, text):
+    names = re.findall(r'^#\s*include "(.*)"', text, re.M)
+    allowed = ("wasm/support/", "runtime/platform/", "runtime/wasi/host/")
+    is_host = path.startswith("runtime/wasi/host/")
+    return [name for name in names if is_host and not name.startswith(allowed)]
+
+
+class Layout(unittest.TestCase):
+    def check(self, rule, path, breach):
+        """No source breaks the rule, which does find the breach if it is added to that file."""
+        found = {name: rule(name, text) for name, text in SOURCES.items()}
+        self.assertEqual({name: items for name, items in found.items() if items}, {})
+        self.assertTrue(rule(path, SOURCES[path] + breach))
+
+    def test_the_table_lists_each_folder_once(self):
+        self.assertCountEqual(ORDER, {folder_of(path) for path in SOURCES})
+
+    def test_the_top_folders_keep_their_order(self):
+        tops = [TOP_FOLDERS.index(folder.split("/")[0]) for folder in ORDER]
+        self.assertEqual(tops, sorted(tops))
+
+    def test_a_folder_includes_only_from_those_above(self):
+        self.check(includes_from_below, "runtime/gc/heap.c", '#include "runtime/instance/store.h"')
+
+    def test_few_folders_know_the_system(self):
+        self.check(system_headers, "runtime/compile/lazy.c", "#include <pthread.h>")
+
+    def test_public_functions_are_defined_in_api(self):
+        self.check(public_definitions, "runtime/cli/run.c", "wm_error *wm_new(int a,\n int b) {")
+
+    def test_the_core_calls_no_public_function(self):
+        self.check(public_calls, "runtime/execute/call.c", "    wm_error_free(error);")
+
+    def test_the_wasi_host_knows_no_guest(self):
+        self.check(guest_knowledge, "runtime/wasi/host/files.c", '#include "wasmunch.h"')
+
+    def test_the_targets_have_the_same_files(self):
+        for stage in ("munch", "emit"):
+            x64, a64 = (sorted(path.name for path in (PROJECT / stage / target).iterdir())
+                        for target in ("x64", "a64"))
+            self.assertEqual(x64, a64)
+
+
+if __name__ == "__main__":
+    unittest.main()

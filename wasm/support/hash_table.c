@@ -1,0 +1,85 @@
+// The table doubles when it has as many entries as buckets.
+#include "wasm/support/hash_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "wasm/support/hash.h"
+
+enum {
+    FIRST_BUCKET_COUNT = 32
+};
+
+static uint64_t mix(uint64_t value) {
+    unsigned __int128 product = (unsigned __int128)value * HASH_MULTIPLIER;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size) {
+    uint64_t hash = mix(seed + size);
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const uint8_t *)bytes + done, MIN(size - done, sizeof word));
+        hash = mix(hash ^ word);
+    }
+    return hash;
+}
+
+static HashEntry **bucket_of(const HashTable *table, uint64_t hash) {
+    return &table->buckets[hash & (table->bucket_count - 1)];
+}
+
+HashEntry *hash_table_chain(const HashTable *table, uint64_t hash) {
+    return table->count == 0 ? NULL : *bucket_of(table, hash);
+}
+
+static void link_entry(HashTable *table, HashEntry *entry) {
+    HashEntry **bucket = bucket_of(table, entry->hash);
+    entry->next = *bucket;
+    *bucket = entry;
+    table->count++;
+}
+
+static bool grow(HashTable *table) {
+    HashTable grown = {.bucket_count = MAX(FIRST_BUCKET_COUNT, 2 * table->bucket_count)};
+    grown.buckets = calloc(grown.bucket_count, sizeof *grown.buckets);
+    if (grown.buckets == NULL) {
+        return false;
+    }
+    for (size_t index = 0; index < table->bucket_count; index++) {
+        for (HashEntry *entry = table->buckets[index], *next = NULL; entry != NULL; entry = next) {
+            next = entry->next;
+            link_entry(&grown, entry);
+        }
+    }
+    free(table->buckets);
+    *table = grown;
+    return true;
+}
+
+bool hash_table_add(HashTable *table, HashEntry *entry) {
+    if (table->count == table->bucket_count && !grow(table)) {
+        return false;
+    }
+    link_entry(table, entry);
+    return true;
+}
+
+void hash_table_remove(HashTable *table, HashEntry *entry) {
+    HashEntry **link = bucket_of(table, entry->hash);
+    while (*link != entry) {
+        link = &(*link)->next;
+    }
+    *link = entry->next;
+    table->count--;
+}
+
+void hash_table_free(HashTable *table, void (*free_entry)(HashEntry *entry)) {
+    for (size_t index = 0; free_entry != NULL && index < table->bucket_count; index++) {
+        for (HashEntry *entry = table->buckets[index], *next = NULL; entry != NULL; entry = next) {
+            next = entry->next;
+            free_entry(entry);
+        }
+    }
+    free(table->buckets);
+}
