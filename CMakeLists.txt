@@ -15,6 +15,8 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(CheckCSourceCompiles)
+include(CheckLinkerFlag)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_path(CAPSTONE_INCLUDE_DIR capstone/capstone.h)
@@ -79,6 +81,10 @@ set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX
     "/api/standard/|/decode/dwarf/|(print|report|source_lines|debug/(entries|frames|units))\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
+# Unwind tables would take a tenth of it, and no exception of a host ever passes the compiler.
+file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
+set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS
+    "$<${is_release}:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
 set_target_properties(wasmunch_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 # The archive is made with ld and objcopy, which need machine code, also in a project that uses LTO.
@@ -105,6 +111,13 @@ add_library(wasmunch_shared SHARED $<TARGET_OBJECTS:wasmunch_objects>)
 target_link_libraries(wasmunch_shared PRIVATE wasmunch_options)
 # The signal handlers stay installed, so their code must outlive a dlclose.
 target_link_options(wasmunch_shared PRIVATE LINKER:--gc-sections LINKER:-z,nodelete)
+# Packed relocations take a fiftieth of the room, where the C library can read them.
+check_c_source_compiles("#include <features.h>
+    _Static_assert(__GLIBC_PREREQ(2, 36), \"\"); int main(void) {}" LIBC_READS_PACKED_RELOCATIONS)
+check_linker_flag(C LINKER:--fatal-warnings,-z,pack-relative-relocs LINKER_PACKS_RELOCATIONS)
+if(LIBC_READS_PACKED_RELOCATIONS AND LINKER_PACKS_RELOCATIONS)
+    target_link_options(wasmunch_shared PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
 # Calls among the public functions are direct.
 target_link_options(wasmunch_shared PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(wasmunch_shared PROPERTIES
