@@ -1,4 +1,5 @@
-// Copies the body of an innermost loop more than once, as peeling, unrolling and versioning do.
+// Copies a region, the blocks of an innermost loop, more than once, as peeling, unrolling and
+// versioning do.
 //
 // A client calls begin_loop_copies where it would jump into the loop, copy_loop_body for each copy,
 // and then end_loop_copies. The back edges of a copy go to `block_copies[header]`, so what the

@@ -5,7 +5,7 @@
 
 enum {
     // Each check that is used again keeps its clamped address in a register.
-    PLACES = 8
+    BUCKETS = 8
 };
 
 // So many bytes from `address` on are in the memory, in the blocks that `block` dominates.
@@ -18,11 +18,11 @@ typedef struct Check {
 } Check;
 
 typedef struct Checks {
-    Check places[PLACES];
+    Check buckets[BUCKETS];
 } Checks;
 
-static Check *place_of(Lowering *lowering, SsaValue address) {
-    return &STATE_OF(lowering, OPTIMIZATION_BOUNDS_ELIMINATION, Checks)->places[address % PLACES];
+static Check *bucket_of(Lowering *lowering, SsaValue address) {
+    return &STATE_OF(lowering, OPTIMIZATION_BOUNDS_ELIMINATION, Checks)->buckets[address % BUCKETS];
 }
 
 SsaValue find_checked_address(Lowering *lowering, uint32_t memory, SsaValue address,
@@ -35,7 +35,7 @@ SsaValue find_checked_address(Lowering *lowering, uint32_t memory, SsaValue addr
         log_applied(lowering, OPTIMIZATION_BOUNDS_ELIMINATION);
         return make_wide(lowering, address);
     }
-    const Check *check = place_of(lowering, address);
+    const Check *check = bucket_of(lowering, address);
     if (check->address == address && check->memory == memory && check->reach >= reach &&
         dominates_here(lowering, check->block)) {
         log_applied(lowering, OPTIMIZATION_BOUNDS_ELIMINATION);
@@ -46,5 +46,5 @@ SsaValue find_checked_address(Lowering *lowering, uint32_t memory, SsaValue addr
 
 void remember_checked_address(Lowering *lowering, uint32_t memory, SsaValue address, uint32_t reach,
                               SsaValue checked) {
-    *place_of(lowering, address) = (Check){address, checked, open_block(lowering), memory, reach};
+    *bucket_of(lowering, address) = (Check){address, checked, open_block(lowering), memory, reach};
 }

@@ -6,24 +6,24 @@
 #include "wasm/support/hash.h"
 
 enum {
-    PLACE_BITS = 5 // a load has one place, where it replaces whatever was there
+    BUCKET_BITS = 5 // a load has one bucket, where it replaces whatever was there
 };
 
 typedef struct NumberedLoad {
-    ImmutableLoad load; // its size is 0 in an empty place
+    ImmutableLoad load; // its size is 0 in an empty bucket
     SsaValue value;
     BlockId block;
     SsaValue time; // the number of instructions when it was made
 } NumberedLoad;
 
 typedef struct NumberedLoads {
-    NumberedLoad places[1 << PLACE_BITS];
+    NumberedLoad buckets[1 << BUCKET_BITS];
     SsaValue calling_loop; // likewise, at the header of the latest loop that makes calls
 } NumberedLoads;
 
-static NumberedLoad *place_of(NumberedLoads *loads, ImmutableLoad load) {
-    return &loads
-                ->places[hash_pair(load.record, (uint32_t)load.access.offset) >> (64 - PLACE_BITS)];
+static NumberedLoad *bucket_of(NumberedLoads *loads, ImmutableLoad load) {
+    return &loads->buckets[hash_pair(load.record, (uint32_t)load.access.offset) >>
+                           (64 - BUCKET_BITS)];
 }
 
 // The earlier load has not trapped, so neither would this one.
@@ -45,7 +45,7 @@ SsaValue find_immutable_load(Lowering *lowering, ImmutableLoad load) {
     if (loads == NULL || !is_enabled(lowering, OPTIMIZATION_IMMUTABLE_LOADS)) {
         return NO_VALUE;
     }
-    const NumberedLoad *earlier = place_of(loads, load);
+    const NumberedLoad *earlier = bucket_of(loads, load);
     bool crosses_call = earlier->time <= MAX(builder_of(lowering)->last_call, loads->calling_loop);
     if (!are_equal(earlier->load, load) || !dominates_here(lowering, earlier->block) ||
         (crosses_call && !is_worth_keeping_across_calls(lowering, load))) {
@@ -57,7 +57,7 @@ SsaValue find_immutable_load(Lowering *lowering, ImmutableLoad load) {
 
 void number_immutable_load(Lowering *lowering, ImmutableLoad load, SsaValue value) {
     NumberedLoads *loads = STATE_OF(lowering, OPTIMIZATION_IMMUTABLE_LOADS, NumberedLoads);
-    *place_of(loads, load) =
+    *bucket_of(loads, load) =
         (NumberedLoad){load, value, open_block(lowering), output_of(lowering)->instructions.count};
 }
 

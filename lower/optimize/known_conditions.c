@@ -1,11 +1,11 @@
 // Remembers which way a condition has gone, so that a second branch or check on it can go.
 //
-// Numbering gives equal conditions one value. Each value has one place in a small table, where it
+// Numbering gives equal conditions one value. Each value has one bucket in a small table, where it
 // replaces whatever was there.
 #include "lower/optimize/optimize.h"
 
 enum {
-    PLACES = 32
+    BUCKETS = 32
 };
 
 typedef struct KnownCondition {
@@ -16,16 +16,16 @@ typedef struct KnownCondition {
 } KnownCondition;
 
 typedef struct KnownConditions {
-    KnownCondition places[PLACES];
+    KnownCondition buckets[BUCKETS];
 } KnownConditions;
 
-static KnownCondition *place_of(Lowering *lowering, SsaValue condition) {
+static KnownCondition *bucket_of(Lowering *lowering, SsaValue condition) {
     KnownConditions *known = STATE_OF(lowering, OPTIMIZATION_KNOWN_CONDITIONS, KnownConditions);
-    return &known->places[condition % PLACES];
+    return &known->buckets[condition % BUCKETS];
 }
 
 void learn_condition(Lowering *lowering, SsaValue condition, bool is_true) {
-    *place_of(lowering, condition) = (KnownCondition){
+    *bucket_of(lowering, condition) = (KnownCondition){
         .condition = condition,
         .block = open_block(lowering),
         .is_known = is_enabled(lowering, OPTIMIZATION_KNOWN_CONDITIONS),
@@ -53,7 +53,7 @@ bool condition_is_known(Lowering *lowering, SsaValue condition, bool *is_true) {
         *is_true = bits != 0;
         return true;
     }
-    const KnownCondition *known = place_of(lowering, condition);
+    const KnownCondition *known = bucket_of(lowering, condition);
     if (known->condition != condition || !known->is_known ||
         !dominates_here(lowering, known->block)) {
         return false;

@@ -114,11 +114,11 @@ typedef struct Terms {
 } Terms;
 
 static void insert_term(Terms *terms, Term term) {
-    unsigned place = terms->count++;
-    for (; place > 0 && terms->items[place - 1].time < term.time; place--) {
-        terms->items[place] = terms->items[place - 1];
+    unsigned index = terms->count++;
+    for (; index > 0 && terms->items[index - 1].time < term.time; index--) {
+        terms->items[index] = terms->items[index - 1];
     }
-    terms->items[place] = term;
+    terms->items[index] = term;
 }
 
 static void add_term(const Lowering *lowering, Terms *terms, SsaValue value) {
