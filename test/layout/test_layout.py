@@ -1,4 +1,5 @@
-"""Holds the sources to the layout in docs/architecture.md, whose table gives the folders' order."""
+"""Holds the sources to the layout in docs/architecture.md, whose table gives the folders' order,
+and the manual to the sources."""
 
 import re
 import unittest
@@ -87,6 +88,34 @@ class Layout(unittest.TestCase):
             x64, a64 = (sorted(path.name for path in (PROJECT / stage / target).iterdir())
                         for target in ("x64", "a64"))
             self.assertEqual(x64, a64)
+
+
+class Manual(unittest.TestCase):
+    pages = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
+
+    def test_the_sources_that_pages_name_exist(self):
+        pattern = rf"`((?:{'|'.join(TOP_FOLDERS)}|test)/[\w/.-]*)`"
+        named = [(page, name) for page in self.pages if page.parent.name != "howto"  # they add files
+                 for name in re.findall(pattern, page.read_text())]
+        self.assertTrue(named)
+        self.assertEqual([(page.name, name) for page, name in named
+                          if not (PROJECT / name).exists()], [])
+
+    def test_links_lead_somewhere(self):
+        links = [(page, link) for page in self.pages
+                 for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
+        self.assertTrue(links)
+        self.assertEqual([(page.name, link) for page, link in links if not leads(page, link)], [])
+
+
+def leads(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+    return anchor in (re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+                      for heading in headings)
 
 
 if __name__ == "__main__":
