@@ -306,6 +306,7 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
         .options = options,
         .layouts = choose_block_layouts(function),
         .alignment = FUNCTION_ALIGNMENT,
+        .constant_labels = hash_map_new(arena),
     };
     Emitter emitter = {
         .encoder = encoder_for(options->target),

@@ -1,35 +1,21 @@
 // The data that follows a function's instructions: constants and jump tables.
 #include "emit/state.h"
-#include "wasm/support/hash.h"
 
 enum {
-    // Sharing looks only at the latest constant with the same hash, so it takes constant time.
-    RECENT_CONSTANT_BITS = 7,
     LARGEST_CONSTANT = sizeof(MachineConstant),
     JUMP_TABLE_ENTRY_SIZE = 4,
 };
 
-static uint32_t hash_constant(MachineConstant constant) {
-    return (uint32_t)(hash_pair(constant.low, constant.high) >> (64 - RECENT_CONSTANT_BITS));
-}
-
 CodeLabel emit_constant(Emitter *emitter, MachineConstant constant, uint32_t size) {
     EmitState *state = emitter->state;
-    Arena *arena = emitter->assembler.arena;
-    if (state->recent_constants == NULL) {
-        state->recent_constants = ARENA_ONES(arena, uint32_t, 1 << RECENT_CONSTANT_BITS);
+    CodeLabel *label =
+        hash_map_at(&state->constant_labels, 0, (Bytes){(const uint8_t *)&constant, size});
+    if (*label == NOT_IN_MAP) {
+        *label = assembler_new_label(&emitter->assembler);
+        VECTOR_PUSH(emitter->assembler.arena, &state->constants,
+                    (PooledConstant){constant, size, *label});
     }
-    uint32_t *recent = &state->recent_constants[hash_constant(constant)];
-    if (*recent < state->constants.count) {
-        const PooledConstant *pooled = &state->constants.items[*recent];
-        if (pooled->size == size && memcmp(&pooled->value, &constant, size) == 0) {
-            return pooled->label;
-        }
-    }
-    CodeLabel label = assembler_new_label(&emitter->assembler);
-    *recent = state->constants.count;
-    VECTOR_PUSH(arena, &state->constants, (PooledConstant){constant, size, label});
-    return label;
+    return *label;
 }
 
 CodeLabel emit_jump_table(Emitter *emitter, SsaList cases) {

@@ -5,6 +5,7 @@
 
 #include "emit/emit.h"
 #include "emit/emitter.h"
+#include "wasm/support/hash_map.h"
 
 typedef struct PendingSite {
     BufferPoint point;
@@ -82,7 +83,7 @@ typedef struct EmitState {
 
     VECTOR(TrapStub) trap_stubs;
     VECTOR(PooledConstant) constants;
-    uint32_t *recent_constants; // by hash: an index into `constants`
+    HashMap constant_labels;
     VECTOR(JumpTable) jump_tables;
 } EmitState;
 

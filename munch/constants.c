@@ -5,14 +5,12 @@
 // The allocator undoes either choice when it is short of registers, by rematerializing the
 // constant.
 #include "munch/muncher.h"
-#include "wasm/support/hash.h"
 
 enum {
     // Loops that a constant may leave. More would gain little and lengthen live ranges.
     MAX_HOISTING_DEPTH = 3,
     // Constants that are built in one place. More would find no registers, and only cost time.
     MOST_HOISTED = 48,
-    TILE_CONSTANT_CACHE_BITS = 6,
 };
 
 // How much rarer a block must be than the use before a constant moves there.
@@ -47,21 +45,12 @@ void declare_literal(Muncher *muncher, SsaValue value) {
 }
 
 Vreg intern_literal(Muncher *muncher, SsaType type, MachineConstant constant) {
-    if (muncher->tile_constants == NULL) {
-        muncher->tile_constants = ARENA_ONES(muncher->arena, Vreg, 1 << TILE_CONSTANT_CACHE_BITS);
+    Vreg *literal = hash_map_at(&muncher->tile_constants, type, KEY_OF(constant));
+    if (*literal == NOT_IN_MAP) {
+        *literal = new_vreg(muncher, type);
+        make_literal(muncher, *literal, constant);
     }
-    uint64_t hash = hash_pair(constant.low, constant.high);
-    Vreg *cached = &muncher->tile_constants[hash >> (64 - TILE_CONSTANT_CACHE_BITS)];
-    if (*cached != NO_VREG) {
-        const VregInfo *info = &muncher->function->vregs.items[*cached];
-        const MachineConstant *known = &muncher->function->constants.items[info->constant];
-        if (info->type == type && known->low == constant.low && known->high == constant.high) {
-            return *cached;
-        }
-    }
-    *cached = new_vreg(muncher, type);
-    make_literal(muncher, *cached, constant);
-    return *cached;
+    return *literal;
 }
 
 static BlockId hoisting_target(const Muncher *muncher, const SsaBlock *block) {

@@ -68,6 +68,7 @@ MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles, 
         .function = new_function(ssa, tiles->target, explain),
         .values = ARENA_ARRAY(arena, MunchedValue, count + 1),
         .blocks = ARENA_ZEROS(arena, MunchedBlock, ssa->blocks.count),
+        .tile_constants = hash_map_new(arena),
     };
     muncher.match.ssa = ssa;
     muncher.match.muncher = &muncher;

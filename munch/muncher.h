@@ -3,6 +3,7 @@
 
 #include "munch/munch.h"
 #include "munch/tile.h"
+#include "wasm/support/hash_map.h"
 
 // A tile in one order of its operands. It is tried if either operand passes its filter.
 typedef struct TileRow {
@@ -85,7 +86,7 @@ struct Muncher {
     IndexVector absorbed;
     VECTOR(ConstantCopies) copies; // by constant
     VECTOR(HoistedConstant) hoisted;
-    Vreg *tile_constants; // a cache, by hash, of those that the SSA does not have
+    HashMap tile_constants; // the literals of those that the SSA does not have
     // Counts the runs of code between labels and calls. A constant is reused within one.
     uint32_t run;
 };

@@ -6,7 +6,7 @@
 
 #include "decode/module/sections.h"
 #include "wasm/limits.h"
-#include "wasm/support/hash.h"
+#include "wasm/support/hash_map.h"
 
 static bool find_abstract_heap(uint8_t code, HeapType *heap) {
     static const uint8_t codes[HEAP_BOTTOM] = {
@@ -237,19 +237,11 @@ static bool matches_supertype(const Module *module, const DefinedType *type) {
            types_are_subtypes(module, own->results, inherited->results, own->result_count);
 }
 
-// A distinct group. Its key is a run of words that two groups share exactly when they are equal.
-typedef struct GroupSlot {
-    uint32_t key_start;
-    uint32_t key_size; // zero in a free slot
-    uint32_t hash;
-    TypeIndex first;
-} GroupSlot;
-
+// The distinct groups. A key is a run of words that two groups share exactly when they are equal.
 typedef struct GroupTable {
     Arena *arena;
-    IndexVector keys;
-    GroupSlot *slots;
-    uint32_t mask;
+    IndexVector key; // of the group that is being looked up
+    HashMap first_types;
 } GroupTable;
 
 // A member of the group itself is named by its place there, apart from every index.
@@ -258,12 +250,12 @@ static void append_key_type(GroupTable *table, StorageType type, TypeIndex group
         HeapType member = type_heap(type) - group_start + MAX_TYPES;
         type = type_reference(member, type_is_nullable(type));
     }
-    VECTOR_PUSH(table->arena, &table->keys, type);
+    VECTOR_PUSH(table->arena, &table->key, type);
 }
 
 static void append_key(GroupTable *table, const DefinedType *type) {
     const FunctionType *function = &type->function;
-    uint32_t *header = VECTOR_EXTEND(table->arena, &table->keys, 3);
+    uint32_t *header = VECTOR_EXTEND(table->arena, &table->key, 3);
     header[0] = type->form << 1 | type->is_final;
     header[1] = function->parameter_count + type->field_count;
     header[2] = function->result_count;
@@ -278,38 +270,22 @@ static void append_key(GroupTable *table, const DefinedType *type) {
     }
     for (uint32_t index = 0; index < type->field_count; index++) {
         append_key_type(table, type->fields[index].type, type->group_start);
-        VECTOR_PUSH(table->arena, &table->keys, type->fields[index].is_mutable);
+        VECTOR_PUSH(table->arena, &table->key, type->fields[index].is_mutable);
     }
 }
 
 // The first index of the earliest group that equals this one, which may be itself.
 static TypeIndex intern_group(GroupTable *table, const DefinedType *group, uint32_t size) {
-    uint32_t key_start = table->keys.count;
+    table->key.count = 0;
     for (uint32_t member = 0; member < size; member++) {
         append_key(table, &group[member]);
     }
-    const uint32_t *key = table->keys.items + key_start;
-    uint32_t key_size = table->keys.count - key_start;
-
-    // An address is the seed, so that a module cannot be built to make its groups collide.
-    uint64_t state = (uintptr_t)table->slots;
-    for (uint32_t index = 0; index < key_size; index++) {
-        state = hash_add(state, key[index]);
+    Bytes key = {(const uint8_t *)table->key.items, table->key.count * sizeof *table->key.items};
+    TypeIndex *first = hash_map_at(&table->first_types, 0, key);
+    if (*first == NOT_IN_MAP) {
+        *first = group->group_start;
     }
-    uint32_t hash = (uint32_t)state;
-
-    for (uint32_t probe = hash;; probe++) {
-        GroupSlot *slot = &table->slots[probe & table->mask];
-        if (slot->key_size == 0) {
-            *slot = (GroupSlot){key_start, key_size, hash, group->group_start};
-            return slot->first;
-        }
-        if (slot->hash == hash && slot->key_size == key_size &&
-            memcmp(table->keys.items + slot->key_start, key, key_size * sizeof *key) == 0) {
-            table->keys.count = key_start;
-            return slot->first;
-        }
-    }
+    return *first;
 }
 
 static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
@@ -352,13 +328,7 @@ static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
 
 void read_type_section(ModuleDecoder *decoder) {
     uint32_t count = read_count(&decoder->reader, MAX_TYPES, "types");
-    uint32_t slot_count = 2;
-    while (slot_count < 2 * count) {
-        slot_count *= 2;
-    }
-    GroupTable table = {.arena = decoder->arena,
-                        .slots = ARENA_ZEROS(decoder->arena, GroupSlot, slot_count),
-                        .mask = slot_count - 1};
+    GroupTable table = {.arena = decoder->arena, .first_types = hash_map_new(decoder->arena)};
     for (uint32_t index = 0; index < count; index++) {
         read_recursion_group(decoder, &table);
     }

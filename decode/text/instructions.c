@@ -10,8 +10,8 @@ enum {
 void define_mnemonics(Translator *translator) {
     // Of opcodes that share a mnemonic, the first stands for all. The immediates choose among them.
     for (Opcode opcode = OPCODE_COUNT - 1; opcode > OPCODE_INVALID; opcode--) {
-        symbols_set(&translator->symbols, SCOPE_MNEMONICS,
-                    name_from_string(opcode_info(opcode)->mnemonic), opcode);
+        hash_map_set(&translator->symbols, SCOPE_MNEMONICS,
+                     name_from_string(opcode_info(opcode)->mnemonic), opcode);
     }
 }
 
@@ -20,8 +20,8 @@ Opcode need_mnemonic(Translator *translator) {
     if (!at_token(parser, TOKEN_ATOM)) {
         unexpected_token(parser, "an instruction");
     }
-    uint32_t opcode = symbols_get(&translator->symbols, SCOPE_MNEMONICS, atom_text(parser, 0));
-    if (opcode == NO_SYMBOL) {
+    uint32_t opcode = hash_map_get(&translator->symbols, SCOPE_MNEMONICS, atom_text(parser, 0));
+    if (opcode == NOT_IN_MAP) {
         PARSE_ERROR(parser, next_offset(parser), "unknown operator %s, expected an instruction",
                     spelling_at(parser, next_offset(parser)));
     }

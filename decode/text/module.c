@@ -139,7 +139,7 @@ static Translator *new_translator(const Parser *parser) {
     Translator *translator = ARENA_ZEROS(arena, Translator, 1);
     translator->parser = *parser;
     translator->function = NO_INDEX;
-    translator->symbols.arena = arena;
+    translator->symbols = hash_map_new(arena);
     translator->signature.arena = arena;
     translator->value_types.arena = arena;
     translator->pending.arena = arena;

@@ -36,8 +36,8 @@ bool bind_names(Translator *translator, Space space, uint32_t owner, uint32_t in
     if (identifier.name.size == 0) {
         return false;
     }
-    if (symbols_set(&translator->symbols, scope_of(space, owner), identifier.name, index) !=
-        NO_SYMBOL) {
+    if (hash_map_set(&translator->symbols, scope_of(space, owner), identifier.name, index) !=
+        NOT_IN_MAP) {
         PARSE_ERROR(&translator->parser, identifier.offset, "duplicate %s %s", space_names[space],
                     spelling_at(&translator->parser, identifier.offset));
     }
@@ -66,8 +66,8 @@ uint32_t need_owned_index(Translator *translator, Space space, uint32_t owner) {
     if (identifier.name.size == 0) {
         return (uint32_t)need_unsigned(parser, 32);
     }
-    uint32_t value = symbols_get(&translator->symbols, scope_of(space, owner), identifier.name);
-    if (value == NO_SYMBOL) {
+    uint32_t value = hash_map_get(&translator->symbols, scope_of(space, owner), identifier.name);
+    if (value == NOT_IN_MAP) {
         PARSE_ERROR(parser, identifier.offset, "unknown %s %s", space_names[space],
                     spelling_at(parser, identifier.offset));
     }
@@ -80,10 +80,10 @@ uint32_t need_index(Translator *translator, Space space) {
 }
 
 void push_label(Translator *translator, Name name) {
-    TextLabel label = {name, NO_SYMBOL};
+    TextLabel label = {name, NOT_IN_MAP};
     if (name.size != 0) {
         label.shadowed =
-            symbols_set(&translator->symbols, SPACE_LABEL, name, translator->labels.count);
+            hash_map_set(&translator->symbols, SPACE_LABEL, name, translator->labels.count);
     }
     VECTOR_PUSH(translator->parser.arena, &translator->labels, label);
 }
@@ -91,7 +91,7 @@ void push_label(Translator *translator, Name name) {
 void pop_label(Translator *translator) {
     TextLabel label = VECTOR_POP(&translator->labels);
     if (label.name.size != 0) {
-        symbols_set(&translator->symbols, SPACE_LABEL, label.name, label.shadowed);
+        hash_map_set(&translator->symbols, SPACE_LABEL, label.name, label.shadowed);
     }
 }
 

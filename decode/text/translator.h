@@ -7,8 +7,8 @@
 
 #include "decode/text/output.h"
 #include "decode/text/parser.h"
-#include "decode/text/symbols.h"
 #include "wasm/encoding.h"
+#include "wasm/support/hash_map.h"
 
 // Each index space has the number of its subsection of the name section. Locals and labels belong
 // to a function, and fields to a type.
@@ -58,14 +58,14 @@ typedef struct CustomAnnotation {
 
 typedef struct TextLabel {
     Name name;
-    uint32_t shadowed; // the outer label of the same name, or NO_SYMBOL
+    uint32_t shadowed; // the outer label of the same name, or NOT_IN_MAP
 } TextLabel;
 
 typedef struct Frame Frame;
 
 typedef struct Translator {
     Parser parser;
-    Symbols symbols;
+    HashMap symbols;
     Output *out;
     Section sections[SECTION_ID_COUNT];
     VECTOR(NameEntry) names[SPACE_COUNT]; // in the order of owners, then indices

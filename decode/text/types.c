@@ -145,14 +145,15 @@ static TypeEntry keep_signature(const Translator *translator, Signature signatur
 static void offer_newest_type(Translator *translator) {
     Bytes signature = VECTOR_LAST(&translator->types).signature;
     if (signature.size != 0 &&
-        symbols_get(&translator->symbols, SCOPE_SIGNATURES, signature) == NO_SYMBOL) {
-        symbols_set(&translator->symbols, SCOPE_SIGNATURES, signature, translator->types.count - 1);
+        hash_map_get(&translator->symbols, SCOPE_SIGNATURES, signature) == NOT_IN_MAP) {
+        hash_map_set(&translator->symbols, SCOPE_SIGNATURES, signature,
+                     translator->types.count - 1);
     }
 }
 
 static uint32_t find_or_add_type(Translator *translator, Signature signature, uint32_t offset) {
-    uint32_t index = symbols_get(&translator->symbols, SCOPE_SIGNATURES, signature.bytes);
-    if (index != NO_SYMBOL) {
+    uint32_t index = hash_map_get(&translator->symbols, SCOPE_SIGNATURES, signature.bytes);
+    if (index != NOT_IN_MAP) {
         return index;
     }
     Section *section = &translator->sections[SECTION_TYPE];

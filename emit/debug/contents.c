@@ -4,30 +4,15 @@
 // simple arithmetic on values that do have one, it gets a formula.
 #include "emit/debug/tracker.h"
 #include "wasm/support/bit_set.h"
-#include "wasm/support/hash.h"
-
-enum {
-    FEWEST_CONSTANT_BUCKETS = 64,
-    MOST_PROBES = 16, // after which a constant gets a second name, which only costs a phi
-};
 
 static Content constant_content(Tracker *tracker, MachineConstant constant) {
     Description *description = tracker->description;
-    uint64_t hash = hash_pair(constant.low, constant.high);
-    uint32_t *bucket = NULL;
-    for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
-        bucket = &tracker->constant_table[((hash >> 40) + probe) & tracker->constant_mask];
-        if (*bucket == NO_CONSTANT) {
-            break;
-        }
-        const MachineConstant *known = &description->constants.items[*bucket];
-        if (known->low == constant.low && known->high == constant.high) {
-            return tracker->first_constant + *bucket;
-        }
+    uint32_t *index = hash_map_at(&tracker->constant_indices, 0, KEY_OF(constant));
+    if (*index == NOT_IN_MAP) {
+        *index = description->constants.count;
+        VECTOR_PUSH(tracker->arena, &description->constants, constant);
     }
-    *bucket = description->constants.count;
-    VECTOR_PUSH(tracker->arena, &description->constants, constant);
-    return tracker->first_constant + *bucket;
+    return tracker->first_constant + *index;
 }
 
 static Content content_of_bytes(Tracker *tracker, SsaVector bytes) {
@@ -161,12 +146,7 @@ static void want(Tracker *tracker, Content content) {
 
 static void name_constants(Tracker *tracker) {
     const MachineFunction *function = tracker->function;
-    uint32_t buckets = FEWEST_CONSTANT_BUCKETS;
-    while (buckets < 2 * function->constants.count + tracker->notes->list.count / 4) {
-        buckets *= 2;
-    }
-    tracker->constant_table = ARENA_ONES(tracker->arena, uint32_t, buckets);
-    tracker->constant_mask = buckets - 1;
+    tracker->constant_indices = hash_map_new(tracker->arena);
     tracker->constants = ARENA_ZEROS(tracker->arena, Content, function->constants.count);
     for (uint32_t index = 0; index < function->constants.count; index++) {
         tracker->constants[index] = constant_content(tracker, function->constants.items[index]);

@@ -4,6 +4,7 @@
 #include "emit/debug/writer.h"
 #include "wasm/names.h"
 #include "wasm/ssa/wasm_operations.h"
+#include "wasm/support/hash_map.h"
 
 enum {
     INFO_VERSION = 5,
@@ -244,21 +245,20 @@ static void put_children(EntryWriter *writer, const Scope *scope) {
     put_byte(writer->output, END_OF_CHILDREN);
 }
 
-// Calls of one function share an entry as long as no other with the same hash comes between.
+// Calls of one function share an entry.
 static void put_abstract_functions(EntryWriter *writer) {
-    ScopeId latest[64] = {0};
     const Description *description = writer->description;
+    HashMap entries = hash_map_new(description->arena);
     writer->abstract_entries = ARENA_ARRAY(description->arena, uint32_t, description->scopes.count);
     for (ScopeId id = 1; id < description->scopes.count; id++) {
         uint32_t function = description->scopes.items[id].function;
-        ScopeId *earlier = &latest[function % COUNT_OF(latest)];
-        if (*earlier == 0 || description->scopes.items[*earlier].function != function) {
-            *earlier = id;
-            writer->abstract_entries[id] = begin_entry(writer->output, ABSTRACT_FUNCTION);
+        uint32_t *entry = hash_map_at(&entries, 0, KEY_OF(function));
+        if (*entry == NOT_IN_MAP) {
+            *entry = begin_entry(writer->output, ABSTRACT_FUNCTION);
             put_function_name(writer, function);
             put_byte(writer->output, DW_INL_inlined);
         }
-        writer->abstract_entries[id] = writer->abstract_entries[*earlier];
+        writer->abstract_entries[id] = *entry;
     }
 }
 

@@ -5,20 +5,19 @@
 // value. Loops are taken optimistically: the first round ignores back edges, and rounds follow
 // until nothing changes (Simpson's value numbering in reverse postorder).
 #include "emit/debug/tracker.h"
+#include "wasm/support/hash.h"
 
 #define NOT_YET_NUMBERED UINT32_MAX
 
-typedef struct Bucket {
-    uint32_t visit; // to a block; the bucket is empty during any other
-    uint32_t hash;
+typedef struct NumberedPhi {
+    HashEntry link;
     const Phi *phi;
-} Bucket;
+} NumberedPhi;
 
 typedef struct Numberer {
     Tracker *tracker;
-    Bucket *buckets;
-    uint32_t mask;
-    uint32_t visit;
+    HashTable table;      // the distinct phis of the current block, by their inputs
+    NumberedPhi *entries; // room for those of any block
     bool has_changed;
 } Numberer;
 
@@ -44,7 +43,7 @@ static Content number_phi(Numberer *numberer, const Phi *phi, uint32_t width) {
     }
     Content only = NOT_YET_NUMBERED;
     bool agree = true;
-    uint32_t hash = 0;
+    uint64_t hash = (uintptr_t)numberer; // a seed that the module cannot know
     tracker->budget -= width;
     for (uint32_t edge = 0; edge < width; edge++) {
         Content number = input_number(tracker, phi, edge);
@@ -55,28 +54,28 @@ static Content number_phi(Numberer *numberer, const Phi *phi, uint32_t width) {
             agree &= only == NOT_YET_NUMBERED || only == number;
             only = number;
         }
-        hash = (hash + number) * 0x9e3779b1;
+        hash = hash_add(hash, number);
     }
     if (agree) {
         return only;
     }
-    for (uint32_t probe = hash ^ hash >> 16;; probe++, tracker->budget--) {
-        Bucket *bucket = &numberer->buckets[probe & numberer->mask];
-        if (bucket->visit != numberer->visit) {
-            *bucket = (Bucket){numberer->visit, hash, phi};
-            return phi->content;
-        }
-        if (bucket->hash == hash && have_same_inputs(tracker, phi, bucket->phi, width)) {
-            return bucket->phi->content;
+    for (HashEntry *link = hash_table_chain(&numberer->table, hash); link != NULL;
+         link = link->next) {
+        const Phi *other = ((NumberedPhi *)link)->phi;
+        if (link->hash == hash && have_same_inputs(tracker, phi, other, width)) {
+            return other->content;
         }
     }
+    NumberedPhi *entry = &numberer->entries[numberer->table.count];
+    *entry = (NumberedPhi){{.hash = hash}, phi};
+    hash_table_add(&numberer->table, &entry->link);
+    return phi->content;
 }
 
 static void number_block(Numberer *numberer, BlockId id) {
     Tracker *tracker = numberer->tracker;
     const TrackedBlock *block = &tracker->blocks[id];
     uint32_t width = tracker->function->blocks.items[id].predecessors.count;
-    numberer->visit++;
     tracker->budget -= block->known_count;
     for (uint32_t i = 0; i < block->known_count && tracker->budget >= 0; i++) {
         const Phi *phi = &tracker->phis.items[block->first_phi + i];
@@ -86,6 +85,9 @@ static void number_block(Numberer *numberer, BlockId id) {
             numberer->has_changed |= found != *number;
             *number = found;
         }
+    }
+    while (numberer->table.count != 0) {
+        hash_table_remove(&numberer->table, &numberer->entries[numberer->table.count - 1].link);
     }
 }
 
@@ -108,7 +110,7 @@ typedef struct Merge {
 
 bool number_contents(Tracker *tracker) {
     VECTOR(Merge) merges = {0};
-    uint32_t size = 1;
+    uint32_t most_phis = 0;
     for (uint32_t place = 0; place < tracker->function->blocks.count; place++) {
         BlockId id = tracker->order[place];
         const TrackedBlock *block = &tracker->blocks[id];
@@ -118,11 +120,12 @@ bool number_contents(Tracker *tracker) {
         for (uint32_t i = 0; i < block->known_count; i++) {
             tracker->numbers[tracker->phis.items[block->first_phi + i].content] = NOT_YET_NUMBERED;
         }
-        while (size < 2 * block->known_count) {
-            size *= 2;
-        }
+        most_phis = MAX(most_phis, block->known_count);
     }
-    Numberer numberer = {tracker, ARENA_ZEROS(tracker->arena, Bucket, size), size - 1, 0, true};
+    Numberer numberer = {tracker,
+                         {.arena = tracker->arena},
+                         ARENA_ARRAY(tracker->arena, NumberedPhi, most_phis),
+                         true};
     for (bool is_first = true; numberer.has_changed && tracker->budget >= 0; is_first = false) {
         numberer.has_changed = is_first;
         // Until a round changes something, only a back edge can bring news.

@@ -16,6 +16,7 @@
 #pragma once
 
 #include "emit/debug/description.h"
+#include "wasm/support/hash_map.h"
 
 // The registers, then the slots of 8 bytes, then the variables.
 typedef uint32_t Cell;
@@ -96,9 +97,8 @@ typedef struct Tracker {
     Content in_frame;
     Content first_constant;
     uint32_t content_count;
-    uint32_t *constant_table; // by hash: an index into the description's constants
-    uint32_t constant_mask;
-    Content *constants; // by index in the function's
+    HashMap constant_indices; // into the description's constants
+    Content *constants;       // by index in the function's
     VECTOR(Formula) formulas;
     uint32_t *formula_numbers; // by vreg: counted from 1, or 0
     Content *noted;            // by note

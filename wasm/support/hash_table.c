@@ -1,6 +1,7 @@
 // The table doubles when it has as many entries as buckets.
 #include "wasm/support/hash_table.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,12 +18,19 @@ static uint64_t mix(uint64_t value) {
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size) {
     uint64_t hash = mix(seed + size);
-    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const uint8_t *)bytes + done, MIN(size - done, sizeof word));
+    const uint8_t *next = bytes;
+    uint64_t word = 0;
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
         hash = mix(hash ^ word);
     }
-    return hash;
+    if (size == 0) {
+        return hash;
+    }
+    for (word = 0; size > 0; size--) {
+        word = word << CHAR_BIT | *next++;
+    }
+    return mix(hash ^ word);
 }
 
 static HashEntry **bucket_of(const HashTable *table, uint64_t hash) {
@@ -41,8 +49,10 @@ static void link_entry(HashTable *table, HashEntry *entry) {
 }
 
 static bool grow(HashTable *table) {
-    HashTable grown = {.bucket_count = MAX(FIRST_BUCKET_COUNT, 2 * table->bucket_count)};
-    grown.buckets = calloc(grown.bucket_count, sizeof *grown.buckets);
+    size_t count = MAX(FIRST_BUCKET_COUNT, 2 * table->bucket_count);
+    HashTable grown = {.arena = table->arena, .bucket_count = count};
+    grown.buckets = table->arena != NULL ? ARENA_ZEROS(table->arena, HashEntry *, count)
+                                         : calloc(count, sizeof *grown.buckets);
     if (grown.buckets == NULL) {
         return false;
     }
@@ -52,7 +62,9 @@ static bool grow(HashTable *table) {
             link_entry(&grown, entry);
         }
     }
-    free(table->buckets);
+    if (table->arena == NULL) {
+        free(table->buckets);
+    }
     *table = grown;
     return true;
 }

@@ -37,14 +37,13 @@ static char *keep_name(WastRun *run, Name name) {
 
 static void bind_name(WastRun *run, unsigned scope, Name name, uint32_t index) {
     if (name.size != 0) {
-        symbols_set(&run->names, scope, (Name){(const uint8_t *)keep_name(run, name), name.size},
-                    index);
+        hash_map_set(&run->names, scope, name, index);
     }
 }
 
 static uint32_t find_index(WastRun *run, unsigned scope, Name name, uint32_t count) {
-    uint32_t index = name.size != 0 ? symbols_get(&run->names, scope, name) : count - 1;
-    if (index == NO_SYMBOL) {
+    uint32_t index = name.size != 0 ? hash_map_get(&run->names, scope, name) : count - 1;
+    if (index == NOT_IN_MAP) {
         WAST_FAIL(run, "there is no %s%s%s", scope == SCOPE_MODULES ? "module" : "instance",
                   name.size != 0 ? " named " : "", name.size != 0 ? wast_quote(run, name) : " yet");
     }
@@ -211,9 +210,9 @@ void wast_register(WastRun *run) {
                               find_instance(run, run->command.subject.target)};
     Name key = {(const uint8_t *)entry.name, name.size + 1}; // never empty
     uint32_t first_to_define = run->registrations.count;
-    uint32_t earlier = symbols_get(&run->names, SCOPE_REGISTRATIONS, key);
-    if (earlier == NO_SYMBOL) {
-        symbols_set(&run->names, SCOPE_REGISTRATIONS, key, run->registrations.count);
+    uint32_t earlier = hash_map_get(&run->names, SCOPE_REGISTRATIONS, key);
+    if (earlier == NOT_IN_MAP) {
+        hash_map_set(&run->names, SCOPE_REGISTRATIONS, key, run->registrations.count);
         VECTOR_PUSH(&run->arena, &run->registrations, entry);
     } else {
         // A linker would keep those exports of the earlier instance that the new one lacks.

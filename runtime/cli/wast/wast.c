@@ -83,7 +83,7 @@ static void run_source(Session *session, const char *path, Bytes source) {
     WastRun *run = &file.run;
     run->engine = session->engine;
     run->script = script_open(source);
-    run->names.arena = &run->arena;
+    run->names = hash_map_new(&run->arena);
     error_init(&run->error);
     arena_init(&run->arena, &run->error);
     arena_init(&run->scratch, &run->error);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "decode/text/script.h"
-#include "decode/text/symbols.h"
+#include "wasm/support/hash_map.h"
 #include "wasmunch.h"
 
 // What running a command's subject came to. It is released after each command.
@@ -44,7 +44,7 @@ typedef struct WastRun {
     Script script;
     ScriptCommand command;
     WastOutcome outcome;
-    Symbols names; // to indices into the next three
+    HashMap names; // to indices into the next three
     WastModules modules;
     WastInstances instances;
     VECTOR(WastRegistration) registrations;
