@@ -12,19 +12,24 @@ enum {
     // No stack of a coroutine is smaller, so stack pointers that are this near are on one stack.
     SAME_STACK_DISTANCE = 8 << 10,
     // Coroutines that copy their stacks, or carve them from the thread's, look as if their calls
-    // had been abandoned. So none is taken for that while a store has fewer fibers than this.
-    FIBERS_BEFORE_REUSE = 16,
+    // were abandoned or nested. So while a store has fewer fibers than this, a call that is in
+    // doubt keeps one for itself.
+    FIBERS_FOR_DOUBT = 32,
     MOST_FIBERS = 1000,
 };
 
 static const uint64_t largest_stack = (uint64_t)1 << 40;
 static const size_t fiber_size = sizeof(Fiber) + MAX(MAX_PARAMETERS, MAX_RESULTS) * sizeof(wm_raw);
 
+static size_t stack_size(const wm_store *store) {
+    return MAX(MIN(store->quota.limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
+}
+
 static Fiber *fiber_new(wm_store *store) {
-    uint64_t size =
-        MAX(MIN(store->quota.limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
-    Reservation stack;
-    if (!stack_acquire(&stack, &store->engine->stacks, STACK_PROBE_DISTANCE + size + fiber_size)) {
+    Reservation stack = store->resting_stack;
+    store->resting_stack = (Reservation){0};
+    if (stack.size == 0 && !stack_acquire(&stack, &store->engine->stacks,
+                                          STACK_PROBE_DISTANCE + stack_size(store) + fiber_size)) {
         return NULL;
     }
     Fiber *fiber = (Fiber *)(stack_top(stack) - fiber_size);
@@ -41,14 +46,28 @@ static void remove_fiber(wm_store *store, Fiber **link) {
         thread->running = NULL;
     }
     *link = fiber->next;
-    stack_release(fiber->stack, &store->engine->stacks);
+    if (store->resting_stack.size == 0 && !fiber->is_outdated) {
+        store->resting_stack = fiber->stack;
+    } else {
+        stack_release(fiber->stack, &store->engine->stacks);
+    }
 }
 
+static void release_resting_stack(wm_store *store) {
+    if (store->resting_stack.size != 0) {
+        stack_release(store->resting_stack, &store->engine->stacks);
+        store->resting_stack = (Reservation){0};
+    }
+}
+
+// A call takes the first fiber whole if that is idle. So none stays whose last call had to leave
+// room for others.
 void fibers_trim(wm_store *store) {
     bool has_idle = false;
     for (Fiber **link = &store->fibers; *link != NULL;) {
         Fiber *fiber = *link;
-        if (fiber->call == NULL && (has_idle || fiber->is_outdated)) {
+        bool was_whole = fiber->first_call == (Call *)fiber - 1;
+        if (fiber->call == NULL && (has_idle || fiber->is_outdated || !was_whole)) {
             remove_fiber(store, link);
         } else {
             has_idle |= fiber->call == NULL;
@@ -61,6 +80,7 @@ void fibers_outdate(wm_store *store) {
     for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         fiber->is_outdated = true;
     }
+    release_resting_stack(store);
     fibers_trim(store);
 }
 
@@ -68,6 +88,7 @@ void fibers_free(wm_store *store) {
     while (store->fibers != NULL) {
         remove_fiber(store, &store->fibers);
     }
+    release_resting_stack(store);
 }
 
 // ---- Placing a call -----------------------------------------------------------------------------
@@ -84,52 +105,98 @@ const Call *fibers_call_above(const wm_store *store, uintptr_t stack_pointer) {
     return nearest;
 }
 
-static bool was_made_on_stack_at(const Call *call, uintptr_t stack_pointer) {
+// Where a call was made, as seen from a stack pointer of the host.
+typedef enum Bearing {
+    BEARING_ELSEWHERE, // on another stack
+    BEARING_ENCLOSING,
+    BEARING_FAR_ABOVE, // enclosing, or from a coroutine whose stack lies in the thread's
+    BEARING_ABANDONED, // or from a coroutine whose stack lies in the thread's, or has been copied
+} Bearing;
+
+// Only for the thread's own stack: any other may have been unmapped.
+__attribute__((no_sanitize_address)) static bool host_frame_is_intact(const Call *call) {
+    return ((Call *const volatile *)call->host_stack_pointer)[ENTRY_FRAME_CALL_WORD] == call;
+}
+
+static Bearing bearing_of(const Call *call, uintptr_t stack_pointer) {
     const Thread *thread = current_thread();
     uintptr_t start = (uintptr_t)call->host_stack_pointer;
-    if (thread_owns_stack_at(thread, start)) {
-        return thread_owns_stack_at(thread, stack_pointer);
+    bool is_near = MAX(start, stack_pointer) - MIN(start, stack_pointer) < SAME_STACK_DISTANCE;
+    bool is_on_own = thread_owns_stack_at(thread, start);
+    bool is_on_spare = call->host_stack.is_exact && stack_pointer < start;
+    bool shares_stack = is_on_own     ? thread_owns_stack_at(thread, stack_pointer)
+                        : is_on_spare ? stack_pointer >= call->host_stack.floor
+                                      : is_near;
+    if (!shares_stack) {
+        return BEARING_ELSEWHERE;
     }
-    if (call->host_stack.is_exact && stack_pointer < start) {
-        return stack_pointer >= call->host_stack.floor;
+    if (start <= stack_pointer || (is_on_own && !host_frame_is_intact(call))) {
+        return BEARING_ABANDONED;
     }
-    return MAX(start, stack_pointer) - MIN(start, stack_pointer) < SAME_STACK_DISTANCE;
+    return is_on_own && !is_near ? BEARING_FAR_ABOVE : BEARING_ENCLOSING;
 }
 
-// The host's frames of its first call are where the new call's will be.
-static bool seems_abandoned(const Fiber *fiber, uintptr_t stack_pointer) {
-    return (uintptr_t)fiber->first_call->host_stack_pointer <= stack_pointer &&
-           was_made_on_stack_at(fiber->first_call, stack_pointer);
+// The innermost call of a busy fiber that does not seem abandoned; or null.
+static Call *live_call(const Fiber *fiber, uintptr_t stack_pointer) {
+    if (bearing_of(fiber->first_call, stack_pointer) == BEARING_ABANDONED) {
+        return NULL;
+    }
+    Call *call = fiber->call;
+    while (call != NULL && bearing_of(call, stack_pointer) == BEARING_ABANDONED) {
+        call = call->outer;
+    }
+    return call;
 }
 
-// Gives the number of fibers that are still busy.
-static unsigned drop_abandoned_calls(wm_store *store, uintptr_t stack_pointer) {
-    unsigned busy_count = 0;
+// Of the fiber's frames, down to those of this call.
+static size_t bytes_down_to(const Call *call) {
+    return call == NULL || call->exit_frame == NULL
+               ? 0
+               : (uintptr_t)(call->fiber->first_call + 1) - (uintptr_t)call->exit_frame;
+}
+
+typedef struct Usage {
+    unsigned fiber_count; // of those that are busy
+    size_t live_bytes;
+    size_t bytes; // also of the calls that seem abandoned
+} Usage;
+
+static Usage measure_usage(const wm_store *store, uintptr_t stack_pointer) {
+    Usage usage = {0};
     for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
-        busy_count += fiber->call != NULL;
-    }
-    if (busy_count < FIBERS_BEFORE_REUSE) {
-        return busy_count;
-    }
-    for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
-        if (fiber->call != NULL && seems_abandoned(fiber, stack_pointer)) {
-            fiber->call = NULL;
-            busy_count--;
+        if (fiber->call != NULL) {
+            usage.fiber_count++;
+            usage.live_bytes += bytes_down_to(live_call(fiber, stack_pointer));
+            usage.bytes += bytes_down_to(fiber->call);
         }
     }
+    return usage;
+}
+
+// The store's ticket may be a dropped call's, so whichever host function returns must search.
+static void finish_dropping(wm_store *store) {
     store->call = NULL;
+    store->ticket &= TICKET_THREAD_MASK;
     fibers_trim(store);
-    return busy_count;
 }
 
-static size_t stack_bytes_in_use(const wm_store *store) {
-    size_t size = 0;
-    for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
-        if (fiber_waits_for_host(fiber)) {
-            size += (uint8_t *)(fiber->first_call + 1) - (uint8_t *)fiber->call->exit_frame;
+static void drop_abandoned_calls(wm_store *store, uintptr_t stack_pointer) {
+    for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
+        if (fiber->call != NULL) {
+            fiber->call = live_call(fiber, stack_pointer);
         }
     }
-    return size;
+    finish_dropping(store);
+}
+
+void fibers_drop_calls_from(wm_store *store, Reservation host_stack) {
+    for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
+        while (fiber->call != NULL &&
+               stack_holds(host_stack, (uintptr_t)fiber->call->host_stack_pointer)) {
+            fiber->call = fiber->call->outer;
+        }
+    }
+    finish_dropping(store);
 }
 
 // The first probe of its guest must not pass over the guard.
@@ -146,24 +213,44 @@ static wm_error *place_below(Fiber *fiber, Call *outer, uintptr_t end, Call **ca
     return NULL;
 }
 
-wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **call) {
-    const Call *above = fibers_call_above(store, stack_pointer);
-    if (above != NULL && was_made_on_stack_at(above, stack_pointer)) {
-        return place_below(above->fiber, above->fiber->call, (uintptr_t)above->exit_frame, call);
-    }
-    if (drop_abandoned_calls(store, stack_pointer) >= MOST_FIBERS) {
-        return failure_from_trap(TRAP_STACK_OVERFLOW);
-    }
+static wm_error *place_inside(const Call *outer, Call **call) {
+    return place_below(outer->fiber, outer->fiber->call, (uintptr_t)outer->exit_frame, call);
+}
+
+// Null if memory is short.
+static Fiber *idle_fiber(wm_store *store) {
     Fiber *fiber = store->fibers;
     while (fiber != NULL && fiber->call != NULL) {
         fiber = fiber->next;
     }
-    fiber = fiber != NULL ? fiber : fiber_new(store);
+    return fiber != NULL ? fiber : fiber_new(store);
+}
+
+wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **call) {
+    const Call *above = fibers_call_above(store, stack_pointer);
+    Bearing bearing = above == NULL ? BEARING_ELSEWHERE : bearing_of(above, stack_pointer);
+    if (bearing == BEARING_ENCLOSING) {
+        return place_inside(above, call);
+    }
+    Usage usage = measure_usage(store, stack_pointer);
+    if (bearing == BEARING_FAR_ABOVE &&
+        (usage.fiber_count >= FIBERS_FOR_DOUBT || idle_fiber(store) == NULL)) {
+        return place_inside(above, call);
+    }
+    if (usage.fiber_count >= FIBERS_FOR_DOUBT ||
+        usage.bytes > usage.live_bytes + stack_size(store)) {
+        drop_abandoned_calls(store, stack_pointer);
+        usage = measure_usage(store, stack_pointer);
+    }
+    if (usage.fiber_count >= MOST_FIBERS) {
+        return failure_from_trap(TRAP_STACK_OVERFLOW);
+    }
+    Fiber *fiber = idle_fiber(store);
     if (fiber == NULL) {
         return failure_new(WM_ERROR_OUT_OF_MEMORY, "no memory is left for the guest's stack");
     }
     // It leaves as much unused as the others take, since the limit is the whole store's.
-    size_t unused = MIN(stack_bytes_in_use(store), (uintptr_t)fiber);
+    size_t unused = MIN(usage.live_bytes, (uintptr_t)fiber);
     return place_below(fiber, NULL, (uintptr_t)fiber - unused, call);
 }
 

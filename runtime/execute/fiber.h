@@ -2,10 +2,10 @@
 //
 //   low   guard | room for signal handlers | frames | Call | frames | Call | Fiber   high
 //
-// A store owns its fibers. A call from a host function goes on the fiber that waits for that
-// function, below its frames. A call from anywhere else, such as another coroutine, gets a fiber of
-// its own. A host function may never return, or return on another thread. So while one runs, no
-// thread knows of its call, and nothing follows a pointer into the host's stack.
+// A store owns its fibers. A call that is plainly from a host function goes on the fiber that waits
+// for that function, below its frames. Any other, such as one from another coroutine, gets a fiber
+// of its own. A host function may never return, or return on another thread. So while one runs, no
+// thread knows of its call, and nothing follows a pointer into a stack that may be gone.
 #pragma once
 
 #include "runtime/instance/store.h"
@@ -77,6 +77,9 @@ const Call *fibers_call_above(const wm_store *store, uintptr_t stack_pointer);
 // For a host function that returns: drops the later calls on its fiber, which lie in the way of
 // its guest. Null if its own call has been dropped.
 Call *fibers_resume_call(wm_store *store, uint64_t serial);
+
+// For a stack whose calls are known to be abandoned.
+void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
 
 // Releases the idle fibers that the next call will not use.
 void fibers_trim(wm_store *store);

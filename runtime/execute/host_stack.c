@@ -19,7 +19,7 @@ enum {
 struct SpareStack {
     _Alignas(16) SpareStack *next;
     Reservation stack;
-    bool is_busy; // for good, if its call is abandoned
+    uintptr_t origin; // the stack pointer that its call came from; zero while it is idle
 };
 
 // The latest call on the thread that was made from a coroutine, while it is unfinished. This is
@@ -69,11 +69,12 @@ static HostStackLimit find_limit(const wm_store *store, uintptr_t stack_pointer)
     return (HostStackLimit){stack_pointer - NESTING_ALLOWANCE, false};
 }
 
-// Null if there are too many, or if memory is short.
-static SpareStack *find_spare_stack(wm_store *store) {
+// Null if there are too many, or if memory is short. A second call from the very same place shows
+// that the first was abandoned.
+static SpareStack *find_spare_stack(wm_store *store, uintptr_t origin) {
     unsigned count = 0;
     for (SpareStack *spare = store->spare_stacks; spare != NULL; spare = spare->next, count++) {
-        if (!spare->is_busy) {
+        if (spare->origin == 0 || spare->origin == origin) {
             return spare;
         }
     }
@@ -83,21 +84,24 @@ static SpareStack *find_spare_stack(wm_store *store) {
         return NULL;
     }
     SpareStack *spare = (SpareStack *)stack_top(stack) - 1;
-    *spare = (SpareStack){store->spare_stacks, stack, false};
+    *spare = (SpareStack){store->spare_stacks, stack, 0};
     store->spare_stacks = spare;
     return spare;
 }
 
 static wm_error *run_on_spare_stack(wm_store *store, Task *task) {
-    SpareStack *spare = find_spare_stack(store);
+    SpareStack *spare = find_spare_stack(store, task->stack_pointer);
     if (spare == NULL) {
         return failure_from_trap(TRAP_STACK_OVERFLOW);
     }
+    if (spare->origin != 0) {
+        fibers_drop_calls_from(store, spare->stack);
+    }
     task->limit =
         (HostStackLimit){(uintptr_t)stack_bottom(spare->stack) + HOST_STACK_HEADROOM, true};
-    spare->is_busy = true;
+    spare->origin = task->stack_pointer;
     wm_error *error = stub_call_on_stack(task, run_task, spare);
-    spare->is_busy = false;
+    spare->origin = 0;
     return error;
 }
 

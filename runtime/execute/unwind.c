@@ -69,19 +69,23 @@ static void extend_backtrace(Backtrace *backtrace, WaitingFrame frame) {
     }
 }
 
-static void finish_backtrace(Backtrace *backtrace, FrameWalk walk) {
-    while (failure_is_writable(backtrace->error) && frame_walk_next(&walk)) {
+static void finish_backtrace(Backtrace *backtrace, const Call *call, FrameWalk walk) {
+    wm_error *error = backtrace->error;
+    if (!failure_is_writable(error)) {
+        return;
+    }
+    while (frame_walk_next(&walk)) {
         extend_backtrace(backtrace, (WaitingFrame){walk.instance, walk.point});
     }
+    error->traced_store = call->store;
+    error->traced_fiber = call->fiber;
+    error->inner_count = error->frame_count;
+    error->outer_count = backtrace->unknown_count + backtrace->outer_count;
     size_t first = backtrace->outer_count - MIN(backtrace->outer_count, OUTERMOST_FRAMES);
     for (size_t index = first; index < backtrace->outer_count; index++) {
-        add_waiting_frame(backtrace->error, backtrace->outermost[index % OUTERMOST_FRAMES],
+        add_waiting_frame(error, backtrace->outermost[index % OUTERMOST_FRAMES],
                           index == first ? first + backtrace->unknown_count : 0);
     }
-}
-
-static void add_frames(wm_error *error, FrameWalk walk) {
-    finish_backtrace(&(Backtrace){.error = error}, walk);
 }
 
 // Only the innermost frame can be anywhere but at a call.
@@ -105,8 +109,9 @@ wm_error *failure_from_fault(const Call *call) {
     uint8_t *stack_pointer = fault->stack_pointer + state.depth;
     uintptr_t return_address =
         state.return_address_is_saved ? saved_return_address(stack_pointer) : fault->link;
-    add_frames(error,
-               frame_walk_from(WALK_WHOLE_STACK, fault->instance, return_address, stack_pointer));
+    finish_backtrace(
+        &(Backtrace){.error = error}, call,
+        frame_walk_from(WALK_WHOLE_STACK, fault->instance, return_address, stack_pointer));
     return error;
 }
 
@@ -182,7 +187,7 @@ static void add_exception_frames(wm_error *error, const Call *call, const Object
             backtrace.outer_count = 0;
         }
     }
-    finish_backtrace(&backtrace, walk);
+    finish_backtrace(&backtrace, call, walk);
 }
 
 // From the name section, else its first export name, else empty.
@@ -232,10 +237,18 @@ static wm_error *describe_trap(const Call *call, TrapCode trap) {
     return error;
 }
 
-// An error that already has frames comes from a nested call, and they include those of this one.
+// An error that already has frames comes from a nested call. If that was on this fiber, they
+// include those of this call. If it was in another store, they stay that store's.
 static wm_error *with_frames(const Call *call, wm_error *error) {
-    if (error->frame_count == 0 && error->kind != WM_ERROR_EXIT) {
-        add_frames(error, frame_walk(call, WALK_WHOLE_STACK));
+    bool lacks_frames = error->frame_count == 0 ||
+                        (error->traced_store == call->store && error->traced_fiber != call->fiber);
+    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
+    FrameWalk trial = walk;
+    if (lacks_frames && error->kind != WM_ERROR_EXIT && failure_is_writable(error) &&
+        frame_walk_next(&trial)) {
+        failure_cut_frames(error, error->inner_count);
+        finish_backtrace(&(Backtrace){.error = error, .unknown_count = error->outer_count}, call,
+                         walk);
     }
     return error;
 }

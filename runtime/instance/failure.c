@@ -145,14 +145,19 @@ bool failure_add_frame(wm_error *error, wm_frame frame, Bytes name, const Source
     return true;
 }
 
+void failure_cut_frames(wm_error *error, size_t count) {
+    for (size_t index = count; index < error->frame_count; index++) {
+        free(error->frames[index].name);
+        free(error->frames[index].file);
+    }
+    error->frame_count = count;
+}
+
 void failure_free(wm_error *error) {
     if (error == NULL || !failure_is_writable(error)) {
         return;
     }
-    for (size_t index = 0; index < error->frame_count; index++) {
-        free(error->frames[index].name);
-        free(error->frames[index].file);
-    }
+    failure_cut_frames(error, 0);
     free(error->frames);
     free(error);
 }

@@ -38,6 +38,11 @@ struct wm_error {
     const wm_store *thrower; // that holds the exception of a WM_ERROR_EXCEPTION
     wm_frame *frames;        // room for MAX_BACKTRACE_FRAMES, or null
     size_t frame_count;
+    // Where the backtrace ends, so that a call on another fiber of that store can continue it.
+    const wm_store *traced_store;
+    const void *traced_fiber;
+    size_t inner_count; // of `frames`, before those that are kept of the far end
+    size_t outer_count; // of the machine frames beyond those, kept or not
 };
 
 // These never give null: short of memory, they give the error that says so.
@@ -57,6 +62,8 @@ bool failure_is_writable(const wm_error *error);
 // Adds an outer frame, and escapes its name and its file, which may be null.
 // Gives false when there is no room for it.
 bool failure_add_frame(wm_error *error, wm_frame frame, Bytes name, const SourceFile *file);
+// Keeps only the innermost.
+void failure_cut_frames(wm_error *error, size_t count);
 
 // A name from a module, made safe to print and cut to a length that suits a message.
 typedef struct PrintableName {

@@ -44,6 +44,7 @@ struct wm_store {
     _Atomic(Ticket) ticket;         // its thread is zero if none needs a signal
     Alarm timeout;
     Fiber *fibers;
+    Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;
     uint64_t latest_serial;
 

@@ -71,9 +71,11 @@ enum {
     RAW_STUB_PARAMETERS = 6
 };
 
-// What a call instruction pushes.
+// What a call instruction pushes, and which word of stub_enter's frame holds its Call.
 #ifdef __x86_64__
 #define RETURN_ADDRESS_BYTES_AT_ENTRY 8
+#define ENTRY_FRAME_CALL_WORD 0
 #else
 #define RETURN_ADDRESS_BYTES_AT_ENTRY 0
+#define ENTRY_FRAME_CALL_WORD 20
 #endif

@@ -12,11 +12,11 @@ static void jump_out(Plugged *plugged) {
     siglongjmp(landing, 1);
 }
 
-static void abandon_call(Plugged *plugged, const char *name) {
+static void abandon_call(Plugged *plugged, const char *name, int32_t argument) {
     PauseAction *action = plugged->on_pause;
     plugged->on_pause = jump_out;
     if (sigsetjmp(landing, 0) == 0) {
-        EXPECT_OK(guest_call(plugged->instance, name, 0));
+        EXPECT_OK(guest_call(plugged->instance, name, argument));
         fail();
     }
     plugged->on_pause = action;
@@ -25,7 +25,7 @@ static void abandon_call(Plugged *plugged, const char *name) {
 static void abandon_a_new_store(Plugged *unused) {
     (void)unused;
     Plugged *left = plugged_new(maker, 111, NULL);
-    abandon_call(left, "pause-wide");
+    abandon_call(left, "pause-wide", 0);
     plugged_free(left);
 }
 
@@ -46,7 +46,7 @@ static void other_stores_go_on(void **state) {
 }
 
 static void abandon_inner_call(Plugged *plugged) {
-    abandon_call(plugged, "pause-keep");
+    abandon_call(plugged, "pause-keep", 0);
 }
 
 static void an_outer_call_of_the_same_store_goes_on(void **state) {
@@ -60,10 +60,41 @@ static void an_outer_call_of_the_same_store_goes_on(void **state) {
 static void a_store_can_be_abandoned_again_and_again(void **state) {
     Plugged *plugged = plugged_new(*state, 111, NULL);
     for (int round = 0; round < 3000; round++) {
-        abandon_call(plugged, "pause-keep");
+        abandon_call(plugged, "pause-keep", 0);
     }
     assert_int_equal(guest_result(plugged->instance, "pause-keep", 5), 5);
     EXPECT_OK(wm_store_collect(plugged->store));
+    plugged_free(plugged);
+}
+
+static void abandon_deep_calls(Plugged *plugged) {
+    for (int round = 0; round < 100; round++) {
+        abandon_call(plugged, "descend-pause", 10000);
+    }
+}
+
+static void abandoned_calls_do_not_use_up_the_stack(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, abandon_deep_calls);
+    wm_store_set_limit(plugged->store, WM_LIMIT_STACK_BYTES, 1 << 20);
+    assert_int_equal(guest_result(plugged->instance, "pause-get", 0), 111);
+    abandon_deep_calls(plugged);
+    plugged_free(plugged);
+}
+
+// The buffer lies where the host's frames of the abandoned call were.
+__attribute__((noinline, no_sanitize_address)) static void trap_from_below(Plugged *plugged) {
+    volatile uint8_t buffer[4096];
+    for (size_t index = 0; index < sizeof buffer; index++) {
+        buffer[index] = 1;
+    }
+    expect_trap_of_pause(guest_call(plugged->instance, "pause-trap", buffer[0]));
+    assert_int_equal(buffer[0], 1);
+}
+
+static void a_backtrace_has_no_frames_of_an_abandoned_call(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, NULL);
+    abandon_call(plugged, "descend-pause", 5);
+    trap_from_below(plugged);
     plugged_free(plugged);
 }
 
@@ -124,6 +155,8 @@ int main(void) {
         GUEST_TEST(other_stores_go_on),
         GUEST_TEST(an_outer_call_of_the_same_store_goes_on),
         GUEST_TEST(a_store_can_be_abandoned_again_and_again),
+        GUEST_TEST(abandoned_calls_do_not_use_up_the_stack),
+        GUEST_TEST(a_backtrace_has_no_frames_of_an_abandoned_call),
         GUEST_TEST(a_signal_handler_leaves_a_running_guest),
         GUEST_TEST(unwinding_passes_the_guest),
     };

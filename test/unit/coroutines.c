@@ -123,19 +123,55 @@ static void calls_of_one_store_interleave_and_keep_their_objects(void **state) {
     plugged_free(plugged);
 }
 
-// Their calls look nested, so the inner is dropped when the outer goes on.
-static void coroutines_on_their_threads_stack_fail_safely(void **state) {
+// Seen from one of them, the calls of those above look nested, and the others abandoned.
+static void coroutines_on_their_threads_stack_interleave(void **state) {
     Plugged *plugged = plugged_new(*state, 111, yield);
-    uint8_t stacks[2][SMALL_STACK];
-    Coroutine upper = {.plugged = plugged, .name = "pause-get"};
-    Coroutine lower = {.plugged = plugged, .name = "pause-get"};
-    start_on(&upper, stacks[1]);
-    start_on(&lower, stacks[0]);
-    EXPECT_OK(resumed(&upper)->error);
-    assert_int_equal(upper.slot.i32, 111);
+    uint8_t stacks[20][SMALL_STACK];
+    Coroutine calls[COUNT_OF(stacks)];
+    const int32_t count = COUNT_OF(calls);
+    for (int32_t step = 0; step < count; step++) {
+        int32_t index = step * 7 % count;
+        calls[index] = (Coroutine){.plugged = plugged, .name = "pause-keep", .slot.i32 = index};
+        start_on(&calls[index], stacks[index]);
+    }
+    for (int32_t index = count; index-- > 0;) {
+        EXPECT_OK(wm_store_collect(plugged->store));
+        EXPECT_OK(resumed(&calls[index])->error);
+        assert_int_equal(calls[index].slot.i32, index);
+    }
+    plugged_free(plugged);
+}
+
+// The last two share a fiber, so the inner call is dropped when the outer goes on.
+static void too_many_coroutines_on_their_threads_stack_fail_safely(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, yield);
+    uint8_t stacks[33][SMALL_STACK];
+    Coroutine calls[COUNT_OF(stacks)];
+    for (size_t index = COUNT_OF(calls); index-- > 0;) {
+        calls[index] = (Coroutine){.plugged = plugged, .name = "pause-get"};
+        start_on(&calls[index], stacks[index]);
+    }
+    for (size_t index = COUNT_OF(calls); index-- > 1;) {
+        EXPECT_OK(resumed(&calls[index])->error);
+        assert_int_equal(calls[index].slot.i32, 111);
+    }
     EXPECT_TRAP(guest_call(plugged->instance, "deep", 0), WM_TRAP_STACK_OVERFLOW);
-    EXPECT_ERROR(resumed(&lower)->error, WM_ERROR_ARGUMENT, "dropped");
+    EXPECT_ERROR(resumed(&calls[0])->error, WM_ERROR_ARGUMENT, "dropped");
     assert_int_equal(guest_result(plugged->instance, "get", 0), 111);
+    plugged_free(plugged);
+}
+
+static void the_calls_of_a_store_outlive_one_too_many(void **state) {
+    Plugged *plugged = plugged_new(*state, 111, yield);
+    wm_store_set_limit(plugged->store, WM_LIMIT_STACK_BYTES, 1 << 20);
+    Coroutine *calls[1000];
+    for (size_t index = 0; index < COUNT_OF(calls); index++) {
+        calls[index] = start(plugged, "pause-get", 0);
+    }
+    EXPECT_TRAP(error_of(start(plugged, "pause-get", 0)), WM_TRAP_STACK_OVERFLOW);
+    for (size_t index = COUNT_OF(calls); index-- > 0;) {
+        assert_int_equal(result_of(resumed(calls[index])), 111);
+    }
     plugged_free(plugged);
 }
 
@@ -223,22 +259,96 @@ static void trap_at_depth(Plugged *plugged) {
                                           : guest_call(plugged->instance, "pause-get", 0);
 }
 
-static void a_backtrace_has_every_nested_call(void **state) {
-    wm_error *error = recurse(*state, 1, trap_at_depth, 50);
-    assert_int_equal(wm_error_frame_count(error), 50);
+static void trap_at_depth_from_large_frame(Plugged *plugged) {
+    volatile uint8_t buffer[10 << 10];
+    buffer[0] = 1;
+    trap_at_depth(plugged);
+    assert_int_equal(buffer[0], 1);
+}
+
+static void expect_depth_of_backtrace(wm_error *error, size_t expected) {
+    size_t count = wm_error_frame_count(error);
+    for (size_t index = 0; index < wm_error_frame_count(error); index++) {
+        count += wm_frame_omitted(wm_error_frame(error, index));
+    }
+    assert_int_equal(count, expected);
     EXPECT_TRAP(error, WM_TRAP_HOST);
+}
+
+// Calls that are made from far apart run on different fibers.
+static void a_backtrace_has_every_nested_call(void **state) {
+    expect_depth_of_backtrace(recurse(*state, 1, trap_at_depth, 50), 50);
+    expect_depth_of_backtrace(recurse(*state, 1, trap_at_depth_from_large_frame, 20), 20);
+
+    Plugged *plugged = plugged_new(*state, 0, trap_at_depth_from_large_frame);
+    for (depth_limit = 2; depth_limit < 200; depth_limit *= 3) {
+        depth = 0;
+        expect_depth_of_backtrace(guest_call(plugged->instance, "pause-get", 0), depth_limit);
+    }
+    plugged_free(plugged);
+}
+
+// The first call leaves an idle fiber behind, which must not give the second a whole stack.
+static void descend_from_large_frame(Plugged *plugged) {
+    volatile uint8_t buffer[10 << 10];
+    buffer[0] = 1;
+    if (++depth < depth_limit) {
+        wm_error_free(guest_call(plugged->instance, "get", 0));
+        plugged->error = guest_call(plugged->instance, "descend-pause", 10000);
+    }
+    assert_int_equal(buffer[0], 1);
+}
+
+static void the_fibers_of_a_store_share_its_limit(void **state) {
+    Plugged *plugged = plugged_new(*state, 0, descend_from_large_frame);
+    wm_store_set_limit(plugged->store, WM_LIMIT_STACK_BYTES, 1 << 20);
+    depth = 0;
+    depth_limit = 20;
+    EXPECT_TRAP(guest_call(plugged->instance, "descend-pause", 10000), WM_TRAP_STACK_OVERFLOW);
+    assert_true(depth > 1);
+    plugged_free(plugged);
+}
+
+static jmp_buf landing;
+
+// The large frame sends the next call to a spare stack, and that one never returns.
+static void leave_spare_stack(Plugged *plugged) {
+    if (depth == 1) {
+        longjmp(landing, 1);
+    }
+    call_next_from_large_frame(plugged);
+}
+
+static void leave_spare_stack_again_and_again(Plugged *plugged) {
+    plugged->on_pause = leave_spare_stack;
+    for (volatile int round = 0; round < 1100; round++) {
+        depth = 0;
+        if (setjmp(landing) == 0) {
+            plugged->error = guest_call(plugged->instance, "pause-get", 0);
+            return;
+        }
+    }
+}
+
+// More often than a store may have spare stacks.
+static void deep_calls_can_be_abandoned_again_and_again(void **state) {
+    EXPECT_OK(recurse(*state, 1, leave_spare_stack_again_and_again, SIZE_MAX));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(interleaved_stores_keep_their_memories),
         GUEST_TEST(calls_of_one_store_interleave_and_keep_their_objects),
-        GUEST_TEST(coroutines_on_their_threads_stack_fail_safely),
+        GUEST_TEST(coroutines_on_their_threads_stack_interleave),
+        GUEST_TEST(too_many_coroutines_on_their_threads_stack_fail_safely),
+        GUEST_TEST(the_calls_of_a_store_outlive_one_too_many),
         GUEST_TEST(a_call_moves_to_another_thread),
         GUEST_TEST(each_coroutine_may_start_with_all_signals_blocked),
         GUEST_TEST(endless_recursion_on_a_small_stack_traps),
         GUEST_TEST(recursion_may_need_more_than_a_small_stack_has),
         GUEST_TEST(a_backtrace_has_every_nested_call),
+        GUEST_TEST(the_fibers_of_a_store_share_its_limit),
+        GUEST_TEST(deep_calls_can_be_abandoned_again_and_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #include "runtime/platform/stub_layout.h"
 #include "runtime/platform/linux/stub_macros.inc"
 
-#define HOST_FRAME_SIZE 160
+#define HOST_FRAME_SIZE 176
 #define DWARF_X28 28
 #define DWARF_X30 30
 #define DWARF_SP 31
@@ -170,6 +170,7 @@ BEGIN stub_enter
     sub sp, sp, HOST_FRAME_SIZE
     .cfi_def_cfa_offset HOST_FRAME_SIZE
     HOST_REGISTERS stp
+    str x0, [sp, 160] // see ENTRY_FRAME_CALL_WORD
     HOST_FRAME_AT 0
     mov x29, sp // only for a debugger
     .cfi_def_cfa_register x29

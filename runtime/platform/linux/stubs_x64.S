@@ -200,7 +200,7 @@ BEGIN stub_enter
         TRACKED_PUSH \register
         .cfi_rel_offset \register, 0
     .endr
-    TRACKED_PUSH rdi // aligns the stack
+    TRACKED_PUSH rdi // see ENTRY_FRAME_CALL_WORD
     mov rbp, rsp
     .cfi_def_cfa_register rbp
     mov [rdi + CALL_HOST_STACK_POINTER], rsp

@@ -37,6 +37,10 @@ static const char text[] = WAT(
     (func (export "pause-catch") (param i32) (result i32)
       (block (try_table (catch_all 0) (call $pause) (throw $oops)))
       (call $get (i32.const 0)))
+    (func $descend (export "descend-pause") (param i32) (result i32)
+      (if (i32.eqz (local.get 0)) (then (call $pause) (return (i32.const 0))))
+      (i32.store (i32.const 4) (call $descend (i32.sub (local.get 0) (i32.const 1))))
+      (local.get 0))
     (func $deep (export "deep") (param i32) (result i32)
       (i32.xor (call $deep (local.get 0)) (call $deep (i32.const 1)))));
 

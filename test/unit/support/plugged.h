@@ -7,9 +7,10 @@
 //   pause-spin              never returns
 //   half, pause-half        half of the float with these bits
 //   inverse, pause-inverse  1 divided by the argument, as the bits of a float
-//   pause-keep              keeps an object with the argument in it across the pause, and gives
-//   that pause-wide              pauses in a host function with many parameters and checked values
+//   pause-keep              gives the argument, which it keeps in an object across the pause
+//   pause-wide              pauses in a host function with many parameters and checked values
 //   pause-catch             throws and catches, and gives the secret
+//   descend-pause           recurses as deep as the argument says, and pauses there
 //   deep                    overflows the stack
 #pragma once
 
