@@ -9,6 +9,7 @@
 
 typedef struct Lock {
     uint64_t opaque[6];
+    int holder_cancel_state;
 } Lock;
 
 typedef struct ConditionVariable {
@@ -19,6 +20,8 @@ typedef struct Once {
     uint64_t opaque;
 } Once;
 
+// The host cannot cancel a thread that holds a lock, or that waits in thread_join: others depend on
+// it. Of several locks, the first that is taken is released last.
 void lock_acquire(Lock *lock);
 void lock_release(Lock *lock);
 

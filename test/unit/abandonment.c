@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/time.h>
 
+#include "runtime/platform/sync.h"
 #include "test/unit/support/plugged.h"
 
 static sigjmp_buf landing;
@@ -150,6 +151,43 @@ static void unwinding_passes_the_guest(void **state) {
     }
 }
 
+static void *call_when_cancelled(void *instance) {
+    pthread_cancel(pthread_self());
+    EXPECT_OK(guest_call(instance, "run", 0));
+    return instance;
+}
+
+static void *wait_when_cancelled(void *lock) {
+    pthread_cancel(pthread_self());
+    lock_acquire(lock);
+    (void)condition_wait_for(&(ConditionVariable){0}, lock, 0);
+    lock_release(lock);
+    has_cleaned_up = true;
+    pthread_testcancel();
+    return NULL;
+}
+
+// A first call may wait for the thread that compiles its function. Only the second half of the test
+// is sure to wait.
+static void a_cancelled_thread_leaves_no_lock_held(void **state) {
+    Guest *guest = *state;
+    wm_config_set_lazy(guest->config, true);
+    wm_config_set_eager_limit(guest->config, 0);
+    guest_restart(guest);
+    wm_bytes bytes = large_module(100, 100);
+    wm_module *module = NULL;
+    wm_instance *instance = NULL;
+    EXPECT_OK(wm_module_new(guest->engine, bytes.data, bytes.size, &module));
+    EXPECT_OK(wm_instance_new(guest->store, module, NULL, 0, &instance));
+    assert_ptr_equal(join_thread(start_thread(call_when_cancelled, instance)), instance);
+    wm_module_free(module);
+    wm_buffer_free((void *)bytes.data);
+
+    has_cleaned_up = false;
+    assert_ptr_equal(join_thread(start_thread(wait_when_cancelled, &(Lock){0})), PTHREAD_CANCELED);
+    assert_true(has_cleaned_up);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(other_stores_go_on),
@@ -159,6 +197,7 @@ int main(void) {
         GUEST_TEST(a_backtrace_has_no_frames_of_an_abandoned_call),
         GUEST_TEST(a_signal_handler_leaves_a_running_guest),
         GUEST_TEST(unwinding_passes_the_guest),
+        GUEST_TEST(a_cancelled_thread_leaves_no_lock_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

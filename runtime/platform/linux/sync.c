@@ -13,29 +13,48 @@ enum {
     NANOSECONDS = 1000000000
 };
 
-_Static_assert(sizeof(pthread_mutex_t) <= sizeof(Lock) &&
+_Static_assert(sizeof(pthread_mutex_t) <= offsetof(Lock, holder_cancel_state) &&
                    sizeof(pthread_cond_t) <= sizeof(ConditionVariable) &&
                    sizeof(pthread_once_t) <= sizeof(Once),
                "sync.h leaves too little room");
 
+static int forbid_cancelling(void) {
+    int earlier = PTHREAD_CANCEL_ENABLE;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &earlier);
+    return earlier;
+}
+
+static void restore_cancelling(int state) {
+    pthread_setcancelstate(state, &state);
+}
+
 void lock_acquire(Lock *lock) {
+    int state = forbid_cancelling();
     pthread_mutex_lock((pthread_mutex_t *)lock);
+    lock->holder_cancel_state = state;
 }
 
 void lock_release(Lock *lock) {
+    int state = lock->holder_cancel_state;
     pthread_mutex_unlock((pthread_mutex_t *)lock);
+    restore_cancelling(state);
 }
 
 void condition_wait(ConditionVariable *condition, Lock *lock) {
+    int state = lock->holder_cancel_state;
     pthread_cond_wait((pthread_cond_t *)condition, (pthread_mutex_t *)lock);
+    lock->holder_cancel_state = state;
 }
 
 bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned seconds) {
     struct timespec deadline = {0};
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += seconds;
-    return pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock,
-                                  &deadline) != ETIMEDOUT;
+    int state = lock->holder_cancel_state;
+    int status =
+        pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock, &deadline);
+    lock->holder_cancel_state = state;
+    return status != ETIMEDOUT;
 }
 
 void condition_wake_all(ConditionVariable *condition) {
@@ -80,7 +99,9 @@ bool thread_start(ThreadHandle *thread, void *(*run)(void *context), void *conte
 }
 
 void thread_join(ThreadHandle thread) {
+    int state = forbid_cancelling();
     pthread_join((pthread_t)thread, NULL);
+    restore_cancelling(state);
 }
 
 void thread_detach(ThreadHandle thread) {
