@@ -161,6 +161,11 @@ static wm_error *call_unknown_import(wm_caller *caller, void *data, wm_raw *slot
                        printable_name(import->module).text, printable_name(import->name).text);
 }
 
+struct wm_linked_module {
+    wm_module *module;
+    Meaning meanings[]; // of its imports, without their signatures
+};
+
 // False if the import has no meaning.
 static bool resolve(const wm_linker *linker, const Import *import, Meaning *meaning) {
     const Meaning *found = find(linker, import->module, import->name);
@@ -172,34 +177,48 @@ static bool resolve(const wm_linker *linker, const Import *import, Meaning *mean
     return linker->traps_unknown_imports && import->kind == EXTERN_FUNCTION;
 }
 
-static void check_import(const wm_linker *linker, const wm_store *store, LinkReport *report,
-                         uint32_t index) {
-    const Import *import = &report->module->decoded->imports[index];
-    Meaning meaning;
-    if (!resolve(linker, import, &meaning)) {
-        link_report_missing(report, index);
-    } else if (meaning.item != NULL && meaning.store_serial != store->serial) {
-        link_report_foreign(report, index);
-    } else if (meaning.item != NULL) {
-        link_check_extern(report, index, store, meaning.item);
-    } else if (meaning.signature != NULL) {
-        link_check_type(report, index, &canonical_of_signature(meaning.signature)->as_extern);
-    } else if (import->kind != EXTERN_FUNCTION) {
-        link_check_type(report, index, &(wm_extern_type){.kind = EXTERN_FUNCTION});
+static void check_item(LinkReport *report, uint32_t index, const wm_store *store,
+                       const Meaning *meaning) {
+    if (meaning->item == NULL || store == NULL) {
+        return;
     }
+    if (meaning->store_serial != store->serial) {
+        link_report_foreign(report, index);
+    } else {
+        link_check_extern(report, index, store, meaning->item);
+    }
+}
+
+// Without a store, what belongs to one is not checked.
+static wm_error *resolve_imports(const wm_linker *linker, const wm_store *store,
+                                 wm_linked_module *linked) {
+    const Module *decoded = linked->module->decoded;
+    LinkReport report = {.module = linked->module};
+    for (uint32_t index = 0; index < decoded->import_count; index++) {
+        Meaning *meaning = &linked->meanings[index];
+        if (!resolve(linker, &decoded->imports[index], meaning)) {
+            link_report_missing(&report, index);
+        } else if (meaning->item != NULL) {
+            check_item(&report, index, store, meaning);
+        } else if (meaning->signature != NULL) {
+            link_check_type(&report, index, &canonical_of_signature(meaning->signature)->as_extern);
+        } else if (decoded->imports[index].kind != EXTERN_FUNCTION) {
+            link_check_type(&report, index, &(wm_extern_type){.kind = EXTERN_FUNCTION});
+        }
+        meaning->signature = NULL;
+    }
+    return link_report_finish(&report);
 }
 
 // A signature from text has no supertype, so a function that matches has the import's very type.
 // The instance keeps that alive, and nothing else can reach the function unless there is one.
-static bool gather_imports(const wm_linker *linker, wm_store *store, const wm_module *module,
-                           wm_extern **imports) {
-    for (uint32_t index = 0; index < module->decoded->import_count; index++) {
-        Meaning meaning;
-        resolve(linker, &module->decoded->imports[index], &meaning);
-        const CanonicalType *type = module->import_types[index].signature;
-        imports[index] = meaning.item != NULL
-                             ? meaning.item
-                             : wm_func_extern(host_function_new(store, type, &meaning.function));
+static bool gather_imports(const wm_linked_module *linked, wm_store *store, wm_extern **imports) {
+    for (uint32_t index = 0; index < linked->module->decoded->import_count; index++) {
+        const Meaning *meaning = &linked->meanings[index];
+        const CanonicalType *type = linked->module->import_types[index].signature;
+        imports[index] = meaning->item != NULL
+                             ? meaning->item
+                             : wm_func_extern(host_function_new(store, type, &meaning->function));
         if (imports[index] == NULL) {
             return false;
         }
@@ -207,27 +226,80 @@ static bool gather_imports(const wm_linker *linker, wm_store *store, const wm_mo
     return true;
 }
 
-wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_module *module,
-                                wm_instance **instance) {
-    if (store->engine != linker->engine || module->engine != linker->engine) {
-        return failure_new(WM_ERROR_ARGUMENT, "the linker, store and module must share an engine");
-    }
-    uint32_t count = module->decoded->import_count;
-    LinkReport report = {.module = module};
-    for (uint32_t index = 0; index < count; index++) {
-        check_import(linker, store, &report, index);
-    }
-    wm_error *error = link_report_finish(&report);
-    if (error != NULL) {
-        return error;
-    }
+static wm_error *instantiate_checked(const wm_linked_module *linked, wm_store *store,
+                                     wm_instance **instance) {
+    uint32_t count = linked->module->decoded->import_count;
     wm_extern **imports = store_allocate(store, count * sizeof *imports, NULL);
     if (imports == NULL) {
         return failure_out_of_memory();
     }
-    error = gather_imports(linker, store, module, imports)
-                ? wm_instance_new(store, module, imports, count, instance)
-                : failure_out_of_memory();
+    wm_error *error = gather_imports(linked, store, imports)
+                          ? wm_instance_new(store, linked->module, imports, count, instance)
+                          : failure_out_of_memory();
     store_deallocate(store, imports);
     return error;
+}
+
+static size_t linked_size(const wm_module *module) {
+    return sizeof(wm_linked_module) + module->decoded->import_count * sizeof(Meaning);
+}
+
+static wm_error *engines_differ(void) {
+    return failure_new(WM_ERROR_ARGUMENT, "the linker, store and module must share an engine");
+}
+
+wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_module *module,
+                                wm_instance **instance) {
+    if (store->engine != linker->engine || module->engine != linker->engine) {
+        return engines_differ();
+    }
+    wm_linked_module *linked = store_allocate(store, linked_size(module), NULL);
+    if (linked == NULL) {
+        return failure_out_of_memory();
+    }
+    linked->module = module;
+    wm_error *error = resolve_imports(linker, store, linked);
+    if (error == NULL) {
+        error = instantiate_checked(linked, store, instance);
+    }
+    store_deallocate(store, linked);
+    return error;
+}
+
+wm_error *wm_linker_link(const wm_linker *linker, wm_module *module, wm_linked_module **linked) {
+    if (module->engine != linker->engine) {
+        return engines_differ();
+    }
+    wm_linked_module *result = malloc(linked_size(module));
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    result->module = module_hold(module);
+    wm_error *error = resolve_imports(linker, NULL, result);
+    if (error != NULL) {
+        wm_linked_module_free(result);
+        return error;
+    }
+    *linked = result;
+    return NULL;
+}
+
+void wm_linked_module_free(wm_linked_module *linked) {
+    if (linked != NULL) {
+        module_release(linked->module);
+        free(linked);
+    }
+}
+
+wm_error *wm_linked_module_instantiate(const wm_linked_module *linked, wm_store *store,
+                                       wm_instance **instance) {
+    if (store->engine != linked->module->engine) {
+        return engines_differ();
+    }
+    LinkReport report = {.module = linked->module};
+    for (uint32_t index = 0; index < linked->module->decoded->import_count; index++) {
+        check_item(&report, index, store, &linked->meanings[index]);
+    }
+    wm_error *error = link_report_finish(&report);
+    return error != NULL ? error : instantiate_checked(linked, store, instance);
 }

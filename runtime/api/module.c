@@ -44,6 +44,35 @@ const wm_extern_type *wm_module_export_type(const wm_module *module, size_t inde
     return &module->export_types[index];
 }
 
+size_t wm_module_type_count(const wm_module *module) {
+    return module->decoded->type_count;
+}
+
+wm_type wm_module_type(const wm_module *module, size_t index) {
+    return value_type_of(module->decoded, module->types, REFERENCE_TYPE(heap_of_index(index)));
+}
+
+size_t wm_module_custom_section_count(const wm_module *module) {
+    return module->decoded->custom_section_count;
+}
+
+wm_name wm_module_custom_section_name(const wm_module *module, size_t index) {
+    return public_name(module->decoded->custom_sections[index].name);
+}
+
+static wm_bytes contents_of(const CustomSection *section) {
+    return section == NULL ? (wm_bytes){0}
+                           : (wm_bytes){section->contents.data, section->contents.size};
+}
+
+wm_bytes wm_module_custom_section_at(const wm_module *module, size_t index) {
+    return contents_of(&module->decoded->custom_sections[index]);
+}
+
+wm_bytes wm_module_custom_section(const wm_module *module, const char *name) {
+    return contents_of(module_find_custom_section(module->decoded, name));
+}
+
 wm_bytes wm_module_binary(const wm_module *module) {
     return (wm_bytes){module->decoded->bytes.data, module->decoded->bytes.size};
 }

@@ -40,6 +40,13 @@ bool wm_ref_has_type(const wm_ref *ref, wm_type type) {
     return handle_has_type(ref, type);
 }
 
+wm_type wm_ref_type(const wm_ref *ref) {
+    if (handle_heap(ref) == WM_HEAP_EXTERN) {
+        return WM_REF_TYPE(WM_HEAP_EXTERN, false);
+    }
+    return ref == NULL ? 0 : handle_type(ref);
+}
+
 bool wm_ref_same(const wm_ref *left, const wm_ref *right) {
     return wm_ref_to_raw(left) == wm_ref_to_raw(right);
 }

@@ -107,5 +107,6 @@ void wm_store_clear_interrupt(wm_store *store) {
 }
 
 wm_error *wm_store_collect(wm_store *store) {
-    return heap_collect(&store->heap) ? NULL : failure_out_of_memory();
+    bool has_reclaimed = store->reclaim == NULL || store->reclaim(store->reclaim_data);
+    return has_reclaimed && heap_collect(&store->heap) ? NULL : failure_out_of_memory();
 }

@@ -28,6 +28,28 @@ const char *wm_type_name(wm_type type) {
     return value_type_is_valid(type) ? value_type_name(type) : "no type";
 }
 
+wm_type wm_type_with_nullable(wm_type type, bool nullable) {
+    wm_type bit = value_kind(type) == WM_REF ? VALUE_NULLABLE_BIT : 0;
+    return nullable ? type | bit : type & ~bit;
+}
+
+size_t wm_type_field_count(wm_type type) {
+    const CanonicalType *definition = value_definition(type);
+    return definition == NULL || value_is_function(type) ? 0 : definition->field_count;
+}
+
+wm_field wm_type_field(wm_type type, size_t index) {
+    if (index >= wm_type_field_count(type)) {
+        return (wm_field){0};
+    }
+    const Field *field = &value_definition(type)->fields[index];
+    return (wm_field){field->type, field->size, field->is_mutable};
+}
+
+const wm_signature *wm_type_signature(wm_type type) {
+    return value_is_function(type) ? signature_of_canonical(value_definition(type)) : NULL;
+}
+
 static bool are_types_of(const wm_engine *engine, const wm_type *types, size_t count) {
     for (size_t index = 0; index < count; index++) {
         const CanonicalType *definition = value_definition(types[index]);

@@ -46,6 +46,8 @@ wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception);
 wm_func *host_function_new(wm_store *store, const CanonicalType *type, const HostFunction *model);
 // Runs it with `slots` as a raw function gets them.
 wm_error *host_function_run(wm_caller *caller, wm_raw *slots);
+// For the stub of a checked function that has given an error, or a result of the wrong kind.
+wm_error *host_function_refuse(const wm_caller *caller, wm_error *error, wm_value *result);
 
 enum {
     // A call with no more values than this allocates nothing.

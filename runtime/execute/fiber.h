@@ -28,6 +28,9 @@ struct Call {
     Fiber *fiber;
     uint64_t serial; // unlike its address, no later call of the store has the same; see Ticket
     FloatMode host_float_mode; // to be restored, unless it is the default
+    // As of its latest exit through stub_host_call: the callee, and the guest's callee-saved
+    // registers. Only reclaim.c reads them.
+    uintptr_t registers[10];
     HostStackLimit host_stack;
 };
 

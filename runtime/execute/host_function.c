@@ -11,14 +11,34 @@ static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
     return true;
 }
 
-static const void *choose_stub(const CanonicalType *type, bool is_raw) {
-    if (!is_raw || type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
+static bool are_numbers(const CallValue *values, uint32_t count) {
+    for (uint32_t index = 0; index < count; index++) {
+        if (value_kind(values[index].type) == WM_REF) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const void *choose_stub(HostFunction *function, const CanonicalType *type) {
+    if (type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
         !are_in_integer_registers(type->parameters, type->parameter_count) ||
         !are_in_integer_registers(type->results, type->result_count)) {
         return stub_host_call;
     }
     bool is_wide = type->result_count == 1 && type->results[0].size == sizeof(uint64_t);
-    return is_wide ? stub_host_call_64 : stub_host_call_32;
+    if (function->raw_callback != NULL) {
+        return is_wide ? stub_host_call_64 : stub_host_call_32;
+    }
+    if (!are_numbers(type->parameters, type->parameter_count) ||
+        !are_numbers(type->results, type->result_count)) {
+        return stub_host_call;
+    }
+    for (uint32_t index = 0; index < type->parameter_count; index++) {
+        function->parameter_kinds[index] = value_kind(type->parameters[index].type);
+    }
+    function->result_kind = type->result_count == 0 ? 0 : value_kind(type->results[0].type);
+    return is_wide ? stub_checked_call_64 : stub_checked_call_32;
 }
 
 static void finalize_function(void *contents) {
@@ -36,11 +56,21 @@ wm_func *host_function_new(wm_store *store, const CanonicalType *type, const Hos
     *function = *model;
     function->store = store;
     function->func.context = (FunctionContext){
-        .entry = {type->context.id, choose_stub(type, model->raw_callback != NULL),
-                  &function->func.context},
+        .entry = {type->context.id, choose_stub(function, type), &function->func.context},
         .type = &type->context,
     };
     return &function->func;
+}
+
+static const char result_role[] = "the host function's result";
+
+wm_error *host_function_refuse(const wm_caller *caller, wm_error *error, wm_value *result) {
+    const CanonicalType *type = function_type(&caller->function->func);
+    if (error == NULL && type->result_count != 0) {
+        error = value_check(caller->function->store, type->results[0].type, result, result_role, 0);
+    }
+    values_free(result, type->result_count);
+    return error;
 }
 
 // `values` has room for the arguments and then the results.
@@ -59,7 +89,7 @@ static wm_error *run_checked(wm_caller *caller, wm_raw *slots, wm_value *values)
     error = function->callback(caller, function->data, values, results);
     if (error == NULL) {
         error = values_to_raw(function->store, type->results, type->result_count, results,
-                              "the host function's result", slots);
+                              result_role, slots);
     }
     values_free(values, type->parameter_count + type->result_count);
     return error;

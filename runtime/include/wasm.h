@@ -11,6 +11,9 @@
 //
 // A store is used by one thread at a time. Deleting it leaves its objects good only for `_delete`;
 // modules and traps' messages outlive it.
+//
+// An instance or an extern that nothing can reach is freed when its store later makes another, or
+// by wm_store_collect.
 #ifndef WASM_H
 #define WASM_H
 
@@ -96,6 +99,7 @@ WASM_DECLARE_TYPE(functype)
 WASM_DECLARE_TYPE(globaltype)
 WASM_DECLARE_TYPE(tabletype)
 WASM_DECLARE_TYPE(memorytype)
+WASM_DECLARE_TYPE(tagtype)
 WASM_DECLARE_TYPE(externtype)
 WASM_DECLARE_TYPE(importtype)
 WASM_DECLARE_TYPE(exporttype)
@@ -104,6 +108,7 @@ WASM_DECLARE_CASTS(functype, externtype)
 WASM_DECLARE_CASTS(globaltype, externtype)
 WASM_DECLARE_CASTS(tabletype, externtype)
 WASM_DECLARE_CASTS(memorytype, externtype)
+WASM_DECLARE_CASTS(tagtype, externtype)
 
 WASM_DECLARE_REF_BASE(ref)
 WASM_DECLARE_REF(trap)
@@ -181,7 +186,7 @@ enum wasm_externkind_enum {
     WASM_EXTERN_GLOBAL,
     WASM_EXTERN_TABLE,
     WASM_EXTERN_MEMORY,
-    WASM_EXTERN_TAG, // not in the standard: it can only be passed from an export to an import
+    WASM_EXTERN_TAG, // the standard can only pass one from an export to an import
 };
 
 typedef uint8_t wasm_mutability_t;
@@ -218,6 +223,10 @@ WASM_API_EXTERN const wasm_limits_t *wasm_tabletype_limits(const wasm_tabletype_
 
 WASM_API_EXTERN wasm_memorytype_t *wasm_memorytype_new(const wasm_limits_t *limits);
 WASM_API_EXTERN const wasm_limits_t *wasm_memorytype_limits(const wasm_memorytype_t *type);
+
+// The parameters of the function type are the values of an exception.
+WASM_API_EXTERN wasm_tagtype_t *wasm_tagtype_new(WASM_TAKES wasm_functype_t *functype);
+WASM_API_EXTERN const wasm_functype_t *wasm_tagtype_functype(const wasm_tagtype_t *type);
 
 WASM_API_EXTERN wasm_externkind_t wasm_externtype_kind(const wasm_externtype_t *type);
 
@@ -301,7 +310,7 @@ typedef wasm_trap_t *(*wasm_func_callback_with_env_t)(void *env, const wasm_val_
 
 WASM_API_EXTERN wasm_func_t *wasm_func_new(wasm_store_t *store, const wasm_functype_t *type,
                                            wasm_func_callback_t callback);
-// `finalizer`, which may be null, runs when the store is deleted.
+// `finalizer`, which may be null, runs once nothing can reach the function, or with its store.
 WASM_API_EXTERN wasm_func_t *wasm_func_new_with_env(wasm_store_t *store,
                                                     const wasm_functype_t *type,
                                                     wasm_func_callback_with_env_t callback,
@@ -340,7 +349,7 @@ WASM_API_EXTERN bool wasm_table_grow(wasm_table_t *table, wasm_table_size_t coun
 
 WASM_API_EXTERN wasm_memory_t *wasm_memory_new(wasm_store_t *store, const wasm_memorytype_t *type);
 WASM_API_EXTERN wasm_memorytype_t *wasm_memory_type(const wasm_memory_t *memory);
-// Valid until the memory next grows.
+// Valid until the memory next grows, and while the host holds the memory or its instance.
 WASM_API_EXTERN byte_t *wasm_memory_data(wasm_memory_t *memory);
 WASM_API_EXTERN size_t wasm_memory_data_size(const wasm_memory_t *memory);
 WASM_API_EXTERN wasm_memory_pages_t wasm_memory_size(const wasm_memory_t *memory);
@@ -373,7 +382,7 @@ static inline bool wasm_valtype_is_num(const wasm_valtype_t *type) {
 #define WASM_LIST(...) __VA_ARGS__
 #define WASM_FUNCTYPE_MAKER(params, results, declarations, names)                        \
     static inline wasm_functype_t *wasm_functype_new_##params##_##results declarations { \
-        wasm_valtype_t *types[] = {WASM_LIST names};                                     \
+        wasm_valtype_t *types[] = {WASM_LIST names, NULL};                               \
         wasm_valtype_vec_t vectors[2];                                                   \
         wasm_valtype_vec_new(&vectors[0], params, types);                                \
         wasm_valtype_vec_new(&vectors[1], results, types + (params));                    \

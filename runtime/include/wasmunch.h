@@ -55,6 +55,7 @@ typedef struct wm_engine wm_engine;
 typedef struct wm_module wm_module;
 typedef struct wm_store wm_store;
 typedef struct wm_linker wm_linker;
+typedef struct wm_linked_module wm_linked_module;
 typedef struct wm_instance wm_instance;
 typedef struct wm_caller wm_caller;
 typedef struct wm_func wm_func;
@@ -228,6 +229,21 @@ WM_API bool wm_type_is_nullable(wm_type type);
 WM_API bool wm_type_is_defined(wm_type type);
 // As in the text format; a defined type shows as "(ref null $struct)" and the like.
 WM_API const char *wm_type_name(wm_type type);
+// The same reference type, with or without null. Any other type is given back as it is.
+WM_API wm_type wm_type_with_nullable(wm_type type, bool nullable);
+
+// A field of a struct, or the element of an array.
+typedef struct wm_field {
+    wm_type type; // WM_I32 if it is packed
+    size_t size;  // in bytes: 1 or 2 if it is packed, and that of a pointer for a reference
+    bool is_mutable;
+} wm_field;
+
+// Of a struct type that a module defines; 1 for such an array type, and 0 for any other type.
+WM_API size_t wm_type_field_count(wm_type type);
+WM_API wm_field wm_type_field(wm_type type, size_t index); // all zeros past the last
+// Of a function type that a module defines, and valid while that is; otherwise null.
+WM_API const wm_signature *wm_type_signature(wm_type type);
 
 // The parameters and results of a function, or the parameters of a tag.
 WM_FALLIBLE wm_error *wm_signature_new(wm_engine *engine, const wm_type *parameters,
@@ -456,6 +472,15 @@ WM_API const wm_extern_type *wm_module_import_type(const wm_module *module, size
 WM_API size_t wm_module_export_count(const wm_module *module);
 WM_API wm_name wm_module_export_name(const wm_module *module, size_t index);
 WM_API const wm_extern_type *wm_module_export_type(const wm_module *module, size_t index);
+// The type section. Each type is given as a reference to it that cannot be null.
+WM_API size_t wm_module_type_count(const wm_module *module);
+WM_API wm_type wm_module_type(const wm_module *module, size_t index);
+// In the order of the binary. Several may have the same name.
+WM_API size_t wm_module_custom_section_count(const wm_module *module);
+WM_API wm_name wm_module_custom_section_name(const wm_module *module, size_t index);
+WM_API wm_bytes wm_module_custom_section_at(const wm_module *module, size_t index);
+// The contents of the first with this name. Its `data` is null if there is none.
+WM_API wm_bytes wm_module_custom_section(const wm_module *module, const char *name);
 
 // The module in the binary format.
 WM_API wm_bytes wm_module_binary(const wm_module *module);
@@ -572,6 +597,15 @@ WM_API void wm_linker_set_trap_unknown_imports(wm_linker *linker, bool trap);
 WM_FALLIBLE wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store,
                                             wm_module *module, wm_instance **instance);
 
+// A module with its imports looked up and checked, to be instantiated in many stores. It keeps the
+// definitions as they are now, and needs neither the linker nor the module to stay. What belongs to
+// one store is checked only when it is instantiated. Many threads may use it at once.
+WM_FALLIBLE wm_error *wm_linker_link(const wm_linker *linker, wm_module *module,
+                                     wm_linked_module **linked);
+WM_API void wm_linked_module_free(wm_linked_module *linked);
+WM_FALLIBLE wm_error *wm_linked_module_instantiate(const wm_linked_module *linked, wm_store *store,
+                                                   wm_instance **instance);
+
 // ---- Functions ----------------------------------------------------------------------------------
 
 // `finalizer`, which may be null, runs when the store is freed; never if this fails.
@@ -653,6 +687,8 @@ WM_API void wm_ref_free(wm_ref *ref);
 WM_API wm_heap wm_ref_heap(const wm_ref *ref);
 WM_API bool wm_ref_same(const wm_ref *left, const wm_ref *right);
 WM_API bool wm_ref_has_type(const wm_ref *ref, wm_type type);
+// Its most precise type, which is valid while the reference is; 0 for null.
+WM_API wm_type wm_ref_type(const wm_ref *ref);
 
 // Wraps a pointer of the host, as an externref or an anyref. `finalizer`, which may be null, runs
 // once the reference is unreachable or the store is freed; never if this fails.
@@ -670,6 +706,20 @@ WM_API int32_t wm_ref_i31(const wm_ref *ref); // sign-extended; 0 for any other 
 WM_API size_t wm_ref_length(const wm_ref *ref); // 0 for any other reference
 WM_FALLIBLE wm_error *wm_ref_get(const wm_ref *ref, size_t index, wm_value *value);
 WM_FALLIBLE wm_error *wm_ref_set(const wm_ref *ref, size_t index, wm_value value);
+
+// `type` is one that a module of the store's engine defines: from wm_module_type, a signature, a
+// field or wm_ref_type. Whether it is nullable does not matter.
+WM_FALLIBLE wm_error *wm_struct_new(wm_store *store, wm_type type, const wm_value *fields,
+                                    size_t count, wm_ref **ref);
+// These three copy `count` elements to or from a C array of their type: uint8_t, uint16_t, int32_t
+// and so on, or `wm_ref *`. wm_type_field gives their size. A new array without `elements` has
+// zeros or nulls. Each reference that is read is a new one. Out of bounds, they give a trap.
+WM_FALLIBLE wm_error *wm_array_new(wm_store *store, wm_type type, const void *elements,
+                                   size_t count, wm_ref **ref);
+WM_FALLIBLE wm_error *wm_array_read(const wm_ref *array, size_t start, void *elements,
+                                    size_t count);
+WM_FALLIBLE wm_error *wm_array_write(const wm_ref *array, size_t start, const void *elements,
+                                     size_t count);
 
 // A raw reference is not rooted. It is valid only until the store next runs guest code, allocates
 // an object or collects.

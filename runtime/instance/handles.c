@@ -50,8 +50,7 @@ wm_heap handle_heap(const wm_ref *ref) {
     return ref == NULL ? WM_HEAP_NONE : ref->is_function ? WM_HEAP_FUNC : WM_HEAP_I31;
 }
 
-// The most precise type of a reference that is not null, as an anyref if it can be one.
-static wm_type precise_type(const wm_ref *ref) {
+wm_type handle_type(const wm_ref *ref) {
     wm_heap heap = handle_heap(ref);
     wm_type abstract = WM_REF_TYPE(heap == WM_HEAP_EXTERN ? WM_HEAP_ANY : heap, false);
     if (heap == WM_HEAP_FUNC) {
@@ -69,6 +68,6 @@ bool handle_has_type(const wm_ref *ref, wm_type type) {
     if (ref == NULL) {
         return value_is_nullable(type);
     }
-    return value_is_subtype(precise_type(ref),
+    return value_is_subtype(handle_type(ref),
                             value_heap(type) == WM_HEAP_EXTERN ? WM_ANYREF : type);
 }

@@ -19,6 +19,8 @@ void handle_free(wm_ref *ref);
 void handles_free(wm_store *store);
 
 wm_heap handle_heap(const wm_ref *ref);
+// The most precise type of a reference that is not null, as an anyref if it can be one.
+wm_type handle_type(const wm_ref *ref);
 bool handle_has_type(const wm_ref *ref, wm_type type);
 
 static inline uint64_t handle_bits(const wm_ref *ref) {

@@ -17,6 +17,9 @@ typedef struct HostFunction {
     wm_host_func callback;
     wm_finalizer finalizer;
     wm_store *store;
+    // For the stubs of checked functions. Zero where there is no value.
+    wm_kind parameter_kinds[RAW_STUB_PARAMETERS];
+    wm_kind result_kind;
 } HostFunction;
 
 struct wm_global {
@@ -50,6 +53,7 @@ struct wm_instance {
     wm_tag **tags; // the array that the layout places
     Elements *elements;
     bool *data_is_dropped;
+    uint32_t number; // in the keys of its functions; no other instance of the store has it
     _Alignas(16) InstanceContext context; // last: what the module's layout places follows it
 };
 

@@ -54,6 +54,16 @@ static bool reserve_instance_slot(wm_store *store) {
     return instances != NULL;
 }
 
+// It takes the lowest number that is free. Only reclaiming leaves gaps.
+static void give_number(wm_store *store, wm_instance *instance) {
+    uint32_t index = store->instance_count++;
+    for (; index > 0 && store->instances[index - 1]->number != index; index--) {
+        store->instances[index] = store->instances[index - 1];
+    }
+    store->instances[index] = instance;
+    instance->number = index + 1;
+}
+
 // The instance's own arrays follow the fields of its layout, in the same allocation.
 static wm_instance *allocate_instance(wm_store *store, wm_module *module) {
     const Module *decoded = module->decoded;
@@ -76,7 +86,7 @@ static wm_instance *allocate_instance(wm_store *store, wm_module *module) {
     instance->context.store = &store->context;
     instance->context.foreign_call = stub_foreign_call;
     instance->context.helper_call = stub_helper_call;
-    store->instances[store->instance_count++] = instance;
+    give_number(store, instance);
     return instance;
 }
 
@@ -155,7 +165,7 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
 static wm_error *define_types_and_functions(wm_instance *instance) {
     const wm_module *module = instance->module;
     const Module *decoded = module->decoded;
-    uint64_t owner = (uint64_t)instance_store(instance)->instance_count << 32;
+    uint64_t owner = (uint64_t)instance->number << 32;
     for (TypeIndex index = 0; index < decoded->type_count; index++) {
         const TypeContext *type = &module->types[index]->context;
         TypeField *field = instance_field(instance, module->layout->types[index]);

@@ -5,12 +5,10 @@
 
 #include "runtime/instance/handles.h"
 
-struct Owned {
-    Owned *older;
-    Owned *newer;
-    wm_finalizer finalizer;
-    max_align_t contents[];
-};
+typedef struct HeldType {
+    HashEntry entry; // its hash is the type's id
+    const CanonicalType *type;
+} HeldType;
 
 void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     Owned *owned = calloc(1, sizeof *owned + size);
@@ -19,6 +17,7 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     }
     owned->older = store->owned;
     owned->finalizer = finalizer;
+    owned->size = size;
     if (owned->older != NULL) {
         owned->older->newer = owned;
     }
@@ -26,13 +25,23 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     return owned->contents;
 }
 
-void store_deallocate(wm_store *store, void *contents) {
-    Owned *owned = CONTAINER_OF(contents, Owned, contents);
+void store_disown(wm_store *store, const Owned *owned) {
     *(owned->newer != NULL ? &owned->newer->older : &store->owned) = owned->older;
     if (owned->older != NULL) {
         owned->older->newer = owned->newer;
     }
+}
+
+void store_deallocate(wm_store *store, void *contents) {
+    Owned *owned = CONTAINER_OF(contents, Owned, contents);
+    store_disown(store, owned);
     free(owned);
+}
+
+static void release_held_type(HashEntry *entry) {
+    HeldType *held = CONTAINER_OF(entry, HeldType, entry);
+    canonical_release(held->type);
+    free(held);
 }
 
 void store_free_owned(wm_store *store) {
@@ -42,14 +51,11 @@ void store_free_owned(wm_store *store) {
         }
     }
     handles_free(store);
+    hash_table_free(&store->types, release_held_type);
     for (Owned *owned = store->owned, *older = NULL; owned != NULL; owned = older) {
         older = owned->older;
         free(owned);
     }
-}
-
-static void release_held_type(void *held) {
-    canonical_release(*(const CanonicalType **)held);
 }
 
 wm_error *store_hold_type(wm_store *store, const CanonicalType *type) {
@@ -59,12 +65,21 @@ wm_error *store_hold_type(wm_store *store, const CanonicalType *type) {
     if (canonical_registry(type) != &store->engine->types) {
         return failure_new(WM_ERROR_ARGUMENT, "the type belongs to another engine");
     }
-    const CanonicalType **held = store_allocate(store, sizeof *held, release_held_type);
-    if (held == NULL) {
+    for (HashEntry *entry = hash_table_chain(&store->types, type->context.id); entry != NULL;
+         entry = entry->next) {
+        if (CONTAINER_OF(entry, HeldType, entry)->type == type) {
+            return NULL;
+        }
+    }
+    HeldType *held = malloc(sizeof *held);
+    if (held != NULL) {
+        *held = (HeldType){{.hash = type->context.id}, type};
+    }
+    if (held == NULL || !hash_table_add(&store->types, &held->entry)) {
+        free(held);
         return failure_out_of_memory();
     }
     canonical_hold(type);
-    *held = type;
     return NULL;
 }
 

@@ -32,8 +32,20 @@ typedef struct Call Call;
 typedef struct Fiber Fiber;
 typedef struct SpareStack SpareStack;
 
-typedef struct Owned Owned;
 typedef struct Operand Operand;
+
+// What store_allocate gives, in a list from the newest to the oldest.
+typedef struct Owned {
+    struct Owned *older;
+    struct Owned *newer;
+    wm_finalizer finalizer;
+    size_t size;
+    // For execute/reclaim.h: the oldest of its group, or null. Only that one uses the other two.
+    struct Owned *head;
+    uint8_t kind;
+    bool is_reached;
+    max_align_t contents[];
+} Owned;
 
 struct wm_store {
     // The stubs know the places of the first five; see platform/stub_layout.h.
@@ -52,7 +64,8 @@ struct wm_store {
     uint64_t serial; // unlike its address, no later store of the engine has the same
     Quota quota;
     Owned *owned;
-    wm_instance **instances;
+    HashTable types;         // those that it holds
+    wm_instance **instances; // by rising number
     uint32_t instance_count;
     wm_memory *shared_memories;
 
@@ -72,6 +85,9 @@ struct wm_store {
     wm_finalizer data_finalizer;
     void *wasi;
     wm_finalizer wasi_finalizer;
+    // In a store of wasm.h, frees what is out of reach. False if memory is short.
+    bool (*reclaim)(void *data);
+    void *reclaim_data;
 };
 
 static inline wm_store *store_of_context(const InstanceContext *instance) {
@@ -84,6 +100,8 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
 // Frees it early, without its finalizer. This is for what a call needs while the host runs, which
 // would leak from malloc if the host function never returned.
 void store_deallocate(wm_store *store, void *contents);
+// Only takes it out of the list.
+void store_disown(wm_store *store, const Owned *owned);
 // Runs all of those finalizers, and then frees everything, the host's handles included.
 void store_free_owned(wm_store *store);
 

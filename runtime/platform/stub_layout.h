@@ -14,6 +14,13 @@
 #define FUNCTION_INSTANCE 32
 #define FUNCTION_RAW_CALLBACK 40
 #define FUNCTION_DATA 48
+#define FUNCTION_CALLBACK 56
+#define FUNCTION_PARAMETER_KINDS 80
+#define FUNCTION_RESULT_KIND 104
+
+// Of a wm_value, which starts with its kind.
+#define VALUE_BITS 8
+#define VALUE_SIZE 24
 
 #define TYPE_ID 0
 #define TYPE_DEPTH 4
@@ -29,6 +36,7 @@
 #define CALL_STORE 16
 #define CALL_SERIAL 40
 #define CALL_HOST_FLOAT_MODE 48
+#define CALL_REGISTERS 56
 
 #define CALLER_FUNCTION 0
 #define CALLER_INSTANCE 8

@@ -66,6 +66,9 @@ STUB_ADDRESS(stub_first_call);
 STUB_ADDRESS(stub_host_call);
 STUB_ADDRESS(stub_host_call_32);
 STUB_ADDRESS(stub_host_call_64);
+// The same for a checked one that has no reference.
+STUB_ADDRESS(stub_checked_call_32);
+STUB_ADDRESS(stub_checked_call_64);
 
 enum {
     RAW_STUB_PARAMETERS = 6

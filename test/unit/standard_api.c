@@ -1,5 +1,7 @@
 // The standard C API, wasm.h, used as a client would.
 
+#include <stdio.h>
+
 #include "test/unit/support/guest.h"
 #include "wasm.h"
 
@@ -328,6 +330,204 @@ static void deleting_a_store_runs_its_finalizers(void **state) {
     assert_int_equal(finalized, 2);
 }
 
+static void a_tag_type_holds_a_function_type(void **state) {
+    wasm_module_t *module = compile(*state, "(tag (export \"t\") (param i64 f32))");
+    wasm_exporttype_vec_t exports;
+    wasm_module_exports(module, &exports);
+    const wasm_externtype_t *type = wasm_exporttype_type(exports.data[0]);
+    assert_null(wasm_externtype_as_functype_const(type));
+    wasm_tagtype_t *tags[] = {wasm_tagtype_copy(wasm_externtype_as_tagtype_const(type)),
+                              wasm_tagtype_new(wasm_functype_new_1_0(wasm_valtype_new_i32()))};
+    wasm_exporttype_vec_delete(&exports);
+    wasm_module_delete(module);
+
+    wasm_tagtype_vec_t first;
+    wasm_tagtype_vec_t copy;
+    wasm_tagtype_vec_new(&first, 2, tags);
+    wasm_tagtype_vec_copy(&copy, &first);
+    wasm_tagtype_vec_delete(&first);
+    const wasm_functype_t *functype = wasm_tagtype_functype(copy.data[0]);
+    assert_int_equal(wasm_externtype_kind(wasm_functype_as_externtype_const(functype)),
+                     WASM_EXTERN_FUNC);
+    assert_int_equal(wasm_valtype_kind(wasm_functype_params(functype)->data[1]), WASM_F32);
+    assert_int_equal(wasm_functype_params(wasm_tagtype_functype(copy.data[1]))->size, 1);
+    assert_int_equal(wasm_externtype_kind(wasm_tagtype_as_externtype(copy.data[1])),
+                     WASM_EXTERN_TAG);
+    wasm_tagtype_vec_delete(&copy);
+}
+
+// ---- Reclaiming ---------------------------------------------------------------------------------
+
+enum {
+    PAGE = 65536
+};
+
+static uint64_t bytes_used(const Fixture *fixture) {
+    return wm_store_bytes_used(wm_store_from_standard(fixture->store));
+}
+
+static void collect(const Fixture *fixture) {
+    EXPECT_OK(wm_store_collect(wm_store_from_standard(fixture->store)));
+}
+
+// Keeps no handle. `freed` counts when the instance goes. `import` may be null.
+static void load_and_drop(const Fixture *fixture, const char *text, wasm_extern_t *import,
+                          int *freed) {
+    wasm_module_t *module = compile(fixture, text);
+    wasm_extern_vec_t imports = {import != NULL, &import};
+    wasm_instance_t *instance = wasm_instance_new(fixture->store, module, &imports, NULL);
+    assert_non_null(instance);
+    wasm_instance_set_host_info_with_finalizer(instance, freed, count_call);
+    wasm_instance_delete(instance);
+    wasm_module_delete(module);
+}
+
+// The limit would soon end this if they stayed.
+static void instances_and_externs_come_and_go_without_end(void **state) {
+    Fixture *fixture = *state;
+    wm_store_set_limit(wm_store_from_standard(fixture->store), WM_LIMIT_TOTAL_BYTES, 4 * PAGE);
+    wasm_module_t *module =
+        compile(fixture, "(import \"\" \"\" (func)) (import \"\" \"\" (memory 1)) (memory 1)"
+                         "(table funcref (elem 1)) (func (export \"f\") (param i32) (result i32)"
+                         "(i32.store 1 (i32.const 0) (local.get 0)) (i32.load 1 (i32.const 0)))");
+    wasm_functype_t *functype = wasm_functype_new_0_0();
+    wasm_memorytype_t *memorytype = wasm_memorytype_new(&(wasm_limits_t){1, 1});
+    int freed = 0;
+    const int rounds = 200;
+    for (int round = 0; round < rounds; round++) {
+        wasm_extern_t *items[] = {
+            wasm_func_as_extern(
+                wasm_func_new_with_env(fixture->store, functype, reverse, &freed, count_call)),
+            wasm_memory_as_extern(wasm_memory_new(fixture->store, memorytype))};
+        wasm_extern_vec_t imports;
+        wasm_extern_vec_new(&imports, 2, items);
+        wasm_instance_t *instance = wasm_instance_new(fixture->store, module, &imports, NULL);
+        assert_non_null(instance);
+        wasm_instance_exports(instance, &fixture->exports);
+        wasm_instance_delete(instance);
+        wasm_extern_vec_delete(&imports);
+        collect(fixture);
+        assert_int_equal(call(fixture, 0, (wasm_val_t)WASM_I32_VAL(round)).of.i32, round);
+        wasm_extern_vec_delete(&fixture->exports);
+    }
+    assert_int_equal(freed, rounds - 1);
+    for (int round = 0; round < rounds; round++) {
+        load_and_drop(fixture, "(memory 3)", NULL, &freed);
+    }
+    collect(fixture);
+    assert_int_equal(freed, 2 * rounds);
+    assert_int_equal(bytes_used(fixture), 0);
+    wasm_memorytype_delete(memorytype);
+    wasm_functype_delete(functype);
+    wasm_module_delete(module);
+}
+
+// The first module keeps a function of the second in some way, calls it, and lets go of it.
+static void an_instance_stays_while_a_guest_can_reach_it(void **state) {
+    static const char *const ways[][3] = {
+        {"(table.set (i32.const 0) (local.get 0))", "(table.get (i32.const 0))",
+         "(table.set (i32.const 0) (ref.null $f))"},
+        {"(global.set $any (struct.new $box (array.new_fixed $list 1 (local.get 0))))",
+         "(array.get $list (struct.get $box 0 (ref.cast (ref $box) (global.get $any)))"
+         "(i32.const 0))",
+         "(global.set $any (ref.null any))"},
+        {"(global.set $function (local.get 0))", "(global.get $function)",
+         "(global.set $function (ref.null $f))"},
+    };
+    Fixture *fixture = *state;
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        char text[1000];
+        snprintf(text, sizeof text,
+                 "(type $f (func (result i32))) (type $list (array (ref null $f)))"
+                 "(type $box (struct (field (ref $list)))) (table 1 (ref null $f))"
+                 "(global $any (mut anyref) (ref.null any))"
+                 "(global $function (mut (ref null $f)) (ref.null $f))"
+                 "(func (export \"keep\") (param (ref null $f)) %s)"
+                 "(func (export \"use\") (param i32) (result i32) (call_ref $f %s))"
+                 "(func (export \"drop\") (param i32) %s)",
+                 ways[way][0], ways[way][1], ways[way][2]);
+        load(fixture, text, NULL);
+        int freed = 0;
+        load_and_drop(
+            fixture,
+            "(type $f (func (result i32))) (import \"\" \"\" (func (param (ref null $f))))"
+            "(type $own (struct (field (ref $f))))"
+            "(global (ref $own) (struct.new $own (ref.func 1)))"
+            "(memory (data \"*\")) (func (type $f) (i32.load8_u (i32.const 0)))"
+            "(func (call 0 (ref.func 1))) (start 2)",
+            fixture->exports.data[0], &freed);
+        collect(fixture);
+        assert_int_equal(freed, 0);
+        assert_int_equal(call(fixture, 1, (wasm_val_t)WASM_I32_VAL(0)).of.i32, '*');
+        call(fixture, 2, (wasm_val_t)WASM_I32_VAL(0));
+        collect(fixture);
+        assert_int_equal(freed, 1);
+    }
+}
+
+typedef struct Nursery {
+    Fixture *fixture;
+    int freed;
+} Nursery;
+
+// Gives a function of a new instance, which only the guest then holds.
+static wasm_trap_t *spawn(void *data, const wasm_val_vec_t *arguments, wasm_val_vec_t *results) {
+    (void)arguments;
+    Nursery *nursery = data;
+    wasm_module_t *module = compile(nursery->fixture, "(memory (data \"*\")) (func (export \"f\")"
+                                                      "(result i32) (i32.load8_u (i32.const 0)))");
+    wasm_instance_t *instance = wasm_instance_new(nursery->fixture->store, module, NULL, NULL);
+    wasm_instance_set_host_info_with_finalizer(instance, &nursery->freed, count_call);
+    wasm_extern_vec_t exports;
+    wasm_instance_exports(instance, &exports);
+    results->data[0].of.ref = wasm_ref_copy(wasm_extern_as_ref(exports.data[0]));
+    wasm_extern_vec_delete(&exports);
+    wasm_instance_delete(instance);
+    wasm_module_delete(module);
+    collect(nursery->fixture);
+    return NULL;
+}
+
+static void a_waiting_guest_keeps_only_what_it_holds(void **state) {
+    Nursery nursery = {*state, 0};
+    wasm_func_t *host =
+        new_func(*state, wasm_functype_new_0_1(wasm_valtype_new_funcref()), spawn, &nursery);
+    load(*state,
+         "(type $f (func (result i32))) (import \"\" \"\" (func $spawn (result funcref)))"
+         "(func (export \"run\") (param $count i32) (result i32) (local $first funcref)"
+         "  (local.set $first (call $spawn))"
+         "  (loop (drop (call $spawn))"
+         "    (br_if 0 (local.tee $count (i32.sub (local.get $count) (i32.const 1)))))"
+         "  (call_ref $f (ref.cast (ref $f) (local.get $first))))",
+         wasm_func_as_extern(host));
+    wasm_func_delete(host);
+    assert_int_equal(call(*state, 0, (wasm_val_t)WASM_I32_VAL(20)).of.i32, '*');
+    assert_int_equal(nursery.freed, 19);
+    collect(*state);
+    assert_int_equal(nursery.freed, 21);
+}
+
+static void a_trap_keeps_its_frames_but_a_cycle_keeps_nothing(void **state) {
+    Fixture *fixture = *state;
+    wasm_trap_t *trap =
+        instantiate(fixture, compile(fixture, "(memory 1) (func unreachable) (start 0)"), NULL);
+    collect(fixture);
+    assert_int_equal(bytes_used(fixture), PAGE);
+    wasm_trap_delete(trap);
+    collect(fixture);
+    assert_int_equal(bytes_used(fixture), 0);
+
+    load(fixture, "(global (export \"g\") (mut externref) (ref.null extern))", NULL);
+    wasm_extern_t *global = fixture->exports.data[0];
+    int freed = 0;
+    wasm_extern_set_host_info_with_finalizer(global, &freed, count_call);
+    wasm_global_set(wasm_extern_as_global(global),
+                    &(wasm_val_t)WASM_REF_VAL(wasm_extern_as_ref(global)));
+    wasm_extern_vec_delete(&fixture->exports);
+    collect(fixture);
+    assert_int_equal(freed, 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -342,6 +542,11 @@ int main(void) {
         TEST(objects_of_the_guest_pass_through_the_host),
         TEST(a_module_moves_between_stores_shared_or_serialized),
         TEST(deleting_a_store_runs_its_finalizers),
+        TEST(a_tag_type_holds_a_function_type),
+        TEST(instances_and_externs_come_and_go_without_end),
+        TEST(an_instance_stays_while_a_guest_can_reach_it),
+        TEST(a_waiting_guest_keeps_only_what_it_holds),
+        TEST(a_trap_keeps_its_frames_but_a_cycle_keeps_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,47 @@ static uint64_t maximum_of(const wasm_limits_t *limits) {
     return limits->max == wasm_limits_max_default ? WM_UNLIMITED : limits->max;
 }
 
+// What a new global, table or memory is to be.
+typedef struct ExternRequest {
+    GroupKind kind;
+    const wasm_externtype_t *type;
+    wm_value initial;
+    wm_extern *item;
+} ExternRequest;
+
+static wm_error *make_extern(wm_store *store, void *data) {
+    ExternRequest *request = data;
+    const wasm_externtype_t *type = request->type;
+    wm_type content = type_of_valkind(type->content);
+    wm_global *global = NULL;
+    wm_table *table = NULL;
+    wm_memory *memory = NULL;
+    wm_error *error = NULL;
+    if (request->kind == GROUP_GLOBAL) {
+        unsigned flags = type->mutability == WASM_VAR ? WM_MUTABLE : 0;
+        error = wm_global_new(store, content, flags, request->initial, &global);
+        request->item = wm_global_extern(global);
+    } else if (request->kind == GROUP_TABLE) {
+        error = wm_table_new(store, content, type->limits.min, maximum_of(&type->limits), 0,
+                             request->initial.ref, &table);
+        request->item = wm_table_extern(table);
+    } else {
+        error = wm_memory_new(store, type->limits.min, maximum_of(&type->limits), 0, &memory);
+        request->item = wm_memory_extern(memory);
+    }
+    return error;
+}
+
+static void *new_extern(wasm_store_t *store, GroupKind kind, const wasm_externtype_t *type,
+                        const wasm_val_t *initial) {
+    ExternRequest request = {.kind = kind, .type = type};
+    bool is_made =
+        succeeded(native_value(store, type_of_valkind(type->content), initial, &request.initial)) &&
+        succeeded(store_make(store, kind, make_extern, &request));
+    wm_values_free(&request.initial, 1);
+    return is_made ? object_for_extern(store, request.item) : NULL;
+}
+
 wasm_externkind_t wasm_extern_kind(const wasm_extern_t *item) {
     return object_of(item)->kind;
 }
@@ -45,14 +86,7 @@ wasm_memorytype_t *wasm_memory_type(const wasm_memory_t *memory) {
 
 wasm_global_t *wasm_global_new(wasm_store_t *store, const wasm_globaltype_t *type,
                                const wasm_val_t *value) {
-    wm_type content = type_of_valkind(wasm_valtype_kind(wasm_globaltype_content(type)));
-    unsigned flags = wasm_globaltype_mutability(type) == WASM_VAR ? WM_MUTABLE : 0;
-    wm_value initial;
-    wm_global *global = NULL;
-    bool is_made = succeeded(native_value(store, content, value, &initial)) &&
-                   succeeded(wm_global_new(store->native, content, flags, initial, &global));
-    wm_values_free(&initial, 1);
-    return is_made ? object_for_extern(store, wm_global_extern(global)) : NULL;
+    return new_extern(store, GROUP_GLOBAL, wasm_globaltype_as_externtype_const(type), value);
 }
 
 void wasm_global_get(const wasm_global_t *global, wasm_val_t *out) {
@@ -72,15 +106,8 @@ void wasm_global_set(wasm_global_t *global, const wasm_val_t *value) {
 
 wasm_table_t *wasm_table_new(wasm_store_t *store, const wasm_tabletype_t *type,
                              wasm_ref_t *initial) {
-    wm_type element = type_of_valkind(wasm_valtype_kind(wasm_tabletype_element(type)));
-    const wasm_limits_t *limits = wasm_tabletype_limits(type);
-    wm_ref *ref = NULL;
-    wm_table *table = NULL;
-    bool is_made = succeeded(native_ref(store, element, initial, &ref)) &&
-                   succeeded(wm_table_new(store->native, element, limits->min, maximum_of(limits),
-                                          0, ref, &table));
-    wm_ref_free(ref);
-    return is_made ? object_for_extern(store, wm_table_extern(table)) : NULL;
+    return new_extern(store, GROUP_TABLE, wasm_tabletype_as_externtype_const(type),
+                      &(wasm_val_t)WASM_REF_VAL(initial));
 }
 
 wasm_ref_t *wasm_table_get(const wasm_table_t *table, wasm_table_size_t index) {
@@ -116,11 +143,8 @@ bool wasm_table_grow(wasm_table_t *table, wasm_table_size_t count, wasm_ref_t *i
 }
 
 wasm_memory_t *wasm_memory_new(wasm_store_t *store, const wasm_memorytype_t *type) {
-    const wasm_limits_t *limits = wasm_memorytype_limits(type);
-    wm_memory *memory = NULL;
-    bool is_made =
-        succeeded(wm_memory_new(store->native, limits->min, maximum_of(limits), 0, &memory));
-    return is_made ? object_for_extern(store, wm_memory_extern(memory)) : NULL;
+    return new_extern(store, GROUP_MEMORY, wasm_memorytype_as_externtype_const(type),
+                      &(wasm_val_t)WASM_INIT_VAL);
 }
 
 byte_t *wasm_memory_data(wasm_memory_t *memory) {

@@ -68,14 +68,12 @@ static size_t frame_count(const wasm_trap_t *trap) {
 static wasm_frame_t *frame_at(const wasm_trap_t *trap, size_t index) {
     const wm_frame *native = wm_error_frame(native_of(trap), index);
     wasm_frame_t frame = {
-        .instance = object_for_instance(object_of(trap)->store, wm_frame_instance(native)),
+        .instance = (wasm_instance_t *)object_of(trap)->anchors.data[index],
         .function = wm_frame_function(native),
         .function_offset = wm_frame_function_offset(native),
         .module_offset = wm_frame_module_offset(native),
     };
-    wasm_frame_t *copy = frame.instance != NULL ? wasm_frame_copy(&frame) : NULL;
-    wasm_instance_delete(frame.instance);
-    return copy;
+    return wasm_frame_copy(&frame);
 }
 
 wasm_frame_t *wasm_trap_origin(const wasm_trap_t *trap) {
@@ -87,14 +85,14 @@ void wasm_trap_trace(const wasm_trap_t *trap, wasm_frame_vec_t *out) {
 }
 
 // Takes over the trap. The error itself goes on if nothing else holds the trap, so that an
-// exception which a callback passes on can still be caught.
-static wm_error *error_of_trap(wasm_trap_t *trap) {
+// exception which a callback passes on can still be caught. The frames of another store's do not.
+static wm_error *error_of_trap(const wasm_store_t *store, wasm_trap_t *trap) {
     if (trap == NULL) {
         return NULL;
     }
     wasm_ref_t *object = object_of(trap);
     wm_error *error = object->native;
-    if (atomic_load(&object->count) == 1) {
+    if (atomic_load(&object->count) == 1 && object->store == store) {
         object->native = NULL;
     } else {
         error = wm_trap_new("%s", wm_error_message(error));
@@ -129,9 +127,9 @@ static wm_error *run_callback(wm_caller *caller, void *data, const wm_value *arg
         out.data[index].kind = valkind_of(wm_signature_result(signature, index));
     }
     if (error == NULL) {
-        error =
-            error_of_trap(callback->plain != NULL ? callback->plain(&in, &out)
-                                                  : callback->with_env(callback->env, &in, &out));
+        error = error_of_trap(callback->store, callback->plain != NULL
+                                                   ? callback->plain(&in, &out)
+                                                   : callback->with_env(callback->env, &in, &out));
     }
     for (size_t index = 0; error == NULL && index < result_count; index++) {
         error = native_value(callback->store, wm_signature_result(signature, index),
@@ -175,23 +173,34 @@ static wm_signature *signature_of(const wasm_store_t *store, const wasm_functype
     return signature;
 }
 
+typedef struct FunctionRequest {
+    const wm_signature *signature;
+    Callback *callback;
+    wm_func *func;
+} FunctionRequest;
+
+static wm_error *make_function(wm_store *store, void *data) {
+    FunctionRequest *request = data;
+    return wm_func_new(store, request->signature, run_callback, request->callback, free_callback,
+                       &request->func);
+}
+
 static wasm_func_t *new_function(const wasm_functype_t *type, Callback callback) {
     wasm_store_t *store = callback.store;
     wm_signature *signature = signature_of(store, type);
     Callback *kept = malloc(sizeof *kept);
-    wm_func *func = NULL;
+    FunctionRequest request = {signature, kept, NULL};
     bool is_made = false;
     if (signature != NULL && kept != NULL) {
         *kept = callback;
-        is_made = succeeded(
-            wm_func_new(store->native, signature, run_callback, kept, free_callback, &func));
+        is_made = succeeded(store_make(store, GROUP_FUNCTION, make_function, &request));
     }
     wm_signature_free(signature);
     if (!is_made) {
         free(kept);
         return NULL;
     }
-    return object_for_extern(store, wm_func_extern(func));
+    return object_for_extern(store, wm_func_extern(request.func));
 }
 
 wasm_func_t *wasm_func_new(wasm_store_t *store, const wasm_functype_t *type,
@@ -256,7 +265,9 @@ wasm_trap_t *wasm_func_call(const wasm_func_t *func, const wasm_val_vec_t *args,
     if (values == NULL) {
         return wasm_trap_copy(store->out_of_memory);
     }
+    wasm_func_t *held = wasm_func_copy(func); // a callback may delete the host's handle
     wm_error *error = call_with(func, in, results != NULL ? *results : none, values);
+    wasm_func_delete(held);
     wm_values_free(values, count);
     if (values != few) {
         store_deallocate(store->native, values);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/api/standard/standard.h"
-#include "runtime/instance/store.h"
+#include "runtime/instance/instantiate.h"
 
 wasm_module_t *wasm_module_new(wasm_store_t *store, const wasm_byte_vec_t *binary) {
     wm_module *module = NULL;
@@ -57,30 +57,49 @@ void wasm_shared_module_delete(wasm_shared_module_t *self) {
     wm_module_free((wm_module *)self);
 }
 
-static wm_error *instantiate(wasm_store_t *store, wm_module *module,
-                             const wasm_extern_vec_t *imports, wasm_instance_t **out) {
-    size_t count = imports != NULL ? imports->size : 0;
-    wm_extern **items = store_allocate(store->native, count * sizeof *items, NULL);
+typedef struct InstanceRequest {
+    wm_module *module;
+    wasm_extern_vec_t imports;
+    wm_instance *instance;
+} InstanceRequest;
+
+static wm_error *make_instance(wm_store *store, void *data) {
+    InstanceRequest *request = data;
+    size_t count = request->imports.size;
+    wm_extern **items = calloc(count + 1, sizeof *items);
     if (items == NULL) {
         return failure_out_of_memory();
     }
     for (size_t index = 0; index < count; index++) {
-        items[index] = imports->data[index] != NULL ? native_of(imports->data[index]) : NULL;
+        const wasm_extern_t *item = request->imports.data[index];
+        items[index] = item != NULL ? native_of(item) : NULL;
     }
-    wm_instance *instance = NULL;
-    wm_error *error = wm_instance_new(store->native, module, items, count, &instance);
-    store_deallocate(store->native, items);
-    if (error != NULL) {
-        return error;
-    }
-    *out = object_for_instance(store, instance);
-    return *out != NULL ? NULL : failure_out_of_memory();
+    wm_error *error = instantiate(store, request->module, items, count, &request->instance);
+    free(items);
+    return error;
 }
 
+// The handle keeps the instance while its start function runs.
 wasm_instance_t *wasm_instance_new(wasm_store_t *store, const wasm_module_t *module,
                                    const wasm_extern_vec_t *imports, wasm_trap_t **trap) {
+    InstanceRequest request = {.module = native_of(module)};
+    if (imports != NULL) {
+        request.imports = *imports;
+    }
     wasm_instance_t *instance = NULL;
-    wm_error *error = instantiate(store, native_of(module), imports, &instance);
+    wm_error *error = store_make(store, GROUP_INSTANCE, make_instance, &request);
+    if (error == NULL) {
+        instance = object_for_instance(store, request.instance);
+        error = instance != NULL ? NULL : failure_out_of_memory();
+    }
+    uint32_t start = request.module->decoded->start_function;
+    if (error == NULL && start != NO_INDEX) {
+        error = wm_func_call(instance_function(request.instance, start), NULL, 0, NULL, 0);
+    }
+    if (error != NULL) {
+        wasm_instance_delete(instance);
+        instance = NULL;
+    }
     if (trap != NULL) {
         *trap = trap_for_error(store, error);
     } else {

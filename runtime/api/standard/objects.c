@@ -45,6 +45,8 @@ wasm_store_t *wasm_store_new(wasm_engine_t *engine) {
         wasm_store_delete(store);
         return NULL;
     }
+    store->native->reclaim = store_reclaim_now;
+    store->native->reclaim_data = store;
     return store;
 }
 
@@ -123,12 +125,25 @@ void *object_for_extern(wasm_store_t *store, wm_extern *item) {
     return intern(store, externkind_of(wm_extern_type_kind(wm_extern_type_of(item))), item);
 }
 
+// An error only points to the instances of its frames.
+static bool anchor_frames(wasm_ref_t *trap) {
+    size_t count = wm_error_frame_count(trap->native);
+    FILL_VECTOR(
+        extern, &trap->anchors, count, index,
+        object_for_instance(trap->store, wm_frame_instance(wm_error_frame(trap->native, index))));
+    return trap->anchors.size == count;
+}
+
 wasm_trap_t *trap_for_error(wasm_store_t *store, wm_error *error) {
     if (error == NULL) {
         return NULL;
     }
     wasm_trap_t *trap = object_for_native(store, OBJECT_TRAP, error);
-    return trap != NULL ? trap : wasm_trap_copy(store->out_of_memory);
+    if (trap != NULL && anchor_frames(object_of(trap))) {
+        return trap;
+    }
+    wasm_trap_delete(trap);
+    return wasm_trap_copy(store->out_of_memory);
 }
 
 wasm_foreign_t *wasm_foreign_new(wasm_store_t *store) {
@@ -140,6 +155,7 @@ void wasm_ref_delete(wasm_ref_t *self) {
         return;
     }
     wasm_ref_set_host_info(self, NULL);
+    wasm_extern_vec_delete(&self->anchors);
     free_native(self->store, self->kind, self->native);
     release_store(self->store);
     free(self);

@@ -1,11 +1,13 @@
-// The objects behind wasm.h, which is written against wasmunch.h alone.
+// The objects behind wasm.h, which is a layer over wasmunch.h.
 //
 // Every kind of reference is one counted record, so a copy is the same pointer and a cast changes
-// only its type. A store keeps one record for each of its instances and externs.
+// only its type. A store keeps one record for each of its instances and externs, with one
+// count, until nothing can reach the thing itself.
 #pragma once
 
 #include <stdatomic.h>
 
+#include "runtime/execute/reclaim.h"
 #include "wasm.h"
 #include "wasm/support/hash_table.h"
 #include "wasmunch.h"
@@ -32,6 +34,8 @@ struct wasm_ref_t {
     void *native; // a wm_extern, wm_instance, wm_module, wm_error or wm_ref, by kind
     void *host_info;
     wm_finalizer finalizer;
+    size_t guest_count;        // how many of its counts are host objects of its own store
+    wasm_extern_vec_t anchors; // of a trap: the instances of its frames
 };
 
 // It lasts until its last object is deleted, so that objects may be deleted after it.
@@ -41,9 +45,13 @@ struct wasm_store_t {
     wm_store *native; // null once it is deleted
     HashTable objects;
     wasm_trap_t *out_of_memory; // for when no other trap can be made
+    // Of the latest reclaiming: what is left to pay of its work, and the bytes in use after it.
+    size_t debt;
+    uint64_t bytes_kept;
+    bool is_reclaiming;
 };
 
-// One record serves all four kinds of extern type. What a kind does not use is zero.
+// One record serves all five kinds of extern type. What a kind does not use is zero.
 struct wasm_externtype_t {
     wasm_externkind_t kind;
     wasm_mutability_t mutability;
@@ -51,6 +59,7 @@ struct wasm_externtype_t {
     wasm_limits_t limits;
     wasm_valtype_vec_t params;
     wasm_valtype_vec_t results;
+    wasm_externtype_t *functype; // of a tag
 };
 
 struct wasm_frame_t {
@@ -82,6 +91,17 @@ void *object_for_instance(wasm_store_t *store, wm_instance *instance);
 void *object_for_extern(wasm_store_t *store, wm_extern *item);
 // Takes over `error`. Gives null only if that is null.
 wasm_trap_t *trap_for_error(wasm_store_t *store, wm_error *error);
+
+// lifetime.c
+
+// Makes an instance or an extern of the store, and runs no code of a guest.
+typedef wm_error *Maker(wm_store *store, void *request);
+// Calls `make`, and lets what it makes be reclaimed. Others may be reclaimed before that.
+wm_error *store_make(wasm_store_t *store, GroupKind kind, Maker *make, void *request);
+// For a wm_store's `reclaim`.
+bool store_reclaim_now(void *store);
+// A reference to a new host object, which holds one count of `object`.
+wm_error *wrap_object(wasm_store_t *store, wasm_ref_t *object, wm_ref **out);
 
 // types.c
 

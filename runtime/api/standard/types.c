@@ -84,10 +84,8 @@ static void *externtype_new(wasm_externtype_t type, bool is_whole) {
     return made;
 }
 
-wasm_externtype_t *wasm_externtype_copy(const wasm_externtype_t *self) {
-    if (self == NULL) {
-        return NULL;
-    }
+// These two leave out a tag's function type.
+static void *copy_record(const wasm_externtype_t *self) {
     wasm_externtype_t copy = *self;
     wasm_valtype_vec_copy(&copy.params, &self->params);
     wasm_valtype_vec_copy(&copy.results, &self->results);
@@ -95,12 +93,25 @@ wasm_externtype_t *wasm_externtype_copy(const wasm_externtype_t *self) {
                                     copy.results.size == self->results.size);
 }
 
-void wasm_externtype_delete(wasm_externtype_t *self) {
+static void delete_record(wasm_externtype_t *self) {
     if (self != NULL) {
         wasm_valtype_vec_delete(&self->params);
         wasm_valtype_vec_delete(&self->results);
         free(self);
     }
+}
+
+wasm_externtype_t *wasm_externtype_copy(const wasm_externtype_t *self) {
+    if (self == NULL) {
+        return NULL;
+    }
+    return self->kind == WASM_EXTERN_TAG ? (void *)wasm_tagtype_new(copy_record(self->functype))
+                                         : copy_record(self);
+}
+
+void wasm_externtype_delete(wasm_externtype_t *self) {
+    delete_record(self != NULL ? self->functype : NULL);
+    delete_record(self);
 }
 
 wasm_externkind_t wasm_externtype_kind(const wasm_externtype_t *type) {
@@ -124,7 +135,10 @@ wasm_externtype_t *externtype_of(const wm_extern_type *type) {
                                    wm_signature_parameter) &&
                         list_types(&made.results, signature, wm_signature_result_count(signature),
                                    wm_signature_result);
-        return externtype_new(made, is_whole);
+        bool is_tag = made.kind == WASM_EXTERN_TAG;
+        made.kind = WASM_EXTERN_FUNC;
+        void *functype = externtype_new(made, is_whole);
+        return is_tag ? wasm_tagtype_as_externtype(wasm_tagtype_new(functype)) : functype;
     }
     if (made.kind != WASM_EXTERN_MEMORY) {
         made.content = valkind_of(wm_extern_type_value(type));
@@ -163,6 +177,7 @@ DEFINE_EXTERN_TYPE(functype, WASM_EXTERN_FUNC)
 DEFINE_EXTERN_TYPE(globaltype, WASM_EXTERN_GLOBAL)
 DEFINE_EXTERN_TYPE(tabletype, WASM_EXTERN_TABLE)
 DEFINE_EXTERN_TYPE(memorytype, WASM_EXTERN_MEMORY)
+DEFINE_EXTERN_TYPE(tagtype, WASM_EXTERN_TAG)
 
 wasm_functype_t *wasm_functype_new(wasm_valtype_vec_t *params, wasm_valtype_vec_t *results) {
     wasm_externtype_t type = {.kind = WASM_EXTERN_FUNC, .params = *params, .results = *results};
@@ -214,6 +229,20 @@ wasm_memorytype_t *wasm_memorytype_new(const wasm_limits_t *limits) {
 
 const wasm_limits_t *wasm_memorytype_limits(const wasm_memorytype_t *type) {
     return &wasm_memorytype_as_externtype_const(type)->limits;
+}
+
+wasm_tagtype_t *wasm_tagtype_new(wasm_functype_t *functype) {
+    wasm_tagtype_t *made =
+        externtype_new((wasm_externtype_t){.kind = WASM_EXTERN_TAG, .functype = (void *)functype},
+                       functype != NULL);
+    if (made == NULL) {
+        wasm_functype_delete(functype);
+    }
+    return made;
+}
+
+const wasm_functype_t *wasm_tagtype_functype(const wasm_tagtype_t *type) {
+    return wasm_externtype_as_functype(wasm_tagtype_as_externtype_const(type)->functype);
 }
 
 wasm_importtype_t *wasm_importtype_new(wasm_name_t *module, wasm_name_t *name,

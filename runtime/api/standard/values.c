@@ -19,10 +19,6 @@ void wasm_val_copy(wasm_val_t *out, const wasm_val_t *value) {
     }
 }
 
-static void release_object(void *object) {
-    wasm_ref_delete(object);
-}
-
 wm_error *native_ref(wasm_store_t *store, wm_type type, const wasm_ref_t *ref, wm_ref **out) {
     if (ref == NULL || ref->kind == OBJECT_GUEST) {
         *out = ref != NULL ? wm_ref_copy(ref->native) : NULL;
@@ -31,11 +27,7 @@ wm_error *native_ref(wasm_store_t *store, wm_type type, const wasm_ref_t *ref, w
     if (ref->kind == OBJECT_FUNC && valkind_of(type) == WASM_FUNCREF) {
         return wm_ref_new_func(wm_extern_func(ref->native), out);
     }
-    wm_error *error = wm_ref_new_host(store->native, object_of(ref), release_object, out);
-    if (error == NULL) {
-        wasm_ref_copy(ref);
-    }
-    return error;
+    return wrap_object(store, object_of(ref), out);
 }
 
 wm_error *standard_ref(wasm_store_t *store, wm_ref *ref, wasm_ref_t **out) {

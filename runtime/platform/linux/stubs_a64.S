@@ -303,6 +303,11 @@ END
 BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
+    stp x16, x29, [x28, CALL_REGISTERS]
+    stp x19, x20, [x28, CALL_REGISTERS + 16]
+    stp x21, x22, [x28, CALL_REGISTERS + 32]
+    stp x23, x24, [x28, CALL_REGISTERS + 48]
+    stp x25, x26, [x28, CALL_REGISTERS + 64]
     TRANSFER ARGUMENTS, stp
     ldr x17, [x28, CALL_EXIT_FRAME]
     str x17, [sp, -16]!
@@ -315,13 +320,18 @@ BEGIN stub_host_call
 END
 
 // Before the host function, this does what call_release_thread does.
-.macro RAW_HOST_CALL name, result, kept
+.macro QUICK_HOST_CALL name, result, kept, is_checked
 BEGIN \name
     FIND_CALLEE
     TO_HOST
     sub sp, sp, RAW_FRAME_SIZE
     .irp index, 0, 1, 2, 3, 4, 5
-        str x\index, [sp, RAW_SLOTS + \index * 16]
+        .if \is_checked
+            ldr w9, [x16, FUNCTION_PARAMETER_KINDS + \index * 4]
+            stp x9, x\index, [sp, CHECKED_ARGUMENTS + \index * VALUE_SIZE]
+        .else
+            str x\index, [sp, RAW_SLOTS + \index * 16]
+        .endif
     .endr
     ldr x9, [x28, CALL_EXIT_FRAME]
     str x9, [sp]
@@ -341,10 +351,30 @@ BEGIN \name
     msr fpcr, x9
     str xzr, [x28, CALL_HOST_FLOAT_MODE]
 1:  ldr x1, [x16, FUNCTION_DATA]
-    add x2, sp, RAW_SLOTS
-    ldr x17, [x16, FUNCTION_RAW_CALLBACK]
+    .if \is_checked
+        ldr w9, [x16, FUNCTION_RESULT_KIND]
+        str w9, [sp, CHECKED_KIND]
+        stp x9, xzr, [sp, CHECKED_RESULT]
+        add x2, sp, CHECKED_ARGUMENTS
+        add x3, sp, CHECKED_RESULT
+        ldr x17, [x16, FUNCTION_CALLBACK]
+    .else
+        add x2, sp, RAW_SLOTS
+        ldr x17, [x16, FUNCTION_RAW_CALLBACK]
+    .endif
     CALL_HOST RAW_FRAME_SIZE, blr x17
-    mov x1, x0
+    .if \is_checked
+        ldr w9, [sp, CHECKED_RESULT]
+        ldr w10, [sp, CHECKED_KIND]
+        cmp w9, w10
+        ccmp x0, 0, 0, eq
+        b.eq 2f
+        mov x1, x0
+        add x0, sp, RAW_CALLER
+        add x2, sp, CHECKED_RESULT
+        bl host_function_refuse
+    .endif
+2:  mov x1, x0
     add x0, sp, RAW_CALLER
     bl call_resume
     ldr \kept, [sp, RAW_SLOTS]
@@ -354,8 +384,10 @@ BEGIN \name
 END
 .endm
 
-RAW_HOST_CALL stub_host_call_32, w0, w2
-RAW_HOST_CALL stub_host_call_64, x0, x2
+QUICK_HOST_CALL stub_host_call_32, w0, w2, 0
+QUICK_HOST_CALL stub_host_call_64, x0, x2, 0
+QUICK_HOST_CALL stub_checked_call_32, w0, w2, 1
+QUICK_HOST_CALL stub_checked_call_64, x0, x2, 1
 
 BEGIN stub_first_call
     TO_HOST

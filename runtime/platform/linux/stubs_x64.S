@@ -346,6 +346,11 @@ END
 BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
+    .set .Lplace, CALL_REGISTERS
+    .irp register, r11, rbx, rbp, r12, r13, r14
+        mov [r15 + .Lplace], \register
+        .set .Lplace, .Lplace + 8
+    .endr
     push r11
     TRANSFER ARGUMENTS, SAVE
     pop rdi
@@ -362,14 +367,41 @@ BEGIN stub_host_call
     RETURN_TO_GUEST
 END
 
+.macro SAVE_FIRST_INTEGERS place, step
+    .set .Lplace, \place
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+        mov [rsp + .Lplace], \register
+        .set .Lplace, .Lplace + \step
+    .endr
+.endm
+
+// Makes the wm_values of a checked function, whose kinds are in xmm0 to xmm2.
+.macro SAVE_VALUES
+    SAVE_FIRST_INTEGERS (CHECKED_ARGUMENTS+VALUE_BITS), VALUE_SIZE
+    vmovd [rsp + CHECKED_ARGUMENTS], xmm0
+    .irp lane, 1, 2, 3
+        vpextrd [rsp + CHECKED_ARGUMENTS + \lane * VALUE_SIZE], xmm0, \lane
+    .endr
+    vmovd [rsp + CHECKED_ARGUMENTS + 4 * VALUE_SIZE], xmm1
+    vpextrd [rsp + CHECKED_ARGUMENTS + 5 * VALUE_SIZE], xmm1, 1
+    vmovd [rsp + CHECKED_KIND], xmm2
+    vmovd [rsp + CHECKED_RESULT], xmm2
+    mov qword ptr [rsp + CHECKED_RESULT + VALUE_BITS], 0
+.endm
+
 // This does what call_release_thread does, and what call_resume does if the host function has
 // changed nothing. Leaving those to C would make such a call take half as long again.
 //
 // Each half loads what it needs before it stores. Where speculative store bypass is disabled, as in
 // many virtual machines, a load waits for the addresses of all stores before it.
-.macro RAW_HOST_CALL name, result
+.macro QUICK_HOST_CALL name, result, is_checked
 BEGIN \name
     FIND_CALLEE
+    .if \is_checked
+        vmovups xmm0, [r11 + FUNCTION_PARAMETER_KINDS]
+        vmovq xmm1, [r11 + FUNCTION_PARAMETER_KINDS + 16]
+        vmovd xmm2, [r11 + FUNCTION_RESULT_KIND]
+    .endif
     mov rax, [r15 + INSTANCE_STORE]
     mov rax, [rax + STORE_CALL]
     mov r10, [rip + thread_state@gottpoff]
@@ -381,11 +413,11 @@ BEGIN \name
     mov [rax + CALL_EXIT_FRAME], rsp
     mov rsp, [rax + CALL_HOST_STACK_POINTER]
     sub rsp, RAW_FRAME_SIZE
-    .set .Lplace, RAW_SLOTS
-    .irp register, rdi, rsi, rdx, rcx, r8, r9
-        mov [rsp + .Lplace], \register
-        .set .Lplace, .Lplace + 16
-    .endr
+    .if \is_checked
+        SAVE_VALUES
+    .else
+        SAVE_FIRST_INTEGERS RAW_SLOTS, 16
+    .endif
     mov rcx, [rax + CALL_SERIAL]
     mov [rsp], r10
     mov [rsp + RAW_CALLER + CALLER_FUNCTION], r11
@@ -396,11 +428,20 @@ BEGIN \name
 .Lcall\@:
     lea rdi, [rsp + RAW_CALLER]
     mov rsi, [r11 + FUNCTION_DATA]
-    lea rdx, [rsp + RAW_SLOTS]
-    CALL_HOST RAW_FRAME_SIZE, [r11 + FUNCTION_RAW_CALLBACK]
-
-    test rax, rax
-    jnz .Lresume\@
+    .if \is_checked
+        lea rdx, [rsp + CHECKED_ARGUMENTS]
+        lea rcx, [rsp + CHECKED_RESULT]
+        CALL_HOST RAW_FRAME_SIZE, [r11 + FUNCTION_CALLBACK]
+        mov ecx, [rsp + CHECKED_RESULT]
+        xor ecx, [rsp + CHECKED_KIND]
+        or rcx, rax
+        jnz .Lrefuse\@
+    .else
+        lea rdx, [rsp + RAW_SLOTS]
+        CALL_HOST RAW_FRAME_SIZE, [r11 + FUNCTION_RAW_CALLBACK]
+        test rax, rax
+        jnz .Lresume\@
+    .endif
     mov rsi, [r15 + INSTANCE_STORE]
     mov rdi, [rsi + STORE_CALL]
     mov r8, [rip + thread_state@gottpoff]
@@ -450,6 +491,14 @@ BEGIN \name
 .Lother_base\@:
     cmp qword ptr [r15 + INSTANCE_PINNED_BASE], 0
     je .Lreturn\@
+    .if \is_checked
+        jmp .Lresume\@
+.Lrefuse\@:
+        lea rdi, [rsp + RAW_CALLER]
+        mov rsi, rax
+        lea rdx, [rsp + CHECKED_RESULT]
+        call host_function_refuse
+    .endif
 .Lresume\@:
     lea rdi, [rsp + RAW_CALLER]
     mov rsi, rax
@@ -467,8 +516,10 @@ BEGIN \name
 END
 .endm
 
-RAW_HOST_CALL stub_host_call_32, eax
-RAW_HOST_CALL stub_host_call_64, rax
+QUICK_HOST_CALL stub_host_call_32, eax, 0
+QUICK_HOST_CALL stub_host_call_64, rax, 0
+QUICK_HOST_CALL stub_checked_call_32, eax, 1
+QUICK_HOST_CALL stub_checked_call_64, rax, 1
 
 BEGIN stub_first_call
     TO_HOST

@@ -1,5 +1,6 @@
 ;; A small module of the kind that a host embeds: for timing calls and instantiation.
 (module
+  (type $string (array (mut i8)))
   (import "host" "add" (func $host_add (param i32 i32) (result i32)))
   (memory (export "memory") 1)
   (table 4 funcref)

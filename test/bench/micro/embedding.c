@@ -103,6 +103,20 @@ static wm_error *instantiate(const Host *host, int32_t *count) {
     return error;
 }
 
+// Into a new array of the store, and out again.
+static wm_error *pass_string(const Host *host, int32_t *count) {
+    static uint8_t string[1 << 20];
+    wm_ref *array = NULL;
+    wm_error *error =
+        wm_array_new(host->store, wm_module_type(host->module, 0), string, sizeof string, &array);
+    if (error == NULL) {
+        error = wm_array_read(array, 0, string, sizeof string);
+    }
+    *count = wm_ref_length(array) == sizeof string;
+    wm_ref_free(array);
+    return error;
+}
+
 static wm_error *open_host(Host *host, bool checks_values) {
     static const char type[] = "i32 i32 -> i32";
     wm_error *error = wm_engine_new(NULL, &host->engine);
@@ -147,6 +161,7 @@ void register_benchmarks(void) {
         {"raw call out", call_out, BATCH, false},
         {"checked call out", call_out, BATCH, true},
         {"instantiation", instantiate, 1, false},
+        {"1 MiB in and out", pass_string, 1, false},
     };
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
         bench_register(cases[index].name, time_case, &cases[index]);

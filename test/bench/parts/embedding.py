@@ -44,3 +44,4 @@ def measure(bench: Bench) -> None:
                       duration(race.seconds(f"V8 {direction}")))
     table.row("instantiation", duration(race.seconds("instantiation")), None,
               duration(race.seconds("V8 instantiation")))
+    table.row("1 MiB in and out", duration(race.seconds("1 MiB in and out")), None, None)
