@@ -1,7 +1,7 @@
 // A thread's own stack has known bounds. A coroutine's has not, and may be tiny. So calls may nest
 // on it for only a few KiB, and deeper ones move to a spare stack of the store, whose bounds are
-// known again. Calls that do not nest never move: a host may have a collector that scans its
-// stacks.
+// known again. No call from the thread's own stack ever moves: a host such as Go checks its stack
+// pointer, or has a collector that scans its stacks.
 #include "runtime/execute/host_stack.h"
 
 enum {
@@ -80,7 +80,7 @@ static SpareStack *find_spare_stack(wm_store *store, uintptr_t origin) {
     }
     Reservation stack;
     if (count == MOST_SPARE_STACKS ||
-        !stack_acquire(&stack, &store->engine->stacks, SPARE_STACK_SIZE)) {
+        !stack_acquire_for_host(&stack, &store->engine->stacks, SPARE_STACK_SIZE)) {
         return NULL;
     }
     SpareStack *spare = (SpareStack *)stack_top(stack) - 1;

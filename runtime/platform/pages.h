@@ -13,6 +13,8 @@ typedef struct Reservation {
 } Reservation;
 
 bool pages_reserve(Reservation *reservation, size_t size);
+// The same, and if there is room, below the program and all that it allocates.
+bool pages_reserve_low(Reservation *reservation, size_t size);
 void pages_release(Reservation reservation);
 // Makes pages readable and writable. Those that were never written read as zeros.
 bool pages_open(uint8_t *start, size_t size);

@@ -7,12 +7,13 @@ enum {
     WARM_SIZE = STACK_PROBE_DISTANCE + (64 << 10)
 };
 
-bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size) {
+static bool acquire(Reservation *stack, ReservationPool *pool, size_t size,
+                    bool (*reserve)(Reservation *, size_t)) {
     size_t open_size = align_up(size, host_page_size());
     if (pool_take(pool, STACK_GUARD_SIZE + open_size, stack)) {
         return true;
     }
-    if (!pages_reserve(stack, STACK_GUARD_SIZE + open_size)) {
+    if (!reserve(stack, STACK_GUARD_SIZE + open_size)) {
         return false;
     }
     if (!pages_open(stack_bottom(*stack), open_size)) {
@@ -20,6 +21,14 @@ bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size) {
         return false;
     }
     return true;
+}
+
+bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size) {
+    return acquire(stack, pool, size, pages_reserve);
+}
+
+bool stack_acquire_for_host(Reservation *stack, ReservationPool *pool, size_t size) {
+    return acquire(stack, pool, size, pages_reserve_low);
 }
 
 void stack_release(Reservation stack, ReservationPool *pool) {

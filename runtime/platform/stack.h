@@ -12,6 +12,9 @@ enum {
 
 // At least `size` bytes are open above the guard. They hold anything.
 bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size);
+// For code of the host, which may longjmp from it to another stack. Under _FORTIFY_SOURCE that ends
+// the process unless the other lies higher, so this one lies as low as it can.
+bool stack_acquire_for_host(Reservation *stack, ReservationPool *pool, size_t size);
 void stack_release(Reservation stack, ReservationPool *pool);
 
 static inline uint8_t *stack_bottom(Reservation stack) {

@@ -330,6 +330,24 @@ static void leave_spare_stack_again_and_again(Plugged *plugged) {
     }
 }
 
+static void expect_a_low_stack(Plugged *plugged) {
+    if (depth == 0) {
+        call_next_from_large_frame(plugged);
+    } else {
+        assert_true((uintptr_t)__builtin_frame_address(0) < (uintptr_t)&depth);
+    }
+}
+
+// The longjmp of _FORTIFY_SOURCE refuses a jump to a lower address, and a coroutine's stack may be
+// static.
+static void a_spare_stack_lies_below_those_of_the_host(void **state) {
+    if ((uintptr_t)&depth <= UINT32_MAX) {
+        skip(); // the program is not position-independent, and has no room below it
+    }
+    EXPECT_OK(recurse(*state, 1, expect_a_low_stack, SIZE_MAX));
+    assert_int_equal(depth, 1);
+}
+
 // More often than a store may have spare stacks.
 static void deep_calls_can_be_abandoned_again_and_again(void **state) {
     EXPECT_OK(recurse(*state, 1, leave_spare_stack_again_and_again, SIZE_MAX));
@@ -348,6 +366,7 @@ int main(void) {
         GUEST_TEST(recursion_may_need_more_than_a_small_stack_has),
         GUEST_TEST(a_backtrace_has_every_nested_call),
         GUEST_TEST(the_fibers_of_a_store_share_its_limit),
+        GUEST_TEST(a_spare_stack_lies_below_those_of_the_host),
         GUEST_TEST(deep_calls_can_be_abandoned_again_and_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

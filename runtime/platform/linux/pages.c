@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -28,6 +29,17 @@ static bool adopt(Reservation *reservation, void *base, size_t size) {
 
 bool pages_reserve(Reservation *reservation, size_t size) {
     return adopt(reservation, mmap(NULL, size, PROT_NONE, RESERVE_FLAGS, -1, 0), size);
+}
+
+// Linux leaves the addresses below a position-independent program for last. They are asked for in
+// rotation, and one that is still taken only means a place somewhere else.
+bool pages_reserve_low(Reservation *reservation, size_t size) {
+    static const size_t area_size = (size_t)4 << 30;
+    static atomic_size_t taken_size;
+    uintptr_t program = getauxval(AT_PHDR) / host_page_size() * host_page_size();
+    size_t distance = atomic_fetch_add(&taken_size, size) % area_size + size;
+    void *hint = program / 2 > distance ? (void *)(program - distance) : NULL;
+    return adopt(reservation, mmap(hint, size, PROT_NONE, RESERVE_FLAGS, -1, 0), size);
 }
 
 void pages_release(Reservation reservation) {
