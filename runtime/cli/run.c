@@ -302,12 +302,18 @@ static void give_up_reporting(int signal_number) {
     _exit(CLI_TRAPPED);
 }
 
-// Ends the process if it is still here once the timeout and the grace have passed.
-static void limit_report(uint64_t timeout_nanoseconds, struct timespec start) {
+static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    double seconds_left = (double)timeout_nanoseconds / 1e9 - (double)(now.tv_sec - start.tv_sec) -
-                          (double)(now.tv_nsec - start.tv_nsec) / 1e9;
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+// Ends the process if it is still here once the timeout and the grace have passed.
+static void limit_report(uint64_t timeout_nanoseconds, double start) {
+    if (timeout_nanoseconds == CLI_NO_LIMIT) {
+        return;
+    }
+    double seconds_left = (double)timeout_nanoseconds / 1e9 - (seconds_now() - start);
     seconds_left = (seconds_left > 0 ? seconds_left : 0) + GRACE_SECONDS;
     struct itimerval timer = {.it_value.tv_sec = (time_t)seconds_left};
     timer.it_value.tv_usec = (suseconds_t)((seconds_left - (double)timer.it_value.tv_sec) * 1e6);
@@ -319,33 +325,42 @@ static void limit_report(uint64_t timeout_nanoseconds, struct timespec start) {
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-// The timeout also bounds the report, which may have to wait for a pipe that nobody reads.
-static int run_in_time(Run *run) {
+static void end_report(uint64_t timeout_nanoseconds) {
+    if (timeout_nanoseconds != CLI_NO_LIMIT) {
+        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    }
+}
+
+static int prepare_run(Run *run, wm_engine *engine) {
+    cli_print_stats(run->options, run->module);
+    int status = prepare_call(run);
+    return status == CLI_SUCCESS ? cli_report(NULL, prepare_store(run, engine)) : status;
+}
+
+// The timeout also bounds what is reported before and after the guest runs, since that may have to
+// wait for a pipe that nobody reads.
+static int run_in_time(Run *run, wm_engine *engine) {
     uint64_t timeout = run->options->timeout_nanoseconds;
-    struct timespec start;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    limit_report(timeout, seconds_now());
+    int status = prepare_run(run, engine);
+    end_report(timeout);
+    if (status != CLI_SUCCESS) {
+        return status;
+    }
+    double start = seconds_now();
     wm_error *error = wm_store_set_timeout(run->store, timeout);
     if (error == NULL) {
         error = call_guest(run);
     }
-    if (timeout == CLI_NO_LIMIT) {
-        return report_outcome(run, error);
-    }
     limit_report(timeout, start);
-    int status = report_outcome(run, error);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    status = report_outcome(run, error);
+    end_report(timeout);
     return status;
 }
 
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module) {
     Run run = {.options = options, .path = options->operands[0], .module = module};
-    int status = prepare_call(&run);
-    if (status == CLI_SUCCESS) {
-        status = cli_report(NULL, prepare_store(&run, engine));
-    }
-    if (status == CLI_SUCCESS) {
-        status = run_in_time(&run);
-    }
+    int status = run_in_time(&run, engine);
     wm_linker_free(run.linker);
     wm_store_free(run.store);
     free(run.values);
@@ -362,11 +377,7 @@ int cli_run(const CliOptions *options) {
     }
     wm_engine *engine = cli_engine_new(options);
     wm_module *module = engine == NULL ? NULL : cli_load_module(options, engine);
-    int status = CLI_FAILURE;
-    if (module != NULL) {
-        cli_print_stats(options, module);
-        status = cli_run_module(options, engine, module);
-    }
+    int status = module == NULL ? CLI_FAILURE : cli_run_module(options, engine, module);
     wm_module_free(module);
     wm_engine_free(engine);
     return status;

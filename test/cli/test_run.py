@@ -176,6 +176,7 @@ class Limits(ProgramTest):
         for body in ["(loop (br 0))", "unreachable"]:
             name = self.write("a.wat", f'(func (export "_start") {body})')
             self.wasmunch("--timeout", "50ms", name, status=134, stderr=writing)
+        self.wasmunch("--timeout", "50ms", "--stats", name, status=134, stderr=writing)
 
     def test_timeout_does_not_delay_the_end(self):
         name = self.write("count.wat", COUNT)
