@@ -83,7 +83,7 @@ typedef struct wm_name {
     size_t size;
 } wm_name;
 
-// Releases the `data` that was registered with it. It must not use the store that calls it.
+// Releases the `data` registered with it. It must return, and not use the store that calls it.
 typedef void (*wm_finalizer)(void *data);
 
 #define WM_UNLIMITED UINT64_MAX
@@ -765,8 +765,8 @@ typedef enum wm_stream {
     WM_STDERR,
 } wm_stream;
 
-// Each gives the number of bytes it moved, or a negated errno value. A read of 0 is the end. It
-// must not use the store, and an interruption takes effect only once it has returned.
+// Each gives the number of bytes it moved, or a negated errno value. A read of 0 is the end.
+// Until it has returned or left, nothing may use the store, and no interruption takes effect.
 typedef ptrdiff_t (*wm_read_callback)(void *data, void *buffer, size_t size);
 typedef ptrdiff_t (*wm_write_callback)(void *data, const void *bytes, size_t size);
 
