@@ -26,7 +26,8 @@
     X(STACK_OVERFLOW, "call stack exhausted")                     \
     X(HEAP_EXHAUSTED, "heap exhausted")                           \
     X(OUT_OF_FUEL, "all fuel consumed")                           \
-    X(INTERRUPTED, "interrupted")
+    X(INTERRUPTED, "interrupted")                                 \
+    X(DEADLOCK, "wait that no other thread could end")
 
 typedef enum TrapCode {
 #define X(name, message) TRAP_##name,

@@ -1,5 +1,6 @@
 // Instructions on structs and arrays.
 #include "decode/body/decoder.h"
+#include "wasm/abi/fuel.h"
 
 static const char *form_name(const DefinedType *type) {
     return type->form == FORM_ARRAY ? "array" : "field";
@@ -43,6 +44,11 @@ void decode_struct_instruction(BodyDecoder *body, Opcode opcode) {
     }
     if (opcode == OPCODE_STRUCT_NEW_DEFAULT) {
         check_fields_have_defaults(&body->reader, body->place, type);
+        // It is paid for with its run of instructions, since lowering drops a struct without a use.
+        if (body->flow.is_live && body->build->is_metered) {
+            body->flow.builder->function->wasm_operations.items[body->charge_index].offset +=
+                fuel_for_bytes((uint64_t)type->field_count * SLOT_BYTES);
+        }
         allocate(body, &operation, 0);
         return;
     }

@@ -14,14 +14,6 @@ void define_results(Lowering *lowering, const SsaValue *values) {
     }
 }
 
-static SsaValue charge_fuel(Lowering *lowering, uint64_t amount) {
-    Place fuel = store_place(lowering, offsetof(StoreContext, fuel), ALIAS_BOOKKEEPING);
-    SsaValue left = make_immediate(lowering, SSA_SUB, load_word(lowering, fuel), amount);
-    store_word(lowering, fuel, left);
-    make_trap_if(lowering, make_immediate(lowering, SSA_LT_S, left, 0), TRAP_OUT_OF_FUEL);
-    return NO_VALUE;
-}
-
 // The ranges follow the groups of opcodes.def.
 static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operation) {
     const OpcodeInfo *info = opcode_info(operation->opcode);
@@ -55,7 +47,8 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
     case OPCODE_I64_ADD128 ... OPCODE_I64_MUL_WIDE_U:
         return expand_wide_arithmetic(lowering, operation);
     case WASM_CHARGE_FUEL:
-        return charge_fuel(lowering, operation->offset);
+        charge_fuel(lowering, make_word(lowering, operation->offset));
+        return NO_VALUE;
     default:
         return expand_reference(lowering, operation);
     }

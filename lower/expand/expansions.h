@@ -22,6 +22,12 @@ void make_jump_if(Lowering *lowering, SsaValue condition, SsaBranchHint hint, Bl
                   SsaValue argument);
 void make_trap_if(Lowering *lowering, SsaValue condition, TrapCode code);
 
+// fuel.c
+
+void charge_fuel(Lowering *lowering, SsaValue amount);
+// For an operation that writes so many bytes. It makes nothing unless the code is metered.
+void charge_for_bytes(Lowering *lowering, SsaValue bytes);
+
 // access.c
 
 SsaValue make_load(Lowering *lowering, SsaType type, Place place, unsigned size);

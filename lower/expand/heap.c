@@ -119,6 +119,7 @@ static SsaValue bytes_of(Lowering *lowering, SsaValue count, unsigned element_si
 static SsaValue allocate_array(Lowering *lowering, TypeIndex type, SsaValue length,
                                unsigned element_size) {
     SsaValue size = bytes_of(lowering, length, element_size);
+    charge_for_bytes(lowering, size);
     if (element_size < OBJECT_ALIGNMENT) {
         size = make_immediate(lowering, SSA_ADD, size, OBJECT_ALIGNMENT - 1);
         size = make_immediate(lowering, SSA_AND, size, -(uint64_t)OBJECT_ALIGNMENT);
@@ -215,6 +216,7 @@ static void expand_array_fill(Lowering *lowering, unsigned size) {
     SsaValue count = operand(lowering, 3);
     SsaValue start = element_range(lowering, 0, count, size);
     SsaValue bytes = bytes_of(lowering, count, size);
+    charge_for_bytes(lowering, bytes);
     if (may_be_object(lowering, 2)) {
         CALL_HELPER(lowering, HELPER_FILL_REFERENCES, SSA_VOID, start, operand(lowering, 2), bytes);
     } else {
@@ -229,6 +231,7 @@ static void expand_array_copy(Lowering *lowering, StorageType type) {
     load_length(lowering, 2);
     SsaValue to = element_range(lowering, 0, count, size);
     SsaValue from = element_range(lowering, 2, count, size);
+    charge_for_bytes(lowering, bytes_of(lowering, count, size));
     Helper helper = type_is_traced(lowering->facts->module->types, type) ? HELPER_MOVE_REFERENCES
                                                                          : HELPER_MOVE_BYTES;
     CALL_HELPER(lowering, helper, SSA_VOID, to, from, bytes_of(lowering, count, size));

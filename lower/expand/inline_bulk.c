@@ -4,6 +4,7 @@
 // A copy reads all its bytes before it writes one, since its ranges may overlap. The highest chunk
 // is stored first: if it does not fault, none will, and if it does, nothing has been written.
 #include "lower/expand/expansions.h"
+#include "wasm/abi/fuel.h"
 
 enum {
     LONGEST_INLINE_BULK = 128, // of a known length. It must fit in registers
@@ -13,6 +14,8 @@ enum {
     MOST_SHORT_PATHS = 12,
     CHUNKS_IN_PATH = 4,
 };
+
+_Static_assert((int)LONGEST_INLINE_BULK <= FREE_BYTES, "an inline copy or fill charges no fuel");
 
 typedef struct ShortPaths {
     uint32_t count; // of the copies and fills that have them

@@ -54,7 +54,7 @@ wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, uns
     uint64_t largest = flags & WM_BYTE_PAGES ? largest_index(flags)
                                              : (largest_index(flags) >> DEFAULT_PAGE_SIZE_LOG2) + 1;
     wm_error *error = set_limits(&type, minimum, maximum, largest);
-    return error != NULL ? error : memory_new(store, &type, NULL, memory);
+    return error != NULL ? error : memory_new(store, &type, NULL, 1, memory);
 }
 
 wm_error *wm_memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
@@ -127,7 +127,7 @@ wm_error *wm_table_new(wm_store *store, wm_type element, uint64_t minimum, uint6
         error = table_new(store, &type, NULL, table);
     }
     if (error == NULL && initial != NULL) {
-        table_fill(*table, 0, minimum, initial->bits);
+        table_fill(*table, 0, minimum, initial->bits, &(Meter){0});
     }
     return error;
 }
@@ -145,10 +145,14 @@ wm_error *wm_table_get(const wm_table *table, uint64_t index, wm_ref **ref) {
 
 wm_error *wm_table_set(wm_table *table, uint64_t index, const wm_ref *ref) {
     wm_error *error = check_element(table->store, table->type.value, ref, index);
-    if (error == NULL && !table_fill(table, index, 1, wm_ref_to_raw(ref))) {
+    if (error != NULL) {
+        return error;
+    }
+    if (!table_holds(table, index, 1)) {
         return failure_from_trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
-    return error;
+    table_set(table, index, wm_ref_to_raw(ref));
+    return NULL;
 }
 
 wm_error *wm_table_grow(wm_table *table, uint64_t count, const wm_ref *initial,
@@ -157,7 +161,7 @@ wm_error *wm_table_grow(wm_table *table, uint64_t count, const wm_ref *initial,
     if (error != NULL) {
         return error;
     }
-    uint64_t outcome = table_grow(table, count, wm_ref_to_raw(initial));
+    uint64_t outcome = table_grow(table, count, wm_ref_to_raw(initial), &(Meter){0});
     return finish_growth(EXTERN_TABLE, count, outcome, old_size);
 }
 

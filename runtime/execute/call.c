@@ -31,9 +31,13 @@ ALWAYS_INLINE void select_call(wm_store *store, Call *call, const Thread *thread
 // ---- Into the guest -----------------------------------------------------------------------------
 
 __attribute__((cold, noinline)) static wm_error *failure_of(const Call *call, HostResult result) {
-    return result.stop == STOP_ERROR    ? (wm_error *)result.value
-           : result.stop == STOP_SIGNAL ? failure_from_fault(call)
-                                        : failure_from_trap((TrapCode)result.stop);
+    wm_error *error = result.stop == STOP_ERROR    ? (wm_error *)result.value
+                      : result.stop == STOP_SIGNAL ? failure_from_fault(call)
+                                                   : failure_from_trap((TrapCode)result.stop);
+    if (error->trap == WM_TRAP_STACK_OVERFLOW) {
+        fiber_shrink(call);
+    }
+    return error;
 }
 
 // The call has its place on the fiber, and the thread is prepared.

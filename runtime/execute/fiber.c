@@ -76,6 +76,12 @@ void fibers_trim(wm_store *store) {
     }
 }
 
+// The frames of the outer calls are still in use, and a host function may hide the error from them.
+void fiber_shrink(const Call *call) {
+    stack_discard_below(call->fiber->stack, call);
+    call->fiber->is_outdated |= call->outer != NULL;
+}
+
 void fibers_outdate(wm_store *store) {
     for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         fiber->is_outdated = true;
@@ -202,6 +208,7 @@ void fibers_drop_calls_from(wm_store *store, Reservation host_stack) {
 // The first probe of its guest must not pass over the guard.
 static wm_error *place_below(Fiber *fiber, Call *outer, uintptr_t end, Call **call) {
     if (end < (uintptr_t)stack_bottom(fiber->stack) + STACK_PROBE_DISTANCE + sizeof(Call)) {
+        fiber->is_outdated |= outer != NULL;
         return failure_from_trap(TRAP_STACK_OVERFLOW);
     }
     *call = (Call *)end - 1;

@@ -47,7 +47,7 @@ struct Fiber {
     _Alignas(16) Call *call; // the innermost; null if the fiber is idle
     Call *first_call;
     Fiber *next;      // of the store
-    bool is_outdated; // the limit on the stack has changed
+    bool is_outdated; // to be released once idle: it has overflowed, or the limit has changed
     Reservation stack;
     Fault fault;
     Transfer transfer; // last, because room for the longest signature follows
@@ -83,6 +83,9 @@ Call *fibers_resume_call(wm_store *store, uint64_t serial);
 
 // For a stack whose calls are known to be abandoned.
 void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
+
+// For a call that has ended in a stack overflow: gives back the pages that it has touched.
+void fiber_shrink(const Call *call);
 
 // Releases the idle fibers that the next call will not use.
 void fibers_trim(wm_store *store);

@@ -1,5 +1,6 @@
-// The helpers of wasm/abi/helpers.h. Each runs on the host's stack and cannot be interrupted, so it
-// may update several words. One that would trap changes nothing.
+// The helpers of wasm/abi/helpers.h. Each runs on the host's stack, where no signal stops it, so it
+// may update several words. One that traps changes nothing, unless it is interrupted between the
+// steps of a long range.
 #include "runtime/execute/call.h"
 #include "runtime/execute/wait.h"
 #include "runtime/gc/object.h"
@@ -16,12 +17,45 @@ static HostResult give(uint64_t value) {
     return (HostResult){value, 0};
 }
 
-static HostResult trap_unless(bool condition, TrapCode trap) {
-    return (HostResult){0, condition ? TRAP_NONE : trap};
+static HostResult trap(TrapCode code) {
+    return (HostResult){0, code};
 }
 
 static HostResult give_object(const void *object) {
     return (HostResult){(uintptr_t)object, object != NULL ? TRAP_NONE : TRAP_HEAP_EXHAUSTED};
+}
+
+static Meter meter_of(const InstanceContext *context) {
+    return instance_meter(instance_of_context(context));
+}
+
+// For work that the code has paid for.
+static Meter paid_meter_of(const InstanceContext *context) {
+    return (Meter){.store = store_of_context(context)};
+}
+
+// Nearly every copy and fill is done in one step, and has nothing to pay.
+static bool needs_meter(const InstanceContext *context, uint64_t size) {
+    return UNLIKELY(size > FREE_BYTES &&
+                    (size > STEP_BYTES || instance_of_context(context)->is_metered));
+}
+
+__attribute__((noinline)) static HostResult move_metered(const InstanceContext *context, void *to,
+                                                         const void *from, uint64_t size) {
+    Meter meter = meter_of(context);
+    if (meter_count(&meter, size)) {
+        move_in_steps(&meter, to, from, size);
+    }
+    return trap(meter.trap);
+}
+
+__attribute__((noinline)) static HostResult fill_metered(const InstanceContext *context, void *to,
+                                                         uint8_t byte, uint64_t size) {
+    Meter meter = meter_of(context);
+    if (meter_count(&meter, size)) {
+        fill_in_steps(&meter, to, &byte, 1, size);
+    }
+    return trap(meter.trap);
 }
 
 static wm_memory *memory_of(const InstanceContext *context, uint64_t index) {
@@ -34,11 +68,6 @@ static wm_table *table_of(const InstanceContext *context, uint64_t index) {
 
 // ---- Memories -----------------------------------------------------------------------------------
 
-enum {
-    // Filling or copying a whole memory takes seconds. An interruption waits for this much.
-    BULK_STEP = 8 << 20
-};
-
 static HostResult helper_memory_grow(InstanceContext *context, uint64_t memory, uint64_t pages,
                                      SPARE_3) {
     return give(memory_grow(memory_of(context, memory), pages));
@@ -50,19 +79,10 @@ static HostResult helper_memory_copy(InstanceContext *context, uint64_t to_memor
     uint8_t *target = memory_span(memory_of(context, to_memory), to, length);
     const uint8_t *source = memory_span(memory_of(context, from_memory), from, length);
     if (target == NULL || source == NULL) {
-        return (HostResult){0, TRAP_MEMORY_OUT_OF_BOUNDS};
+        return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
-    for (; UNLIKELY(length > BULK_STEP); length -= BULK_STEP) {
-        if ((uintptr_t)target < (uintptr_t)source) {
-            memmove(target, source, BULK_STEP);
-            target += BULK_STEP;
-            source += BULK_STEP;
-        } else {
-            memmove(target + length - BULK_STEP, source + length - BULK_STEP, BULK_STEP);
-        }
-        if (store_of_context(context)->interruptions != 0) {
-            return (HostResult){0, TRAP_INTERRUPTED};
-        }
+    if (needs_meter(context, length)) {
+        return move_metered(context, target, source, length);
     }
     memmove(target, source, length);
     return give(0);
@@ -72,13 +92,10 @@ static HostResult helper_memory_fill(InstanceContext *context, uint64_t memory, 
                                      uint64_t byte, uint64_t length, SPARE_1) {
     uint8_t *target = memory_span(memory_of(context, memory), to, length);
     if (target == NULL) {
-        return (HostResult){0, TRAP_MEMORY_OUT_OF_BOUNDS};
+        return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
-    for (; UNLIKELY(length > BULK_STEP); length -= BULK_STEP, target += BULK_STEP) {
-        memset(target, (uint8_t)byte, BULK_STEP);
-        if (store_of_context(context)->interruptions != 0) {
-            return (HostResult){0, TRAP_INTERRUPTED};
-        }
+    if (needs_meter(context, length)) {
+        return fill_metered(context, target, (uint8_t)byte, length);
     }
     memset(target, (uint8_t)byte, length);
     return give(0);
@@ -95,10 +112,8 @@ static HostResult helper_memory_init(InstanceContext *context, uint64_t memory, 
                                      uint64_t to, uint64_t from, uint64_t length) {
     uint8_t *target = memory_span(memory_of(context, memory), to, length);
     const uint8_t *source = data_span(context, segment, from, length);
-    if (target != NULL && source != NULL) {
-        memcpy(target, source, length);
-    }
-    return trap_unless(target != NULL && source != NULL, TRAP_MEMORY_OUT_OF_BOUNDS);
+    return target == NULL || source == NULL ? trap(TRAP_MEMORY_OUT_OF_BOUNDS)
+                                            : move_metered(context, target, source, length);
 }
 
 static HostResult helper_data_drop(InstanceContext *context, uint64_t segment, SPARE_4) {
@@ -106,22 +121,25 @@ static HostResult helper_data_drop(InstanceContext *context, uint64_t segment, S
     return give(0);
 }
 
-static HostResult wait_on(wm_memory *memory, uint64_t address, uint64_t expected, unsigned size,
-                          uint64_t timeout) {
+static HostResult wait_on(const InstanceContext *context, uint64_t index, uint64_t address,
+                          uint64_t expected, unsigned size, uint64_t timeout) {
+    wm_memory *memory = memory_of(context, index);
     if ((memory->type.flags & WM_SHARED) == 0) {
-        return (HostResult){0, TRAP_EXPECTED_SHARED_MEMORY};
+        return trap(TRAP_EXPECTED_SHARED_MEMORY);
     }
-    return give(memory_wait(memory, address, expected, size, (int64_t)timeout));
+    Meter meter = meter_of(context);
+    WaitOutcome outcome = memory_wait(memory, address, expected, size, (int64_t)timeout, &meter);
+    return (HostResult){outcome, meter.trap};
 }
 
 static HostResult helper_memory_wait32(InstanceContext *context, uint64_t memory, uint64_t address,
                                        uint64_t expected, uint64_t timeout, SPARE_1) {
-    return wait_on(memory_of(context, memory), address, expected, sizeof(uint32_t), timeout);
+    return wait_on(context, memory, address, expected, sizeof(uint32_t), timeout);
 }
 
 static HostResult helper_memory_wait64(InstanceContext *context, uint64_t memory, uint64_t address,
                                        uint64_t expected, uint64_t timeout, SPARE_1) {
-    return wait_on(memory_of(context, memory), address, expected, sizeof(uint64_t), timeout);
+    return wait_on(context, memory, address, expected, sizeof(uint64_t), timeout);
 }
 
 static HostResult helper_memory_notify(InstanceContext *context, uint64_t memory, uint64_t address,
@@ -133,39 +151,55 @@ static HostResult helper_memory_notify(InstanceContext *context, uint64_t memory
 
 static HostResult helper_table_set(InstanceContext *context, uint64_t table, uint64_t index,
                                    uint64_t reference, SPARE_2) {
-    return trap_unless(table_fill(table_of(context, table), index, 1, reference),
-                       TRAP_TABLE_OUT_OF_BOUNDS);
+    if (!table_holds(table_of(context, table), index, 1)) {
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
+    }
+    table_set(table_of(context, table), index, reference);
+    return give(0);
 }
 
 static HostResult helper_table_grow(InstanceContext *context, uint64_t table, uint64_t reference,
                                     uint64_t count, SPARE_2) {
-    return give(table_grow(table_of(context, table), count, reference));
+    Meter meter = meter_of(context);
+    uint64_t length = table_grow(table_of(context, table), count, reference, &meter);
+    return (HostResult){length, meter.trap};
 }
 
 static HostResult helper_table_fill(InstanceContext *context, uint64_t table, uint64_t to,
                                     uint64_t reference, uint64_t count, SPARE_1) {
-    return trap_unless(table_fill(table_of(context, table), to, count, reference),
-                       TRAP_TABLE_OUT_OF_BOUNDS);
+    if (!table_holds(table_of(context, table), to, count)) {
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
+    }
+    Meter meter = meter_of(context);
+    table_fill(table_of(context, table), to, count, reference, &meter);
+    return trap(meter.trap);
 }
 
 static HostResult helper_table_copy(InstanceContext *context, uint64_t to_table,
                                     uint64_t from_table, uint64_t to, uint64_t from,
                                     uint64_t count) {
-    bool fits =
-        table_copy(table_of(context, to_table), to, table_of(context, from_table), from, count);
-    return trap_unless(fits, TRAP_TABLE_OUT_OF_BOUNDS);
+    wm_table *target = table_of(context, to_table);
+    const wm_table *source = table_of(context, from_table);
+    if (!table_holds(target, to, count) || !table_holds(source, from, count)) {
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
+    }
+    Meter meter = meter_of(context);
+    table_copy(target, to, source, from, count, &meter);
+    return trap(meter.trap);
 }
 
 static HostResult helper_table_init(InstanceContext *context, uint64_t table, uint64_t segment,
                                     uint64_t to, uint64_t from, uint64_t count) {
     wm_table *target = table_of(context, table);
     const Elements *source = &instance_of_context(context)->elements[segment];
-    bool fits =
-        range_fits(to, count, target->context->length) && range_fits(from, count, source->count);
-    for (uint64_t index = 0; fits && index < count; index++) {
-        table_set(target, to + index, source->references[from + index]);
+    if (!table_holds(target, to, count) || !range_fits(from, count, source->count)) {
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
-    return trap_unless(fits, TRAP_TABLE_OUT_OF_BOUNDS);
+    Meter meter = meter_of(context);
+    if (count > 0) {
+        table_write(target, to, source->references + from, count, &meter);
+    }
+    return trap(meter.trap);
 }
 
 static HostResult helper_element_drop(InstanceContext *context, uint64_t segment, SPARE_4) {
@@ -179,19 +213,31 @@ static HostResult helper_allocate(InstanceContext *context, uint64_t size, SPARE
     return give_object(heap_allocate(&store_of_context(context)->heap, size));
 }
 
+// Each step passes the write barrier, since an interruption may make it the last.
+static void move_references(Meter *meter, uint64_t *to, const uint64_t *from, size_t size) {
+    Steps steps = {.meter = meter, .left = size, .is_backward = (uintptr_t)to > (uintptr_t)from};
+    while (steps_next(&steps)) {
+        size_t first = steps.offset / sizeof *to;
+        memmove(to + first, from + first, steps.size);
+        heap_remember(&meter->store->heap, to + first, steps.size / sizeof *to);
+    }
+}
+
 static HostResult helper_array_init_data(InstanceContext *context, uint64_t reference,
                                          uint64_t segment, uint64_t to, uint64_t from,
                                          uint64_t length) {
     ArrayHeader *array = (ArrayHeader *)reference;
     uint64_t element_size = object_type(&array->object)->shape.element_size;
     if (!range_fits(to, length, array->length)) {
-        return (HostResult){0, TRAP_ARRAY_OUT_OF_BOUNDS};
+        return trap(TRAP_ARRAY_OUT_OF_BOUNDS);
     }
     const uint8_t *source = data_span(context, segment, from, length * element_size);
-    if (source != NULL) {
-        memcpy(array_elements(array) + to * element_size, source, length * element_size);
+    if (source == NULL) {
+        return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
-    return (HostResult){reference, source != NULL ? TRAP_NONE : TRAP_MEMORY_OUT_OF_BOUNDS};
+    uint8_t *target = array_elements(array) + to * element_size;
+    return (HostResult){reference,
+                        move_metered(context, target, source, length * element_size).stop};
 }
 
 static HostResult helper_array_init_elements(InstanceContext *context, uint64_t reference,
@@ -200,22 +246,29 @@ static HostResult helper_array_init_elements(InstanceContext *context, uint64_t 
     ArrayHeader *array = (ArrayHeader *)reference;
     const Elements *source = &instance_of_context(context)->elements[segment];
     if (!range_fits(to, length, array->length)) {
-        return (HostResult){0, TRAP_ARRAY_OUT_OF_BOUNDS};
+        return trap(TRAP_ARRAY_OUT_OF_BOUNDS);
     }
-    bool fits = range_fits(from, length, source->count);
-    if (fits && length > 0) {
-        uint64_t *slots = (uint64_t *)array_elements(array) + to;
-        memcpy(slots, source->references + from, length * sizeof *slots);
-        heap_remember(&store_of_context(context)->heap, slots, source->are_traced ? length : 0);
+    if (!range_fits(from, length, source->count)) {
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
-    return (HostResult){reference, fits ? TRAP_NONE : TRAP_TABLE_OUT_OF_BOUNDS};
+    Meter meter = meter_of(context);
+    uint64_t *slots = (uint64_t *)array_elements(array) + to;
+    size_t size = length * sizeof *slots;
+    if (length > 0 && meter_count(&meter, size)) {
+        if (source->are_traced) {
+            move_references(&meter, slots, source->references + from, size);
+        } else {
+            move_in_steps(&meter, slots, source->references + from, size);
+        }
+    }
+    return (HostResult){reference, meter.trap};
 }
 
 static HostResult helper_array_new_data(InstanceContext *context, uint64_t type, uint64_t segment,
                                         uint64_t from, uint64_t length, SPARE_1) {
     const CanonicalType *array_type = instance_of_context(context)->module->types[type];
     if (data_span(context, segment, from, length * array_type->shape.element_size) == NULL) {
-        return (HostResult){0, TRAP_MEMORY_OUT_OF_BOUNDS};
+        return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
     HostResult array =
         give_object(object_allocate(&store_of_context(context)->heap, array_type, length));
@@ -228,7 +281,7 @@ static HostResult helper_array_new_elements(InstanceContext *context, uint64_t t
                                             SPARE_1) {
     const wm_instance *instance = instance_of_context(context);
     if (!range_fits(from, length, instance->elements[segment].count)) {
-        return (HostResult){0, TRAP_TABLE_OUT_OF_BOUNDS};
+        return trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
     HostResult array = give_object(
         object_allocate(&store_of_context(context)->heap, instance->module->types[type], length));
@@ -236,34 +289,47 @@ static HostResult helper_array_new_elements(InstanceContext *context, uint64_t t
                       : helper_array_init_elements(context, array.value, segment, 0, from, length);
 }
 
-static HostResult helper_move_bytes(ANY_INSTANCE, uint64_t to, uint64_t from, uint64_t size,
-                                    SPARE_2) {
-    memmove((void *)to, (const void *)from, size);
-    return give(0);
+static HostResult helper_move_bytes(InstanceContext *context, uint64_t to, uint64_t from,
+                                    uint64_t size, SPARE_2) {
+    if (LIKELY(size <= STEP_BYTES)) {
+        memmove((void *)to, (const void *)from, size);
+        return give(0);
+    }
+    Meter meter = paid_meter_of(context);
+    move_in_steps(&meter, (void *)to, (const void *)from, size);
+    return trap(meter.trap);
 }
 
-static HostResult helper_fill_bytes(ANY_INSTANCE, uint64_t to, uint64_t byte, uint64_t size,
-                                    SPARE_2) {
-    memset((void *)to, (uint8_t)byte, size);
-    return give(0);
+static HostResult helper_fill_bytes(InstanceContext *context, uint64_t to, uint64_t byte,
+                                    uint64_t size, SPARE_2) {
+    if (LIKELY(size <= STEP_BYTES)) {
+        memset((void *)to, (uint8_t)byte, size);
+        return give(0);
+    }
+    Meter meter = paid_meter_of(context);
+    fill_in_steps(&meter, (void *)to, &(uint8_t){(uint8_t)byte}, 1, size);
+    return trap(meter.trap);
 }
 
 static HostResult helper_move_references(InstanceContext *context, uint64_t to, uint64_t from,
                                          uint64_t size, SPARE_2) {
-    memmove((void *)to, (const void *)from, size);
-    heap_remember(&store_of_context(context)->heap, (uint64_t *)to, size / sizeof(uint64_t));
-    return give(0);
+    Meter meter = paid_meter_of(context);
+    move_references(&meter, (uint64_t *)to, (const uint64_t *)from, size);
+    return trap(meter.trap);
 }
 
 static HostResult helper_fill_references(InstanceContext *context, uint64_t to, uint64_t reference,
                                          uint64_t size, SPARE_2) {
-    uint64_t *slots = (uint64_t *)to;
-    size_t count = size / sizeof *slots;
-    for (size_t index = 0; index < count; index++) {
-        slots[index] = reference;
+    Meter meter = paid_meter_of(context);
+    for (Steps steps = {.meter = &meter, .left = size}; steps_next(&steps);) {
+        uint64_t *slots = (uint64_t *)(to + steps.offset);
+        size_t count = steps.size / sizeof *slots;
+        for (size_t index = 0; index < count; index++) {
+            slots[index] = reference;
+        }
+        heap_remember(&meter.store->heap, slots, count);
     }
-    heap_remember(&store_of_context(context)->heap, slots, count);
-    return give(0);
+    return trap(meter.trap);
 }
 
 static HostResult helper_exception_new(InstanceContext *context, uint64_t tag, SPARE_4) {

@@ -102,6 +102,9 @@ static wm_error *run_on_spare_stack(wm_store *store, Task *task) {
     spare->origin = task->stack_pointer;
     wm_error *error = stub_call_on_stack(task, run_task, spare);
     spare->origin = 0;
+    if (error != NULL && error->trap == WM_TRAP_STACK_OVERFLOW) {
+        stack_discard_below(spare->stack, spare);
+    }
     return error;
 }
 

@@ -1,14 +1,27 @@
 // Each shared memory has one queue of waiters, oldest first, under its lock. A waiter sleeps on a
 // word of its own, so that a notification wakes exactly those that it counts.
+//
+// Fuel must end a guest that waits in vain. So if the guest is metered, a short wait on a memory
+// that no other store holds is a sleep that costs fuel, and a long one traps once every other store
+// that holds the memory is gone or waits without end.
 #include "runtime/execute/wait.h"
 
 #include "runtime/execute/interruption.h"
 #include "runtime/platform/thread.h"
 
+enum {
+    LONGEST_SHORT_WAIT = 1000000000, // in nanoseconds, as are the next two
+    SLEEP_PER_FUEL = 100000,
+    // A long wait looks for a deadlock this often. Until the first look, a host that is still
+    // starting its threads may share the memory.
+    DEADLOCK_PERIOD = 100000000,
+};
+
 struct Waiter {
     Waiter *previous;
     Waiter *next;
     uint64_t address;
+    uint64_t deadline;
     atomic_uint is_woken; // set, under the lock, when it is taken from the queue
 };
 
@@ -29,30 +42,63 @@ static uint64_t load(const LinearMemory *linear, uint64_t address, unsigned size
                                     : __atomic_load_n((const uint64_t *)place, __ATOMIC_SEQ_CST);
 }
 
-static void sleep_until_woken(wm_store *store, Waiter *waiter, int64_t timeout_nanoseconds) {
-    uint64_t deadline =
-        timeout_nanoseconds < 0 ? NO_DEADLINE : monotonic_time() + (uint64_t)timeout_nanoseconds;
+// Gives true if it ended because the time had come.
+static bool sleep_until(wm_store *store, Waiter *waiter, uint64_t deadline) {
     bool has_time = true;
     while (has_time && !atomic_load(&waiter->is_woken) && blocking_begin(store)) {
         has_time = thread_sleep(&waiter->is_woken, deadline);
         blocking_end();
     }
+    return !has_time;
+}
+
+// Each holder is a store, and so has at most one waiter.
+static bool nobody_can_wake(const LinearMemory *linear, const Waiter *waiter) {
+    size_t stuck_count = 0;
+    for (const Waiter *other = linear->first_waiter; other != NULL; other = other->next) {
+        stuck_count += other == waiter || other->deadline == NO_DEADLINE;
+    }
+    return !atomic_load(&waiter->is_woken) && stuck_count >= linear->holders;
+}
+
+// It holds the lock but while it sleeps. Taking it again also keeps the waiter alive until its
+// notifier is done with it.
+static void wait_in_queue(wm_memory *memory, Waiter *waiter, bool may_trap, Meter *meter) {
+    LinearMemory *linear = memory->linear;
+    for (;;) {
+        uint64_t look = may_trap ? monotonic_time() + DEADLOCK_PERIOD : NO_DEADLINE;
+        lock_release(&linear->lock);
+        bool is_time = sleep_until(memory->store, waiter, MIN(look, waiter->deadline));
+        lock_acquire(&linear->lock);
+        if (!is_time || waiter->deadline <= look) {
+            return;
+        }
+        if (nobody_can_wake(linear, waiter)) {
+            meter->trap = TRAP_DEADLOCK;
+            return;
+        }
+    }
 }
 
 WaitOutcome memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, unsigned size,
-                        int64_t timeout_nanoseconds) {
+                        int64_t timeout_nanoseconds, Meter *meter) {
     LinearMemory *linear = memory->linear;
-    Waiter waiter = {.address = address};
-    WaitOutcome outcome = WAIT_NOT_EQUAL;
+    uint64_t timeout = (uint64_t)timeout_nanoseconds;
+    bool is_short = timeout <= LONGEST_SHORT_WAIT;
+    Waiter waiter = {
+        .address = address,
+        .deadline = timeout_nanoseconds < 0 ? NO_DEADLINE : monotonic_time() + timeout,
+    };
+    WaitOutcome outcome = WAIT_TIMED_OUT;
     lock_acquire(&linear->lock);
-    if (load(linear, address, size) == expected) {
+    if (load(linear, address, size) != expected) {
+        outcome = WAIT_NOT_EQUAL;
+    } else if (!is_short || linear->holders > 1 || meter_spend(meter, timeout / SLEEP_PER_FUEL)) {
         enqueue(linear, &waiter);
-        lock_release(&linear->lock);
-        sleep_until_woken(memory->store, &waiter, timeout_nanoseconds);
-        // Taking the lock also keeps `waiter` alive until its notifier is done with it.
-        lock_acquire(&linear->lock);
-        outcome = atomic_load(&waiter.is_woken) ? WAIT_WOKEN : WAIT_TIMED_OUT;
-        if (outcome == WAIT_TIMED_OUT) {
+        wait_in_queue(memory, &waiter, meter->spends_fuel && !is_short, meter);
+        if (atomic_load(&waiter.is_woken)) {
+            outcome = WAIT_WOKEN;
+        } else {
             dequeue(linear, &waiter);
         }
     }

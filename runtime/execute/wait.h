@@ -2,17 +2,18 @@
 #pragma once
 
 #include "runtime/instance/memory.h"
+#include "runtime/instance/meter.h"
 
 // The values are those that the instruction gives.
 typedef enum WaitOutcome {
     WAIT_WOKEN,
     WAIT_NOT_EQUAL,
-    WAIT_TIMED_OUT, // or the store was interrupted
+    WAIT_TIMED_OUT, // or the store was interrupted, or the meter has a trap
 } WaitOutcome;
 
 // `size` is 4 or 8 bytes. A negative timeout never ends.
 WaitOutcome memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, unsigned size,
-                        int64_t timeout_nanoseconds);
+                        int64_t timeout_nanoseconds, Meter *meter);
 
 // Gives the number of waiters woken.
 uint32_t memory_notify(wm_memory *memory, uint64_t address, uint32_t count);

@@ -141,6 +141,7 @@ typedef enum wm_trap {
     WM_TRAP_HEAP_EXHAUSTED,
     WM_TRAP_OUT_OF_FUEL,
     WM_TRAP_INTERRUPTED,
+    WM_TRAP_DEADLOCK,   // metered code waits, and no other store could wake it
     WM_TRAP_HOST = 255, // made by wm_trap_new
 } wm_trap;
 
@@ -515,7 +516,8 @@ WM_API void wm_store_set_limit(wm_store *store, wm_limit limit, uint64_t value);
 WM_API uint64_t wm_store_bytes_used(const wm_store *store);
 
 // Metered code spends a unit for each wasm operation, the same on every machine, and traps when
-// too few are left. A store starts with INT64_MAX units, which is also the most it holds.
+// too few are left. A bulk operation, a WASI call and an instantiation also spend a unit for each 8
+// bytes past their first 256. A store starts with INT64_MAX units, which is also the most it holds.
 WM_API void wm_store_set_fuel(wm_store *store, uint64_t fuel);
 WM_API uint64_t wm_store_fuel(const wm_store *store);
 

@@ -39,40 +39,68 @@ static void run_arithmetic(wm_store *store, ConstantOperation operation) {
     push(store, operation <= CONSTANT_I32_MUL ? (uint32_t)result : result, false);
 }
 
+// Of an array that has just been allocated.
+static bool fill_array(Meter *meter, ArrayHeader *array, const wm_raw *value) {
+    const Field *element = object_field(&array->object, 0);
+    Steps steps = {.meter = meter, .left = (size_t)array->length * element->size};
+    while (steps_next(&steps)) {
+        uint8_t *start = array_elements(array) + steps.offset;
+        fill_in_steps(meter, start, value, element->size, steps.size);
+        if (value_is_traced(element->type)) {
+            heap_remember(&meter->store->heap, (uint64_t *)start, steps.size / element->size);
+        }
+    }
+    return steps.left == 0;
+}
+
 // Makes an object from `count` operands. With one for many elements it repeats; with none, they are
 // zeros. The operands stay on the stack until the allocation is done.
-static bool push_object(wm_store *store, const CanonicalType *type, uint32_t length,
-                        uint32_t count) {
-    ObjectHeader *object = object_new(&store->heap, type, length);
+static bool push_object(Meter *meter, const CanonicalType *type, uint32_t length, uint32_t count) {
+    wm_store *store = meter->store;
+    uint64_t element_size = type->shape.element_size;
+    if (!meter_count(meter, element_size != 0 ? length * element_size
+                                              : (uint64_t)type->field_count * SLOT_BYTES)) {
+        return false;
+    }
+    bool repeats = count < length;
+    ObjectHeader *object = (repeats ? object_allocate : object_new)(&store->heap, type, length);
     if (object == NULL) {
+        meter->trap = TRAP_HEAP_EXHAUSTED;
         return false;
     }
     const Operand *operands = pop(store, count);
-    for (uint32_t index = 0; count > 0 && index < object_length(object); index++) {
-        object_write(&store->heap, object, index, &operands[MIN(index, count - 1)].value);
+    if (repeats) {
+        static const wm_raw zeros = {.v128 = {0}};
+        if (!fill_array(meter, (ArrayHeader *)object, count > 0 ? &operands->value : &zeros)) {
+            return false;
+        }
+    } else {
+        for (uint32_t index = 0; index < MIN(count, object_length(object)); index++) {
+            object_write(&store->heap, object, index, &operands[index].value);
+        }
     }
     push(store, (uintptr_t)object, true);
     return true;
 }
 
-static bool run_allocation(wm_store *store, const CanonicalType *type,
+static bool run_allocation(Meter *meter, const CanonicalType *type,
                            const ConstantInstruction *instruction) {
     switch (instruction->operation) {
     case CONSTANT_STRUCT_NEW:
-        return push_object(store, type, 0, type->field_count);
+        return push_object(meter, type, 0, type->field_count);
     case CONSTANT_STRUCT_NEW_DEFAULT:
-        return push_object(store, type, 0, 0);
+        return push_object(meter, type, 0, 0);
     case CONSTANT_ARRAY_NEW:
-        return push_object(store, type, pop(store, 1)->value.u32, 1);
+        return push_object(meter, type, pop(meter->store, 1)->value.u32, 1);
     case CONSTANT_ARRAY_NEW_DEFAULT:
-        return push_object(store, type, pop(store, 1)->value.u32, 0);
+        return push_object(meter, type, pop(meter->store, 1)->value.u32, 0);
     default:
-        return push_object(store, type, instruction->bits, instruction->bits);
+        return push_object(meter, type, instruction->bits, instruction->bits);
     }
 }
 
-// False if the heap is exhausted.
-static bool run(wm_instance *instance, const ConstantInstruction *instruction) {
+// False, with the trap in the meter, if the expression must stop.
+static bool run(wm_instance *instance, const ConstantInstruction *instruction, Meter *meter) {
     wm_store *store = instance_store(instance);
     uint32_t index = instruction->index;
     switch (instruction->operation) {
@@ -106,12 +134,15 @@ static bool run(wm_instance *instance, const ConstantInstruction *instruction) {
     case CONSTANT_EXTERN_CONVERT_ANY:
         return true;
     default:
-        return run_allocation(store, instance->module->types[index], instruction);
+        return run_allocation(meter, instance->module->types[index], instruction);
     }
 }
 
 wm_error *constant_evaluate(wm_instance *instance, const ConstantExpression *expression,
-                            wm_raw *result) {
+                            Meter *meter, wm_raw *result) {
+    if (!meter_count(meter, (uint64_t)expression->count * BYTES_PER_FUEL)) {
+        return failure_from_trap(meter->trap);
+    }
     // A large module has a hundred thousand of these two, as offsets and elements.
     const ConstantInstruction *first = expression->instructions;
     if (expression->count == 1 && first->operation == CONSTANT_BITS) {
@@ -131,9 +162,9 @@ wm_error *constant_evaluate(wm_instance *instance, const ConstantExpression *exp
     }
     stack[0] = (Operand){0};
     store->operands = stack;
-    bool has_room = true;
-    for (uint32_t index = 0; has_room && index < expression->count; index++) {
-        has_room = run(instance, &expression->instructions[index]);
+    bool goes_on = true;
+    for (uint32_t index = 0; goes_on && index < expression->count; index++) {
+        goes_on = meter_count(meter, 0) && run(instance, &expression->instructions[index], meter);
     }
     *result = stack[0].value;
     store->operands = NULL;
@@ -141,5 +172,5 @@ wm_error *constant_evaluate(wm_instance *instance, const ConstantExpression *exp
     if (!is_short) {
         free(stack);
     }
-    return has_room ? NULL : failure_from_trap(TRAP_HEAP_EXHAUSTED);
+    return goes_on ? NULL : failure_from_trap(meter->trap);
 }

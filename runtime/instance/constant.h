@@ -10,6 +10,6 @@ struct Operand {
 };
 
 // The globals that the expression reads must have their values. An absent expression gives zeros.
-// A reference in the result is not rooted.
+// A reference in the result is not rooted. The meter counts each instruction, and each object.
 wm_error *constant_evaluate(wm_instance *instance, const ConstantExpression *expression,
-                            wm_raw *result);
+                            Meter *meter, wm_raw *result);

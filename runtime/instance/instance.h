@@ -54,6 +54,7 @@ struct wm_instance {
     Elements *elements;
     bool *data_is_dropped;
     uint32_t number; // in the keys of its functions; no other instance of the store has it
+    bool is_metered;
     _Alignas(16) InstanceContext context; // last: what the module's layout places follows it
 };
 
@@ -63,6 +64,11 @@ static inline wm_instance *instance_of_context(const InstanceContext *context) {
 
 static inline wm_store *instance_store(const wm_instance *instance) {
     return store_of_context(&instance->context);
+}
+
+// For one operation on behalf of the instance.
+static inline Meter instance_meter(const wm_instance *instance) {
+    return (Meter){.store = instance_store(instance), .spends_fuel = instance->is_metered};
 }
 
 static inline void *instance_field(const wm_instance *instance, uint32_t offset) {

@@ -1,6 +1,9 @@
 // Makes an instance of a module, in the order that the specification gives, up to its start
 // function.
 //
+// One meter counts all that the module's numbers can make large: constant expressions, the objects
+// and table elements that they make, and active data.
+//
 // An instance stays in its store even when this fails: by then an imported table may hold its
 // functions, and the collector may know of its globals.
 #include "runtime/instance/instantiate.h"
@@ -83,6 +86,7 @@ static wm_instance *allocate_instance(wm_store *store, wm_module *module) {
     instance->elements = (Elements *)(instance->globals + decoded->global_count);
     instance->data_is_dropped = (bool *)(instance->elements + decoded->element_count);
     instance->tags = instance_field(instance, module->layout->tags);
+    instance->is_metered = compiled_module_options(module->compiled)->metered;
     instance->context.store = &store->context;
     instance->context.foreign_call = stub_foreign_call;
     instance->context.helper_call = stub_helper_call;
@@ -162,7 +166,7 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
 
 // ---- Definitions --------------------------------------------------------------------------------
 
-static wm_error *define_types_and_functions(wm_instance *instance) {
+static void define_types_and_functions(wm_instance *instance) {
     const wm_module *module = instance->module;
     const Module *decoded = module->decoded;
     uint64_t owner = (uint64_t)instance->number << 32;
@@ -184,7 +188,6 @@ static wm_error *define_types_and_functions(wm_instance *instance) {
             };
         }
     }
-    return NULL;
 }
 
 static wm_error *define_tags(wm_instance *instance) {
@@ -205,12 +208,13 @@ static wm_error *define_tags(wm_instance *instance) {
 static wm_error *define_memories(wm_instance *instance) {
     const wm_module *module = instance->module;
     const Module *decoded = module->decoded;
+    uint32_t count = decoded->memory_count - decoded->imported[EXTERN_MEMORY];
     for (uint32_t index = decoded->imported[EXTERN_MEMORY]; index < decoded->memory_count;
          index++) {
         wm_extern_type type = module_extern_type(module, EXTERN_MEMORY, index);
         MemoryContext *context = direct_field(instance, module->layout->memories[index]);
         wm_memory *memory = NULL;
-        wm_error *error = memory_new(instance_store(instance), &type, context, &memory);
+        wm_error *error = memory_new(instance_store(instance), &type, context, count, &memory);
         if (error != NULL) {
             return error;
         }
@@ -240,7 +244,7 @@ static wm_error *choose_code(wm_instance *instance) {
     return error;
 }
 
-static wm_error *define_globals(wm_instance *instance) {
+static wm_error *define_globals(wm_instance *instance, Meter *meter) {
     const wm_module *module = instance->module;
     uint32_t first = module->decoded->imported[EXTERN_GLOBAL];
     uint32_t end = module->decoded->global_count;
@@ -251,8 +255,8 @@ static wm_error *define_globals(wm_instance *instance) {
     }
     for (uint32_t index = first; index < end; index++, global++) {
         wm_raw value;
-        wm_error *error =
-            constant_evaluate(instance, &module->decoded->globals[index].initializer, &value);
+        wm_error *error = constant_evaluate(instance, &module->decoded->globals[index].initializer,
+                                            meter, &value);
         if (error != NULL) {
             return error;
         }
@@ -265,7 +269,7 @@ static wm_error *define_globals(wm_instance *instance) {
     return NULL;
 }
 
-static wm_error *define_tables(wm_instance *instance) {
+static wm_error *define_tables(wm_instance *instance, Meter *meter) {
     const wm_module *module = instance->module;
     const Module *decoded = module->decoded;
     for (uint32_t index = decoded->imported[EXTERN_TABLE]; index < decoded->table_count; index++) {
@@ -273,22 +277,23 @@ static wm_error *define_tables(wm_instance *instance) {
         TableContext *context = direct_field(instance, module->layout->tables[index]);
         wm_raw initial;
         wm_error *error =
-            constant_evaluate(instance, &decoded->tables[index].initializer, &initial);
+            constant_evaluate(instance, &decoded->tables[index].initializer, meter, &initial);
         if (error == NULL) {
             error = table_new(instance_store(instance), &type, context, &instance->tables[index]);
         }
         if (error != NULL) {
             return error;
         }
-        if (initial.ref != 0) {
-            table_fill(instance->tables[index], 0, type.limits.minimum, initial.ref);
+        if (initial.ref != 0 &&
+            !table_fill(instance->tables[index], 0, type.limits.minimum, initial.ref, meter)) {
+            return failure_from_trap(meter->trap);
         }
     }
     return NULL;
 }
 
 static wm_error *define_passive_segment(wm_instance *instance, const ElementSegment *segment,
-                                        Elements *elements) {
+                                        Elements *elements, Meter *meter) {
     elements->references = malloc(segment->item_count * sizeof *elements->references);
     if (elements->references == NULL) {
         return failure_out_of_memory();
@@ -297,7 +302,8 @@ static wm_error *define_passive_segment(wm_instance *instance, const ElementSegm
         value_is_traced(value_type_abstract(instance->module->decoded, segment->type));
     while (elements->count < segment->item_count) {
         wm_raw item;
-        wm_error *error = constant_evaluate(instance, &segment->items[elements->count], &item);
+        wm_error *error =
+            constant_evaluate(instance, &segment->items[elements->count], meter, &item);
         if (error != NULL) {
             return error;
         }
@@ -306,13 +312,13 @@ static wm_error *define_passive_segment(wm_instance *instance, const ElementSegm
     return NULL;
 }
 
-static wm_error *define_passive_segments(wm_instance *instance) {
+static wm_error *define_passive_segments(wm_instance *instance, Meter *meter) {
     const Module *decoded = instance->module->decoded;
     wm_error *error = NULL;
     for (uint32_t index = 0; error == NULL && index < decoded->element_count; index++) {
         const ElementSegment *segment = &decoded->elements[index];
         if (segment->mode == SEGMENT_PASSIVE && segment->item_count > 0) {
-            error = define_passive_segment(instance, segment, &instance->elements[index]);
+            error = define_passive_segment(instance, segment, &instance->elements[index], meter);
         }
     }
     return error;
@@ -331,32 +337,35 @@ static void release_storage(wm_instance *instance) {
     }
 }
 
-static wm_error *define_everything(wm_instance *instance) {
-    static wm_error *(*const steps[])(wm_instance *) = {
-        define_memories, choose_code,   define_types_and_functions, define_tags,
-        define_globals,  define_tables, define_passive_segments};
-    for (size_t step = 0; step < COUNT_OF(steps); step++) {
-        wm_error *error = steps[step](instance);
-        if (error != NULL) {
-            release_storage(instance);
-            return error;
-        }
+static wm_error *define_everything(wm_instance *instance, Meter *meter) {
+    wm_error *error = define_memories(instance);
+    error = error != NULL ? error : choose_code(instance);
+    if (error == NULL) {
+        define_types_and_functions(instance);
+        error = define_tags(instance);
     }
-    return NULL;
+    error = error != NULL ? error : define_globals(instance, meter);
+    error = error != NULL ? error : define_tables(instance, meter);
+    error = error != NULL ? error : define_passive_segments(instance, meter);
+    if (error != NULL) {
+        release_storage(instance);
+    }
+    return error;
 }
 
 // ---- Active segments ----------------------------------------------------------------------------
 
-static wm_error *apply_elements(wm_instance *instance, const ElementSegment *segment) {
+static wm_error *apply_elements(wm_instance *instance, const ElementSegment *segment,
+                                Meter *meter) {
     wm_table *table = instance->tables[segment->table];
     wm_raw offset;
-    wm_error *error = constant_evaluate(instance, &segment->offset, &offset);
-    if (error == NULL && !range_fits(offset.u64, segment->item_count, table->context->length)) {
+    wm_error *error = constant_evaluate(instance, &segment->offset, meter, &offset);
+    if (error == NULL && !table_holds(table, offset.u64, segment->item_count)) {
         return failure_from_trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
     for (uint32_t index = 0; error == NULL && index < segment->item_count; index++) {
         wm_raw item;
-        error = constant_evaluate(instance, &segment->items[index], &item);
+        error = constant_evaluate(instance, &segment->items[index], meter, &item);
         if (error == NULL) {
             table_set(table, offset.u64 + index, item.ref);
         }
@@ -364,9 +373,11 @@ static wm_error *apply_elements(wm_instance *instance, const ElementSegment *seg
     return error;
 }
 
-static wm_error *apply_data(wm_instance *instance, const DataSegment *segment) {
+// A segment that is there already, by a mapping, costs the same fuel as one that is copied.
+static wm_error *apply_data(wm_instance *instance, const DataSegment *segment, bool is_mapped,
+                            Meter *meter) {
     wm_raw offset;
-    wm_error *error = constant_evaluate(instance, &segment->offset, &offset);
+    wm_error *error = constant_evaluate(instance, &segment->offset, meter, &offset);
     if (error != NULL) {
         return error;
     }
@@ -375,8 +386,9 @@ static wm_error *apply_data(wm_instance *instance, const DataSegment *segment) {
     if (target == NULL) {
         return failure_from_trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
-    memcpy(target, bytes.data, bytes.size);
-    return NULL;
+    bool is_done = meter_count(meter, bytes.size) &&
+                   (is_mapped || move_in_steps(meter, target, bytes.data, bytes.size));
+    return is_done ? NULL : failure_from_trap(meter->trap);
 }
 
 // Only a new memory holds nothing yet, and only one that never moves can be made of two mappings.
@@ -388,7 +400,7 @@ static bool maps_data(const wm_instance *instance) {
            data_image_is_ready(&module->data_image, decoded);
 }
 
-static wm_error *initialize_memories(wm_instance *instance) {
+static wm_error *initialize_memories(wm_instance *instance, Meter *meter) {
     const Module *decoded = instance->module->decoded;
     bool is_mapped = false;
     if (maps_data(instance)) {
@@ -401,7 +413,7 @@ static wm_error *initialize_memories(wm_instance *instance) {
     }
     for (uint32_t index = 0; index < decoded->data_count; index++) {
         if (decoded->data[index].mode == SEGMENT_ACTIVE) {
-            wm_error *error = is_mapped ? NULL : apply_data(instance, &decoded->data[index]);
+            wm_error *error = apply_data(instance, &decoded->data[index], is_mapped, meter);
             if (error != NULL) {
                 return error;
             }
@@ -411,15 +423,15 @@ static wm_error *initialize_memories(wm_instance *instance) {
     return NULL;
 }
 
-static wm_error *initialize(wm_instance *instance) {
+static wm_error *initialize(wm_instance *instance, Meter *meter) {
     const Module *decoded = instance->module->decoded;
     wm_error *error = NULL;
     for (uint32_t index = 0; error == NULL && index < decoded->element_count; index++) {
         if (decoded->elements[index].mode == SEGMENT_ACTIVE) {
-            error = apply_elements(instance, &decoded->elements[index]);
+            error = apply_elements(instance, &decoded->elements[index], meter);
         }
     }
-    return error != NULL ? error : initialize_memories(instance);
+    return error != NULL ? error : initialize_memories(instance, meter);
 }
 
 wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *imports,
@@ -437,9 +449,10 @@ wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *impo
             return failure_out_of_memory();
         }
     }
-    error = define_everything(result);
+    Meter meter = instance_meter(result);
+    error = define_everything(result, &meter);
     if (error == NULL) {
-        error = initialize(result);
+        error = initialize(result, &meter);
     }
     if (error == NULL) {
         *instance = result;

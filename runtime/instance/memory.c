@@ -1,4 +1,8 @@
 // Makes, grows and shares linear memories, within the limits of their stores.
+//
+// No limit counts addresses that hold nothing: guards, and a shared memory's room to grow. So these
+// are taken only while they can be spared, and a module gets no more of them for having many
+// memories.
 #include "runtime/instance/memory.h"
 
 #include <inttypes.h>
@@ -15,10 +19,27 @@ static const uint64_t largest_memory = (uint64_t)1 << 47;
 // A shared memory can never move, so it claims address space for its maximum, up to this much.
 static const uint64_t largest_fixed_reservation = (uint64_t)1 << 36;
 
+// Of the last addresses, so many are for stores that hold no more than `small_store_bytes`.
+static const uint64_t addresses_for_small_stores = (uint64_t)16 << 30;
+static const uint64_t small_store_bytes = (uint64_t)64 << 20;
+
 enum {
     // A fixed reservation shrinks toward a limit by one part in this many at a time.
-    RESERVATION_STEP_PARTS = 16
+    RESERVATION_STEP_PARTS = 16,
+    // The memories of a module that defines more get no guards, and divide one fixed reservation.
+    FEW_MEMORIES = 8,
+    // Room to grow splits a mapping in two, and Linux allows a process 65,530. Once so many fixed
+    // reservations have it, a module with more than a few memories gets none.
+    MANY_FIXED_RESERVATIONS = 4096,
+    // What is left free is at least one part in this many of the room that all of them hold.
+    HELD_ROOM_PARTS = 4,
+    // While there are addresses to spare, a shared memory gets this much however much is held.
+    LEAST_FIXED_RESERVATION = 256 << 20,
 };
+
+// The fixed reservations of the whole process that have room to grow, and the sum of that room.
+static atomic_size_t fixed_count;
+static atomic_size_t fixed_room;
 
 // Saturates at a size that no memory can have.
 static uint64_t bytes_of_pages(const LinearMemory *linear, uint64_t pages) {
@@ -35,6 +56,17 @@ bool guards_can_be_had(void) {
            address_space_can_spare(guarded_reservation_size);
 }
 
+// Under a low limit on address space, that limit is the one that the host has chosen.
+static bool would_take_last_addresses(uint64_t size) {
+    return address_space_allows(least_limit_for_guards) &&
+           !address_space_has_room(size + addresses_for_small_stores) &&
+           address_space_has_room(size);
+}
+
+bool addresses_allow(const wm_store *store, uint64_t size) {
+    return store->quota.bytes_used + size <= small_store_bytes || !would_take_last_addresses(size);
+}
+
 static bool reserve_guarded(LinearMemory *linear) {
     wm_engine *engine = linear->engine;
     if (engine->has_automatic_bounds && !address_space_allows(least_limit_for_guards)) {
@@ -44,30 +76,49 @@ static bool reserve_guarded(LinearMemory *linear) {
     if (pool_take(&engine->memories, guarded_reservation_size, &linear->reservation)) {
         return true;
     }
-    return (!engine->has_automatic_bounds || address_space_can_spare(guarded_reservation_size)) &&
-           pages_reserve(&linear->reservation, guarded_reservation_size);
+    bool may_reserve = engine->has_automatic_bounds
+                           ? address_space_can_spare(guarded_reservation_size)
+                           : !would_take_last_addresses(guarded_reservation_size);
+    return may_reserve && pages_reserve(&linear->reservation, guarded_reservation_size);
 }
 
 // Where address space is short, the memory gets less room than its maximum, and growth fails early.
-// It leaves half of what there is to the other memories, the collected heap and the host.
-static bool reserve_fixed(LinearMemory *linear, uint64_t initial_size) {
-    uint64_t size = MIN(bytes_of_pages(linear, linear->maximum_pages), largest_fixed_reservation);
-    while (size > initial_size && !address_space_has_room(2 * size)) {
+// It leaves as much as it takes, and a share of what the others hold, to the other memories, the
+// collected heap and the host.
+static uint64_t fixed_size(const LinearMemory *linear, uint32_t count, uint64_t initial_size) {
+    uint64_t size = largest_fixed_reservation;
+    if (count > FEW_MEMORIES) {
+        size = fixed_count < MANY_FIXED_RESERVATIONS ? size / count : 0;
+    }
+    size = MIN(size, bytes_of_pages(linear, linear->maximum_pages));
+    uint64_t least = MIN(size, LEAST_FIXED_RESERVATION);
+    while (size > initial_size &&
+           !address_space_has_room(2 * size + fixed_room / HELD_ROOM_PARTS)) {
         size -= MAX(size / RESERVATION_STEP_PARTS, 1);
     }
+    return size < least && address_space_can_spare(least) ? least : size;
+}
+
+static bool reserve_fixed(LinearMemory *linear, uint32_t count, uint64_t initial_size) {
+    uint64_t size = fixed_size(linear, count, initial_size);
     while (!pages_reserve(&linear->reservation, mapping_size(MAX(size, initial_size)))) {
         if (size <= initial_size) {
             return false;
         }
         size /= 2;
     }
+    linear->room_to_grow = linear->reservation.size - mapping_size(initial_size);
+    fixed_count += linear->room_to_grow != 0;
+    fixed_room += linear->room_to_grow;
     return true;
 }
 
 // Chooses the backing. The reservation stays empty if this fails.
-static bool reserve(LinearMemory *linear, unsigned flags, uint64_t initial_size) {
+static bool reserve(const wm_memory *memory, uint32_t count, uint64_t initial_size) {
+    LinearMemory *linear = memory->linear;
     const wm_engine *engine = linear->engine;
-    bool can_be_guarded = (flags & (WM_ADDRESS_64 | WM_BYTE_PAGES)) == 0;
+    bool can_be_guarded = (memory->type.flags & (WM_ADDRESS_64 | WM_BYTE_PAGES)) == 0 &&
+                          (count <= FEW_MEMORIES || !engine->has_automatic_bounds);
     if (can_be_guarded && engine->settings.options.bounds == BOUNDS_GUARD) {
         if (reserve_guarded(linear)) {
             linear->backing = BACKING_GUARDED;
@@ -77,9 +128,12 @@ static bool reserve(LinearMemory *linear, unsigned flags, uint64_t initial_size)
             return false;
         }
     }
-    if (flags & WM_SHARED) {
+    if (!addresses_allow(memory->store, initial_size)) {
+        return false;
+    }
+    if (memory->type.flags & WM_SHARED) {
         linear->backing = BACKING_FIXED;
-        return reserve_fixed(linear, initial_size);
+        return reserve_fixed(linear, count, initial_size);
     }
     linear->backing = BACKING_MOVABLE;
     return pages_allocate(&linear->reservation, mapping_size(initial_size));
@@ -91,11 +145,13 @@ static void choose_page_size(const LinearMemory *linear) {
     }
 }
 
-static bool resize(LinearMemory *linear, uint64_t size) {
+static bool resize(const wm_memory *memory, uint64_t size) {
+    LinearMemory *linear = memory->linear;
     Reservation *reservation = &linear->reservation;
     if (linear->backing == BACKING_MOVABLE) {
         if (size > reservation->size) {
-            if (!pages_extend(reservation, mapping_size(size))) {
+            if (!addresses_allow(memory->store, size) ||
+                !pages_extend(reservation, mapping_size(size))) {
                 return false;
             }
             choose_page_size(linear);
@@ -121,6 +177,10 @@ static void linear_release(LinearMemory *linear) {
         pool_give(&linear->engine->memories, linear->reservation);
     } else {
         pages_release(linear->reservation);
+    }
+    if (linear->room_to_grow != 0) {
+        fixed_count--;
+        fixed_room -= linear->room_to_grow;
     }
     fork_guard_remove(&linear->fork_guard);
     free(linear);
@@ -174,19 +234,19 @@ static void forget_waiters(ForkGuard *guard) {
     linear->last_waiter = NULL;
 }
 
-static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
+static wm_error *give_bytes(wm_memory *memory, uint32_t count, uint64_t pages) {
     LinearMemory *linear = memory->linear;
     uint64_t size = bytes_of_pages(linear, pages);
     if (!limits_allow(memory, size)) {
         return past_limit(pages);
     }
-    if (!reserve(linear, memory->type.flags, size)) {
+    if (!reserve(memory, count, size)) {
         return failure_new(WM_ERROR_OUT_OF_MEMORY,
                            "no address space is left for a memory of %" PRIu64 " pages", pages);
     }
     choose_page_size(linear);
     linear->context->base = linear->reservation.base;
-    if (!resize(linear, size)) {
+    if (!resize(memory, size)) {
         return failure_out_of_memory();
     }
     charge(memory, size);
@@ -194,7 +254,7 @@ static wm_error *give_bytes(wm_memory *memory, uint64_t pages) {
 }
 
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
-                     wm_memory **memory) {
+                     uint32_t count, wm_memory **memory) {
     wm_memory *result = record_new(store, type);
     LinearMemory *linear = result == NULL ? NULL : malloc(sizeof *linear);
     if (linear == NULL) {
@@ -211,7 +271,7 @@ wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext 
         fork_guard_add(&linear->fork_guard, &linear->lock, forget_waiters);
     }
     result->linear = linear;
-    wm_error *error = give_bytes(result, type->limits.minimum);
+    wm_error *error = give_bytes(result, count, type->limits.minimum);
     if (error != NULL) {
         memory_release(result);
         return error;
@@ -227,7 +287,7 @@ uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
     bool has_grown = pages == 0;
     if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
         uint64_t size = bytes_of_pages(linear, old_pages + pages);
-        has_grown = limits_allow(memory, size) && resize(linear, size);
+        has_grown = limits_allow(memory, size) && resize(memory, size);
         if (has_grown) {
             charge(memory, size);
         }

@@ -17,6 +17,7 @@ typedef struct LinearMemory {
     MemoryContext own_context;
     MemoryBacking backing;
     Reservation reservation;
+    size_t room_to_grow; // what a fixed reservation had beyond the first size
     uint8_t page_size_log2;
     uint64_t maximum_pages;
     wm_engine *engine;
@@ -40,10 +41,15 @@ struct wm_memory {
 // Whether an engine with automatic bounds should start out with guards.
 bool guards_can_be_had(void);
 
-// `context` may be null. The memory is guarded if the engine's code relies on that, unless bounds
-// are automatic and guards cannot be had.
+// Whether a memory or a table of the store may take so many addresses. A store that holds much
+// must leave the last of them to the host and to other stores.
+bool addresses_allow(const wm_store *store, uint64_t size);
+
+// `context` may be null. `count` is how many memories its module defines, or 1. The memory is
+// guarded if the engine's code relies on that, unless bounds are automatic and guards cannot be
+// had.
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
-                     wm_memory **memory);
+                     uint32_t count, wm_memory **memory);
 // The same bytes, for another store. The memory must be a shared one, of the same engine.
 wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.

@@ -56,7 +56,9 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
         return failure_new(WM_ERROR_LIMIT, "a table of %" PRIu64 " elements is past the limit",
                            length);
     }
-    result->context->elements = calloc(result->capacity, element_size(result));
+    if (addresses_allow(store, result->capacity * element_size(result))) {
+        result->context->elements = calloc(result->capacity, element_size(result));
+    }
     if (result->context->elements == NULL) {
         return failure_out_of_memory();
     }
@@ -74,7 +76,9 @@ static bool reserve(wm_table *table, uint64_t length) {
         return true;
     }
     uint64_t capacity = MAX(length, table->capacity + table->capacity / 2);
-    void *elements = realloc(table->context->elements, capacity * element_size(table));
+    size_t size = capacity * element_size(table);
+    void *elements =
+        addresses_allow(table->store, size) ? realloc(table->context->elements, size) : NULL;
     if (elements == NULL) {
         return false;
     }
@@ -83,17 +87,17 @@ static bool reserve(wm_table *table, uint64_t length) {
     return true;
 }
 
-uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference) {
+// The new elements are filled first, so that the table never holds one that is unset.
+uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter) {
     uint64_t length = table->context->length;
     if (count == 0) {
         return length;
     }
     if (!range_fits(length, count, table->type.limits.maximum) || !limits_allow(table, count) ||
-        !reserve(table, length + count)) {
+        !reserve(table, length + count) || !table_fill(table, length, count, reference, meter)) {
         return GROWTH_FAILED;
     }
     lengthen(table, count);
-    table_fill(table, length, count, reference);
     return length;
 }
 
@@ -104,33 +108,45 @@ uint64_t table_get(const wm_table *table, uint64_t index) {
     return ((const uint64_t *)table->context->elements)[index];
 }
 
+static CallEntry entry_of(uint64_t reference) {
+    return reference != 0 ? ((const FunctionContext *)reference)->entry : (CallEntry){0};
+}
+
 void table_set(wm_table *table, uint64_t index, uint64_t reference) {
     if (table->holds_functions) {
-        const FunctionContext *function = (const FunctionContext *)reference;
-        CallEntry *entries = table->context->elements;
-        entries[index] = function != NULL ? function->entry : (CallEntry){0};
+        ((CallEntry *)table->context->elements)[index] = entry_of(reference);
     } else {
         ((uint64_t *)table->context->elements)[index] = reference;
     }
 }
 
-bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference) {
-    if (!range_fits(start, count, table->context->length)) {
-        return false;
-    }
-    for (uint64_t index = start; index < start + count; index++) {
-        table_set(table, index, reference);
-    }
-    return true;
+_Static_assert(STEP_BYTES % sizeof(CallEntry) == 0, "no step ends inside an entry");
+
+bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference, Meter *meter) {
+    CallEntry entry = entry_of(table->holds_functions ? reference : 0);
+    const void *element = table->holds_functions ? (const void *)&entry : &reference;
+    return meter_count(meter, count * SLOT_BYTES) &&
+           fill_in_steps(meter, element_address(table, start), element, element_size(table),
+                         count * element_size(table));
 }
 
 bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
-                uint64_t count) {
-    if (!range_fits(to, count, to_table->context->length) ||
-        !range_fits(from, count, from_table->context->length)) {
+                uint64_t count, Meter *meter) {
+    return meter_count(meter, count * SLOT_BYTES) &&
+           move_in_steps(meter, element_address(to_table, to), element_address(from_table, from),
+                         count * element_size(to_table));
+}
+
+bool table_write(wm_table *table, uint64_t start, const uint64_t *references, uint64_t count,
+                 Meter *meter) {
+    if (!meter_count(meter, count * SLOT_BYTES)) {
         return false;
     }
-    memmove(element_address(to_table, to), element_address(from_table, from),
-            count * element_size(to_table));
-    return true;
+    Steps steps = {.meter = meter, .left = count * sizeof *references};
+    for (uint64_t index = 0; steps_next(&steps);) {
+        for (; index * sizeof *references < steps.offset + steps.size; index++) {
+            table_set(table, start + index, references[index]);
+        }
+    }
+    return steps.left == 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/instance/memory.h"
+#include "runtime/instance/meter.h"
 
 struct wm_table {
     wm_store *store;
@@ -19,14 +20,20 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
 // Empties a table that nothing will use again.
 void table_release(wm_table *table);
 
-// The earlier length, or GROWTH_FAILED.
-uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference);
+// The earlier length, or GROWTH_FAILED; that also if the meter stops it.
+uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter);
 
 // The index is in bounds.
 uint64_t table_get(const wm_table *table, uint64_t index);
 void table_set(wm_table *table, uint64_t index, uint64_t reference);
 
-// Each gives false, and changes nothing, if a range is out of bounds.
-bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference);
+static inline bool table_holds(const wm_table *table, uint64_t start, uint64_t count) {
+    return range_fits(start, count, table->context->length);
+}
+
+// The ranges are in bounds. Each gives false if the meter stops it.
+bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference, Meter *meter);
 bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
-                uint64_t count);
+                uint64_t count, Meter *meter);
+bool table_write(wm_table *table, uint64_t start, const uint64_t *references, uint64_t count,
+                 Meter *meter);

@@ -36,3 +36,8 @@ void stack_release(Reservation stack, ReservationPool *pool) {
     pages_discard(stack_bottom(stack), open_size - MIN(open_size, WARM_SIZE));
     pool_give(pool, stack);
 }
+
+void stack_discard_below(Reservation stack, const void *end) {
+    size_t size = (size_t)((const uint8_t *)end - stack_bottom(stack));
+    pages_discard(stack_bottom(stack), size - size % host_page_size());
+}

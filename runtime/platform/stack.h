@@ -16,6 +16,8 @@ bool stack_acquire(Reservation *stack, ReservationPool *pool, size_t size);
 // the process unless the other lies higher, so this one lies as low as it can.
 bool stack_acquire_for_host(Reservation *stack, ReservationPool *pool, size_t size);
 void stack_release(Reservation stack, ReservationPool *pool);
+// Gives back the memory of the whole pages below `end`.
+void stack_discard_below(Reservation stack, const void *end);
 
 static inline uint8_t *stack_bottom(Reservation stack) {
     return stack.base + STACK_GUARD_SIZE;

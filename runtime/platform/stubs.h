@@ -12,10 +12,10 @@
 typedef uint32_t Stop;
 
 enum {
-    STOP_THROW = TRAP_CODE_COUNT, // the exception is the value
-    STOP_ERROR,                   // the wm_error is the value
-    STOP_SIGNAL,                  // a signal handler has jumped to stub_leave
-    STOP_DROPPED,                 // the guest's frames are gone, and the Call with them
+    STOP_THROW = 256, // the exception is the value
+    STOP_ERROR,       // the wm_error is the value
+    STOP_SIGNAL,      // a signal handler has jumped to stub_leave
+    STOP_DROPPED,     // the guest's frames are gone, and the Call with them
 };
 
 // What C and the stubs give each other, in two registers.

@@ -1,4 +1,5 @@
 // With automatic bounds, guests go on running and stay confined when guards cannot be had.
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "runtime/instance/instance.h"
@@ -185,6 +186,81 @@ static void fill_high_limit(void *guest) {
 static void guards_leave_room_under_a_high_limit(void **state) {
     run_in_child(fill_high_limit, *state);
 }
+
+static wm_module *compile_repeated(const Guest *guest, const char *field, int count) {
+    char *text = calloc(count * strlen(field) + 1, 1);
+    for (char *end = text; count-- > 0;) {
+        end = stpcpy(end, field);
+    }
+    return guest_compile(guest, text);
+}
+
+// The stores stay. Gives how many of them got their instance.
+static int fill_stores(const Guest *guest, const char *field, int count, int stores) {
+    wm_module *module = compile_repeated(guest, field, count);
+    int made = 0;
+    for (int index = 0; index < stores; index++) {
+        wm_store *store = NULL;
+        wm_instance *instance = NULL;
+        EXPECT_OK(wm_store_new(guest->engine, &store));
+        wm_error *error = wm_instance_new(store, module, NULL, 0, &instance);
+        made += error == NULL;
+        wm_error_free(error);
+    }
+    return made;
+}
+
+// Gives an instance of a plain module.
+static wm_instance *expect_others_to_work(const Guest *guest) {
+    Reservation for_the_host;
+    assert_true(pages_reserve(&for_the_host, GIBIBYTES(8)));
+    pages_release(for_the_host);
+    run_in_new_store(guest, guest_compile(guest, "(memory 1 100 shared)" ACCESSES));
+    return run_in_new_store(guest, guest_compile(guest, defining_text));
+}
+
+static void define_many_memories(void *guest) {
+    assert_int_equal(fill_stores(guest, "(memory i64 0 0x100000000 shared)", 100, 25), 25);
+    assert_int_equal(fill_stores(guest, "(memory 1 65536 shared)", 100, 350), 350);
+    assert_int_equal(fill_stores(guest, "(memory 0)", 100, 350), 350);
+    assert_int_equal(fill_stores(guest, "(memory i64 0 0x100000000 shared)", 8, 400), 400);
+    assert_false(has_explicit_bounds(expect_others_to_work(guest)));
+}
+
+static void empty_memories_leave_room_for_others(void **state) {
+    run_in_child(define_many_memories, *state);
+}
+
+static void fill_low_limit(void *data) {
+    Guest *guest = data;
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){GIBIBYTES(64), GIBIBYTES(64)}), 0);
+    guest_restart(guest);
+    assert_int_equal(fill_stores(guest, "(memory i64 0 0x100000000 shared)", 1, 100), 100);
+    Reservation for_the_host;
+    assert_true(pages_reserve(&for_the_host, GIBIBYTES(8)));
+    run_in_new_store(guest, guest_compile(guest, defining_text));
+}
+
+static void shared_memories_leave_room_under_a_low_limit(void **state) {
+    run_in_child(fill_low_limit, *state);
+}
+
+static void define_untouched_storage(void *data) {
+    Guest *guest = data;
+    use_up_all_but(GIBIBYTES(40));
+    assert_in_range(fill_stores(guest, "(memory i64 0x10000)", 1, 20), 1, 19);
+    assert_in_range(fill_stores(guest, "(table 10000000 funcref)", 1, 200), 0, 199);
+    wm_config_set_bounds(guest->config, WM_BOUNDS_GUARD);
+    guest_restart(guest);
+    assert_int_equal(fill_stores(guest, "(memory 0)", 1, 20), 0);
+    wm_config_set_bounds(guest->config, WM_BOUNDS_AUTOMATIC);
+    guest_restart(guest);
+    expect_others_to_work(guest);
+}
+
+static void large_stores_leave_the_last_addresses(void **state) {
+    run_in_child(define_untouched_storage, *state);
+}
 #endif
 
 int main(void) {
@@ -196,6 +272,9 @@ int main(void) {
 #ifdef PLAIN_BUILD
         GUEST_TEST(the_limit_is_lowered_afterwards),
         GUEST_TEST(guards_leave_room_under_a_high_limit),
+        GUEST_TEST(empty_memories_leave_room_for_others),
+        GUEST_TEST(shared_memories_leave_room_under_a_low_limit),
+        GUEST_TEST(large_stores_leave_the_last_addresses),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,7 @@
 // What a host can hold a guest to: sizes, fuel and canonical NaNs.
+#include <sys/mman.h>
+
+#include "runtime/execute/fiber.h"
 #include "test/unit/support/guest.h"
 
 enum {
@@ -84,6 +87,46 @@ static void the_stack_has_a_limit(void **state) {
     int32_t depth = depth_with_stack(*state, 1 << 20);
     assert_in_range(depth_with_stack(*state, 4 << 20), depth * 7 / 2, depth * 9 / 2);
     assert_int_equal(depth_with_stack(*state, 1 << 20), depth);
+}
+
+static size_t resident_bytes(Reservation stack) {
+    size_t size = 0;
+    for (uint8_t *page = stack_bottom(stack); page < stack_top(stack); page += host_page_size()) {
+        unsigned char residence[16] = {0}; // an emulator's pages may be larger than the system's
+        assert_int_equal(mincore(page, host_page_size(), residence), 0);
+        size += (residence[0] & 1) * host_page_size();
+    }
+    return size;
+}
+
+static wm_error *overflow_quietly(wm_caller *caller, void *data, wm_raw *slots) {
+    (void)caller;
+    (void)slots;
+    const Guest *guest = data;
+    EXPECT_TRAP(guest_call(guest->instance, "down", 0), WM_TRAP_STACK_OVERFLOW);
+    return NULL;
+}
+
+static void a_stack_that_overflowed_gives_its_pages_back(void **state) {
+    enum {
+        KEPT = 1 << 20
+    };
+    Guest *guest = *state;
+    guest_define_raw(guest, "overflow", "", overflow_quietly, guest);
+    LOAD_WAT(guest,
+        (import "host" "overflow" (func $overflow))
+        (func $down (export "down") (call $down) (call $down))
+        (func $nest (export "nest") (param i32)
+          (if (local.get 0)
+            (then (call $nest (i32.sub (local.get 0) (i32.const 1))) (call $nest (i32.const -1)))
+            (else (call $overflow) unreachable))));
+    EXPECT_TRAP(guest_call(guest->instance, "down", 0), WM_TRAP_STACK_OVERFLOW);
+    Reservation stack = guest->store->fibers->stack;
+    assert_in_range(resident_bytes(stack), 1, KEPT / 8);
+
+    // The frames of the outer call go too, once it has ended. The stack is then in the pool.
+    EXPECT_TRAP(guest_call(guest->instance, "nest", 100000), WM_TRAP_UNREACHABLE);
+    assert_in_range(resident_bytes(stack), 1, KEPT);
 }
 
 // A round runs 13 operations: 4 in $step, and 9 in the loop.
@@ -182,6 +225,7 @@ int main(void) {
         GUEST_TEST(the_heap_has_a_limit),
         GUEST_TEST(one_limit_covers_memories_tables_and_the_heap),
         GUEST_TEST(the_stack_has_a_limit),
+        GUEST_TEST(a_stack_that_overflowed_gives_its_pages_back),
         GUEST_TEST(fuel_is_the_same_however_the_code_is_compiled),
         GUEST_TEST(unmetered_code_spends_no_fuel),
         GUEST_TEST(arithmetic_gives_canonical_nans_when_asked),

@@ -1,8 +1,9 @@
 // What generated code asks of the runtime, through the instance's `helper_call`.
 //
 // Arguments and the result are 64-bit words; an i32 is zero-extended. Memories, tables, segments,
-// tags and types are named by their index in the module. A helper checks its ranges and traps,
-// unless its row says that the code has. The numbers are part of compiled files.
+// tags and types are named by their index in the module. A helper checks its ranges, charges
+// fuel for their size and traps, unless its row says that the code has checked: then the code has
+// also charged. The numbers are part of compiled files.
 #pragma once
 
 // X(name, may collect). Across one that may not, references stay in registers.

@@ -12,6 +12,11 @@ _Static_assert(sizeof(HostBuffer) == sizeof(struct iovec) &&
                "the kernel takes the buffers as they are");
 _Static_assert(HOST_MAX_BUFFERS <= IOV_MAX, "and all of them at once");
 
+enum {
+    // No signal ends a transfer with a regular file, so a longer one is made in pieces.
+    FILE_PIECE_SIZE = 16 << 20
+};
+
 static struct iovec *vectors(const HostTransfer *transfer) {
     return (struct iovec *)transfer->buffers;
 }
@@ -129,23 +134,66 @@ static HostError move_bytes(HostTransfer *transfer, HostDirection direction) {
     return transfer->moved > 0 ? HOST_SUCCESS : error;
 }
 
+static HostError move_at(HostTransfer *transfer, HostDirection direction, uint64_t offset) {
+    int descriptor = transfer->file->descriptor;
+    ssize_t size = HOST_BLOCKING(transfer->client, direction == HOST_INPUT
+                                                       ? preadv(descriptor, vectors(transfer),
+                                                                transfer->count, (off_t)offset)
+                                                       : write_once(transfer, &offset));
+    return record(transfer, size);
+}
+
+static HostError move_piece(HostTransfer *piece, HostDirection direction, const uint64_t *offset) {
+    return offset == NULL ? move_bytes(piece, direction)
+                          : move_at(piece, direction, *offset + piece->moved);
+}
+
+// At the offset, or without one at the file's position.
+static HostError move_all(HostTransfer *transfer, HostDirection direction, const uint64_t *offset) {
+    while (transfer->file->type == HOST_FILE_REGULAR) {
+        size_t size = 0;
+        int count = 0;
+        for (; count < transfer->count && size <= FILE_PIECE_SIZE; count++) {
+            size += transfer->buffers[count].size;
+        }
+        if (size <= FILE_PIECE_SIZE) {
+            break;
+        }
+        // The piece ends inside this buffer.
+        HostBuffer *last = &transfer->buffers[count - 1];
+        size_t excess = size - FILE_PIECE_SIZE;
+        last->size -= excess;
+        HostBuffer rest = {(uint8_t *)last->data + last->size, excess};
+        HostTransfer piece = *transfer;
+        piece.count = count;
+        HostError error = move_piece(&piece, direction, offset);
+        bool is_whole = piece.moved - transfer->moved == FILE_PIECE_SIZE;
+        transfer->moved = piece.moved;
+        if (!is_whole) {
+            return transfer->moved > 0 ? HOST_SUCCESS : error;
+        }
+        *last = rest;
+        transfer->buffers = last;
+        transfer->count -= count - 1;
+    }
+    HostError error = move_piece(transfer, direction, offset);
+    return transfer->moved > 0 ? HOST_SUCCESS : error;
+}
+
 HostError host_read(HostTransfer *transfer) {
     return transfer->file->origin == HOST_CALLBACK ? read_from_callback(transfer)
-                                                   : move_bytes(transfer, HOST_INPUT);
+                                                   : move_all(transfer, HOST_INPUT, NULL);
 }
 
 HostError host_write(HostTransfer *transfer) {
     return transfer->file->origin == HOST_CALLBACK ? write_to_callback(transfer)
-                                                   : move_bytes(transfer, HOST_OUTPUT);
+                                                   : move_all(transfer, HOST_OUTPUT, NULL);
 }
 
 HostError host_read_at(HostTransfer *transfer, uint64_t offset) {
-    int descriptor = transfer->file->descriptor;
-    ssize_t size = HOST_BLOCKING(
-        transfer->client, preadv(descriptor, vectors(transfer), transfer->count, (off_t)offset));
-    return record(transfer, size);
+    return move_all(transfer, HOST_INPUT, &offset);
 }
 
 HostError host_write_at(HostTransfer *transfer, uint64_t offset) {
-    return record(transfer, HOST_BLOCKING(transfer->client, write_once(transfer, &offset)));
+    return move_all(transfer, HOST_OUTPUT, &offset);
 }

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "runtime/instance/meter.h"
 #include "runtime/wasi/preview1/descriptors.h"
 #include "wasmunch.h"
 
@@ -33,7 +34,14 @@ typedef struct WasiCall {
     size_t memory_size;
     bool unstable; // imported from wasi_unstable, whose records differ
     HostClient client;
+    Meter meter;
 } WasiCall;
+
+// For work that grows with a number of the guest's. If this fails the guest traps, and never sees
+// the error. With no bytes it only looks for an interruption.
+static inline WasiErrno wasi_count(WasiCall *call, uint64_t bytes) {
+    return meter_count(&call->meter, bytes) ? WASI_SUCCESS : WASI_EINTR;
+}
 
 // Finds an open descriptor that has all of `rights`. The pointer lasts until the table next grows.
 static inline WasiErrno wasi_find(const WasiCall *call, uint32_t number, uint64_t rights,

@@ -82,6 +82,7 @@ WasiErrno wasi_fd_readdir(WasiCall *call, uint32_t number, WasiBuffer buffer, ui
     int64_t position = cookies_position(&folder->cookies, known);
     WASI_TRY_HOST(host_list(&folder->file, position, list_entry, &listing));
     WASI_TRY(listing.error);
+    WASI_TRY(wasi_count(call, listing.output.size));
     return wasi_store_32(call, size_out, listing.output.size);
 }
 

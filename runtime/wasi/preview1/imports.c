@@ -2,7 +2,7 @@
 
 #include "runtime/wasi/preview1/imports.h"
 
-#include "runtime/instance/store.h"
+#include "runtime/execute/call.h"
 #include "runtime/wasi/preview1/functions.h"
 
 #define I32(index) slots[index].u32
@@ -130,8 +130,11 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
     if (call.memory_size > 0) {
         call.memory = wm_memory_data(memory);
     }
+    if (caller->instance != NULL) {
+        call.meter = instance_meter(instance_of_context(caller->instance));
+    }
     slots[0].u64 = function->call(&call, slots);
-    return NULL;
+    return call.meter.trap == TRAP_NONE ? NULL : failure_from_trap(call.meter.trap);
 }
 
 static wm_error *call_preview1(wm_caller *caller, void *function, wm_raw *slots) {

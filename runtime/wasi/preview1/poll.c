@@ -9,7 +9,7 @@
 #include "runtime/wasi/preview1/functions.h"
 
 typedef struct Poll {
-    const WasiCall *call;
+    WasiCall *call;
     uint32_t subscriptions;
     uint32_t count;
     HostPoll *watched;                      // a slot is the guest's descriptor number
@@ -67,6 +67,7 @@ static WasiErrno find_watched(const Poll *poll, const WasiSubscription *subscrip
 static WasiErrno prepare_wait(Poll *poll, uint64_t *timeout) {
     *timeout = HOST_FOREVER;
     for (uint32_t index = 0; index < poll->count; index++) {
+        WASI_TRY(wasi_count(poll->call, 0));
         WasiSubscription subscription = read_subscription(poll, index);
         uint64_t left = 0;
         Descriptor *descriptor = NULL;
@@ -121,6 +122,7 @@ static WasiErrno wait_for_events(Poll *poll, uint32_t events_out, uint32_t count
         WASI_TRY_HOST(host_poll_wait(&poll->call->client, poll->watched, timeout));
         read_clocks(poll);
         for (uint32_t index = 0; index < poll->count; index++) {
+            WASI_TRY(wasi_count(poll->call, 0));
             WasiSubscription subscription = read_subscription(poll, index);
             WasiEvent event;
             if (find_event(poll, &subscription, &event)) {
@@ -140,6 +142,7 @@ WasiErrno wasi_poll_oneoff(WasiCall *call, uint32_t subscriptions, uint32_t even
     WASI_TRY(wasi_check(call, subscriptions, count * subscription_size(call)));
     WASI_TRY(wasi_check(call, events_out, count * sizeof(WasiEvent)));
     WASI_TRY(wasi_check(call, count_out, sizeof(uint32_t)));
+    WASI_TRY(wasi_count(call, count * subscription_size(call)));
     Poll poll = {.call = call, .subscriptions = subscriptions, .count = count};
     poll.watched = host_poll_new(call->wasi->descriptors.count);
     if (poll.watched == NULL) {

@@ -78,6 +78,7 @@ WasiErrno wasi_proc_raise(WasiCall *call, uint32_t signal) {
 
 WasiErrno wasi_random_get(WasiCall *call, WasiBuffer buffer) {
     WASI_TRY(wasi_check(call, buffer.address, buffer.size));
+    WASI_TRY(wasi_count(call, buffer.size));
     return wasi_error_from(
         host_random_bytes(&call->client, call->memory + buffer.address, buffer.size));
 }

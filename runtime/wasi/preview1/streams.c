@@ -8,24 +8,28 @@
 #include "runtime/wasi/preview1/functions.h"
 
 // Buffers past the limit on their number make it a short one.
-typedef struct Transfer {
+typedef struct GuestTransfer {
     HostTransfer host;
     HostBuffer buffers[HOST_MAX_BUFFERS];
-} Transfer;
+} GuestTransfer;
 
-static WasiErrno prepare_transfer(const WasiCall *call, uint32_t number, uint64_t rights,
-                                  WasiBuffer vectors, uint32_t size_out, Transfer *transfer) {
+static WasiErrno prepare_transfer(WasiCall *call, uint32_t number, uint64_t rights,
+                                  WasiBuffer vectors, uint32_t size_out, GuestTransfer *transfer) {
     Descriptor *descriptor = NULL;
     WASI_TRY(wasi_find(call, number, rights, &descriptor));
     WASI_TRY(wasi_check(call, vectors.address, vectors.size * sizeof(WasiBuffer)));
     WASI_TRY(wasi_check(call, size_out, sizeof(uint32_t)));
+    WASI_TRY(wasi_count(call, vectors.size * sizeof(WasiBuffer)));
 
+    // The result must fit the guest's ssize_t. Only the bytes that move are paid for, so the fuel
+    // cuts a transfer short just where it is sure to trap.
+    size_t room = MIN(meter_affordable_bytes(&call->meter) + BYTES_PER_FUEL, INT32_MAX);
     int count = 0;
-    size_t room = INT32_MAX; // the result must fit the guest's ssize_t
     for (size_t index = 0; index < vectors.size && count < HOST_MAX_BUFFERS; index++) {
         WasiBuffer buffer;
         memcpy(&buffer, call->memory + vectors.address + index * sizeof buffer, sizeof buffer);
         if (buffer.size == 0) {
+            WASI_TRY(wasi_count(call, 0));
             continue;
         }
         WASI_TRY(wasi_check(call, buffer.address, buffer.size));
@@ -42,36 +46,41 @@ static WasiErrno prepare_transfer(const WasiCall *call, uint32_t number, uint64_
     return WASI_SUCCESS;
 }
 
+static WasiErrno finish_transfer(WasiCall *call, const GuestTransfer *transfer, uint32_t size_out) {
+    WASI_TRY(wasi_count(call, transfer->host.moved));
+    return wasi_store_32(call, size_out, transfer->host.moved);
+}
+
 WasiErrno wasi_fd_read(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
-    Transfer transfer;
+    GuestTransfer transfer;
     WASI_TRY(prepare_transfer(call, number, RIGHT_FD_READ, vectors, size_out, &transfer));
     WASI_TRY_HOST(host_read(&transfer.host));
-    return wasi_store_32(call, size_out, transfer.host.moved);
+    return finish_transfer(call, &transfer, size_out);
 }
 
 WasiErrno wasi_fd_write(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
-    Transfer transfer;
+    GuestTransfer transfer;
     WASI_TRY(prepare_transfer(call, number, RIGHT_FD_WRITE, vectors, size_out, &transfer));
     WASI_TRY_HOST(host_write(&transfer.host));
-    return wasi_store_32(call, size_out, transfer.host.moved);
+    return finish_transfer(call, &transfer, size_out);
 }
 
 WasiErrno wasi_fd_pread(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
                         uint32_t size_out) {
-    Transfer transfer;
+    GuestTransfer transfer;
     uint64_t rights = RIGHT_FD_READ | RIGHT_FD_SEEK;
     WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
     WASI_TRY_HOST(host_read_at(&transfer.host, offset));
-    return wasi_store_32(call, size_out, transfer.host.moved);
+    return finish_transfer(call, &transfer, size_out);
 }
 
 WasiErrno wasi_fd_pwrite(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
                          uint32_t size_out) {
-    Transfer transfer;
+    GuestTransfer transfer;
     uint64_t rights = RIGHT_FD_WRITE | RIGHT_FD_SEEK;
     WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
     WASI_TRY_HOST(host_write_at(&transfer.host, offset));
-    return wasi_store_32(call, size_out, transfer.host.moved);
+    return finish_transfer(call, &transfer, size_out);
 }
 
 // Sockets. Preview 1 cannot make one: a guest has only those that it was given as streams.
@@ -101,7 +110,7 @@ WasiErrno wasi_sock_accept(WasiCall *call, uint32_t number, uint32_t flags, uint
 WasiErrno wasi_sock_recv(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t flags,
                          uint32_t size_out, uint32_t flags_out) {
     Descriptor *socket = NULL;
-    Transfer transfer;
+    GuestTransfer transfer;
     WASI_TRY(find_socket(call, number, 0, &socket));
     WASI_TRY(wasi_check(call, flags_out, sizeof(uint16_t)));
     if (flags & ~(WASI_RECEIVE_PEEK | WASI_RECEIVE_WAIT_ALL)) {
@@ -111,7 +120,7 @@ WasiErrno wasi_sock_recv(WasiCall *call, uint32_t number, WasiBuffer vectors, ui
     transfer.host.receive_flags = (flags & WASI_RECEIVE_PEEK ? HOST_PEEK : 0) |
                                   (flags & WASI_RECEIVE_WAIT_ALL ? HOST_WAIT_FOR_ALL : 0);
     WASI_TRY_HOST(host_read(&transfer.host));
-    WASI_TRY(wasi_store_32(call, size_out, transfer.host.moved));
+    WASI_TRY(finish_transfer(call, &transfer, size_out));
     uint16_t result_flags = transfer.host.is_truncated ? WASI_RECEIVED_TRUNCATED : 0;
     return wasi_store(call, flags_out, &result_flags, sizeof result_flags);
 }
