@@ -4,12 +4,13 @@
 typedef struct Decoding {
     Arena *arena;
     Bytes bytes;
+    FeatureSet disabled;
     Module *module;
 } Decoding;
 
 static void read_module(void *context) {
     const Decoding *decoding = context;
-    decode_sections(decoding->arena, decoding->bytes, decoding->module);
+    decode_sections(decoding->arena, decoding->bytes, decoding->disabled, decoding->module);
 }
 
 static void validate_found_bodies(void *context) {
@@ -37,8 +38,8 @@ static void prefer_fault_in_body(Module *module, Error *error) {
     arena_free(&scratch);
 }
 
-Module *decode_module(Arena *arena, Bytes bytes) {
-    Decoding decoding = {arena, bytes, ARENA_ARRAY(arena, Module, 1)};
+Module *decode_module(Arena *arena, Bytes bytes, FeatureSet disabled) {
+    Decoding decoding = {arena, bytes, disabled, ARENA_ARRAY(arena, Module, 1)};
     if (!error_catch(arena->error, read_module, &decoding)) {
         if (arena->error->code == ERROR_MALFORMED) {
             prefer_fault_in_body(decoding.module, arena->error);

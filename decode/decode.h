@@ -5,5 +5,5 @@
 #include "decode/module/module.h"
 
 // Decodes and validates everything but the function bodies. The module points into `bytes`.
-// It raises on the arena's error.
-Module *decode_module(Arena *arena, Bytes bytes);
+// It raises on the arena's error, as validation later does for a body that uses a disabled feature.
+Module *decode_module(Arena *arena, Bytes bytes, FeatureSet disabled);

@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "wasm/features.h"
 #include "wasm/types.h"
 
 // Valid UTF-8 with no terminator, and any character in it: escape it before showing it.
@@ -186,6 +187,7 @@ typedef struct Module {
     uint32_t start_function; // or NO_INDEX
     uint32_t code_offset;    // of the code section's contents, from which DWARF counts addresses
     bool has_data_count;
+    FeatureSet disabled_features; // those that it may not use
 
     // Set by finish_validation, before any body is compiled. It allows
     // inlining, and makes module_table_is_fixed exact.

@@ -54,9 +54,9 @@ typedef struct CompileOptions {
     BoundsMode bounds;
     uint32_t disabled_techniques;
     bool metered;
-    bool canonical_nans;
-    bool verify;     // does not change the code
-    bool debug_info; // does not change the code
+    bool deterministic; // canonical NaNs, and one meaning for relaxed SIMD
+    bool verify;        // does not change the code
+    bool debug_info;    // does not change the code
 } CompileOptions;
 
 static inline bool optimization_is_on(const CompileOptions *options, Optimization optimization) {

@@ -20,6 +20,9 @@ FunctionType read_block_type(BodyDecoder *body) {
         raise_unknown_index(reader, body->place, "type", (uint32_t)index, module->type_count);
     }
     check_type_form(reader, body->place, module, (TypeIndex)index, FORM_FUNCTION);
+    if (module->types[index].function.parameter_count > 0) {
+        require_features(reader, body->place, module, FEATURE_MULTI_VALUE, "a block's parameter");
+    }
     return module->types[index].function;
 }
 

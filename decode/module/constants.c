@@ -31,6 +31,8 @@ static ValueType literal(Step *step, ValueType type, uint64_t bits) {
 }
 
 static ValueType arithmetic(Step *step, ConstantOperation operation, ValueType type) {
+    require(step->decoder, step->place, FEATURE_EXTENDED_CONST,
+            "arithmetic in a constant expression");
     step->instruction.operation = operation;
     pop(step, type);
     return pop(step, type);
@@ -47,6 +49,10 @@ static ValueType global_value(Step *step) {
     uint32_t index = read_index(reader, module->global_count, "global");
     if (module->globals[index].is_mutable) {
         INVALID(reader, step->place, "constant expression required: global %u is mutable", index);
+    }
+    if (index >= module->imported[EXTERN_GLOBAL]) {
+        require(step->decoder, step->place, FEATURE_GC,
+                "a constant global.get of a global that is not imported");
     }
     step->instruction = (ConstantInstruction){.operation = CONSTANT_GLOBAL_GET, .index = index};
     return module->globals[index].type;
@@ -84,6 +90,11 @@ static ValueType allocation(Step *step, ConstantOperation operation, TypeForm fo
 // Fills in the step's instruction, pops its operands, and gives the type of its result.
 static ValueType read_step(Step *step, Opcode opcode) {
     Reader *reader = &step->decoder->reader;
+    // These two came with the segments of bulk memory. Any other place that takes them is checked.
+    if (step->decoder->module->disabled_features != 0 && opcode != OPCODE_REF_NULL &&
+        opcode != OPCODE_REF_FUNC) {
+        require_opcode(reader, step->place, step->decoder->module, opcode);
+    }
     switch (opcode) {
     case OPCODE_I32_CONST:
         return literal(step, TYPE_I32, (uint32_t)read_integer(reader, 32));

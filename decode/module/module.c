@@ -25,12 +25,18 @@ uint32_t read_referenced_function(ModuleDecoder *decoder) {
     return index;
 }
 
-static uint8_t read_limits(Reader *reader, Limits *limits, uint8_t allowed_flags) {
+static uint8_t read_limits(ModuleDecoder *decoder, Limits *limits, uint8_t allowed_flags) {
+    Reader *reader = &decoder->reader;
+    const uint8_t *place = reader->next;
     uint8_t flags = read_byte(reader, "limits");
     bool lacks_page_size = (flags & LIMITS_HAS_PAGE_SIZE) && reader_remaining(reader) == 0;
     if ((flags & ~allowed_flags) || lacks_page_size) {
-        MALFORMED(reader, reader->next - 1, "malformed limits flags 0x%02x", flags);
+        MALFORMED(reader, place, "malformed limits flags 0x%02x", flags);
     }
+    require(decoder, place, flags & LIMITS_64 ? FEATURE_MEMORY64 : 0, "a 64-bit address");
+    require(decoder, place, flags & LIMITS_SHARED ? FEATURE_THREADS : 0, "a shared memory");
+    require(decoder, place, flags & LIMITS_HAS_PAGE_SIZE ? FEATURE_CUSTOM_PAGE_SIZES : 0,
+            "a page size");
     limits->is_64 = flags & LIMITS_64;
     limits->has_maximum = flags & LIMITS_HAS_MAXIMUM;
     limits->minimum = read_u64(reader);
@@ -71,19 +77,25 @@ static void declare_function(ModuleDecoder *decoder) {
 
 static void declare_table(ModuleDecoder *decoder) {
     Reader *reader = &decoder->reader;
+    if (decoder->module->table_count > 0) {
+        require(decoder, reader->next, FEATURE_REFERENCE_TYPES, "a second table");
+    }
     Table *table = MODULE_EXTEND(decoder, tables, table, 1);
     table->element_type = read_reference_type(reader, decoder->module);
     const uint8_t *place = reader->next;
-    read_limits(reader, &table->limits, LIMITS_HAS_MAXIMUM | LIMITS_64);
+    read_limits(decoder, &table->limits, LIMITS_HAS_MAXIMUM | LIMITS_64);
     bound_limits(reader, place, &table->limits, highest_address(&table->limits), EXTERN_TABLE);
 }
 
 static void declare_memory(ModuleDecoder *decoder) {
     Reader *reader = &decoder->reader;
     const uint8_t *place = reader->next;
+    if (decoder->module->memory_count > 0) {
+        require(decoder, place, FEATURE_MULTI_MEMORY, "a second memory");
+    }
     Memory *memory = MODULE_EXTEND(decoder, memories, memory, 1);
     uint8_t flags =
-        read_limits(reader, &memory->limits,
+        read_limits(decoder, &memory->limits,
                     LIMITS_HAS_MAXIMUM | LIMITS_SHARED | LIMITS_64 | LIMITS_HAS_PAGE_SIZE);
     uint32_t page_log2 = flags & LIMITS_HAS_PAGE_SIZE ? read_u32(reader) : DEFAULT_PAGE_SIZE_LOG2;
     if (page_log2 != 0 && page_log2 != DEFAULT_PAGE_SIZE_LOG2) {
@@ -108,13 +120,18 @@ static Global read_global_type(ModuleDecoder *decoder) {
 }
 
 static void declare_global(ModuleDecoder *decoder) {
+    const uint8_t *place = decoder->reader.next;
     Global global = read_global_type(decoder);
+    if (global.is_mutable) {
+        require(decoder, place, FEATURE_MUTABLE_GLOBAL, "the import of a mutable global");
+    }
     *MODULE_EXTEND(decoder, globals, global, 1) = global;
 }
 
 static void declare_tag(ModuleDecoder *decoder) {
     Reader *reader = &decoder->reader;
     const uint8_t *place = reader->next;
+    require(decoder, place, FEATURE_EXCEPTIONS, "a tag");
     if (read_byte(reader, "a tag") != 0) {
         MALFORMED(reader, place, "malformed tag attribute %u: expected 0", *place);
     }
@@ -135,6 +152,7 @@ static void define_table(ModuleDecoder *decoder) {
     declare_table(decoder);
     Table *table = &decoder->module->tables[decoder->module->table_count - 1];
     if (has_initializer) {
+        require(decoder, place, FEATURE_FUNCTION_REFERENCES, "a table's initializer");
         table->initializer = read_constant_expression(decoder, table->element_type);
     } else if (!type_has_default(table->element_type)) {
         INVALID(reader, place, "type mismatch: a table of %s needs an initializer",
@@ -249,6 +267,9 @@ static void read_export_section(ModuleDecoder *decoder) {
             function->first_export = MIN(function->first_export, index);
         } else if (export->kind == EXTERN_TABLE) {
             module->tables[export->index].is_exported = true;
+        } else if (export->kind == EXTERN_GLOBAL && module->globals[export->index].is_mutable) {
+            require(decoder, export->name.data, FEATURE_MUTABLE_GLOBAL,
+                    "the export of a mutable global");
         }
     }
     sort_exports(decoder);
@@ -265,6 +286,7 @@ static void read_start_section(ModuleDecoder *decoder) {
 }
 
 static void read_data_count_section(ModuleDecoder *decoder) {
+    require(decoder, decoder->reader.next, FEATURE_BULK_MEMORY, "a data count section");
     decoder->declared_data_count = read_u32(&decoder->reader);
     decoder->module->has_data_count = true;
 }
@@ -385,11 +407,11 @@ static void check_counts_agree(const ModuleDecoder *decoder) {
     }
 }
 
-void decode_sections(Arena *arena, Bytes bytes, Module *module) {
+void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *module) {
     if (bytes.size == 0) {
         bytes.data = (const uint8_t *)""; // offsets are differences of pointers, so not null
     }
-    *module = (Module){.bytes = bytes, .start_function = NO_INDEX};
+    *module = (Module){.bytes = bytes, .start_function = NO_INDEX, .disabled_features = disabled};
     ModuleDecoder decoder = {
         .arena = arena, .module = module, .file = reader_of(bytes, bytes, arena->error)};
     read_header(&decoder.file);

@@ -15,7 +15,7 @@ bool is_wasm_binary(Bytes bytes);
 const char *describe_foreign_file(Bytes bytes);
 
 // Fills in the module. If this raises, the module has what was read until then.
-void decode_sections(Arena *arena, Bytes bytes, Module *module);
+void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *module);
 
 // The names of a function's first `count` locals, parameters included; empty where there is none.
 Name *decode_local_names(Arena *arena, const Module *module, uint32_t function, uint32_t count);

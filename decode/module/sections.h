@@ -1,7 +1,7 @@
 // What the files that decode a module's sections share.
 #pragma once
 
-#include "decode/module/reader.h"
+#include "decode/module/features.h"
 #include "wasm/support/vector.h"
 
 typedef struct ModuleDecoder {
@@ -26,6 +26,12 @@ typedef struct ModuleDecoder {
     VECTOR(ConstantInstruction) constant_program;
     VECTOR(ValueType) constant_stack;
 } ModuleDecoder;
+
+// Refuses what begins at `place` if a feature that it needs is turned off.
+static inline void require(const ModuleDecoder *decoder, const uint8_t *place, FeatureSet needed,
+                           const char *what) {
+    require_features(&decoder->reader, place, decoder->module, needed, what);
+}
 
 // Gives the array with `extra` zeroed entries added.
 void *extend_module_array(Arena *arena, void *items, uint32_t *count, uint32_t *capacity,

@@ -53,6 +53,11 @@ static void read_element_segment(ModuleDecoder *decoder, ElementSegment *segment
     if (flags > (SEGMENT_NOT_ACTIVE | SEGMENT_HAS_INDEX | SEGMENT_HAS_EXPRESSIONS)) {
         MALFORMED(reader, place, "malformed elements segment kind %u: expected 0 to 7", flags);
     }
+    if (flags & (SEGMENT_NOT_ACTIVE | SEGMENT_HAS_EXPRESSIONS)) {
+        require(decoder, place, FEATURE_BULK_MEMORY,
+                flags & SEGMENT_NOT_ACTIVE ? "a segment that is not active"
+                                           : "a segment of expressions");
+    }
     const Table *table = NULL;
     if (flags & SEGMENT_NOT_ACTIVE) {
         segment->mode = flags & SEGMENT_HAS_INDEX ? SEGMENT_DECLARATIVE : SEGMENT_PASSIVE;
@@ -89,6 +94,7 @@ static void read_data_segment(ModuleDecoder *decoder, DataSegment *segment) {
         MALFORMED(reader, place, "malformed data segment kind %u: expected 0 to 2", flags);
     }
     if (flags & SEGMENT_NOT_ACTIVE) {
+        require(decoder, place, FEATURE_BULK_MEMORY, "a segment that is not active");
         segment->mode = SEGMENT_PASSIVE;
     } else {
         segment->mode = SEGMENT_ACTIVE;

@@ -30,7 +30,7 @@ static uint8_t read_type_code(Reader *reader) {
     return (uint8_t)(read_integer(reader, LEB_DIGIT_BITS) & (LEB_CONTINUES - 1));
 }
 
-HeapType read_heap_type(Reader *reader, const Module *module) {
+static HeapType read_any_heap_type(Reader *reader, const Module *module) {
     const uint8_t *place = reader->next;
     int64_t index = read_integer(reader, TYPE_INDEX_BITS);
     if (index >= module->type_count) {
@@ -46,17 +46,25 @@ HeapType read_heap_type(Reader *reader, const Module *module) {
     return heap;
 }
 
+HeapType read_heap_type(Reader *reader, const Module *module) {
+    const uint8_t *place = reader->next;
+    HeapType heap = read_any_heap_type(reader, module);
+    require_reference_type(reader, place, module, NULLABLE_TYPE(heap));
+    return heap;
+}
+
 static ValueType read_reference(Reader *reader, const Module *module, const char *expected) {
     const uint8_t *place = reader->next;
     uint8_t code = read_type_code(reader);
-    if (code == TYPE_CODE_REF || code == TYPE_CODE_REF_NULL) {
-        return type_reference(read_heap_type(reader, module), code == TYPE_CODE_REF_NULL);
-    }
     HeapType heap = 0;
-    if (!find_abstract_heap(code, &heap)) {
+    if (code == TYPE_CODE_REF || code == TYPE_CODE_REF_NULL) {
+        heap = read_any_heap_type(reader, module);
+    } else if (!find_abstract_heap(code, &heap)) {
         MALFORMED(reader, place, "malformed %s type 0x%02x", expected, code);
     }
-    return NULLABLE_TYPE(heap);
+    ValueType type = type_reference(heap, code != TYPE_CODE_REF);
+    require_reference_type(reader, place, module, type);
+    return type;
 }
 
 ValueType read_reference_type(Reader *reader, const Module *module) {
@@ -64,11 +72,15 @@ ValueType read_reference_type(Reader *reader, const Module *module) {
 }
 
 ValueType read_value_type(Reader *reader, const Module *module) {
-    if (reader->next < reader->end && *reader->next >= TYPE_CODE_V128 &&
-        *reader->next <= TYPE_CODE_I32) {
+    const uint8_t *place = reader->next;
+    if (place < reader->end && *place >= TYPE_CODE_V128 && *place <= TYPE_CODE_I32) {
+        require_features(reader, place, module, *place == TYPE_CODE_V128 ? FEATURE_SIMD : 0,
+                         "v128");
         return number_type_of_code(*reader->next++);
     }
-    return read_reference(reader, module, "value");
+    ValueType type = read_reference(reader, module, "value");
+    require_features(reader, place, module, FEATURE_REFERENCE_TYPES, "a reference outside a table");
+    return type;
 }
 
 bool read_mutability(Reader *reader) {
@@ -117,7 +129,13 @@ void check_fields_have_defaults(const Reader *reader, const uint8_t *place,
 static const ValueType *read_value_types(ModuleDecoder *decoder, uint32_t count) {
     ValueType *types = ARENA_ARRAY(decoder->arena, ValueType, count);
     for (uint32_t index = 0; index < count; index++) {
+        const uint8_t *place = decoder->reader.next;
         types[index] = read_value_type(&decoder->reader, decoder->module);
+        // Without gc there are no groups, so the type that is being read is the last.
+        if (type_is_reference(types[index]) &&
+            type_heap(types[index]) == heap_of_index(decoder->module->type_count - 1)) {
+            require(decoder, place, FEATURE_GC, "a recursive type");
+        }
     }
     return types;
 }
@@ -151,13 +169,18 @@ static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
         function->parameter_count = read_count(reader, MAX_PARAMETERS, "parameters");
         function->parameters = read_value_types(decoder, function->parameter_count);
         function->result_count = read_count(reader, MAX_RESULTS, "results");
+        if (function->result_count > 1) {
+            require(decoder, place, FEATURE_MULTI_VALUE, "a second result");
+        }
         function->results = read_value_types(decoder, function->result_count);
         break;
     case TYPE_CODE_STRUCT_TYPE:
+        require(decoder, place, FEATURE_GC, "a struct type");
         type->form = FORM_STRUCT;
         read_fields(decoder, type, read_count(reader, MAX_STRUCT_FIELDS, "fields"));
         break;
     case TYPE_CODE_ARRAY_TYPE:
+        require(decoder, place, FEATURE_GC, "an array type");
         type->form = FORM_ARRAY;
         read_fields(decoder, type, 1);
         break;
@@ -195,9 +218,11 @@ static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
 }
 
 static void read_defined_type(ModuleDecoder *decoder, DefinedType *type) {
+    const uint8_t *place = decoder->reader.next;
     type->supertype = NO_INDEX;
     type->is_final = !accept_byte(&decoder->reader, TYPE_CODE_SUB);
     if (!type->is_final || accept_byte(&decoder->reader, TYPE_CODE_SUB_FINAL)) {
+        require(decoder, place, FEATURE_GC, "a sub type");
         read_supertype(decoder, type);
     }
     read_composite_type(decoder, type);
@@ -293,7 +318,11 @@ static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
     Module *module = decoder->module;
     const uint8_t *place = reader->next;
     TypeIndex start = module->type_count;
-    uint32_t size = accept_byte(reader, TYPE_CODE_REC) ? read_count(reader, MAX_TYPES, "types") : 1;
+    uint32_t size = 1;
+    if (accept_byte(reader, TYPE_CODE_REC)) {
+        require(decoder, place, FEATURE_GC, "a recursion group");
+        size = read_count(reader, MAX_TYPES, "types");
+    }
     if (size > MAX_TYPES - start) {
         RAISE_AT(reader, ERROR_LIMIT, place, "too many types: the limit is %u", MAX_TYPES);
     }

@@ -1,7 +1,7 @@
 // Reads the types that sections and instructions mention. Every index comes back canonical.
 #pragma once
 
-#include "decode/module/reader.h"
+#include "decode/module/features.h"
 #include "wasm/encoding.h"
 
 enum {

@@ -104,12 +104,20 @@ uint32_t translate_inline_elements(Translator *translator, uint32_t table, bool 
     Parser *parser = &translator->parser;
     Output *output = begin_entry(translator, SECTION_ELEMENT, next_offset(parser));
     need_form(parser, "elem");
-    put_unsigned(output, SEGMENT_HAS_INDEX | SEGMENT_HAS_EXPRESSIONS);
+    // What Wasm 1.0 could say is written without expressions, which need bulk memory.
+    bool has_indices = is_index_at(parser, 0) || at_token(parser, TOKEN_CLOSE);
+    bool is_plain = has_indices && type.is_nullable && type.heap == TYPE_CODE_FUNC - TYPE_CODE_BIAS;
+    put_unsigned(output, SEGMENT_HAS_INDEX | (is_plain ? 0 : SEGMENT_HAS_EXPRESSIONS));
     put_unsigned(output, table);
     put_zero_offset(output, is_64);
-    put_reference_type(output, type);
-    uint32_t count = translate_items(
-        translator, is_index_at(parser, 0) ? ITEMS_FUNCTIONS_AS_EXPRESSIONS : ITEMS_EXPRESSIONS);
+    if (is_plain) {
+        put_byte(output, ELEMENT_KIND_FUNCTION);
+    } else {
+        put_reference_type(output, type);
+    }
+    uint32_t count = translate_items(translator, is_plain      ? ITEMS_FUNCTIONS
+                                                 : has_indices ? ITEMS_FUNCTIONS_AS_EXPRESSIONS
+                                                               : ITEMS_EXPRESSIONS);
     need_close(parser);
     return count;
 }

@@ -127,6 +127,11 @@ typedef struct TypeUse {
     uint32_t parameter_count;
 } TypeUse;
 
+// A type code is a negative number in one byte of signed LEB128.
+enum {
+    TYPE_CODE_BIAS = 0x80
+};
+
 // As the signed number that encodes it.
 typedef int64_t HeapCode;
 

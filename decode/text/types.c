@@ -4,11 +4,6 @@
 
 #include "decode/text/translator.h"
 
-// A type code is a negative number in one byte of signed LEB128.
-enum {
-    TYPE_CODE_BIAS = 0x80
-};
-
 typedef struct Signature {
     Bytes bytes; // valid until the next signature is read
     uint32_t parameter_count;

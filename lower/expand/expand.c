@@ -86,7 +86,12 @@ static SsaValue expand_operation(Lowering *lowering, const SsaInstruction *sourc
         break;
     }
     if (op >= SSA_SCALAR_OP_COUNT) {
-        return ssa_vector_operation(builder, op, source->type, operands, source->index);
+        SsaValue exact = lowering->facts->options.deterministic
+                             ? expand_relaxed(lowering, op, operands)
+                             : NO_VALUE;
+        return exact != NO_VALUE
+                   ? exact
+                   : ssa_vector_operation(builder, op, source->type, operands, source->index);
     }
     return ssa_op_info[op].operand_count == 2
                ? ssa_binary(builder, op, source->type, operands[0], operands[1])
@@ -106,7 +111,7 @@ static SsaValue copy_operation(Lowering *lowering, const SsaInstruction *source)
     if (value == NO_VALUE) {
         value = expand_operation(lowering, source, operands);
     }
-    if (UNLIKELY(lowering->facts->options.canonical_nans)) {
+    if (UNLIKELY(lowering->facts->options.deterministic)) {
         value = canonicalize_nans(lowering, source->op, value);
     }
     return value;

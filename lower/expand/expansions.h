@@ -96,6 +96,11 @@ SsaValue expand_truncation(Lowering *lowering, SsaOp op, SsaType type, SsaValue 
 // The value, or the canonical NaN where `op` has made a NaN whose bits the hardware chooses.
 SsaValue canonicalize_nans(Lowering *lowering, SsaOp op, SsaValue value);
 
+// relaxed.c
+
+// Gives NO_VALUE unless the operation is one of relaxed SIMD.
+SsaValue expand_relaxed(Lowering *lowering, SsaOp op, const SsaValue *operands);
+
 // Each of these expands a family of operations, and gives the value, or NO_VALUE if there is none.
 
 SsaValue expand_memory_access(Lowering *lowering, const SsaWasmOperation *operation);

@@ -8,9 +8,11 @@
 #include "runtime/platform/stubs.h"
 
 struct wm_config {
-    CompileSettings settings; // but for its target and bounds; owns its cache folder's name
+    CompileSettings settings; // but for what resolve_settings sets; owns its cache folder's name
     wm_target target;
     wm_bounds bounds;
+    bool is_deterministic;
+    bool has_canonical_nans;
     bool allows_precompiled;
     bool stresses_collector;
     bool uses_huge_pages;
@@ -79,7 +81,23 @@ void wm_config_set_metered(wm_config *config, bool metered) {
 }
 
 void wm_config_set_canonical_nans(wm_config *config, bool canonical) {
-    config->settings.options.canonical_nans = canonical;
+    config->has_canonical_nans = canonical;
+}
+
+void wm_config_set_deterministic(wm_config *config, bool deterministic) {
+    config->is_deterministic = deterministic;
+}
+
+const char *wm_feature_name(size_t index) {
+    return feature_name(index);
+}
+
+wm_error *wm_config_set_features(wm_config *config, const char *list) {
+    Error error;
+    error_init(&error);
+    return features_choose(&config->settings.disabled_features, list, &error)
+               ? NULL
+               : failure_new(WM_ERROR_ARGUMENT, "%s", error.message);
 }
 
 void wm_config_set_verify(wm_config *config, bool verify) {
@@ -131,6 +149,7 @@ static CompileSettings resolve_settings(const wm_config *config) {
     bool has_guards = config->bounds == WM_BOUNDS_GUARD ||
                       (config->bounds == WM_BOUNDS_AUTOMATIC && guards_can_be_had());
     settings.options.bounds = has_guards ? BOUNDS_GUARD : BOUNDS_EXPLICIT;
+    settings.options.deterministic = config->is_deterministic || config->has_canonical_nans;
     return settings;
 }
 

@@ -40,17 +40,19 @@ static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_jobs(config, (unsigned)options->jobs);
     configure_laziness(config, options);
     wm_config_set_metered(config, options->metered || options->fuel != CLI_NO_LIMIT);
-    wm_config_set_canonical_nans(config, options->canonical_nans);
+    wm_config_set_deterministic(config, options->deterministic);
     wm_config_set_huge_pages(config, true);
     wm_config_set_verify(config, options->verify);
     wm_config_set_stats(config, options->stats);
     wm_config_set_debug_info(config, options->debug_info);
     wm_config_set_allow_precompiled(config, options->allow_precompiled);
     wm_config_set_gc_stress(config, options->gc_stress);
-    if (options->cache != NULL) {
-        return wm_config_set_cache(config, options->cache, options->cache_size);
+    wm_error *error =
+        options->features != NULL ? wm_config_set_features(config, options->features) : NULL;
+    if (error == NULL && options->cache != NULL) {
+        error = wm_config_set_cache(config, options->cache, options->cache_size);
     }
-    return NULL;
+    return error;
 }
 
 wm_engine *cli_engine_new(const CliOptions *options) {

@@ -11,7 +11,7 @@ const CommandInfo cli_command_table[] = {
     {CLI_RUN, "run", "[OPTION...] FILE [ARG...]", "run a .wasm, a .wat or a compiled file", false},
     {CLI_COMPILE, "compile", "[OPTION...] FILE -o OUT", "compile every function to an ELF file",
      true},
-    {CLI_VALIDATE, "validate", "FILE...", "check modules, and compile nothing", false},
+    {CLI_VALIDATE, "validate", "[OPTION...] FILE...", "check modules, and compile nothing", false},
     {CLI_WAST, "wast", "[OPTION...] PATH...", "run spec scripts, or folders of them", false},
     {CLI_EXPLAIN, "explain", "[OPTION...] FILE", "show a function at each stage", true},
     {0},
@@ -77,6 +77,9 @@ const OptionInfo cli_option_table[] = {
     {"gc-stress", NULL, CLI_RUN | CLI_WAST, OPTION_FLAG, FIELD(gc_stress),
      "collect at every allocation, to test the collector"},
 
+    {"features", "[-]NAME,...", COMPILING | CLI_VALIDATE, OPTION_FEATURES, FIELD(features),
+     "turn proposals on, or with - off; default: all on"},
+
     {"jobs", "N", COMPILING, OPTION_JOBS, FIELD(jobs),
      "threads that compile; default: every core"},
     {"munch", "weighted|single-pass|off", COMPILING, OPTION_CHOICE, FIELD(munch),
@@ -87,8 +90,10 @@ const OptionInfo cli_option_table[] = {
      "turn a technique off, to measure what it buys"},
     {"metered", NULL, COMPILING, OPTION_FLAG, FIELD(metered),
      "make the code count operations, as --fuel needs"},
-    {"canonical-nans", NULL, COMPILING, OPTION_FLAG, FIELD(canonical_nans),
-     "make every NaN the same on every machine"},
+    {"deterministic", NULL, COMPILING, OPTION_FLAG, FIELD(deterministic),
+     "make NaNs and relaxed SIMD the same on every machine"},
+    {"canonical-nans", NULL, COMPILING, OPTION_FLAG, FIELD(deterministic),
+     "the same"},
     {"debug-info", NULL, COMPILING, OPTION_FLAG, FIELD(debug_info),
      "describe lines and variables for gdb"},
     {"verify", NULL, COMPILING, OPTION_FLAG, FIELD(verify),
@@ -165,6 +170,19 @@ static void print_option(FILE *stream, const OptionInfo *option) {
     fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
+// The completion scripts read these lines too.
+void cli_print_features(FILE *stream) {
+    int width = fprintf(stream, "Features: all mvp wasm1 wasm2 wasm3");
+    for (size_t index = 0; wm_feature_name(index) != NULL; index++) {
+        if (width + 1 + (int)strlen(wm_feature_name(index)) > HELP_WIDTH) {
+            fputc('\n', stream);
+            width = fprintf(stream, "         ");
+        }
+        width += fprintf(stream, " %s", wm_feature_name(index));
+    }
+    fputc('\n', stream);
+}
+
 void cli_print_help(FILE *stream, const CommandInfo *command) {
     fputs("Usage:\n", stream);
     for (const CommandInfo *row = cli_command_table; row->name != NULL; row++) {
@@ -189,6 +207,8 @@ void cli_print_help(FILE *stream, const CommandInfo *command) {
             print_option(stream, option);
         }
     }
+    fputc('\n', stream);
+    cli_print_features(stream);
     fputs("\nExit status: the guest's; 1 for a file that is unreadable, invalid or cannot be\n"
           "linked; 2 for wrong usage; 134 for a trap, uncaught exception, timeout or spent fuel.\n",
           stream);

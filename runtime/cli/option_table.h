@@ -19,6 +19,7 @@ typedef enum OptionKind {
     OPTION_CHOICE,     // int: the word's position in `value`
     OPTION_STAGE,      // the same, and the names of the optimizations follow those words
     OPTION_TECHNIQUES, // uint32_t: the bit of each technique that was named
+    OPTION_FEATURES,   // char *: all the lists that were given, joined by commas
     OPTION_COUNT,      // uint64_t, as are the next three
     OPTION_JOBS,
     OPTION_SIZE,
@@ -49,5 +50,6 @@ extern const OptionInfo cli_option_table[];
 // The option's `value`, with the names that its kind adds. The caller frees it.
 char *cli_option_words(const OptionInfo *option);
 
+void cli_print_features(FILE *stream);
 // `command` may be null, for the help of all.
 void cli_print_help(FILE *stream, const CommandInfo *command);

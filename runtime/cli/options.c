@@ -133,6 +133,30 @@ static void add_variable(CliOptions *options, const char *text) {
     options->variables[options->variable_count++] = text;
 }
 
+static void check_features(const char *list) {
+    wm_config *config = NULL;
+    if (cli_report(NULL, wm_config_new(&config)) != CLI_SUCCESS) {
+        exit(CLI_FAILURE);
+    }
+    wm_error *error = wm_config_set_features(config, list);
+    wm_config_free(config);
+    if (error != NULL) {
+        fprintf(stderr, "wasmunch: --features: %s\n", wm_error_message(error));
+        wm_error_free(error);
+        cli_print_features(stderr);
+        exit(CLI_WRONG_USAGE);
+    }
+}
+
+static void add_features(char **features, const char *list) {
+    check_features(list);
+    const char *earlier = *features != NULL ? *features : "all";
+    char *joined = cli_allocate(strlen(earlier) + sizeof "," + strlen(list), 1);
+    stpcpy(stpcpy(stpcpy(joined, earlier), ","), list);
+    free(*features);
+    *features = joined;
+}
+
 static void store_option(CliOptions *options, const OptionInfo *option, const char *text) {
     void *field = (char *)options + option->field;
     uint64_t *amount = field;
@@ -149,6 +173,9 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
         break;
     case OPTION_TECHNIQUES:
         *(uint32_t *)field |= 1U << choice_of(option, text);
+        break;
+    case OPTION_FEATURES:
+        add_features(field, text);
         break;
     case OPTION_COUNT:
         *amount = amount_of(option, text, no_units, 0, UINT64_MAX, "a whole number");
@@ -323,6 +350,7 @@ void cli_options_free(CliOptions *options) {
     for (size_t index = 0; index < options->folder_count; index++) {
         free(options->folders[index].host);
     }
+    free(options->features);
     free(options->folders);
     free(options->variables);
     free(options->kept_words);

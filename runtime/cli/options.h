@@ -46,8 +46,9 @@ typedef struct CliOptions {
     int munch;                    // weighted, single-pass, off
     int bounds;                   // guard, explicit
     uint32_t disabled_techniques; // bits, in the order that --disable lists them
+    char *features;               // for wm_config_set_features, or null; also for validate
     bool metered;
-    bool canonical_nans;
+    bool deterministic;
     bool debug_info;
     bool gc_stress;
     bool verify;

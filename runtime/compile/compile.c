@@ -54,7 +54,8 @@ bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled),
 
 static void decode_binary(void *context) {
     CompiledModule *compiled = context;
-    compiled->module = decode_module(&compiled->arena, compiled->binary);
+    compiled->module =
+        decode_module(&compiled->arena, compiled->binary, compiled->settings.disabled_features);
     const Module *module = compiled->module;
     for (uint32_t index = first_defined_function(module); index < module->function_count; index++) {
         compiled->body_bytes += module->functions[index].body_size;
@@ -91,7 +92,7 @@ static void prepare_pipeline(void *context) {
                   &compiled->settings.options);
 }
 
-static bool validate_bodies(CompiledModule *compiled, Error *error) {
+bool compiled_module_validate_bodies(CompiledModule *compiled, Error *error) {
     uint64_t start = monotonic_time();
     Tasks tasks = {
         .count = defined_function_count(compiled->module),
@@ -114,7 +115,8 @@ CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes 
         return NULL;
     }
     compiled->block = (void *)binary.data;
-    if (!compiled_module_decode(compiled, binary, error) || !validate_bodies(compiled, error) ||
+    if (!compiled_module_decode(compiled, binary, error) ||
+        !compiled_module_validate_bodies(compiled, error) ||
         !compiled_module_try(compiled, prepare_pipeline, error)) {
         compiled_module_free(compiled);
         return NULL;

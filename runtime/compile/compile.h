@@ -16,7 +16,8 @@ typedef struct CompiledModule CompiledModule;
 // Each module takes a copy. All zeros but for the target is the default.
 typedef struct CompileSettings {
     CompileOptions options;
-    unsigned jobs; // 0: one for each core
+    FeatureSet disabled_features; // they refuse a module, and never change its code
+    unsigned jobs;                // 0: one for each core
     bool stats;
     ProfileFormat profile;
     const char *cache_folder; // or null; read only until the module has code

@@ -64,6 +64,7 @@ CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error 
 bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled), Error *error);
 // Decodes all but the bodies.
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error);
+bool compiled_module_validate_bodies(CompiledModule *compiled, Error *error);
 // Makes the linked code runnable if it is for the host, and tells the tools that were asked for.
 bool compiled_module_publish(CompiledModule *compiled, Error *error);
 

@@ -396,8 +396,18 @@ WM_API void wm_config_set_lazy(wm_config *config, bool lazy);
 WM_API void wm_config_set_eager_limit(wm_config *config, size_t size);
 // Makes code count the operations it runs; see wm_store_set_fuel.
 WM_API void wm_config_set_metered(wm_config *config, bool metered);
-// Makes every NaN that arithmetic produces the same on every machine.
+// Makes every instruction give the same result on every machine: NaNs are canonical, and relaxed
+// SIMD follows the specification's deterministic profile. Either of these two turns that on.
+WM_API void wm_config_set_deterministic(wm_config *config, bool deterministic);
 WM_API void wm_config_set_canonical_nans(wm_config *config, bool canonical);
+// Turns proposals on or off, in the order of a list such as "-threads,-gc" or "wasm2,tail-call".
+// All start on. A feature goes off with the one that it builds on, and turns that one on. "all"
+// names every feature, and "mvp", "wasm1", "wasm2" and "wasm3" choose just those of a standard.
+// A module that uses one that is off, also in a compiled file, gives a WM_ERROR_INVALID that names
+// it. A list with an unknown name gives a WM_ERROR_ARGUMENT, and changes nothing.
+WM_FALLIBLE wm_error *wm_config_set_features(wm_config *config, const char *list);
+// The names of the features, from index 0; null past the last.
+WM_API const char *wm_feature_name(size_t index);
 // Runs the compiler's verifiers after each stage.
 WM_API void wm_config_set_verify(wm_config *config, bool verify);
 // Times each stage; see wm_module_stats.

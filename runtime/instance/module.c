@@ -121,7 +121,7 @@ static wm_error *compile_twin(wm_module *module) {
     const CompileOptions *had = compiled_module_options(module->compiled);
     CompileSettings settings = module->engine->settings;
     settings.options.metered = had->metered;
-    settings.options.canonical_nans = had->canonical_nans;
+    settings.options.deterministic = had->deterministic;
     settings.options.bounds = BOUNDS_EXPLICIT;
     settings.cache_folder = NULL; // the host may be past the time when it could open files
     Bytes binary = copy_binary(module->decoded->bytes.data, module->decoded->bytes.size);

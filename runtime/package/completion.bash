@@ -2,7 +2,7 @@
 
 _wasmunch() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local commands="run compile validate wast explain" command=run options value
+    local commands="run compile validate wast explain" command=run help options value
     if [[ $current == = ]]; then
         current=
     elif [[ $previous == = ]]; then
@@ -13,12 +13,20 @@ _wasmunch() {
     fi
 
     # Lines of "--name" or "--name VALUE". A long choice goes on in lines that start with a bar.
-    options=$("$1" "$command" --help 2>/dev/null)
-    options=$(sed -nE 's/^  (-o, )?(--[a-z-]+( [^ ]+)?).*/\2/p' <<<"${options//$'\n      |'/|}")
+    help=$("$1" "$command" --help 2>/dev/null)
+    options=$(sed -nE 's/^  (-o, )?(--[a-z-]+( [^ ]+)?).*/\2/p' <<<"${help//$'\n      |'/|}")
     value=$(awk -v name="$previous" '$1 == name { print $2 }' <<<"$options")
 
     COMPREPLY=()
     case $value in
+    '[-]NAME,...')
+        # Only the last name of the list is completed, after its comma and its minus.
+        local before=${current%"${current##*,}"}
+        [[ $current == "$before"-* ]] && before+=-
+        options=$(sed -n '/^Features:/,/^$/ { s/^Features://; p; }' <<<"$help")
+        compopt +o default 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -P "$before" -W "$options" -- "${current#"$before"}")
+        ;;
     DIR | HOST*) compopt -o dirnames +o default 2>/dev/null ;;
     [a-z]*) mapfile -t COMPREPLY < <(compgen -W "${value//|/ }" -- "$current") ;;
     OUT) ;;

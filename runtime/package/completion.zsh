@@ -15,10 +15,13 @@ fi
 local help=$(_call_program options ${(q)program} $command --help 2>/dev/null)
 local continuation=$'\n      |'
 help=${help//$continuation/|}
+local -a features=(${=${${help##*Features:}%%Exit status*}})
+features+=(-${^features})
 for line in ${(f)help}; do
     [[ $line =~ '^  (-o, )?(--[a-z-]+)( ([^ ]+))?' ]] || continue
     name=$match[2] value=$match[4]
     case $value in
+    '[-]NAME,...') action='_sequence compadd - -a features' ;;
     DIR | HOST*) action='_files -/' ;;
     OUT) action=_files ;;
     [a-z]*) action="(${value//|/ })" ;;

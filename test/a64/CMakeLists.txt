@@ -38,7 +38,11 @@ if(CMAKE_CROSSCOMPILING)
         add_test(NAME a64/same_bytes COMMAND ${Python3_EXECUTABLE}
             ${CMAKE_CURRENT_SOURCE_DIR}/same_bytes.py "${emulator} '$<TARGET_FILE:generate>'"
             "${emulator} '$<TARGET_FILE:wasmunch>'" "'${WASMUNCH_NATIVE_PROGRAM}'")
+        add_test(NAME a64/same_results COMMAND ${Python3_EXECUTABLE}
+            ${CMAKE_CURRENT_SOURCE_DIR}/same_results.py
+            "${emulator} '$<TARGET_FILE:wasmunch>'" "'${WASMUNCH_NATIVE_PROGRAM}'")
     else()
+        add_skipped_test(a64/same_results "WASMUNCH_NATIVE_PROGRAM is not set")
         add_skipped_test(a64/same_bytes "WASMUNCH_NATIVE_PROGRAM is not set")
     endif()
 endif()

@@ -84,6 +84,8 @@ class Usage(ProgramTest):
         self.assertEqual(self.complete("--munch", "=", "s"), ["single-pass"])
         self.assertEqual(self.complete("--disable", "pe"), ["peeling"])
         self.assertEqual(self.complete("explain", "--stage", "lo"), ["lower", "load-forwarding"])
+        self.assertEqual(self.complete("validate", "--features", "cu"), ["custom-page-sizes"])
+        self.assertEqual(self.complete("--features", "-gc,-th"), ["-gc,-threads"])
         self.assertEqual(self.complete("run", "--ht"), [])
 
 

@@ -24,7 +24,7 @@ typedef struct Decoding {
 
 static void decode(void *context) {
     Decoding *decoding = context;
-    decoding->module = decode_module(&decoding->arena, decoding->bytes);
+    decoding->module = decode_module(&decoding->arena, decoding->bytes, FEATURE_NONE);
     validate_functions(&decoding->scratch, decoding->module);
 }
 

@@ -42,7 +42,8 @@ static void translate_subject(void *context) {
 
 static void validate(void *context) {
     Trial *trial = context;
-    validate_functions(&trial->scratch, decode_module(&trial->arena, trial->module.binary));
+    validate_functions(&trial->scratch,
+                       decode_module(&trial->arena, trial->module.binary, FEATURE_NONE));
 }
 
 static void try_module(Trial *trial, Bytes source, void (*translate)(void *context)) {

@@ -56,7 +56,8 @@ static void translate(void *context) {
 
 static void validate(void *context) {
     Splitter *splitter = context;
-    validate_functions(&splitter->scratch, decode_module(&splitter->arena, splitter->binary));
+    validate_functions(&splitter->scratch,
+                       decode_module(&splitter->arena, splitter->binary, FEATURE_NONE));
 }
 
 static void split_module(Splitter *splitter, uint32_t line) {

@@ -120,7 +120,7 @@ static void end_body(Fixture *fixture) {
 static void decode_and_validate(void *context) {
     Fixture *fixture = context;
     Bytes binary = {fixture->binary.items, fixture->binary.count};
-    fixture->module = decode_module(&fixture->arena, binary);
+    fixture->module = decode_module(&fixture->arena, binary, FEATURE_NONE);
     validate_functions(&fixture->scratch, fixture->module);
 }
 

@@ -1,4 +1,4 @@
-// What a host can hold a guest to: sizes, fuel and canonical NaNs.
+// What a host can hold a guest to: sizes, fuel, canonical NaNs and features.
 #include <sys/mman.h>
 
 #include "runtime/execute/fiber.h"
@@ -219,6 +219,30 @@ static void arithmetic_gives_canonical_nans_when_asked(void **state) {
     assert_int_equal(slots[10].u32, odd_nan); // these change only the sign
 }
 
+static void a_host_chooses_the_features(void **state) {
+    static const char text[] = "(func return_call 0)";
+    Guest *guest = *state;
+    uint8_t *file = NULL;
+    size_t size = 0;
+    wm_module *module = guest_compile(guest, text);
+    EXPECT_OK(wm_module_serialize(module, &file, &size));
+    EXPECT_OK(wm_config_set_features(guest->config, "-tail-call"));
+    EXPECT_ERROR(wm_config_set_features(guest->config, "all,-tails"), WM_ERROR_ARGUMENT, "-tails");
+    guest_restart(guest);
+
+    wm_bytes binary = wm_module_binary(module);
+    wm_module *refused = NULL;
+    wm_compiler *compiler = NULL;
+    EXPECT_ERROR(wm_module_validate(guest->engine, binary.data, binary.size), WM_ERROR_INVALID,
+                 "tail-call");
+    EXPECT_ERROR(wm_compiler_new(guest->engine, binary.data, binary.size, &compiler),
+                 WM_ERROR_INVALID, "tail-call");
+    EXPECT_ERROR(wm_module_deserialize(guest->engine, file, size, &refused), WM_ERROR_INVALID,
+                 "tail-call");
+    wm_module_free(module);
+    wm_buffer_free(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(each_memory_and_table_has_a_limit),
@@ -229,6 +253,7 @@ int main(void) {
         GUEST_TEST(fuel_is_the_same_however_the_code_is_compiled),
         GUEST_TEST(unmetered_code_spends_no_fuel),
         GUEST_TEST(arithmetic_gives_canonical_nans_when_asked),
+        GUEST_TEST(a_host_chooses_the_features),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ static int tear_down(void **state) {
 static void translate_and_validate(void *context) {
     Fixture *fixture = context;
     fixture->translated = wat_translate(&fixture->arena, fixture->source);
-    fixture->module = decode_module(&fixture->arena, fixture->translated.binary);
+    fixture->module = decode_module(&fixture->arena, fixture->translated.binary, FEATURE_NONE);
     validate_functions(&fixture->scratch, fixture->module);
 }
 

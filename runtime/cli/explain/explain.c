@@ -254,7 +254,7 @@ static CompileSettings settings_from(const CliOptions *options) {
                     options->bounds == CLI_NOT_CHOSEN ? BOUNDS_GUARD : (BoundsMode)options->bounds,
                 .disabled_techniques = options->disabled_techniques | later_optimizations(options),
                 .metered = options->metered,
-                .canonical_nans = options->canonical_nans,
+                .deterministic = options->deterministic,
                 .verify = options->verify,
             },
     };
@@ -294,6 +294,9 @@ int cli_explain(const CliOptions *options) {
     Error error;
     error_init(&error);
     CompileSettings settings = settings_from(options);
+    if (options->features != NULL) {
+        features_choose(&settings.disabled_features, options->features, &error); // it was checked
+    }
     CompiledModule *compiled = compiled_module_validate(&settings, binary, &error);
     if (compiled == NULL) {
         return cli_report(options->operands[0], failure_from_error(&error));

@@ -59,7 +59,7 @@ enum {
     KEY_MUNCH = 8,
     KEY_BOUNDS = 16,
     KEY_METERED = 24,
-    KEY_CANONICAL_NANS = 25,
+    KEY_DETERMINISTIC = 25,
     KEY_DEBUG_INFO = 26,
     KEY_DISABLED_TECHNIQUES = 32,
 };
@@ -67,7 +67,7 @@ enum {
 uint64_t options_key(const CompileOptions *options) {
     return (uint64_t)options->target << KEY_TARGET | (uint64_t)options->munch << KEY_MUNCH |
            (uint64_t)options->bounds << KEY_BOUNDS | (uint64_t)options->metered << KEY_METERED |
-           (uint64_t)options->canonical_nans << KEY_CANONICAL_NANS |
+           (uint64_t)options->deterministic << KEY_DETERMINISTIC |
            (uint64_t)options->debug_info << KEY_DEBUG_INFO |
            (uint64_t)options->disabled_techniques << KEY_DISABLED_TECHNIQUES;
 }
@@ -78,7 +78,7 @@ static CompileOptions options_from_key(uint64_t key) {
         .munch = (uint8_t)(key >> KEY_MUNCH),
         .bounds = (uint8_t)(key >> KEY_BOUNDS),
         .metered = key >> KEY_METERED & 1,
-        .canonical_nans = key >> KEY_CANONICAL_NANS & 1,
+        .deterministic = key >> KEY_DETERMINISTIC & 1,
         .debug_info = key >> KEY_DEBUG_INFO & 1,
         .disabled_techniques = (uint32_t)(key >> KEY_DISABLED_TECHNIQUES),
     };
@@ -270,10 +270,10 @@ static bool is_of_this_version(Bytes file, const FileHeader *header) {
            is_inside(file, header->tables) && is_inside(file, header->code);
 }
 
-// Code may do more than is asked: count fuel, check bounds, make NaNs canonical.
+// Code may do more than is asked: count fuel, check bounds, be deterministic.
 static bool suits(const CompileOptions *had, const CompileOptions *wanted) {
     return had->target == wanted->target && had->metered >= wanted->metered &&
-           had->canonical_nans >= wanted->canonical_nans && !wanted->debug_info &&
+           had->deterministic >= wanted->deterministic && !wanted->debug_info &&
            (had->bounds == BOUNDS_EXPLICIT || wanted->bounds == BOUNDS_GUARD);
 }
 
@@ -301,7 +301,11 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
     if (!compiled_module_decode(compiled, bytes_at(file->bytes, header->envelope.module), error)) {
         return false;
     }
-    // The checksum shows that this is the module that was validated.
+    // The checksum shows that this is the module that was validated, but not for which features.
+    if (compiled->settings.disabled_features != 0 &&
+        !compiled_module_validate_bodies(compiled, error)) {
+        return false;
+    }
     compiled->settings.options = options_from_key(header->options);
     compiled->linked.image = (Image){
         .target = compiled->settings.options.target,
@@ -348,7 +352,7 @@ static CompiledModule *recompile(const CompileSettings *settings, const LoadedFi
         // These two change what the program does, so they last.
         CompileOptions had = options_from_key(file->header.options);
         merged.options.metered |= had.metered;
-        merged.options.canonical_nans |= had.canonical_nans;
+        merged.options.deterministic |= had.deterministic;
     }
     Bytes module = bytes_at(file->bytes, file->header.envelope.module);
     uint8_t *copy = malloc(module.size + 1);

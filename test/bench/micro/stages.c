@@ -62,7 +62,7 @@ static bool for_each_function(BenchState *state, Subject *subject, void (*step)(
 static void read_sections(void *context) {
     Subject *subject = context;
     arena_reset(&subject->worker.arena);
-    decode_module(&subject->worker.arena, subject->binary);
+    decode_module(&subject->worker.arena, subject->binary, FEATURE_NONE);
 }
 
 static void time_sections(BenchState *state, const void *argument) {
