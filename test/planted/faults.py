@@ -34,7 +34,9 @@ class Fault:
 
     def staleness(self) -> str | None:
         path = ROOT / self.path
-        count = path.read_text().count(self.right) if path.is_file() else 0
+        # The end of a longer name is no match: what is planted there would not compile.
+        pattern = (r"\b" if re.match(r"\w", self.right) else "") + re.escape(self.right)
+        count = len(re.findall(pattern, path.read_text())) if path.is_file() else 0
         return None if count == 1 else f"stale: {self.path} has its text {count} times, not once"
 
 
