@@ -95,7 +95,14 @@ ALWAYS_INLINE void record_origin(Emitter *emitter, uint32_t instruction, uint32_
 
 static void write_trap(Emitter *emitter, TrapCode trap) {
     record_site(emitter, assembler_here(&emitter->assembler), trap);
-    emitter->encoder->transfer(&emitter->assembler, MACHINE_TRAP, NO_REGISTER);
+    if (LIKELY(!emitter->no_signals)) {
+        emitter->encoder->transfer(&emitter->assembler, MACHINE_TRAP, NO_REGISTER);
+        return;
+    }
+    if (trap == TRAP_STACK_OVERFLOW) {
+        VECTOR_LAST(&emitter->state->sites).position = NO_POSITION; // a prologue has none
+    }
+    emitter->encoder->trap_call(&emitter->assembler);
 }
 
 // The one instruction of a call or a tail call.
@@ -173,6 +180,10 @@ static void write_target_instruction(Emitter *emitter, const MachineInstruction 
     emitter->state->asked_for_trap_label = false;
     emitter->encoder->instruction(emitter, instruction);
     if (instruction->trap != TRAP_NONE && !emitter->state->asked_for_trap_label) {
+        if (UNLIKELY(emitter->no_signals)) {
+            error_raise(emitter->assembler.arena->error, ERROR_INTERNAL,
+                        "an instruction may fault in code without signals");
+        }
         record_site(emitter, start, instruction->trap);
     }
 }
@@ -225,6 +236,7 @@ static void write_block(Emitter *emitter, BlockId id) {
         emitter->block = id;
         emitter->instruction = &emitter->function->instructions.items[block->first];
         record_origin(emitter, block->first, NO_MOVE);
+        state->asked_for_trap_label = false;
         emitter->encoder->prologue(emitter);
     }
     write_block_body(emitter, id);
@@ -311,6 +323,7 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
     Emitter emitter = {
         .encoder = encoder_for(options->target),
         .function = function,
+        .no_signals = options->no_signals,
         .state = &state,
     };
     emitter.frame = lay_out_frame(function, emitter.encoder);

@@ -59,6 +59,7 @@ typedef struct EmitOptions {
     TargetId target;
     bool records_origins;
     bool calls_through_slots; // leave room for StubWriter.slot_call
+    bool no_signals;
 } EmitOptions;
 
 // The result lives in the function's arena.

@@ -23,6 +23,7 @@ typedef struct Emitter {
     const MachineInstruction *instruction; // the one being written
     BlockId block;
     Frame frame;
+    bool no_signals;         // the prologue compares with the store's limit instead of probing
     bool starts_block;       // set where a block starts, for the encoder to clear
     void *encoder_state;     // for the encoder to use as it likes; null where the function starts
     struct EmitState *state; // shared code's own
@@ -41,6 +42,8 @@ struct Encoder {
     // The single instruction of MACHINE_CALL or _TAIL_CALL with a distance of zero, of their
     // _ADDRESS forms through `address`, of MACHINE_RETURN, or of MACHINE_TRAP (ud2, udf).
     void (*transfer)(Assembler *assembler, MachineOpcode opcode, Register address);
+    // What stands for MACHINE_TRAP without signals: it goes to the store's `trap_call`.
+    void (*trap_call)(Assembler *assembler);
     // Aims a direct call or tail call at `distance` bytes from its own first byte.
     void (*link_call)(uint8_t *instruction, int32_t distance);
     PaddingWriter *pad;

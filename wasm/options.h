@@ -55,6 +55,7 @@ typedef struct CompileOptions {
     uint32_t disabled_techniques;
     bool metered;
     bool deterministic; // canonical NaNs, and one meaning for relaxed SIMD
+    bool no_signals;    // nothing faults; `bounds` must be explicit
     bool verify;        // does not change the code
     bool debug_info;    // does not change the code
 } CompileOptions;

@@ -147,6 +147,7 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     uint32_t size = body.function->body_size;
     bool inlines = module->bodies_are_valid && optimization_is_on(options, OPTIMIZATION_INLINING);
     Build build = {.is_metered = options->metered,
+                   .polls = options->no_signals,
                    .inlining_budget = inlines ? inlining_budget(size) : 0,
                    .next_position = FIRST_INLINED_POSITION};
     ssa_builder_init(&build.builder, arena, function, size / BYTES_PER_SSA_INSTRUCTION);

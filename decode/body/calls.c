@@ -74,6 +74,7 @@ void decode_tail_call(BodyDecoder *body, Opcode opcode) {
     const FunctionType *type = NULL;
     uint32_t count = read_call(body, &call, &type);
     body->has_tail_calls = true;
+    poll_for_interruption(body);
     TypeList returned = branch_types(&body->constructs.items[0]);
     if (type->result_count != returned.count ||
         !types_are_subtypes(body->module, type->results, returned.types, returned.count)) {

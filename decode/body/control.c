@@ -99,7 +99,10 @@ void decode_block(BodyDecoder *body, Opcode opcode) {
     if (opcode == OPCODE_LOOP && body->threads_jumps && body->flow.mode == FLOW_SURVEY) {
         look_for_dispatch(body, label);
     }
-    body->has_loops |= opcode == OPCODE_LOOP;
+    if (opcode == OPCODE_LOOP) {
+        body->has_loops = true;
+        poll_for_interruption(body);
+    }
 }
 
 static SsaBranchHint current_hint(BodyDecoder *body) {

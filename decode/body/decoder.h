@@ -51,6 +51,7 @@ typedef struct LocalRun {
 typedef struct Build {
     SsaBuilder builder;
     bool is_metered;
+    bool polls;               // for an interruption
     uint32_t inlining_budget; // in bytes of callees
     VECTOR(InlinedCall) inlined_calls;
     uint32_t next_position; // the first that no inlined call has
@@ -99,6 +100,14 @@ typedef struct BodyDecoder {
     BlockId charged_block;   // where the open fuel charge stands, or NO_BLOCK
     uint32_t charge_index;   // of that charge in `wasm_operations`
 } BodyDecoder;
+
+// Without signals, code looks for an interruption wherever it could go on for ever in one frame.
+static inline void poll_for_interruption(BodyDecoder *body) {
+    if (body->flow.is_live && UNLIKELY(body->build->polls)) {
+        SsaWasmOperation poll = {.opcode = WASM_POLL};
+        ssa_wasm(body->flow.builder, SSA_WASM, SSA_VOID, &poll, NULL, 0);
+    }
+}
 
 #define REJECT(body, ...) INVALID(&(body)->reader, (body)->place, __VA_ARGS__)
 

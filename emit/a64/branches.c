@@ -204,6 +204,17 @@ void a64_transfer(Assembler *assembler, MachineOpcode opcode, Register address) 
     assembler_word(assembler, transfer_word(opcode, address));
 }
 
+// It does not link, since a leaf has its return address nowhere else.
+void a64_trap_call(Assembler *assembler) {
+    const Register target = A64_SECOND_SCRATCH;
+    assembler_word(assembler, address_word(0));
+    assembler_word(assembler, a64_encode(A64_LOAD_WORD(target, A64_INSTANCE,
+                                                       offsetof(InstanceContext, store))));
+    assembler_word(assembler,
+                   a64_encode(A64_LOAD_WORD(target, target, offsetof(StoreContext, trap_call))));
+    a64_transfer(assembler, MACHINE_TAIL_CALL_ADDRESS, target);
+}
+
 static uint32_t without_distance(const uint8_t *call) {
     uint32_t word = 0;
     memcpy(&word, call, sizeof word);

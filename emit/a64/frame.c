@@ -57,11 +57,29 @@ static void put_probes(A64Writer *writer, uint32_t count) {
     }
 }
 
+static void put_stack_check(A64Writer *writer, const Frame *frame) {
+    const Register limit = A64_SCRATCH;
+    a64_put(writer, A64_LOAD_WORD(limit, A64_INSTANCE, offsetof(InstanceContext, store)));
+    a64_put(writer, A64_LOAD_WORD(limit, limit, offsetof(StoreContext, stack_limit)));
+    if (frame->probe_count > 1) {
+        a64_put_integer(writer, A64_SECOND_SCRATCH, frame->size);
+        a64_put(writer,
+                A64(A64_ADD, A64_64, .result = limit, .sources = {limit, A64_SECOND_SCRATCH}));
+    }
+    a64_put(writer, A64(A64_CMP_EXTENDED, A64_64, .sources = {A64_STACK_POINTER, limit},
+                        .modifier = A64_UXTX));
+    a64_put_branch(writer, A64(A64_B_COND, 0, .condition = A64_LO), TRAP_STACK_OVERFLOW);
+}
+
 void a64_prologue(Emitter *emitter) {
     A64Writer *writer = a64_writer(emitter);
     SaveArea area = save_area_of(&emitter->frame);
     uint32_t lowest = area.pair_count - 1;
-    put_probes(writer, emitter->frame.probe_count);
+    if (emitter->no_signals && emitter->frame.probe_count > 0) {
+        put_stack_check(writer, &emitter->frame);
+    } else {
+        put_probes(writer, emitter->frame.probe_count);
+    }
     put_pair(writer, A64_STP_PUSH, &area, lowest, -(int64_t)area.size);
     if (lowest > 0) {
         emit_frame_state(emitter, area.size, false);

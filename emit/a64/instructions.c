@@ -68,6 +68,7 @@ const Encoder encoder_a64 = {
     .prologue = a64_prologue,
     .epilogue = a64_epilogue,
     .transfer = a64_transfer,
+    .trap_call = a64_trap_call,
     .link_call = a64_link_call,
     .pad = pad,
     .jump = &a64_jump,

@@ -77,8 +77,13 @@ void a64_put_switch(A64Writer *writer, Register index, uint64_t highest_index, S
 void a64_put_local_branch(A64Writer *writer, const A64Instruction *branch, int32_t count);
 void a64_put_literal_load(A64Writer *writer, Register to, A64Size size, CodeLabel label);
 void a64_transfer(Assembler *assembler, MachineOpcode opcode, Register address);
+void a64_trap_call(Assembler *assembler);
 bool a64_is_tail_call(const uint8_t *instruction); // of a direct call or tail call
 void a64_link_call(uint8_t *instruction, int32_t distance);
+
+// A load of the 64 bits at an offset from a register.
+#define A64_LOAD_WORD(to, base, offset) \
+    A64(A64_LDR, A64_64, .result = (to), .sources = {base, A64_ZERO}, .immediate = (offset))
 
 // frame.c
 void a64_prologue(Emitter *emitter);

@@ -299,6 +299,7 @@ const Encoder encoder_x64 = {
     .prologue = x64_emit_prologue,
     .epilogue = x64_emit_epilogue,
     .transfer = x64_encode_transfer,
+    .trap_call = x64_encode_trap_call,
     .link_call = x64_link_call,
     .pad = x64_pad,
     .jump = &x64_jump,

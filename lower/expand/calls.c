@@ -251,7 +251,7 @@ static Callee named_callee(Lowering *lowering, uint32_t function) {
 
 static Callee referenced_callee(Lowering *lowering, SsaValue reference) {
     Place owner = place_at(reference, offsetof(FunctionContext, instance), ALIAS_CONTEXT);
-    owner.access.trap = TRAP_NULL_FUNCTION;
+    owner = trapping_on_null(lowering, owner, TRAP_NULL_FUNCTION);
     SsaValue is_own = make_binary(lowering, SSA_EQ, load_word(lowering, owner), lowering->instance);
     SsaValue key = load_context(lowering, reference, offsetof(FunctionContext, entry.key));
     SsaValue foreign = foreign_call(lowering, reference, key);

@@ -69,7 +69,9 @@ static void require_object(Lowering *lowering, SsaValue reference, HeapType know
     } else if (known == HEAP_ANY || known == HEAP_EQ || known == HEAP_I31) {
         fail_if(lowering, outcomes, make_is_i31(lowering, reference));
     }
-    type.access.trap = outcomes.fail == NO_BLOCK ? TRAP_CAST_FAILURE : TRAP_NONE;
+    if (outcomes.fail == NO_BLOCK) {
+        type = trapping_on_null(lowering, type, TRAP_CAST_FAILURE);
+    }
     SsaValue actual = load_from_operand(lowering, 0, SSA_I64, as_immutable(type), sizeof(uint64_t));
     if (heap_is_defined(heap)) {
         require_subtype(lowering, actual, heap_index(heap), outcomes);

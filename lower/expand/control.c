@@ -32,6 +32,22 @@ void make_trap_if(Lowering *lowering, SsaValue condition, TrapCode code) {
     learn_condition(lowering, condition, false);
 }
 
+Place trapping_on_null(Lowering *lowering, Place place, TrapCode code) {
+    if (UNLIKELY(lowering->facts->options.no_signals)) {
+        make_trap_if(lowering, make_immediate(lowering, SSA_EQ, place.address, 0), code);
+    } else {
+        place.access.trap = code;
+    }
+    return place;
+}
+
+// Another thread writes the limit, so no earlier load may stand in for this one.
+void expand_poll(Lowering *lowering) {
+    Place place = store_place(lowering, offsetof(StoreContext, stack_limit), ALIAS_BOOKKEEPING);
+    SsaValue limit = make_access(lowering, SSA_LOAD, SSA_I64, place, sizeof(uint64_t), 0, 0);
+    make_trap_if(lowering, make_immediate(lowering, SSA_LT_S, limit, 0), TRAP_INTERRUPTED);
+}
+
 // Jumps and branches
 
 static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump) {

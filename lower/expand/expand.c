@@ -46,6 +46,9 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
         return expand_exception(lowering, operation);
     case OPCODE_I64_ADD128 ... OPCODE_I64_MUL_WIDE_U:
         return expand_wide_arithmetic(lowering, operation);
+    case WASM_POLL:
+        expand_poll(lowering);
+        return NO_VALUE;
     case WASM_CHARGE_FUEL:
         charge_fuel(lowering, make_word(lowering, operation->offset));
         return NO_VALUE;

@@ -21,6 +21,9 @@ void start_block(Lowering *lowering, BlockId block);
 void make_jump_if(Lowering *lowering, SsaValue condition, SsaBranchHint hint, BlockId target,
                   SsaValue argument);
 void make_trap_if(Lowering *lowering, SsaValue condition, TrapCode code);
+// Makes an access to the place trap if its address is null: by a fault, or else by a test here.
+Place trapping_on_null(Lowering *lowering, Place place, TrapCode code);
+void expand_poll(Lowering *lowering);
 
 // fuel.c
 

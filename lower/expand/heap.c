@@ -37,10 +37,9 @@ static SsaValue allocate(Lowering *lowering, SsaValue size, TypeIndex type) {
 static Place place_in_object(Lowering *lowering, SsaValue object, uint32_t offset, TrapCode trap) {
     Place place = place_at(object, offset, ALIAS_FIELD);
     if (offset + sizeof(SsaVector) <= NULL_GUARD_SIZE) {
-        place.access.trap = trap;
-    } else {
-        make_trap_if(lowering, make_immediate(lowering, SSA_EQ, object, 0), trap);
+        return trapping_on_null(lowering, place, trap);
     }
+    make_trap_if(lowering, make_immediate(lowering, SSA_EQ, object, 0), trap);
     return place;
 }
 
@@ -108,7 +107,7 @@ static Place length_place(SsaValue array) {
 // Of the operand with that number.
 static SsaValue load_length(Lowering *lowering, uint32_t number) {
     Place place = as_immutable(length_place(operand(lowering, number)));
-    place.access.trap = TRAP_NULL_ARRAY;
+    place = trapping_on_null(lowering, place, TRAP_NULL_ARRAY);
     return load_from_operand(lowering, number, SSA_I32, place, sizeof(uint32_t));
 }
 

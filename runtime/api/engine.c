@@ -100,6 +100,10 @@ wm_error *wm_config_set_features(wm_config *config, const char *list) {
                : failure_new(WM_ERROR_ARGUMENT, "%s", error.message);
 }
 
+void wm_config_set_no_signals(wm_config *config, bool no_signals) {
+    config->settings.options.no_signals = no_signals;
+}
+
 void wm_config_set_verify(wm_config *config, bool verify) {
     config->settings.options.verify = verify;
 }
@@ -146,8 +150,9 @@ static CompileSettings resolve_settings(const wm_config *config) {
     settings.options.target = config->target == WM_TARGET_X86_64    ? TARGET_X86_64
                               : config->target == WM_TARGET_AARCH64 ? TARGET_AARCH64
                                                                     : host_target();
-    bool has_guards = config->bounds == WM_BOUNDS_GUARD ||
-                      (config->bounds == WM_BOUNDS_AUTOMATIC && guards_can_be_had());
+    wm_bounds bounds = settings.options.no_signals ? WM_BOUNDS_EXPLICIT : config->bounds;
+    bool has_guards =
+        bounds == WM_BOUNDS_GUARD || (bounds == WM_BOUNDS_AUTOMATIC && guards_can_be_had());
     settings.options.bounds = has_guards ? BOUNDS_GUARD : BOUNDS_EXPLICIT;
     settings.options.deterministic = config->is_deterministic || config->has_canonical_nans;
     return settings;

@@ -15,7 +15,8 @@ static const uint64_t default_limits[LIMIT_COUNT] = {
 };
 
 wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
-    wm_error *error = traps_install();
+    bool uses_signals = !engine->settings.options.no_signals;
+    wm_error *error = traps_install(uses_signals);
     if (error != NULL) {
         return error;
     }
@@ -24,6 +25,8 @@ wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
         return failure_out_of_memory();
     }
     result->context.fuel = INT64_MAX;
+    result->context.trap_call = stub_trap_call;
+    result->uses_signals = uses_signals;
     result->engine = engine_hold(engine);
     result->serial = atomic_fetch_add_explicit(&engine->store_count, 1, memory_order_relaxed);
     result->heap = (Heap){
@@ -103,7 +106,7 @@ bool wm_store_is_interrupted(const wm_store *store) {
 }
 
 void wm_store_clear_interrupt(wm_store *store) {
-    store->interruptions = 0;
+    store_clear_interruptions(store, INTERRUPTION_REQUESTED | INTERRUPTION_TIMED_OUT);
 }
 
 wm_error *wm_store_collect(wm_store *store) {

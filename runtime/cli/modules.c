@@ -41,6 +41,7 @@ static wm_error *configure(wm_config *config, const CliOptions *options) {
     configure_laziness(config, options);
     wm_config_set_metered(config, options->metered || options->fuel != CLI_NO_LIMIT);
     wm_config_set_deterministic(config, options->deterministic);
+    wm_config_set_no_signals(config, options->no_signals);
     wm_config_set_huge_pages(config, true);
     wm_config_set_verify(config, options->verify);
     wm_config_set_stats(config, options->stats);

@@ -94,6 +94,8 @@ const OptionInfo cli_option_table[] = {
      "make NaNs and relaxed SIMD the same on every machine"},
     {"canonical-nans", NULL, COMPILING, OPTION_FLAG, FIELD(deterministic),
      "the same"},
+    {"no-signals", NULL, COMPILING, OPTION_FLAG, FIELD(no_signals),
+     "check instead of faulting, and install no handler"},
     {"debug-info", NULL, COMPILING, OPTION_FLAG, FIELD(debug_info),
      "describe lines and variables for gdb"},
     {"verify", NULL, COMPILING, OPTION_FLAG, FIELD(verify),

@@ -282,6 +282,9 @@ static void check_options(const CliOptions *options, const CommandInfo *command)
     if (options->kept_word_count > 0 && !options->executable) {
         cli_wrong_usage("compile takes --%s only with --executable", options->kept_words[0]);
     }
+    if (options->no_signals && options->bounds == CLI_BOUNDS_GUARD) {
+        cli_wrong_usage("--no-signals and --bounds guard contradict each other");
+    }
 }
 
 static void set_defaults(CliOptions *options, CliCommand command, size_t word_count) {
@@ -340,6 +343,11 @@ void cli_options_parse(CliOptions *options, int count, char **arguments) {
     options->operands = arguments + optind;
     options->operand_count = count - optind;
     check_options(options, command);
+    // It says how to run as well as how to compile.
+    if (options->no_signals && options->executable) {
+        options->kept_words[options->kept_word_count++] = "no-signals";
+        options->kept_words[options->kept_word_count++] = NULL;
+    }
     const char *first = options->operands[0];
     if (named == NULL && find_command(first) != NULL && access(first, F_OK) != 0) {
         cli_wrong_usage("the command %s must come before its options", first);

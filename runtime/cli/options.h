@@ -27,6 +27,10 @@ enum {
     CLI_NOT_CHOSEN = -1
 };
 
+enum {
+    CLI_BOUNDS_GUARD
+};
+
 #define CLI_NO_LIMIT UINT64_MAX
 
 typedef struct CliFolder {
@@ -49,6 +53,7 @@ typedef struct CliOptions {
     char *features;               // for wm_config_set_features, or null; also for validate
     bool metered;
     bool deterministic;
+    bool no_signals;
     bool debug_info;
     bool gc_stress;
     bool verify;

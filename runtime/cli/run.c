@@ -1,11 +1,12 @@
 // The command `run`: instantiates a module with WASI, and calls `_start` or a chosen export.
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@ enum {
     MAX_LISTED_EXPORTS = 20,
     // How long the results or the report of a trap may wait for their reader after the timeout.
     GRACE_SECONDS = 1,
+    WATCH_NANOSECONDS = 100000000,
+    NANOSECONDS_PER_SECOND = 1000000000,
 };
 
 typedef struct Run {
@@ -297,37 +300,52 @@ static int report_outcome(const Run *run, wm_error *error) {
     return CLI_SUCCESS;
 }
 
-static void give_up_reporting(int signal_number) {
-    (void)signal_number;
-    _exit(CLI_TRAPPED);
-}
-
 static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-// Ends the process if it is still here once the timeout and the grace have passed.
-static void limit_report(uint64_t timeout_nanoseconds, double start) {
-    if (timeout_nanoseconds == CLI_NO_LIMIT) {
-        return;
+// A thread that ends the process if a report takes too long. A timer would need a signal handler,
+// which --no-signals rules out.
+typedef struct Watchdog {
+    double deadline; // by seconds_now
+    sem_t report_has_ended;
+    pthread_t thread;
+    bool is_running;
+} Watchdog;
+
+// A semaphore waits by the wall clock, which may be set meanwhile. So it waits in short steps.
+static void *watch_report(void *data) {
+    Watchdog *watchdog = data;
+    while (seconds_now() < watchdog->deadline) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += WATCH_NANOSECONDS;
+        until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
+        until.tv_nsec %= NANOSECONDS_PER_SECOND;
+        if (sem_timedwait(&watchdog->report_has_ended, &until) == 0) {
+            return NULL;
+        }
     }
-    double seconds_left = (double)timeout_nanoseconds / 1e9 - (seconds_now() - start);
-    seconds_left = (seconds_left > 0 ? seconds_left : 0) + GRACE_SECONDS;
-    struct itimerval timer = {.it_value.tv_sec = (time_t)seconds_left};
-    timer.it_value.tv_usec = (suseconds_t)((seconds_left - (double)timer.it_value.tv_sec) * 1e6);
-    sigset_t alarm_signal;
-    sigemptyset(&alarm_signal);
-    sigaddset(&alarm_signal, SIGALRM);
-    signal(SIGALRM, give_up_reporting);
-    pthread_sigmask(SIG_UNBLOCK, &alarm_signal, NULL);
-    setitimer(ITIMER_REAL, &timer, NULL);
+    _exit(CLI_TRAPPED);
 }
 
-static void end_report(uint64_t timeout_nanoseconds) {
-    if (timeout_nanoseconds != CLI_NO_LIMIT) {
-        setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+// Ends the process if it is still here once the timeout and the grace have passed.
+static void limit_report(Watchdog *watchdog, uint64_t timeout_nanoseconds, double start) {
+    double expiry = start + (double)timeout_nanoseconds / 1e9;
+    double now = seconds_now();
+    watchdog->deadline = (expiry > now ? expiry : now) + GRACE_SECONDS;
+    watchdog->is_running = timeout_nanoseconds != CLI_NO_LIMIT &&
+                           sem_init(&watchdog->report_has_ended, 0, 0) == 0 &&
+                           pthread_create(&watchdog->thread, NULL, watch_report, watchdog) == 0;
+}
+
+static void end_report(Watchdog *watchdog) {
+    if (watchdog->is_running) {
+        sem_post(&watchdog->report_has_ended);
+        pthread_join(watchdog->thread, NULL);
+        sem_destroy(&watchdog->report_has_ended);
     }
 }
 
@@ -341,9 +359,10 @@ static int prepare_run(Run *run, wm_engine *engine) {
 // wait for a pipe that nobody reads.
 static int run_in_time(Run *run, wm_engine *engine) {
     uint64_t timeout = run->options->timeout_nanoseconds;
-    limit_report(timeout, seconds_now());
+    Watchdog watchdog;
+    limit_report(&watchdog, timeout, seconds_now());
     int status = prepare_run(run, engine);
-    end_report(timeout);
+    end_report(&watchdog);
     if (status != CLI_SUCCESS) {
         return status;
     }
@@ -352,9 +371,9 @@ static int run_in_time(Run *run, wm_engine *engine) {
     if (error == NULL) {
         error = call_guest(run);
     }
-    limit_report(timeout, start);
+    limit_report(&watchdog, timeout, start);
     status = report_outcome(run, error);
-    end_report(timeout);
+    end_report(&watchdog);
     return status;
 }
 

@@ -84,6 +84,7 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
 
     EmitOptions emit_options = {
         .target = options->target,
+        .no_signals = options->no_signals,
         .records_origins = compilation->records_origins || options->debug_info,
         .calls_through_slots = compilation->calls_through_slots,
     };

@@ -25,6 +25,9 @@ ALWAYS_INLINE void receive_values(const Transfer *transfer, const CallValue *val
 ALWAYS_INLINE void select_call(wm_store *store, Call *call, const Thread *thread) {
     store->call = call;
     store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
+    atomic_store_explicit(&store->context.stack_limit,
+                          (uintptr_t)stack_bottom(call->fiber->stack) + STACK_PROBE_DISTANCE,
+                          memory_order_relaxed);
     store->ticket = call->serial | thread->id;
 }
 
@@ -133,12 +136,14 @@ __attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, w
 
 wm_error *call_function(const wm_func *func, wm_raw *slots) {
     Thread *thread = current_thread();
-    if (UNLIKELY(func->context.instance == NULL || thread->running != NULL ||
-                 !thread_is_ready_at(thread, (uintptr_t)__builtin_frame_address(0)))) {
+    if (UNLIKELY(func->context.instance == NULL || thread->running != NULL)) {
         return call_with_care(func, slots);
     }
     wm_store *store = store_of_context(func->context.instance);
-    Call *call = fiber_place_first_call(store->fibers);
+    Call *call =
+        thread_is_ready_at(thread, (uintptr_t)__builtin_frame_address(0), store->uses_signals)
+            ? fiber_place_first_call(store->fibers)
+            : NULL;
     if (UNLIKELY(call == NULL)) {
         return call_with_care(func, slots);
     }
@@ -164,7 +169,8 @@ __attribute__((noinline)) static HostResult resume_with_care(wm_store *store, ui
         return (HostResult){(uintptr_t)error, STOP_DROPPED};
     }
     Thread *thread = current_thread();
-    if (thread->id == 0 && !thread_prepare((uintptr_t)__builtin_frame_address(0))) {
+    if (!thread_has_met(thread, store->uses_signals) &&
+        !thread_prepare((uintptr_t)__builtin_frame_address(0), store->uses_signals)) {
         failure_free(error);
         error = failure_out_of_memory();
     }

@@ -111,7 +111,8 @@ static wm_error *run_on_spare_stack(wm_store *store, Task *task) {
 wm_error *host_stack_run(wm_store *store, HostStackBody *body, void *context) {
     uintptr_t stack_pointer = (uintptr_t)__builtin_frame_address(0);
     const Thread *thread = current_thread();
-    if (!thread_is_ready_at(thread, stack_pointer) && !thread_prepare(stack_pointer)) {
+    if (!thread_is_ready_at(thread, stack_pointer, store->uses_signals) &&
+        !thread_prepare(stack_pointer, store->uses_signals)) {
         return failure_out_of_memory();
     }
     if (thread_owns_stack_at(thread, stack_pointer)) {

@@ -1,5 +1,8 @@
 // An interruption sets a flag in the store, and sends one signal to the store's thread. A call
 // publishes its thread and then reads the flag. So at least one of them sees the other.
+//
+// It also marks the store's limit on the stack, which code without signals reads. A call sets that
+// limit before it reads the flag, so a mark that it overwrites is not missed.
 #include "runtime/execute/interruption.h"
 
 #include "runtime/platform/signals.h"
@@ -12,8 +15,19 @@ enum {
 void store_interrupt(wm_store *store, Interruption cause) {
     store->interrupter_count++;
     store->interruptions |= cause;
-    signals_interrupt((int)(store->ticket & TICKET_THREAD_MASK));
+    store->context.stack_limit |= STACK_LIMIT_INTERRUPTED;
+    if (store->uses_signals) {
+        signals_interrupt((int)(store->ticket & TICKET_THREAD_MASK));
+    }
     store->interrupter_count--;
+}
+
+void store_clear_interruptions(wm_store *store, unsigned causes) {
+    store->context.stack_limit &= ~STACK_LIMIT_INTERRUPTED;
+    store->interruptions &= (uint8_t)~causes;
+    if (store->interruptions != 0) {
+        store->context.stack_limit |= STACK_LIMIT_INTERRUPTED;
+    }
 }
 
 static void wait_for_interrupters(const wm_store *store) {
@@ -41,7 +55,7 @@ static void cancel_timeout(wm_store *store) {
 
 bool store_set_timeout(wm_store *store, uint64_t nanoseconds) {
     cancel_timeout(store);
-    store->interruptions &= (uint8_t)~INTERRUPTION_TIMED_OUT;
+    store_clear_interruptions(store, INTERRUPTION_TIMED_OUT);
     uint64_t now = monotonic_time();
     if (nanoseconds == 0) {
         store_interrupt(store, INTERRUPTION_TIMED_OUT);
@@ -61,7 +75,8 @@ void interruption_end(wm_store *store) {
 // prepared, neither can the guest go on there.
 bool blocking_begin(wm_store *store) {
     Thread *thread = current_thread();
-    if (thread->id == 0 && !thread_prepare((uintptr_t)__builtin_frame_address(0))) {
+    if (!thread_has_met(thread, store->uses_signals) &&
+        !thread_prepare((uintptr_t)__builtin_frame_address(0), store->uses_signals)) {
         return false;
     }
     thread->is_blocking = true;

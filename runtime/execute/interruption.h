@@ -11,6 +11,7 @@ typedef enum Interruption {
 
 // Safe on any thread and in a signal handler.
 void store_interrupt(wm_store *store, Interruption cause);
+void store_clear_interruptions(wm_store *store, unsigned causes);
 
 // See wm_store_set_timeout. False if the timekeeping thread cannot be started.
 bool store_set_timeout(wm_store *store, uint64_t nanoseconds);

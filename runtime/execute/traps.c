@@ -1,6 +1,7 @@
-// These run in signal handlers. They trust no register until they have shown that the thread was in
-// the code of an instance of the running store. They then note where, and make the thread resume in
-// stub_leave. The guest's stack stays as it was, and the backtrace is read afterwards.
+// Most of these run in signal handlers. They trust no register until they have shown that the
+// thread was in the code of an instance of the running store. They then note where, and make the
+// thread resume in stub_leave. The guest's stack stays as it was, and the backtrace is read
+// afterwards.
 #include "runtime/execute/traps.h"
 
 #include "runtime/execute/fiber.h"
@@ -86,13 +87,36 @@ static bool on_interrupt(Registers *registers, bool can_retry) {
     return can_leave;
 }
 
-wm_error *traps_install(void) {
+// On x86-64 the exit frame has the return address of the call to the stub. On AArch64 it has the
+// link register, and nothing was pushed before it.
+void traps_note(Call *call, uintptr_t address) {
+    StubFrame *frame = call->exit_frame;
+    CodePoint point;
+    compiled_module_locate(instance_of_context(frame->instance)->module->compiled, address, &point);
+    TrapCode trap = side_tables_trap(point.tables, point.offset).trap;
+    if (trap == TRAP_STACK_OVERFLOW &&
+        (call->store->context.stack_limit & STACK_LIMIT_INTERRUPTED)) {
+        trap = TRAP_INTERRUPTED;
+    }
+    call->fiber->fault = (Fault){
+        .trap = trap,
+        .instance = frame->instance,
+        .address = address,
+        .link = frame->return_address,
+        .stack_pointer = (uint8_t *)(frame + 1),
+    };
+}
+
+wm_error *traps_install(bool uses_signals) {
     const char *missing = processor_missing_extensions();
     if (missing != NULL) {
         return failure_new(WM_ERROR_UNSUPPORTED, "this processor is too old: it lacks %s", missing);
     }
     static const SignalHandlers handlers = {on_fault, on_float_exception, on_interrupt};
-    return signals_install(&handlers)
+    if (!threads_init()) {
+        return failure_new(WM_ERROR_SYSTEM, "cannot keep a state for each thread");
+    }
+    return !uses_signals || signals_install(&handlers)
                ? NULL
                : failure_new(WM_ERROR_SYSTEM, "cannot install signal handlers");
 }

@@ -46,7 +46,9 @@ static uint64_t load(const LinearMemory *linear, uint64_t address, unsigned size
 static bool sleep_until(wm_store *store, Waiter *waiter, uint64_t deadline) {
     bool has_time = true;
     while (has_time && !atomic_load(&waiter->is_woken) && blocking_begin(store)) {
-        has_time = thread_sleep(&waiter->is_woken, deadline);
+        uint64_t until =
+            store->uses_signals ? deadline : MIN(deadline, monotonic_time() + POLLING_NANOSECONDS);
+        has_time = thread_sleep(&waiter->is_woken, until) || until < deadline;
         blocking_end();
     }
     return !has_time;

@@ -32,7 +32,7 @@
 // the first interruption one for SIGURG. Each passes what is not its own to the handler that was
 // there before, and a handler installed later must do the same. A thread's first call into a guest
 // unblocks these signals, and it must not block them in later calls. On x86-64 a call into a guest
-// sets the base of gs.
+// sets the base of gs. None of this holds for an engine with wm_config_set_no_signals.
 #ifndef WASMUNCH_H
 #define WASMUNCH_H
 
@@ -408,6 +408,10 @@ WM_API void wm_config_set_canonical_nans(wm_config *config, bool canonical);
 WM_FALLIBLE wm_error *wm_config_set_features(wm_config *config, const char *list);
 // The names of the features, from index 0; null past the last.
 WM_API const char *wm_feature_name(size_t index);
+// Makes code check where it would fault, for a host that owns the signal handlers. The engine's
+// stores then install no handler, send and unblock no signal, and make no signal stack. Bounds are
+// explicit, whatever wm_config_set_bounds says.
+WM_API void wm_config_set_no_signals(wm_config *config, bool no_signals);
 // Runs the compiler's verifiers after each stage.
 WM_API void wm_config_set_verify(wm_config *config, bool verify);
 // Times each stage; see wm_module_stats.
@@ -646,6 +650,7 @@ WM_API wm_memory *wm_caller_memory(const wm_caller *caller);
 WM_API void *wm_caller_span(const wm_caller *caller, uint64_t offset, uint64_t size);
 // Put these around a system call that may block, and an interruption is sure to end it with
 // EINTR. The first returns false if the store is interrupted already; skip the second then.
+// Without signals nothing ends the call: wait briefly, and ask again.
 WM_API bool wm_caller_begin_blocking(wm_caller *caller);
 WM_API void wm_caller_end_blocking(wm_caller *caller);
 

@@ -55,6 +55,7 @@ struct wm_store {
     atomic_uint interrupter_count;  // of the threads that are signalling it
     _Atomic(Ticket) ticket;         // its thread is zero if none needs a signal
     Alarm timeout;
+    bool uses_signals;
     Fiber *fibers;
     Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;

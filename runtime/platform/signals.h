@@ -30,7 +30,8 @@ typedef struct SignalHandlers {
     InterruptHandler *on_interrupt;
 } SignalHandlers;
 
-// Prepares the process, the first time that it is called. False if that has failed.
+// Prepares the process, the first time that it is called, after threads_init. False if that has
+// failed.
 bool signals_install(const SignalHandlers *handlers);
 
 // Lets the calling thread receive these signals. True if any was blocked.

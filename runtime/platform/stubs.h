@@ -14,7 +14,7 @@ typedef uint32_t Stop;
 enum {
     STOP_THROW = 256, // the exception is the value
     STOP_ERROR,       // the wm_error is the value
-    STOP_SIGNAL,      // a signal handler has jumped to stub_leave
+    STOP_SIGNAL,      // the fiber's Fault says why
     STOP_DROPPED,     // the guest's frames are gone, and the Call with them
 };
 
@@ -60,6 +60,7 @@ STUB_ADDRESS(stub_foreign_call);
 STUB_ADDRESS(stub_import_call); // the same without the check of the type
 STUB_ADDRESS(stub_helper_call);
 STUB_ADDRESS(stub_first_call);
+STUB_ADDRESS(stub_trap_call); // see StoreContext; it makes stub_enter give STOP_SIGNAL
 // The `code` of a host function, which they find through the instance's `callee`. The first serves
 // any. The others serve a raw one with at most RAW_STUB_PARAMETERS integers, and whose only result,
 // if it has one, is an integer of that width.

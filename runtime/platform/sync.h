@@ -35,6 +35,8 @@ void condition_wake_all(ConditionVariable *condition);
 void run_once(Once *once, void (*function)(void));
 
 #define NO_DEADLINE UINT64_MAX
+// Without signals, a wait looks this often for an interruption. It trades delay for idle wakings.
+#define POLLING_NANOSECONDS UINT64_C(10000000)
 
 // In nanoseconds.
 uint64_t monotonic_time(void);

@@ -17,7 +17,8 @@ typedef enum Inspection {
     INSPECTION_NONE,    // the base cannot be read without a system call, so it is always set
     INSPECTION_READING, // of both registers
     // Reading the mode takes 7 ns on AMD's processors, so it is inferred from a little arithmetic.
-    // An exception that the host has unmasked then shows itself by a signal, which ends this.
+    // An exception that the host has unmasked then shows itself by a signal, which ends this. So
+    // does a store without signals.
     INSPECTION_INFERRING,
 } Inspection;
 
@@ -28,12 +29,13 @@ typedef struct Thread {
     // A call from a stack pointer in this range needs no preparation. It is the thread's own stack
     // without the headroom, and is empty until the thread has been prepared on that stack.
     uintptr_t stack_floor;
-    size_t ready_stack_size;
-    int id;                    // zero until it is prepared
-    uint8_t inspection;        // an Inspection
-    volatile bool is_blocking; // see wm_caller_begin_blocking
-    uint8_t retry_count;       // of the interrupting signal
-    int retry_timer;           // its id plus one, or zero
+    size_t ready_stack_size[2]; // by whether the store uses signals
+    int id;                     // zero until it is prepared
+    uint8_t inspection;         // an Inspection
+    bool has_met[2];            // a store without signals, and one with them
+    volatile bool is_blocking;  // see wm_caller_begin_blocking
+    uint8_t retry_count;        // of the interrupting signal
+    int retry_timer;            // its id plus one, or zero
     uintptr_t stack_bottom;
     size_t stack_size;
     Reservation signal_stack; // empty if the thread had one already
@@ -62,15 +64,21 @@ static inline Thread *current_thread(void) {
     return thread;
 }
 
-// Once for the process, before any thread is prepared. False if it runs out of resources.
+// Before any thread is prepared. False if it runs out of resources.
 bool threads_init(void);
 
 // Readies the calling thread for guest code that is called from this stack pointer. False if there
 // is no memory.
-bool thread_prepare(uintptr_t stack_pointer);
+bool thread_prepare(uintptr_t stack_pointer, bool uses_signals);
 
-static inline bool thread_is_ready_at(const Thread *thread, uintptr_t stack_pointer) {
-    return stack_pointer - thread->stack_floor < thread->ready_stack_size;
+static inline bool thread_is_ready_at(const Thread *thread, uintptr_t stack_pointer,
+                                      bool uses_signals) {
+    return stack_pointer - thread->stack_floor < thread->ready_stack_size[uses_signals];
+}
+
+// Whether it has been prepared for such a store, on any stack.
+static inline bool thread_has_met(const Thread *thread, bool uses_signals) {
+    return thread->has_met[uses_signals];
 }
 
 // False for the stack of a coroutine.

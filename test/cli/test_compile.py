@@ -3,8 +3,11 @@
 import os
 import re
 import resource
+import signal
 import stat
+import subprocess
 import unittest
+from pathlib import Path
 
 from harness import EMULATOR, PROJECT, ProgramTest
 from modules import ADD, COUNT, ECHO, constant
@@ -12,7 +15,7 @@ from modules import ADD, COUNT, ECHO, constant
 ELF_MACHINES = {"x86_64": 62, "aarch64": 183}
 FORMAT_VERSION_OFFSET = 104
 CODE_OPTIONS = ["--munch=off", "--bounds=explicit", "--metered", "--canonical-nans", "--debug-info",
-                "--disable=inlining"]
+                "--disable=inlining", "--no-signals"]
 
 
 class CompiledFiles(ProgramTest):
@@ -175,6 +178,28 @@ class Executables(ProgramTest):
         tool = self.build(COUNT, "--invoke", "count", "--fuel", "1000")
         self.assertEqual(self.execute([*tool, "10"]).stdout, "7\n")
         self.assertIn("fuel", self.execute([*tool, "-1"], 134).stderr)
+
+    @unittest.skipIf(EMULATOR, "qemu has handlers of its own")
+    def test_without_signals_has_no_handler(self):
+        text = """(import "wasi_snapshot_preview1" "fd_read"
+                (func $read (param i32 i32 i32 i32) (result i32)))
+            (import "wasi_snapshot_preview1" "fd_write"
+                (func $write (param i32 i32 i32 i32) (result i32)))
+            (memory (export "memory") 1) (data (i32.const 0) "\\10\\00\\00\\00\\01")
+            (func (export "_start")
+                (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
+                (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))
+                unreachable)"""
+        for option, expected in [("--metered", True), ("--no-signals", False)]:
+            with subprocess.Popen(self.build(text, "--timeout=100", option), cwd=self.folder,
+                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE) as tool:
+                assert tool.stdout is not None
+                tool.stdout.read(1)
+                status = Path(f"/proc/{tool.pid}/status").read_text()
+                self.assertIn(b"unreachable", tool.communicate()[1])
+            caught = int(re.findall(r"SigCgt:\s*(\w+)", status)[0], 16)
+            self.assertEqual(caught >> (signal.SIGFPE - 1) & 1, expected)
 
     def test_cut_short(self):
         tool = self.build(ECHO)

@@ -24,6 +24,7 @@ LONGEST_COMPLAINT = 300
 MODES = [
     "",
     "--munch single-pass --bounds explicit --gc-stress",
+    "--no-signals",
     "--lazy --munch off --disable inlining --disable shrink-wrapping",
     "--disable splitting --disable rematerialization --canonical-nans --debug-info --metered",
     "--lazy --jobs 2",  # as `run` treats a large module

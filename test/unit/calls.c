@@ -113,6 +113,32 @@ static void every_type_crosses_in_both_directions(void **state) {
     call_both_ways(*state);
 }
 
+static wm_error *weigh_checked(wm_caller *caller, void *data, const wm_value *arguments,
+                               wm_value *results) {
+    (void)data;
+    const wm_signature *signature = wm_caller_signature(caller);
+    assert_int_equal(results[0].kind, WM_I64);
+    for (size_t index = 0; index < wm_signature_parameter_count(signature); index++) {
+        assert_int_equal(arguments[index].kind, wm_signature_parameter(signature, index));
+        int64_t value =
+            arguments[index].kind == WM_I32 ? arguments[index].i32 : arguments[index].i64;
+        results[0].i64 = 10 * results[0].i64 + value;
+    }
+    return NULL;
+}
+
+static void a_checked_function_of_integers_gets_their_kinds(void **state) {
+    Guest *guest = *state;
+    guest_define(guest, "weigh", NULL, weigh_checked, NULL);
+    LOAD_WAT(guest,
+        (import "host" "weigh" (func $weigh (param i64 i32 i64 i32 i32 i64) (result i64)))
+        (func (export "f") (result i32)
+            (i64.eq (i64.const 100000000023456)
+                (call $weigh (i64.const 1000000000) (i32.const 2) (i64.const 3) (i32.const 4)
+                    (i32.const 5) (i64.const 6)))));
+    assert_int_equal(guest_result(guest->instance, "f", 0), 1);
+}
+
 static wm_error *weigh_arguments(wm_caller *caller, void *data, wm_raw *slots) {
     int64_t sum = *(const int64_t *)data;
     for (size_t index = 0; index < wm_signature_parameter_count(wm_caller_signature(caller));
@@ -422,6 +448,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(the_main_stack_is_found_without_proc),
         GUEST_TEST(every_type_crosses_in_both_directions),
+        GUEST_TEST(a_checked_function_of_integers_gets_their_kinds),
         GUEST_TEST(a_raw_i32_ignores_the_rest_of_its_slot),
         GUEST_TEST(checked_calls_refuse_wrong_values),
         GUEST_TEST(a_host_function_sees_its_caller),

@@ -127,7 +127,16 @@ typedef struct StoreContext {
     AddressRange old;
     uint64_t **remembered_next;
     uint64_t **remembered_last;
+    // Only code without signals reads these two. A prologue that would probe the stack compares its
+    // pointer with the limit instead. An interruption sets the limit's top bit, so that fails too,
+    // and loops and tail calls look at that bit.
+    _Atomic(uintptr_t) stack_limit;
+    // Takes the place of an instruction that faults, and does not return. On x86-64 it is called.
+    // On AArch64 it is jumped to, with the address of the trap in x16.
+    const void *trap_call;
 } StoreContext;
+
+#define STACK_LIMIT_INTERRUPTED ((uintptr_t)1 << 63)
 
 // What the instance register points to. A part whose layout depends on the module follows: its
 // globals, memories, tables, imported functions, and the key and context of each type.

@@ -24,6 +24,7 @@ enum {
     WASM_HAS_TAG = OPCODE_CATCH,    // whether an exception has the tag `index`
     WASM_PAYLOAD = OPCODE_DELEGATE, // the values of an exception whose tag is `index`
     WASM_CHARGE_FUEL = OPCODE_NOP,  // for `offset` operations; only in metered code
+    WASM_POLL = OPCODE_BR_IF,       // traps if the store is interrupted; only without signals
 };
 
 static inline SsaType ssa_type_of(const DefinedType *types, StorageType type) {

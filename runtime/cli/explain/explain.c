@@ -250,11 +250,13 @@ static CompileSettings settings_from(const CliOptions *options) {
                     options->target == CLI_NOT_CHOSEN ? host_target() : (TargetId)options->target,
                 .munch =
                     options->munch == CLI_NOT_CHOSEN ? MUNCH_WEIGHTED : (MunchMode)options->munch,
-                .bounds =
-                    options->bounds == CLI_NOT_CHOSEN ? BOUNDS_GUARD : (BoundsMode)options->bounds,
+                .bounds = options->no_signals                 ? BOUNDS_EXPLICIT
+                          : options->bounds == CLI_NOT_CHOSEN ? BOUNDS_GUARD
+                                                              : (BoundsMode)options->bounds,
                 .disabled_techniques = options->disabled_techniques | later_optimizations(options),
                 .metered = options->metered,
                 .deterministic = options->deterministic,
+                .no_signals = options->no_signals,
                 .verify = options->verify,
             },
     };

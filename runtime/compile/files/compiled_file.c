@@ -61,12 +61,14 @@ enum {
     KEY_METERED = 24,
     KEY_DETERMINISTIC = 25,
     KEY_DEBUG_INFO = 26,
+    KEY_NO_SIGNALS = 30,
     KEY_DISABLED_TECHNIQUES = 32,
 };
 
 uint64_t options_key(const CompileOptions *options) {
     return (uint64_t)options->target << KEY_TARGET | (uint64_t)options->munch << KEY_MUNCH |
            (uint64_t)options->bounds << KEY_BOUNDS | (uint64_t)options->metered << KEY_METERED |
+           (uint64_t)options->no_signals << KEY_NO_SIGNALS |
            (uint64_t)options->deterministic << KEY_DETERMINISTIC |
            (uint64_t)options->debug_info << KEY_DEBUG_INFO |
            (uint64_t)options->disabled_techniques << KEY_DISABLED_TECHNIQUES;
@@ -78,6 +80,7 @@ static CompileOptions options_from_key(uint64_t key) {
         .munch = (uint8_t)(key >> KEY_MUNCH),
         .bounds = (uint8_t)(key >> KEY_BOUNDS),
         .metered = key >> KEY_METERED & 1,
+        .no_signals = key >> KEY_NO_SIGNALS & 1,
         .deterministic = key >> KEY_DETERMINISTIC & 1,
         .debug_info = key >> KEY_DEBUG_INFO & 1,
         .disabled_techniques = (uint32_t)(key >> KEY_DISABLED_TECHNIQUES),
@@ -270,10 +273,11 @@ static bool is_of_this_version(Bytes file, const FileHeader *header) {
            is_inside(file, header->tables) && is_inside(file, header->code);
 }
 
-// Code may do more than is asked: count fuel, check bounds, be deterministic.
+// Code may do more than is asked: count fuel, check instead of faulting, be deterministic.
 static bool suits(const CompileOptions *had, const CompileOptions *wanted) {
     return had->target == wanted->target && had->metered >= wanted->metered &&
-           had->deterministic >= wanted->deterministic && !wanted->debug_info &&
+           had->no_signals >= wanted->no_signals && had->deterministic >= wanted->deterministic &&
+           !wanted->debug_info &&
            (had->bounds == BOUNDS_EXPLICIT || wanted->bounds == BOUNDS_GUARD);
 }
 

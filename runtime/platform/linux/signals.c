@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/platform/library.h"
 #include "runtime/platform/linux/signal_context.h"
 #include "runtime/platform/thread.h"
 
@@ -129,7 +128,7 @@ static void on_fault_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void install_fault_handlers(void) {
-    handles_faults = threads_init();
+    handles_faults = true;
     for (size_t index = 0; handles_faults && index < COUNT_OF(fault_signals); index++) {
         handles_faults = install(fault_signals[index], on_fault_signal);
     }
@@ -137,7 +136,6 @@ static void install_fault_handlers(void) {
 
 bool signals_install(const SignalHandlers *handlers) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    library_stay_loaded();
     if (runtime == NULL) {
         runtime = handlers;
     }

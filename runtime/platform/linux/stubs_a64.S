@@ -389,6 +389,14 @@ QUICK_HOST_CALL stub_host_call_64, x0, x2, 0
 QUICK_HOST_CALL stub_checked_call_32, w0, w2, 1
 QUICK_HOST_CALL stub_checked_call_64, x0, x2, 1
 
+BEGIN stub_trap_call
+    mov x1, x16
+    TO_HOST
+    mov x0, x28
+    bl traps_note
+    b stub_leave
+END
+
 BEGIN stub_first_call
     TO_HOST
     TRANSFER ARGUMENTS, stp

@@ -521,6 +521,15 @@ QUICK_HOST_CALL stub_host_call_64, rax, 0
 QUICK_HOST_CALL stub_checked_call_32, eax, 1
 QUICK_HOST_CALL stub_checked_call_64, rax, 1
 
+BEGIN stub_trap_call
+    mov rsi, [rsp]
+    sub rsi, 1 // within the call
+    TO_HOST
+    mov rdi, r15
+    call traps_note
+    jmp stub_leave
+END
+
 BEGIN stub_first_call
     TO_HOST
     push r11

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/platform/alarms.h"
+#include "runtime/platform/library.h"
 #include "runtime/platform/processor.h"
 #include "runtime/platform/signals.h"
 #include "runtime/platform/stack.h"
@@ -35,6 +37,7 @@ __attribute__((used)) const FloatLanes float_test_operands[3] = {
 #endif
 
 static pthread_key_t cleanup_key;
+static bool has_cleanup;
 // A coroutine of ucontext.h has a signal mask of its own, which it takes from its maker. So a host
 // that has been seen to block our signals may do so again in each new coroutine.
 static atomic_bool host_blocks_signals;
@@ -43,7 +46,8 @@ static atomic_bool host_blocks_signals;
 static void forget_thread(void) {
     Thread *thread = current_thread();
     thread->id = 0;
-    thread->ready_stack_size = 0;
+    memset(thread->ready_stack_size, 0, sizeof thread->ready_stack_size);
+    memset(thread->has_met, 0, sizeof thread->has_met);
     thread->retry_timer = 0;
 }
 
@@ -51,7 +55,7 @@ static void clean_up(void *state) {
     Thread *thread = state;
     Reservation own = thread->signal_stack;
     stack_t current;
-    if (sigaltstack(NULL, &current) == 0 &&
+    if (own.size != 0 && sigaltstack(NULL, &current) == 0 &&
         (uint8_t *)current.ss_sp == own.base + host_page_size()) {
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE, .ss_size = SIGNAL_STACK_SIZE}, NULL);
     }
@@ -64,9 +68,16 @@ static void clean_up(void *state) {
 }
 
 // In the child of a fork the thread has another id, and no timer.
+static void provide_cleanup(void) {
+    has_cleanup = pthread_key_create(&cleanup_key, clean_up) == 0 &&
+                  pthread_atfork(NULL, NULL, forget_thread) == 0;
+}
+
 bool threads_init(void) {
-    return pthread_key_create(&cleanup_key, clean_up) == 0 &&
-           pthread_atfork(NULL, NULL, forget_thread) == 0;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    library_stay_loaded();
+    pthread_once(&once, provide_cleanup);
+    return has_cleanup;
 }
 
 // Traps need none, since a guest's stack always has room. But an interruption may find the thread
@@ -120,7 +131,7 @@ static bool measure_stack(Thread *thread) {
 
 static bool meet_thread(Thread *thread) {
     if (!measure_stack(thread) || pthread_setspecific(cleanup_key, thread) != 0 ||
-        !provide_signal_stack(thread) || !alarms_resume()) {
+        !alarms_resume()) {
         return false;
     }
 #ifdef __x86_64__
@@ -133,19 +144,35 @@ static bool meet_thread(Thread *thread) {
     return true;
 }
 
-bool thread_prepare(uintptr_t stack_pointer) {
-    Thread *thread = current_thread();
-    bool is_new = thread->id == 0;
-    if (is_new && !meet_thread(thread)) {
+static bool prepare_for_signals(Thread *thread, bool is_on_own_stack) {
+    bool is_new = !thread->has_met[true];
+    if (is_new && !provide_signal_stack(thread)) {
         return false;
     }
-    bool is_own = thread_owns_stack_at(thread, stack_pointer);
-    bool may_block = is_own ? thread->ready_stack_size == 0 : is_new || host_blocks_signals;
+    bool may_block =
+        is_on_own_stack ? thread->ready_stack_size[true] == 0 : is_new || host_blocks_signals;
     if (may_block && signals_unblock()) {
         host_blocks_signals = true;
     }
+    return true;
+}
+
+bool thread_prepare(uintptr_t stack_pointer, bool uses_signals) {
+    Thread *thread = current_thread();
+    if (thread->id == 0 && !meet_thread(thread)) {
+        return false;
+    }
+    bool is_own = thread_owns_stack_at(thread, stack_pointer);
+    if (uses_signals && !prepare_for_signals(thread, is_own)) {
+        return false;
+    }
+    if (!uses_signals && thread->inspection == INSPECTION_INFERRING) {
+        thread->inspection = INSPECTION_READING;
+    }
+    thread->has_met[uses_signals] = true;
     if (is_own) {
-        thread->ready_stack_size = thread->stack_bottom + thread->stack_size - thread->stack_floor;
+        thread->ready_stack_size[uses_signals] =
+            thread->stack_bottom + thread->stack_size - thread->stack_floor;
     }
     return true;
 }

@@ -10,12 +10,15 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "runtime/platform/sync.h"
+
 enum {
     // A pipe that is ready has room for PIPE_BUF bytes. A terminal makes no promise, but its
     // buffers are taken 256 bytes at a time, and it may send two for one.
     TERMINAL_PIECE_SIZE = 128,
     // The major number of /dev/tty, /dev/console and /dev/ptmx.
     TERMINAL_ALIAS_MAJOR = 5,
+    POLLING_MILLISECONDS = POLLING_NANOSECONDS / 1000000,
 };
 
 static bool is_shared_stream(const HostFile *file) {
@@ -42,21 +45,64 @@ bool host_is_ready(const HostFile *file, HostDirection direction) {
 
 HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
                                 HostDirection direction) {
-    return host_check(HOST_BLOCKING(client, poll_one(file, direction, -1)));
+    int milliseconds = client->has_no_signals ? POLLING_MILLISECONDS : -1;
+    ptrdiff_t ready_count = 0;
+    while (ready_count == 0) {
+        ready_count = HOST_BLOCKING(client, poll_one(file, direction, milliseconds));
+    }
+    return host_check(ready_count);
 }
 
-// Writes the first `size` bytes of the buffers, and moves past those that were taken.
-static ssize_t write_piece(int descriptor, HostBuffer **buffers, int *count, size_t size) {
-    HostBuffer *last = *buffers;
-    while (last + 1 < *buffers + *count && last->size < size) {
+bool host_must_poll(const HostClient *client, const HostFile *file, HostDirection direction) {
+    return client->has_no_signals && file->type != HOST_FILE_REGULAR &&
+           file->type != HOST_FILE_BLOCK_DEVICE && !(file->flags & HOST_NONBLOCKING) &&
+           (file->flags & (direction == HOST_INPUT ? HOST_READ : HOST_WRITE));
+}
+
+static bool is_pipe_at(int folder, const char *name) {
+    struct stat status;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISFIFO(status.st_mode);
+}
+
+// A named pipe that has no writer yet opens at once, and it is the first read that waits for one.
+int host_open_by_polling(const HostClient *client, int folder, const char *name, int flags,
+                         int mode) {
+    for (;;) {
+        int descriptor = HOST_BLOCKING(client, openat(folder, name, flags | O_NONBLOCK, mode));
+        if (descriptor >= 0) {
+            fcntl(descriptor, F_SETFL, flags);
+            return descriptor;
+        }
+        int error = errno;
+        if (error != EAGAIN && (error != ENXIO || !is_pipe_at(folder, name))) {
+            errno = error;
+            return -1;
+        }
+        poll(NULL, 0, POLLING_MILLISECONDS);
+    }
+}
+
+// Writes `size` bytes of the buffers, from `start` on.
+static ssize_t write_piece(int descriptor, HostBuffer *buffers, int count, size_t start,
+                           size_t size) {
+    HostBuffer *first = buffers;
+    for (; first < buffers + count && first->size <= start; first++) {
+        start -= first->size;
+    }
+    if (first == buffers + count) {
+        return 0;
+    }
+    HostBuffer whole_first = *first;
+    *first = (HostBuffer){(char *)first->data + start, first->size - start};
+    HostBuffer *last = first;
+    for (; last + 1 < buffers + count && last->size < size; last++) {
         size -= last->size;
-        last++;
     }
     size_t whole_size = last->size;
     last->size = MIN(whole_size, size);
-    ssize_t written = writev(descriptor, (struct iovec *)*buffers, (int)(last - *buffers) + 1);
+    ssize_t written = writev(descriptor, (struct iovec *)first, (int)(last - first) + 1);
     last->size = whole_size;
-    host_skip_bytes(buffers, count, MAX(written, 0));
+    *first = whole_first;
     return written;
 }
 
@@ -66,7 +112,7 @@ static ssize_t write_in_pieces(const HostFile *file, HostBuffer *buffers, int co
     while (count > 0) {
         ssize_t written = -1;
         if (host_is_ready(file, HOST_OUTPUT)) {
-            written = write_piece(file->descriptor, &buffers, &count, size);
+            written = write_piece(file->descriptor, buffers, count, total, size);
         } else {
             errno = EAGAIN;
         }

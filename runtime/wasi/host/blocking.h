@@ -16,7 +16,13 @@ bool host_is_ready(const HostFile *file, HostDirection direction);
 HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
                                 HostDirection direction);
 
-// Writes as much as there is room for now. Gives the count, or -1 and errno.
+// Whether the client would wait in a plain system call, and no signal could end that.
+bool host_must_poll(const HostClient *client, const HostFile *file, HostDirection direction);
+// As openat, for such a client. That waits for the other end of a named pipe, or for a lease.
+int host_open_by_polling(const HostClient *client, int folder, const char *name, int flags,
+                         int mode);
+
+// Writes as much as there is room for now. Gives the count, or -1 and errno. The buffers stay.
 ptrdiff_t host_write_what_fits(const HostFile *file, HostBuffer *buffers, int count);
 
 // Moves past bytes that have been read or written. Empty buffers at the start are dropped.

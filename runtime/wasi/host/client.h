@@ -36,6 +36,8 @@ typedef struct HostClient {
     bool (*begin_blocking)(void *data);
     void (*end_blocking)(void *data);
     void *data;
+    // No signal ends a system call, so none may wait for longer than POLLING_NANOSECONDS.
+    bool has_no_signals;
     bool raises_sigpipe;      // when it writes to a pipe without a reader
     bool has_file_size_limit; // as host_has_file_size_limit gave it
 } HostClient;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/wasi/host/blocking.h"
 #include "runtime/wasi/host/convert.h"
 #include "runtime/wasi/host/paths.h"
 
@@ -54,8 +55,11 @@ HostError host_open(const HostClient *client, HostPath path, bool follows, unsig
 
     // Nothing may fail after this call.
     int system_flags = host_system_flags(flags) | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY;
-    int descriptor =
-        HOST_BLOCKING(client, openat(resolved.folder, resolved.name, system_flags, NEW_FILE_MODE));
+    int descriptor = client->has_no_signals && !(flags & HOST_NONBLOCKING)
+                         ? host_open_by_polling(client, resolved.folder, resolved.name,
+                                                system_flags, NEW_FILE_MODE)
+                         : HOST_BLOCKING(client, openat(resolved.folder, resolved.name,
+                                                        system_flags, NEW_FILE_MODE));
     HOST_TRY(host_check(descriptor));
     *file = host_describe(descriptor, HOST_OPENED, flags);
     file->is_read_only = path.base->is_read_only;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/platform/sync.h"
 #include "runtime/wasi/host/convert.h"
 
 struct HostPoll {
@@ -42,6 +43,7 @@ HostError host_poll_wait(const HostClient *client, HostPoll *poll, uint64_t nano
     if (!host_begin_blocking(client)) {
         return EINTR;
     }
+    nanoseconds = client->has_no_signals ? MIN(nanoseconds, POLLING_NANOSECONDS) : nanoseconds;
     struct timespec limit = host_timespec(poll->has_callback ? 0 : nanoseconds);
     int result = ppoll(poll->slots, poll->used_count, &limit, NULL);
     host_end_blocking(client);

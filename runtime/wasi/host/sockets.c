@@ -12,6 +12,9 @@ HostError host_accept(const HostClient *client, const HostFile *listener, bool i
     }
     int system_flags = SOCK_CLOEXEC | (is_nonblocking ? SOCK_NONBLOCK : 0);
     for (;;) {
+        if (host_must_poll(client, listener, HOST_INPUT)) {
+            HOST_TRY(host_wait_until_ready(client, listener, HOST_INPUT));
+        }
         int descriptor =
             HOST_BLOCKING(client, accept4(listener->descriptor, NULL, NULL, system_flags));
         HostError error = host_check(descriptor);

@@ -119,6 +119,16 @@ static bool needs_all(const HostTransfer *transfer, HostDirection direction) {
 
 // One system call, unless the client expects to wait and the system will not.
 static HostError move_bytes(HostTransfer *transfer, HostDirection direction) {
+    const HostFile *file = transfer->file;
+    // A client that must poll moves its bytes as if the file were a shared one that never waits.
+    bool polls = transfer->count > 0 && host_must_poll(transfer->client, file, direction);
+    HostFile impatient;
+    if (polls) {
+        impatient = *file;
+        impatient.origin = HOST_BORROWED;
+        impatient.flags |= HOST_NONBLOCKING;
+        transfer->file = &impatient;
+    }
     HostError error = HOST_SUCCESS;
     while (error == HOST_SUCCESS) {
         ssize_t size =
@@ -126,11 +136,12 @@ static HostError move_bytes(HostTransfer *transfer, HostDirection direction) {
                                                                     : write_once(transfer, NULL));
         error = record(transfer, size);
         bool is_partial = size > 0 && transfer->count > 0 && needs_all(transfer, direction);
-        if ((error != EAGAIN && !is_partial) || !host_must_add_waiting(transfer->file)) {
+        if ((error != EAGAIN && !is_partial) || !(polls || host_must_add_waiting(file))) {
             break;
         }
-        error = host_wait_until_ready(transfer->client, transfer->file, direction);
+        error = host_wait_until_ready(transfer->client, file, direction);
     }
+    transfer->file = file;
     return transfer->moved > 0 ? HOST_SUCCESS : error;
 }
 

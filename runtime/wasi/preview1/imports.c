@@ -122,6 +122,7 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
         .begin_blocking = begin_blocking,
         .end_blocking = end_blocking,
         .data = caller,
+        .has_no_signals = !wm_caller_store(caller)->uses_signals,
         .raises_sigpipe = call.wasi->raises_sigpipe,
         .has_file_size_limit = call.wasi->has_file_size_limit,
     };

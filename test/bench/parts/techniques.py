@@ -24,6 +24,8 @@ SETTINGS: dict[str, list[str]] = {
     "No rematerialization": ["--disable", "rematerialization"],
     "No shrink-wrapping": ["--disable", "shrink-wrapping"],
     "No inlining": ["--disable", "inlining"],
+    "Explicit bounds": ["--bounds", "explicit"],
+    "No signals": ["--no-signals"],
 }
 COUNTERS = ["machine instructions", "weighted spills", "weighted reloads"]
 NAME_WIDTH = max(map(len, SETTINGS))

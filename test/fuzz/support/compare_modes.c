@@ -20,6 +20,7 @@ typedef struct Mode {
     bool gc_stress;
     bool is_lazy;
     bool has_debug_info;
+    bool no_signals;
     bool compiles_ahead; // on a second thread, if the module is large enough
 } Mode;
 
@@ -32,6 +33,7 @@ static const Mode variations[] = {
     {WM_MUNCH_OFF, WM_BOUNDS_EXPLICIT, WM_TECHNIQUE_EVICTION | WM_TECHNIQUE_REMATERIALIZATION,
      .is_lazy = true},
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .is_lazy = true, .compiles_ahead = true}, // as `run` does
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_EXPLICIT, .no_signals = true},
 };
 
 typedef struct Outcome {
@@ -65,6 +67,7 @@ static wm_engine *engine_for(const Mode *mode, bool is_wild) {
     wm_config_set_lazy(config, mode->is_lazy);
     wm_config_set_eager_limit(config, 0);
     wm_config_set_debug_info(config, mode->has_debug_info);
+    wm_config_set_no_signals(config, mode->no_signals);
     wm_config_set_metered(config, is_wild);
     wm_config_set_canonical_nans(config, is_wild);
     check(wm_engine_new(config, &engine));
