@@ -138,7 +138,9 @@ add_library(wasmunch::shared ALIAS wasmunch_shared)
 # The program
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS runtime/cli/*.c)
-add_executable(wasmunch ${program_sources})
+add_library(wasmunch_program OBJECT ${program_sources})
+target_link_libraries(wasmunch_program PRIVATE wasmunch_options)
+add_executable(wasmunch $<TARGET_OBJECTS:wasmunch_program>)
 target_link_libraries(wasmunch PRIVATE wasmunch_internal ${CMAKE_DL_LIBS})
 # gdb must find its two symbols also in a stripped program.
 target_link_options(wasmunch PRIVATE LINKER:--gc-sections
@@ -147,9 +149,18 @@ target_link_options(wasmunch PRIVATE LINKER:--gc-sections
 # Capstone is opened when it is first used. Linking it would slow every start, and a program that
 # `compile --executable` writes could not run without it.
 if(CAPSTONE_INCLUDE_DIR)
-    target_compile_definitions(wasmunch PRIVATE WASMUNCH_HAVE_CAPSTONE)
-    target_include_directories(wasmunch SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
+    target_compile_definitions(wasmunch_program PRIVATE WASMUNCH_HAVE_CAPSTONE)
+    target_include_directories(wasmunch_program SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
 endif()
+
+# The example engine, which uses only the public header
+
+file(GLOB tiered_sources CONFIGURE_DEPENDS docs/examples/tiered/*.c)
+list(FILTER tiered_sources EXCLUDE REGEX "/main\\.c$")
+add_library(tiered_engine OBJECT ${tiered_sources})
+target_link_libraries(tiered_engine PUBLIC wasmunch_options m)
+add_executable(tiered docs/examples/tiered/main.c)
+target_link_libraries(tiered PRIVATE tiered_engine wasmunch_static)
 
 if(WASMUNCH_INSTALL)
     include(runtime/package/install.cmake)

@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+uint32_t module_item_count(const Module *module, ExternKind kind) {
+    const uint32_t counts[EXTERN_KIND_COUNT] = {
+        module->function_count, module->table_count, module->memory_count,
+        module->global_count,   module->tag_count,
+    };
+    return counts[kind];
+}
+
 bool module_table_is_fixed(const Module *module, uint32_t table) {
     return module->bodies_are_valid && table >= module->imported[EXTERN_TABLE] &&
            !module->tables[table].is_exported &&

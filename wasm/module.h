@@ -206,6 +206,9 @@ static inline ValueType limits_address_type(const Limits *limits) {
     return limits->is_64 ? TYPE_I64 : TYPE_I32;
 }
 
+// The size of an index space, imports included.
+uint32_t module_item_count(const Module *module, ExternKind kind);
+
 // Whether the table keeps the size and entries that instantiation gives it.
 bool module_table_is_fixed(const Module *module, uint32_t table);
 

@@ -56,6 +56,7 @@ typedef struct CompileOptions {
     bool metered;
     bool deterministic; // canonical NaNs, and one meaning for relaxed SIMD
     bool no_signals;    // nothing faults; `bounds` must be explicit
+    bool is_attached;   // for instances whose state another engine owns; never in a compiled file
     bool verify;        // does not change the code
     bool debug_info;    // does not change the code
 } CompileOptions;

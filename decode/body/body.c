@@ -97,6 +97,7 @@ static void survey(BodyDecoder *body) {
 static void build_body(BodyDecoder *body, Build *build, Label *handler) {
     body->build = build;
     flow_begin_build(&body->flow, &build->builder, body->module->types);
+    body->flow.is_live = body->entry == NULL;
     if (UNLIKELY(build->builder.function->notes != NULL)) {
         declare_locals(body);
     }
@@ -117,6 +118,7 @@ void inline_call(BodyDecoder *caller, uint32_t callee) {
     BodyDecoder body;
     begin_body(&body, caller->arena, caller->module, callee);
     body.inlining_depth = caller->inlining_depth + 1;
+    body.guidance = caller->guidance;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
     survey(&body);
 
@@ -133,12 +135,32 @@ void inline_call(BodyDecoder *caller, uint32_t callee) {
            type->result_count * sizeof(SsaValue));
 }
 
+static void follow_guidance(BodyDecoder *body, Guidance *guidance) {
+    if (guidance->loop != 0) {
+        body->entry = loop_entry_new(body, guidance->loop);
+        run_pass(body, NULL);
+        guidance->entry_value_count = check_loop_entry(body);
+    }
+    body->guidance = guidance->count_count > 0 ? guidance : NULL;
+}
+
+static void receive_parameters(BodyDecoder *body, SsaBuilder *builder, const FunctionType *type) {
+    for (uint32_t index = 0; index < type->parameter_count; index++) {
+        SsaType argument = ssa_type_of(body->module->types, type->parameters[index]);
+        body->locals[index].value = ssa_append(
+            builder, (SsaInstruction){.op = SSA_ARGUMENT, .type = argument, .index = index});
+    }
+}
+
 SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t function,
-                             const CompileOptions *options) {
+                             const CompileOptions *options, Guidance *guidance) {
     BodyDecoder body;
     uint32_t blamed = arena->error->function;
     arena->error->function = function;
     begin_body(&body, arena, module, function);
+    if (guidance != NULL) {
+        follow_guidance(&body, guidance);
+    }
     // Fuel is charged for the instructions that a threaded jump would skip.
     body.threads_jumps = module->bodies_are_valid && !options->metered &&
                          optimization_is_on(options, OPTIMIZATION_DISPATCHERS);
@@ -158,10 +180,10 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
         build.builder.function->notes = ARENA_ZEROS(arena, SsaNotes, 1);
     }
     const FunctionType *type = module_function_type(module, function);
-    for (uint32_t index = 0; index < type->parameter_count; index++) {
-        SsaType argument = ssa_type_of(module->types, type->parameters[index]);
-        body.locals[index].value = ssa_append(
-            &build.builder, (SsaInstruction){.op = SSA_ARGUMENT, .type = argument, .index = index});
+    if (body.entry != NULL) {
+        receive_entry_values(&body, &build.builder);
+    } else {
+        receive_parameters(&body, &build.builder, type);
     }
     build_body(&body, &build, NULL);
     build_return(&body, body.values, type->result_count);

@@ -5,6 +5,7 @@
 // each with its own arena. A function index counts imports, and must name a function with a body.
 #pragma once
 
+#include "decode/body/guidance.h"
 #include "wasm/module.h"
 #include "wasm/options.h"
 #include "wasm/support/arena.h"
@@ -20,6 +21,7 @@ void finish_validation(Module *module, Error *error);
 // Does both on this thread, resetting `scratch` as it goes.
 void validate_functions(Arena *scratch, Module *module);
 
-// Validates one body and builds its SSA.
+// Validates one body and builds its SSA. `guidance` may be null. With it, the code must be for an
+// attached instance, and have no debug information.
 SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t function,
-                             const CompileOptions *options);
+                             const CompileOptions *options, Guidance *guidance);

@@ -39,6 +39,7 @@ static bool try_inlining(BodyDecoder *body, uint32_t callee) {
         .caller = body->function,
         .inlining_depth = body->inlining_depth,
         .loop_depth = body->flow.loop_depth,
+        .heat = UNLIKELY(body->guidance != NULL) ? counted_heat(body) : CALL_UNCOUNTED,
         .handler = innermost(body)->handler,
         .never_returns = body->reader.next < body->reader.end &&
                          opcode_from_byte(*body->reader.next) == OPCODE_UNREACHABLE,
@@ -50,23 +51,77 @@ static bool try_inlining(BodyDecoder *body, uint32_t callee) {
     return true;
 }
 
-void decode_call(BodyDecoder *body, Opcode opcode) {
-    SsaWasmOperation call = {.opcode = opcode};
-    const FunctionType *type = NULL;
-    uint32_t count = read_call(body, &call, &type);
+// The operands have just been popped.
+ALWAYS_INLINE void finish_call(BodyDecoder *body, const SsaWasmOperation *call,
+                               const FunctionType *type, uint32_t count) {
     SsaValue value = NO_VALUE;
     body->has_calls = true;
     if (body->flow.is_live) {
         body->charged_block = NO_BLOCK; // what follows may never run, so it is not paid for yet
-        if (opcode == OPCODE_CALL && try_inlining(body, call.index)) {
+        if (call->opcode == OPCODE_CALL && try_inlining(body, call->index)) {
             return;
         }
-        value = ssa_wasm(body->flow.builder, SSA_WASM, SSA_VOID, &call, popped_values(body), count);
+        value = ssa_wasm(body->flow.builder, SSA_WASM, SSA_VOID, call, popped_values(body), count);
     }
     if (innermost(body)->handler != NULL) {
         flow_catch(&body->flow, innermost(body)->handler);
     }
     push_results(body, value, type->results, type->result_count);
+}
+
+static SsaValue is_callee(SsaBuilder *builder, const SsaWasmOperation *call, SsaValue selector,
+                          uint32_t function) {
+    if (call->opcode == OPCODE_CALL_INDIRECT) {
+        SsaWasmOperation get = {.opcode = WASM_TABLE_CALLEE, .index = call->second_index};
+        selector = ssa_wasm(builder, SSA_WASM, SSA_I64, &get, &selector, 1);
+    }
+    SsaWasmOperation reference = {.opcode = OPCODE_REF_FUNC, .index = function};
+    return ssa_binary(builder, SSA_EQ, SSA_I32, selector,
+                      ssa_wasm(builder, SSA_WASM, SSA_I64, &reference, NULL, 0));
+}
+
+// An indirect call that nearly always reaches one small function tests for it, and calls it
+// directly, so that it can be inlined. False if this is no such call.
+__attribute__((noinline)) static bool call_likely_callee(BodyDecoder *body,
+                                                         const SsaWasmOperation *call,
+                                                         const FunctionType *type, uint32_t count) {
+    const Module *module = body->module;
+    Flow *flow = &body->flow;
+    Condition is_other = {NO_VALUE, true, BRANCH_UNKNOWN};
+    uint32_t likely = likely_target(body, &is_other.hint);
+    if (call->opcode == OPCODE_CALL || likely >= module->function_count ||
+        module->functions[likely].type != call->index ||
+        !module->functions[likely].can_be_inlined) {
+        return false;
+    }
+    size_t height = body->height;
+    const SsaValue *operands =
+        arena_copy(body->arena, popped_values(body), count, sizeof(SsaValue));
+    Label *done = flow_open_label(flow, type->result_count);
+    Label *other = flow_open_label(flow, 0);
+    if (flow->is_live) {
+        is_other.value = is_callee(flow->builder, call, operands[count - 1], likely);
+    }
+    flow_branch(flow, other, NULL, is_other);
+    SsaWasmOperation direct = {.opcode = OPCODE_CALL, .index = likely};
+    const SsaWasmOperation *calls[] = {&direct, call};
+    for (uint32_t way = 0; way < COUNT_OF(calls); way++) {
+        body->height = height;
+        memcpy(popped_values(body), operands, count * sizeof *operands);
+        finish_call(body, calls[way], type, type->parameter_count + way);
+        flow_jump(flow, done, body->values + height);
+        flow_bind(flow, calls[way] == &direct ? other : done, body->values + height);
+    }
+    return true;
+}
+
+void decode_call(BodyDecoder *body, Opcode opcode) {
+    SsaWasmOperation call = {.opcode = opcode};
+    const FunctionType *type = NULL;
+    uint32_t count = read_call(body, &call, &type);
+    if (LIKELY(body->guidance == NULL) || !call_likely_callee(body, &call, type, count)) {
+        finish_call(body, &call, type, count);
+    }
 }
 
 void decode_tail_call(BodyDecoder *body, Opcode opcode) {

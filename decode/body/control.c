@@ -46,7 +46,7 @@ Construct *begin_construct(BodyDecoder *body, Opcode opcode, const FunctionType 
     construct->floor = (uint32_t)body->floor;
     construct->set_floor = body->newly_set.count;
     construct->handler = handler;
-    construct->switch_place = NULL;
+    construct->switch_number = 0;
     construct->label = opcode == OPCODE_LOOP
                            ? flow_open_loop(&body->flow, type->parameter_count, parameters)
                            : flow_open_label(&body->flow, type->result_count);
@@ -76,6 +76,9 @@ void end_construct(BodyDecoder *body) {
     const Construct *construct = &VECTOR_POP(&body->constructs);
     SsaValue *results = push_types(body, construct->type.results, construct->type.result_count);
     if (construct->opcode == OPCODE_LOOP) {
+        if (UNLIKELY(body->entry != NULL) && end_loop_near_entry(body, construct, results)) {
+            return;
+        }
         flow_close_loop(&body->flow, construct->label);
     } else {
         flow_bind(&body->flow, construct->label, results);
@@ -95,20 +98,32 @@ void raise_misplaced(const BodyDecoder *body, Opcode opcode, const char *home) {
 
 void decode_block(BodyDecoder *body, Opcode opcode) {
     FunctionType type = read_block_type(body);
+    if (opcode != OPCODE_LOOP) {
+        begin_construct(body, opcode, &type);
+        return;
+    }
+    if (UNLIKELY(body->entry != NULL) && begin_loop_near_entry(body, &type)) {
+        return;
+    }
     Label *label = begin_construct(body, opcode, &type)->label;
-    if (opcode == OPCODE_LOOP && body->threads_jumps && body->flow.mode == FLOW_SURVEY) {
+    if (body->threads_jumps && body->flow.mode == FLOW_SURVEY) {
         look_for_dispatch(body, label);
     }
-    if (opcode == OPCODE_LOOP) {
-        body->has_loops = true;
-        poll_for_interruption(body);
-    }
+    body->has_loops = true;
+    poll_for_interruption(body);
 }
 
 static SsaBranchHint current_hint(BodyDecoder *body) {
+    if (!body->flow.is_live) {
+        return BRANCH_UNKNOWN;
+    }
+    SsaBranchHint counted = UNLIKELY(body->guidance != NULL) ? counted_hint(body) : BRANCH_UNKNOWN;
+    if (counted != BRANCH_UNKNOWN) {
+        return counted;
+    }
     const Function *function = body->function;
     size_t offset = (size_t)(body->place - body->reader.file.data) - function->body_offset;
-    while (body->next_hint < function->hint_count && body->flow.is_live) {
+    while (body->next_hint < function->hint_count) {
         const BranchHint *hint = &function->hints[body->next_hint];
         if (hint->offset > offset) {
             break;
@@ -190,17 +205,36 @@ void decode_br_if(BodyDecoder *body) {
     branch_if(body, target, (Condition){pop_operand(body, TYPE_I32), false, current_hint(body)});
 }
 
+// A dispatcher's switch must stay first in its loop.
+static void test_likely_case(BodyDecoder *body, SsaValue index) {
+    const Switch *table = &body->table;
+    Flow *flow = &body->flow;
+    Condition is_chosen = {NO_VALUE, false, BRANCH_UNKNOWN};
+    uint32_t likely = likely_target(body, &is_chosen.hint);
+    if (likely >= table->cases.count || flow->open_dispatch != NULL) {
+        return;
+    }
+    if (flow->is_live) {
+        is_chosen.value =
+            ssa_binary(flow->builder, likely + 1 < table->cases.count ? SSA_EQ : SSA_GE_U, SSA_I32,
+                       index, ssa_constant(flow->builder, SSA_I32, likely));
+    }
+    flow_branch(flow, table->targets.items[table->cases.items[likely]], popped_values(body),
+                is_chosen);
+}
+
 void decode_br_table(BodyDecoder *body) {
     Switch *table = &body->table;
     uint32_t case_count = read_count(&body->reader, UINT32_MAX, "labels") + 1;
     SsaValue index = pop_operand(body, TYPE_I32);
+    body->switch_count++;
     table->targets.count = 0;
     table->cases.count = 0;
     uint32_t *cases = VECTOR_EXTEND(body->arena, &table->cases, case_count);
     uint32_t arity = 0;
     for (uint32_t number = 0; number < case_count; number++) {
         Construct *target = read_label(body);
-        if (target->switch_place != body->place) {
+        if (target->switch_number != body->switch_count) {
             TypeList passed = branch_types(target);
             if (number > 0 && passed.count != arity) {
                 REJECT(body, "type mismatch: br_table has labels that take %u and %u values", arity,
@@ -209,13 +243,16 @@ void decode_br_table(BodyDecoder *body) {
             arity = passed.count;
             count_values(body, arity);
             check_operands(body, passed.types, passed.count);
-            target->switch_place = body->place;
+            target->switch_number = body->switch_count;
             target->switch_target = table->targets.count;
             VECTOR_PUSH(body->arena, &table->targets, target->label);
         }
         cases[number] = target->switch_target;
     }
     body->height -= MIN(arity, body->height - body->floor);
+    if (UNLIKELY(body->guidance != NULL)) {
+        test_likely_case(body, index);
+    }
     flow_switch(&body->flow, table, popped_values(body), index);
     mark_unreachable(body);
 }

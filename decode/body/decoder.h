@@ -4,8 +4,10 @@
 // So validation is the same code as building, on a path where nothing is ever reachable.
 #pragma once
 
+#include "decode/body/guidance.h"
 #include "decode/module/types.h"
 #include "decode/ssa/flow.h"
+#include "decode/ssa/inlining.h"
 #include "wasm/limits.h"
 #include "wasm/options.h"
 #include "wasm/ssa/wasm_operations.h"
@@ -37,8 +39,8 @@ typedef struct Construct {
     SsaValue exception; // in an arm of a legacy try
     uint32_t clause_count;
     const CatchClause *clauses;
-    const uint8_t *switch_place; // of the last br_table that named it
-    uint32_t switch_target;      // its place among the targets there
+    uint32_t switch_number; // of the last br_table that named it, or 0
+    uint32_t switch_target; // its place among the targets there
 } Construct;
 
 // Consecutive locals of one type.
@@ -56,6 +58,8 @@ typedef struct Build {
     VECTOR(InlinedCall) inlined_calls;
     uint32_t next_position; // the first that no inlined call has
 } Build;
+
+typedef struct LoopEntry LoopEntry;
 
 typedef struct BodyDecoder {
     Reader reader;
@@ -76,6 +80,7 @@ typedef struct BodyDecoder {
 
     VECTOR(Construct) constructs;
     Switch table; // scratch for br_table
+    uint32_t switch_count;
 
     // A few bytes can declare 50,000 locals, so those from `ready_count` on are set up when used.
     Local *locals;
@@ -93,6 +98,8 @@ typedef struct BodyDecoder {
     bool has_loops;
     bool threads_jumps;
     const uint8_t *last_constant; // the place of the latest i32.const
+    const Guidance *guidance;     // null unless it has counts
+    LoopEntry *entry;             // null unless the code starts at a loop
 
     Build *build;            // null until the survey is over
     uint32_t inlining_depth; // 0 unless the body is inlined
@@ -235,6 +242,24 @@ void inline_call(BodyDecoder *caller, uint32_t callee);
 void look_for_dispatch(BodyDecoder *body, Label *loop);
 // The case that the current br to the dispatcher is sure to reach, or null.
 Label *chosen_case(const BodyDecoder *body, const Dispatch *dispatch);
+
+// What the guidance says of the current instruction: counts.c.
+
+SsaBranchHint counted_hint(const BodyDecoder *body);
+CallHeat counted_heat(const BodyDecoder *body);
+// The case or callee that it nearly always chooses, or NO_INDEX. It may be any number.
+uint32_t likely_target(const BodyDecoder *body, SsaBranchHint *hint);
+
+// Starting at a loop: loop_entry.c. A pass of its own finds the loop, before the survey.
+
+LoopEntry *loop_entry_new(const BodyDecoder *body, uint32_t offset);
+// Follows that pass. Raises unless the loop can be entered, and gives the number of entry values.
+uint32_t check_loop_entry(const BodyDecoder *body);
+// Follows the survey.
+void receive_entry_values(BodyDecoder *body, SsaBuilder *builder);
+// These see every loop. Each gives true if it has done all that there is to do.
+bool begin_loop_near_entry(BodyDecoder *body, const FunctionType *type);
+bool end_loop_near_entry(BodyDecoder *body, const Construct *construct, SsaValue *results);
 
 // Decodes until the outermost construct ends: instructions.c.
 void decode_instructions(BodyDecoder *body);

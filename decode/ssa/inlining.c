@@ -1,4 +1,5 @@
-// A call counts as hot if it is in a loop or is recursive. Hot calls may inline larger callees.
+// Hot calls may inline larger callees. Unless it has been counted, a call is taken for hot if it is
+// in a loop or is recursive.
 #include "decode/ssa/inlining.h"
 
 #include "wasm/limits.h"
@@ -46,7 +47,8 @@ static uint32_t inlining_cost(const Module *module, const Function *callee) {
 }
 
 static uint32_t largest_cost(const Function *callee, const CallContext *context) {
-    if (context->loop_depth == 0 && callee != context->caller) {
+    bool seems_cold = context->loop_depth == 0 && callee != context->caller;
+    if (context->heat == CALL_UNCOUNTED ? seems_cold : context->heat == CALL_COLD) {
         return INLINED_ANYWHERE;
     }
     return callee->has_calls || callee->has_loops ? INLINED_WHEN_HOT : INLINED_LEAF_WHEN_HOT;

@@ -8,11 +8,19 @@ enum {
     LARGEST_INLINED_BODY = 255 // bytes. inlining.c has the limits for each kind of call
 };
 
+// What an engine's counts say of a call.
+typedef enum CallHeat {
+    CALL_UNCOUNTED, // or neither of the others
+    CALL_COLD,
+    CALL_HOT,
+} CallHeat;
+
 // What is known of the place of a direct call.
 typedef struct CallContext {
     const Function *caller;
     uint32_t inlining_depth;
     uint32_t loop_depth;
+    CallHeat heat;
     const Label *handler; // or null
     bool never_returns;   // `unreachable` follows
 } CallContext;

@@ -100,7 +100,7 @@ const ModuleFacts *module_facts_new(Arena *arena, const Module *module,
     ModuleFacts *facts = ARENA_ARRAY(arena, ModuleFacts, 1);
     *facts = (ModuleFacts){
         .module = module,
-        .layout = instance_layout_new(arena, module, options->bounds),
+        .layout = instance_layout_new(arena, module, options),
         .options = *options,
         .tables = study_tables(arena, module),
         .field_offsets = field_offsets,

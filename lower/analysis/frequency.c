@@ -1,8 +1,8 @@
 // Estimates how likely each edge is, and from that how often each block runs.
 //
 // A block is cold if it is a handler, if a hint says so, if all that follows it ends in a trap
-// while a sibling does not, or if only cold blocks lead to it. The other chances come from
-// heuristics in the manner of Ball and Larus.
+// while a sibling does not, or if only cold blocks lead to it. The other chances have been
+// counted, or come from heuristics in the manner of Ball and Larus.
 #include "lower/analysis/frequency.h"
 
 #include "lower/analysis/loops.h"
@@ -98,6 +98,9 @@ static void weigh_successors(SsaFunction *function, BlockId id, const bool *doom
         if (is_cold_edge(terminator, i) || (doomed[target] && !doomed[id] && !is_hinted)) {
             successor->is_cold = true;
             weight = COLD_WEIGHT;
+        } else if (is_hinted && terminator->index >= BRANCH_FIRST_COUNTED) {
+            weight = branch_hint_chance(i == 0 ? terminator->index
+                                               : branch_hint_inverted(terminator->index));
         } else if (successor->loop != block->loop) {
             weight = LOOP_EXIT_WEIGHT;
         } else if (is_branch) {

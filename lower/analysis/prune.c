@@ -78,6 +78,7 @@ static bool has_no_effect(unsigned opcode) {
     case OPCODE_REF_TEST_NULL:
     case OPCODE_STRUCT_NEW:
     case OPCODE_STRUCT_NEW_DEFAULT:
+    case WASM_ENTRY_VALUE:
     case WASM_CAUGHT:
     case WASM_HAS_TAG:
     case WASM_PAYLOAD:

@@ -110,12 +110,20 @@ static void clear_lasting_slots(Lowering *lowering) {
 void receive_arguments(Lowering *lowering) {
     const FunctionType *signature =
         module_function_type(lowering->facts->module, input_of(lowering)->index);
-    Arrival arrival = {SSA_ARGUMENT, 0, 0, signature->parameters, ARGUMENT_REGISTERS};
+    static const ValueType address = TYPE_I64;
+    const ValueType *types = input_of(lowering)->enters_at_loop ? &address : signature->parameters;
+    Arrival arrival = {SSA_ARGUMENT, 0, 0, types, ARGUMENT_REGISTERS};
     receive_values(lowering, &arrival, true);
     lowering->instance =
         ssa_append(builder_of(lowering), (SsaInstruction){.op = SSA_INSTANCE, .type = SSA_I64});
     clear_lasting_slots(lowering);
     receive_values(lowering, &arrival, false);
+}
+
+SsaValue receive_entry_value(Lowering *lowering, uint32_t index) {
+    SsaType type = copied_type(current_source(lowering)->type);
+    Place slot = place_at(operand(lowering, 0), (size_t)index * OVERFLOW_SLOT_SIZE, ALIAS_BUFFER);
+    return make_load(lowering, type, slot, ssa_type_size(type));
 }
 
 static const FunctionType *callee_signature(const Module *module,

@@ -95,7 +95,7 @@ static BlockId expand_branch(Lowering *lowering, const SsaInstruction *branch) {
         return ssa_successor(input_of(lowering), branch->block, is_true ? if_true : 1 - if_true);
     }
     if (if_true != 0 && hint != BRANCH_UNKNOWN) {
-        hint = hint == BRANCH_LIKELY ? BRANCH_UNLIKELY : BRANCH_LIKELY;
+        hint = branch_hint_inverted(hint);
     }
     BlockId first = copy_of_successor(&lowering->copier, branch->block, if_true);
     BlockId second = copy_of_successor(&lowering->copier, branch->block, 1 - if_true);

@@ -49,6 +49,10 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
     case WASM_POLL:
         expand_poll(lowering);
         return NO_VALUE;
+    case WASM_TABLE_CALLEE:
+        return expand_table_callee(lowering, operation->index);
+    case WASM_ENTRY_VALUE:
+        return receive_entry_value(lowering, operation->index);
     case WASM_CHARGE_FUEL:
         charge_fuel(lowering, make_word(lowering, operation->offset));
         return NO_VALUE;

@@ -46,6 +46,7 @@ Place frame_place(Lowering *lowering, uint32_t offset);
 void receive_arguments(Lowering *lowering);
 // Any call or tail call. The results of one that has a handler are received in its next block.
 void expand_call(Lowering *lowering, const SsaWasmOperation *operation);
+SsaValue receive_entry_value(Lowering *lowering, uint32_t index);
 void receive_results(Lowering *lowering, SsaValue call, SsaValue first_result);
 void expand_return(Lowering *lowering, const SsaInstruction *source);
 // Gives NO_VALUE if `type` is SSA_VOID.
@@ -110,6 +111,7 @@ SsaValue expand_memory_access(Lowering *lowering, const SsaWasmOperation *operat
 SsaValue expand_whole_memory(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_global(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_table(Lowering *lowering, const SsaWasmOperation *operation);
+SsaValue expand_table_callee(Lowering *lowering, uint32_t table);
 SsaValue expand_function_reference(Lowering *lowering, uint32_t function);
 SsaValue expand_struct(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_array(Lowering *lowering, const SsaWasmOperation *operation);

@@ -57,6 +57,11 @@ SsaValue table_element(Lowering *lowering, uint32_t table, SsaValue index, TrapC
                        make_immediate(lowering, SSA_MUL, words, sizeof(uint64_t)));
 }
 
+SsaValue expand_table_callee(Lowering *lowering, uint32_t table) {
+    SsaValue entry = table_element(lowering, table, operand(lowering, 0), TRAP_UNDEFINED_ELEMENT);
+    return load_word(lowering, place_at(entry, offsetof(CallEntry, function), ALIAS_TABLE));
+}
+
 static SsaValue expand_table_access(Lowering *lowering, const SsaWasmOperation *operation) {
     uint32_t table = operation->index;
     bool holds_functions = table_holds_functions(lowering->facts->module, table);

@@ -60,7 +60,8 @@ static uint32_t expect_successors(const Lowering *lowering, const Switch *choice
     uint32_t count = 0;
     for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
         const SsaInstruction *given = ssa_at(input, *argument_of(input, index, edge));
-        if (given->op != SSA_CONSTANT && given->op != SSA_ARGUMENT) {
+        bool is_entry_value = input->enters_at_loop && given->block == 0;
+        if (given->op != SSA_CONSTANT && given->op != SSA_ARGUMENT && !is_entry_value) {
             return 0;
         }
         uint32_t successor = successor_for(choice, given->op == SSA_CONSTANT ? given->bits : 0);

@@ -1,23 +1,46 @@
-// The compiler as a tier of another engine: one function at a time, on the host's own threads.
+// The compiler as a tier of another engine: a module with no code yet, and jobs that compile one
+// function each, on the host's own threads.
+#include "runtime/api/compiler.h"
+
 #include <stdlib.h>
 
 #include "runtime/instance/failure.h"
-#include "runtime/instance/module.h"
-#include "wasm/positions.h"
+#include "runtime/platform/stubs.h"
 
-struct wm_compiler {
-    wm_module *module; // has no code until it is finished
+struct wm_job {
+    wm_module *module;
+    uint32_t function;
     atomic_bool is_cancelled;
-    Lock finishing;
-    ForkGuard fork_guard;
-    bool is_finished;
+    Guidance guidance;
+    Count counts[];
 };
 
-struct wm_code {
-    FunctionCode *function;
-    size_t site_count;
-    wm_site sites[];
-};
+static wm_error *describe_items(wm_compiler *compiler) {
+    const wm_module *module = compiler->module;
+    for (ExternKind kind = EXTERN_TABLE; kind < EXTERN_KIND_COUNT; kind++) {
+        uint32_t count = module_item_count(module->decoded, kind);
+        compiler->types[kind] = malloc(MAX(count, 1) * sizeof(wm_extern_type));
+        if (compiler->types[kind] == NULL) {
+            return failure_out_of_memory();
+        }
+        for (uint32_t index = 0; index < count; index++) {
+            compiler->types[kind][index] = module_extern_type(module, kind, index);
+        }
+    }
+    return NULL;
+}
+
+static wm_error *prepare_attaching(wm_module *module) {
+    Error failure;
+    error_init(&failure);
+    CompiledModule *compiled =
+        compiled_module_for_attaching(module->compiled, stub_first_call, &failure);
+    wm_error *error = module_adopt(module->engine, compiled, &failure, &module->attached);
+    if (error == NULL) {
+        module->attached->origin = module;
+    }
+    return error;
+}
 
 wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
                           wm_compiler **compiler) {
@@ -33,6 +56,12 @@ wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
     error_init(&failure);
     CompiledModule *compiled = compiled_module_validate(&engine->settings, binary, &failure);
     wm_error *error = module_adopt(engine, compiled, &failure, &result->module);
+    if (error == NULL) {
+        error = prepare_attaching(result->module);
+    }
+    if (error == NULL) {
+        error = describe_items(result);
+    }
     if (error != NULL) {
         wm_compiler_free(result);
         return error;
@@ -45,6 +74,9 @@ void wm_compiler_free(wm_compiler *compiler) {
     if (compiler != NULL) {
         fork_guard_remove(&compiler->fork_guard);
         wm_module_free(compiler->module);
+        for (ExternKind kind = 0; kind < EXTERN_KIND_COUNT; kind++) {
+            free(compiler->types[kind]);
+        }
         free(compiler);
     }
 }
@@ -55,6 +87,22 @@ uint32_t wm_compiler_first_function(const wm_compiler *compiler) {
 
 uint32_t wm_compiler_function_count(const wm_compiler *compiler) {
     return compiler->module->decoded->function_count;
+}
+
+wm_module *wm_compiler_module(const wm_compiler *compiler) {
+    return compiler->module;
+}
+
+const wm_extern_type *wm_compiler_type(const wm_compiler *compiler, wm_extern_kind kind,
+                                       uint32_t index) {
+    const wm_module *module = compiler->module;
+    if ((unsigned)kind >= EXTERN_KIND_COUNT ||
+        index >= module_item_count(module->decoded, (ExternKind)kind)) {
+        return NULL;
+    }
+    return kind == WM_EXTERN_FUNC
+               ? &module->types[module->decoded->functions[index].type]->as_extern
+               : &compiler->types[kind][index];
 }
 
 void wm_compiler_cancel(wm_compiler *compiler) {
@@ -84,94 +132,90 @@ wm_error *wm_compiler_finish(wm_compiler *compiler, wm_module **module) {
     return NULL;
 }
 
-static size_t count_sites(const FunctionCode *function) {
-    size_t count = function->relocation_count;
-    for (SiteReader reader = side_tables_sites(function->tables); site_reader_next(&reader);) {
-        count++;
-    }
-    return count;
-}
+// ---- Jobs ---------------------------------------------------------------------------------------
 
-static void list_sites(wm_code *code) {
-    const FunctionCode *function = code->function;
-    for (SiteReader reader = side_tables_sites(function->tables); site_reader_next(&reader);) {
-        Site site = reader.site;
-        bool is_call = site.trap == TRAP_NONE;
-        code->sites[code->site_count++] = (wm_site){
-            .kind = is_call ? WM_SITE_CALL : WM_SITE_TRAP,
-            .code_offset = site.offset,
-            .module_offset =
-                outermost_offset(side_tables_inlined_calls(function->tables), site.position),
-            .detail = is_call ? side_tables_call(function->tables, site.offset).handler : site.trap,
-        };
-    }
-    for (uint32_t number = 0; number < function->relocation_count; number++) {
-        Relocation relocation = function->relocations[number];
-        code->sites[code->site_count++] =
-            (wm_site){WM_SITE_RELOCATION, relocation.offset, 0, relocation.callee};
-    }
-}
-
-wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code **code) {
+static wm_error *check_function(const wm_compiler *compiler, uint32_t function) {
     if (function < wm_compiler_first_function(compiler) ||
         function >= wm_compiler_function_count(compiler)) {
         return failure_new(WM_ERROR_ARGUMENT, "function %u has no body in this module", function);
     }
-    if (compiler->is_cancelled) {
+    return NULL;
+}
+
+static wm_error *compile(wm_module *module, uint32_t function, Guidance guidance,
+                         const atomic_bool *cancel, wm_code **code) {
+    if (*cancel) {
         return cancellation();
     }
     Error error;
     error_init(&error);
-    FunctionCode *compiled = compiled_module_compile_function(compiler->module->compiled, function,
-                                                              &compiler->is_cancelled, &error);
-    if (compiled == NULL) {
-        return failure_from_error(&error);
+    FunctionCode *compiled = compiled_module_compile_function(module->attached->compiled, function,
+                                                              &guidance, cancel, &error);
+    if (compiled != NULL) {
+        return code_new(module, function, &guidance, compiled, code);
     }
-    wm_code *result = malloc(sizeof *result + count_sites(compiled) * sizeof(wm_site));
+    // The module is valid, so the fault is in the choice of the loop.
+    return error.code == ERROR_INVALID ? failure_new(WM_ERROR_ARGUMENT, "%s", error.message)
+                                       : failure_from_error(&error);
+}
+
+wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code **code) {
+    wm_error *error = check_function(compiler, function);
+    return error != NULL
+               ? error
+               : compile(compiler->module, function, (Guidance){0}, &compiler->is_cancelled, code);
+}
+
+static int compare_counts(const void *left, const void *right) {
+    const Count *first = left;
+    const Count *second = right;
+    uint64_t first_key = (uint64_t)first->offset << 32 | first->target;
+    uint64_t second_key = (uint64_t)second->offset << 32 | second->target;
+    return (first_key > second_key) - (first_key < second_key);
+}
+
+wm_error *wm_job_new(wm_compiler *compiler, uint32_t function, size_t loop, const wm_count *counts,
+                     size_t count, wm_job **job) {
+    wm_error *error = check_function(compiler, function);
+    if (error != NULL) {
+        return error;
+    }
+    const Function *body = &compiler->module->decoded->functions[function];
+    if (loop != WM_NO_OFFSET && loop - body->body_offset >= body->body_size) {
+        return failure_new(WM_ERROR_ARGUMENT, "offset %zu is outside function %u", loop, function);
+    }
+    wm_job *result = count > UINT32_MAX ? NULL : malloc(sizeof *result + count * sizeof(Count));
     if (result == NULL) {
-        free(compiled);
         return failure_out_of_memory();
     }
-    *result = (wm_code){.function = compiled};
-    list_sites(result);
-    *code = result;
+    *result = (wm_job){
+        .module = module_hold(compiler->module),
+        .function = function,
+        .guidance = {.loop = loop == WM_NO_OFFSET ? 0 : (uint32_t)loop,
+                     .counts = result->counts,
+                     .count_count = (uint32_t)count},
+    };
+    for (size_t index = 0; index < count; index++) {
+        wm_count row = counts[index];
+        result->counts[index] = (Count){row.offset, row.target, row.count};
+        result->guidance.highest_count = MAX(result->guidance.highest_count, row.count);
+    }
+    qsort(result->counts, count, sizeof(Count), compare_counts);
+    *job = result;
     return NULL;
 }
 
-void wm_code_free(wm_code *code) {
-    if (code != NULL) {
-        free(code->function);
-        free(code);
+void wm_job_free(wm_job *job) {
+    if (job != NULL) {
+        module_release(job->module);
+        free(job);
     }
 }
 
-wm_bytes wm_code_bytes(const wm_code *code) {
-    return (wm_bytes){code->function->bytes.data, code->function->bytes.size};
+wm_error *wm_job_compile(wm_job *job, wm_code **code) {
+    return compile(job->module, job->function, job->guidance, &job->is_cancelled, code);
 }
 
-uint32_t wm_code_frame_size(const wm_code *code) {
-    return side_tables_frame_size(code->function->tables);
-}
-
-size_t wm_code_site_count(const wm_code *code) {
-    return code->site_count;
-}
-
-wm_site wm_code_site(const wm_code *code, size_t index) {
-    return code->sites[index];
-}
-
-static CallSite call_at(const wm_code *code, size_t site) {
-    return code->sites[site].kind == WM_SITE_CALL
-               ? side_tables_call(code->function->tables, code->sites[site].code_offset)
-               : (CallSite){0};
-}
-
-size_t wm_code_root_count(const wm_code *code, size_t site) {
-    return call_at(code, site).root_count;
-}
-
-uint32_t wm_code_root(const wm_code *code, size_t site, size_t index) {
-    CallSite call = call_at(code, site);
-    return index < call.root_count ? call.roots[index] : 0;
+void wm_job_cancel(wm_job *job) {
+    job->is_cancelled = true;
 }

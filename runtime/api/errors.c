@@ -113,3 +113,7 @@ size_t wm_frame_omitted(const wm_frame *frame) {
 wm_instance *wm_frame_instance(const wm_frame *frame) {
     return frame->instance;
 }
+
+wm_tag *wm_error_tag(const wm_error *error) {
+    return or_success(error)->tag;
+}

@@ -38,6 +38,10 @@ const wm_signature *wm_func_signature(const wm_func *func) {
     return signature_of_canonical(function_type(func));
 }
 
+bool wm_func_matches(const wm_func *func, const wm_signature *signature) {
+    return canonical_is_subtype(function_type(func), canonical_of_signature(signature));
+}
+
 wm_error *wm_func_call_raw(wm_func *func, wm_raw *slots) {
     return call_function(func, slots);
 }

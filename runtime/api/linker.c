@@ -303,3 +303,25 @@ wm_error *wm_linked_module_instantiate(const wm_linked_module *linked, wm_store 
     wm_error *error = link_report_finish(&report);
     return error != NULL ? error : instantiate_checked(linked, store, instance);
 }
+
+static void release_linked_module(void *linked) {
+    module_release(((wm_linked_module *)linked)->module);
+}
+
+// The store keeps the module, whose types the new host functions have.
+wm_error *wm_linker_resolve(const wm_linker *linker, wm_store *store, wm_module *module,
+                            wm_extern **imports) {
+    if (store->engine != linker->engine || module->engine != linker->engine) {
+        return engines_differ();
+    }
+    wm_linked_module *linked = store_allocate(store, linked_size(module), release_linked_module);
+    if (linked == NULL) {
+        return failure_out_of_memory();
+    }
+    linked->module = module_hold(module);
+    wm_error *error = resolve_imports(linker, store, linked);
+    if (error == NULL && !gather_imports(linked, store, imports)) {
+        return failure_out_of_memory();
+    }
+    return error;
+}

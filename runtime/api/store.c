@@ -49,6 +49,7 @@ void wm_store_free(wm_store *store) {
     interruption_end(store);
     fibers_free(store);
     spare_stacks_free(store);
+    failure_free(store->trail.before);
     heap_free(&store->heap);
     wm_store_set_data(store, NULL, NULL);
     store_set_wasi(store, NULL, NULL);

@@ -86,7 +86,7 @@ static void accept_bodies(void *context) {
     finish_validation(compiled->module, compiled->arena.error);
 }
 
-static void prepare_pipeline(void *context) {
+void prepare_pipeline(void *context) {
     CompiledModule *compiled = context;
     pipeline_init(&compiled->pipeline, &compiled->arena, compiled->module,
                   &compiled->settings.options);
@@ -206,27 +206,11 @@ CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binar
     return compiled;
 }
 
-typedef struct OneFunction {
-    const Pipeline *pipeline;
-    uint32_t function;
-    FunctionCode *code;
-} OneFunction;
-
-static void compile_one_task(void *context, Worker *worker, uint32_t task) {
-    (void)task;
-    OneFunction *one = context;
-    pipeline_run(one->pipeline, &worker->arena, one->function, &worker->compilation);
-    one->code = function_code_copy(&worker->compilation.code, &worker->error);
-}
-
-FunctionCode *compiled_module_compile_function(const CompiledModule *compiled, uint32_t function,
-                                               const atomic_bool *cancel, Error *error) {
-    OneFunction one = {&compiled->pipeline, function, NULL};
-    Tasks tasks = {.count = 1, .run = compile_one_task, .context = &one, .cancel = cancel};
-    return run_tasks(&tasks, 1, error) ? one.code : NULL;
-}
-
 // ---- Questions ----------------------------------------------------------------------------------
+
+bool compiled_module_has_code(const CompiledModule *compiled) {
+    return compiled->has_code;
+}
 
 const Module *compiled_module_module(const CompiledModule *compiled) {
     return compiled->module;

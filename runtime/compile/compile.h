@@ -4,6 +4,7 @@
 // of threads may use it. Functions that can fail set `error` and give null or false; none raises.
 #pragma once
 
+#include "decode/body/guidance.h"
 #include "decode/dwarf/lines.h"
 #include "emit/link.h"
 #include "runtime/compile/tools/tools.h"
@@ -39,10 +40,30 @@ CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes 
                                          Error *error);
 bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel, Error *error);
 
-// Compiles one function of a validated module on this thread, and keeps nothing. The result is one
-// block for `free`. `cancel`, here and above, may be null.
+// Safe while another thread gives it code.
+bool compiled_module_has_code(const CompiledModule *compiled);
+
+// ---- For attached instances ---------------------------------------------------------------------
+
+// The same module for instances whose state another engine owns. It must not outlive `validated`.
+// It compiles nothing by itself: a function that has not been installed leads to `first_call`.
+CompiledModule *compiled_module_for_attaching(const CompiledModule *validated,
+                                              const void *first_call, Error *error);
+// Compiles one of its functions on this thread, and keeps nothing. The result is one block for
+// `free`. `cancel`, here and above, may be null.
 FunctionCode *compiled_module_compile_function(const CompiledModule *compiled, uint32_t function,
-                                               const atomic_bool *cancel, Error *error);
+                                               Guidance *guidance, const atomic_bool *cancel,
+                                               Error *error);
+// Gives it slots, stubs and room for code, unless it has them.
+bool compiled_module_open(CompiledModule *compiled, Error *error);
+// Adds the code to a module that is open, and gives its address. Calls of the function lead there
+// from now on, unless it starts at a loop.
+const void *compiled_module_install(CompiledModule *compiled, uint32_t function,
+                                    const FunctionCode *code, bool starts_at_loop, Error *error);
+// The code that calls of the function lead to; null until there is some.
+const void *compiled_module_installed(const CompiledModule *compiled, uint32_t function);
+
+// ---- Questions ----------------------------------------------------------------------------------
 
 const Module *compiled_module_module(const CompiledModule *compiled);
 // What the code was compiled with. A loaded file may be metered, or check bounds, unasked.

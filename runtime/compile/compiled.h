@@ -36,7 +36,7 @@ struct CompiledModule {
     uint32_t largest_body;
     Pipeline pipeline; // only once the bodies are validated
 
-    bool has_code;
+    atomic_bool has_code;
     LinkedCode linked; // unless it is lazy
     LazyCode *lazy;
     DebuggerEntry *debugger_entry;
@@ -62,6 +62,8 @@ size_t compiled_module_arena_size(const CompiledModule *compiled, unsigned threa
 CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error *error);
 // Runs `body(compiled)`, which may raise on the module's own error.
 bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled), Error *error);
+// A body for that, which sets `pipeline`.
+void prepare_pipeline(void *compiled_module);
 // Decodes all but the bodies.
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error);
 bool compiled_module_validate_bodies(CompiledModule *compiled, Error *error);
@@ -81,6 +83,8 @@ void linked_code_free(LinkedCode *linked);
 LazyCode *lazy_code_new(const CompiledModule *compiled);
 void lazy_code_free(LazyCode *lazy);
 const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error);
+const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionCode *code,
+                              bool starts_at_loop, Error *error);
 const LazyImage *lazy_code_image(const LazyCode *lazy);
 
 // ---- source_lines.c

@@ -97,7 +97,7 @@ static void add_function(void *context) {
         job->callees.count,
     };
     guess_callees(context);
-    state->start = lazy_image_add(&lazy->image, job->index, &job->worker.compilation.code);
+    state->start = lazy_image_add(&lazy->image, job->index, &job->worker.compilation.code, false);
 }
 
 // Lets go of the lock meanwhile. A function that fails is tried again when it is next called.
@@ -231,6 +231,38 @@ const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error) {
         return NULL;
     }
     return lazy_image_entry(&lazy->image, index);
+}
+
+typedef struct Addition {
+    LazyImage *image;
+    uint32_t index;
+    const FunctionCode *code;
+    bool starts_at_loop;
+    const void *address;
+} Addition;
+
+static void add_and_enable(void *context) {
+    Addition *addition = context;
+    LazyImage *image = addition->image;
+    uint32_t start =
+        lazy_image_add(image, addition->index, addition->code, addition->starts_at_loop);
+    if (!addition->starts_at_loop) {
+        lazy_image_enable(image, addition->index, start);
+    }
+    addition->address = image->space.span.base + start;
+}
+
+const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionCode *code,
+                              bool starts_at_loop, Error *error) {
+    Addition addition = {&lazy->image, function - lazy->image.first_function, code, starts_at_loop,
+                         NULL};
+    lock_acquire(&lazy->lock);
+    take_over(lazy);
+    if (!error_catch(&lazy->error, add_and_enable, &addition)) {
+        error_copy(error, &lazy->error);
+    }
+    lock_release(&lazy->lock);
+    return addition.address;
 }
 
 static void prepare(void *context) {

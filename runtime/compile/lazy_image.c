@@ -39,6 +39,7 @@ bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, ui
         .first_function = first_function,
         .count = count,
         .added = ARENA_ARRAY(arena, LazyFunction, count),
+        .added_capacity = count,
     };
     // The child of a fork goes on at the next page.
     size_t room = MIN(body_bytes * CODE_SPACE_PER_BODY_BYTE + (count + 1) * host_page_size(),
@@ -82,8 +83,20 @@ static void link_calls(LazyImage *image, uint32_t caller, uint32_t start,
     }
 }
 
+// The earlier rows stay where they were too, for whoever is reading them.
+static void reserve_row(LazyImage *image) {
+    uint32_t count = image->added_count;
+    if (count == image->added_capacity) {
+        LazyFunction *rows = ARENA_ARRAY(image->arena, LazyFunction, 2 * (size_t)count);
+        image->added = memcpy(rows, image->added, count * sizeof *rows);
+        image->added_capacity = 2 * count;
+    }
+}
+
 // The parent of a fork goes on filling the page where the code ended, so the child starts another.
-uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code) {
+uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code,
+                        bool starts_at_loop) {
+    reserve_row(image);
     bool is_inherited = image->space.writable.size == 0;
     uint32_t start =
         (uint32_t)align_up(image->end, is_inherited ? host_page_size() : code->alignment);
@@ -95,7 +108,7 @@ uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *co
         error_raise(image->arena->error, ERROR_SYSTEM, "cannot map pages for code");
     }
     memcpy(code_space_writable(&image->space, start), code->bytes.data, code->bytes.size);
-    link_calls(image, index, start, code);
+    link_calls(image, starts_at_loop ? NO_INDEX : index, start, code);
     code_space_publish(&image->space, start, code->bytes.size);
     image->end = start + (uint32_t)code->bytes.size;
 
@@ -113,11 +126,12 @@ bool lazy_image_locate(const LazyImage *image, size_t offset, CodePoint *point) 
         return true;
     }
     uint32_t count = atomic_load_explicit(&image->added_count, memory_order_acquire);
-    uint32_t before = count_starts_up_to(image->added, count, sizeof(LazyFunction), offset);
+    const LazyFunction *rows = atomic_load_explicit(&image->added, memory_order_acquire);
+    uint32_t before = count_starts_up_to(rows, count, sizeof(LazyFunction), offset);
     if (before == 0) {
         return false;
     }
-    const LazyFunction *row = &image->added[before - 1];
+    const LazyFunction *row = &rows[before - 1];
     *point = (CodePoint){row->function, (uint32_t)offset - row->start, row->tables};
     return point->offset < row->size;
 }

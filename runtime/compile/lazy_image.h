@@ -28,8 +28,9 @@ typedef struct LazyImage {
     CodeSpace space;
     uint32_t end;                    // of the code in the span
     _Atomic(const uint8_t *) *slots; // one more follows, for CompileSettings.first_call
-    LazyFunction *added;             // by rising start; a row is complete before it is counted
+    _Atomic(LazyFunction *) added;   // by rising start; a row is complete before it is counted
     atomic_uint added_count;
+    uint32_t added_capacity;
 } LazyImage;
 
 // False where the system does not let code be added to while it runs. Raises on the arena's error.
@@ -38,8 +39,10 @@ bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, ui
 void lazy_image_close(LazyImage *image);
 
 // Gives the start of the code, which nothing reaches yet. Its calls are direct where the callee has
-// been enabled, and otherwise go through the callee's slot. Raises on the arena's error.
-uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code);
+// been enabled, and otherwise go through the callee's slot. A function may be added many times.
+// Raises on the arena's error.
+uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code,
+                        bool starts_at_loop);
 // Leads the function's slot past its stub, to the code at `start`.
 void lazy_image_enable(LazyImage *image, uint32_t index, uint32_t start);
 bool lazy_image_is_enabled(const LazyImage *image, uint32_t index);

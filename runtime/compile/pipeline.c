@@ -63,7 +63,8 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
     arena->error->function = function;
     lap(compilation);
 
-    compilation->ssa = decode_function(arena, pipeline->module, function, options);
+    compilation->ssa =
+        decode_function(arena, pipeline->module, function, options, compilation->guidance);
     counters->functions++;
     counters->wasm_bytes += pipeline->module->functions[function].body_size;
     counters->ssa_instructions += compilation->ssa->instructions.count;

@@ -1,6 +1,7 @@
 // The pipeline: one function's body in, its machine code out.
 #pragma once
 
+#include "decode/body/guidance.h"
 #include "emit/debug/debug.h"
 #include "emit/emit.h"
 #include "lower/lower.h"
@@ -46,6 +47,7 @@ typedef struct PipelineTotals {
 typedef struct Compilation Compilation;
 struct Compilation {
     const atomic_bool *cancel;
+    Guidance *guidance;
     bool is_timed;
     bool calls_through_slots;
     bool records_origins;

@@ -88,6 +88,7 @@ ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, 
 typedef struct Request {
     const wm_func *func;
     wm_raw *slots;
+    InstanceContext *caller; // or null
 } Request;
 
 static wm_error *place_and_run(void *context, uintptr_t stack_pointer, HostStackLimit limit) {
@@ -106,7 +107,7 @@ static wm_error *run_host_function(void *context, uintptr_t stack_pointer, HostS
     (void)stack_pointer;
     (void)limit;
     const Request *request = context;
-    return host_function_run(&(wm_caller){.function = (const HostFunction *)request->func},
+    return host_function_run(&(wm_caller){(const HostFunction *)request->func, request->caller, 0},
                              request->slots);
 }
 
@@ -122,11 +123,12 @@ static Call *call_beneath_handler(void) {
 }
 
 // A host function needs room too: a guest can make one recurse by handing it a reference to itself.
-__attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, wm_raw *slots) {
+__attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, wm_raw *slots,
+                                                          InstanceContext *caller) {
     Call *beneath = call_beneath_handler();
     const uint8_t *its_base = beneath != NULL ? thread_memory_base() : NULL;
     HostStackBody *body = func->context.instance != NULL ? place_and_run : run_host_function;
-    wm_error *error = host_stack_run(function_store(func), body, &(Request){func, slots});
+    wm_error *error = host_stack_run(function_store(func), body, &(Request){func, slots, caller});
     if (beneath != NULL) {
         thread_set_memory_base(its_base);
         current_thread()->running = beneath;
@@ -137,7 +139,7 @@ __attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, w
 wm_error *call_function(const wm_func *func, wm_raw *slots) {
     Thread *thread = current_thread();
     if (UNLIKELY(func->context.instance == NULL || thread->running != NULL)) {
-        return call_with_care(func, slots);
+        return call_with_care(func, slots, NULL);
     }
     wm_store *store = store_of_context(func->context.instance);
     Call *call =
@@ -145,10 +147,14 @@ wm_error *call_function(const wm_func *func, wm_raw *slots) {
             ? fiber_place_first_call(store->fibers)
             : NULL;
     if (UNLIKELY(call == NULL)) {
-        return call_with_care(func, slots);
+        return call_with_care(func, slots, NULL);
     }
     call->host_stack = (HostStackLimit){0};
     return run_call(store, thread, store->fibers, call, func, slots);
+}
+
+wm_error *call_host_for(InstanceContext *instance, const wm_func *func, wm_raw *slots) {
+    return call_with_care(func, slots, instance);
 }
 
 // ---- Out to the host ----------------------------------------------------------------------------
@@ -222,15 +228,47 @@ void call_finalizer(wm_finalizer finalizer, void *data) {
     go_on(call, current_thread(), NULL);
 }
 
-// Each place that is mended here is one that would otherwise lead to the stub on every call.
-HostResult call_demand_function(const Call *call, uint32_t function) {
-    wm_instance *instance = instance_of_context(call->exit_frame->instance);
-    Error error;
-    error_init(&error);
-    const void *code = compiled_module_demand(instance->module->compiled, function, &error);
-    if (code == NULL) {
-        return (HostResult){(uintptr_t)failure_from_error(&error), STOP_ERROR};
+// ---- Functions that have no code yet ------------------------------------------------------------
+
+// To the code below it, and to the engine's wm_caller, the function is one of the host.
+typedef struct EngineFunction {
+    HostFunction host;
+    uint32_t index;
+    const wm_func *tail_callee;
+} EngineFunction;
+
+static wm_error *run_in_engine(wm_caller *caller, void *data, wm_raw *slots) {
+    EngineFunction *function = data;
+    Attachment *attachment = instance_of_context(caller->instance)->attachment;
+    wm_error *error = attachment->run(caller, attachment->data, function->index, slots);
+    SWAP(function->tail_callee, attachment->tail_callee);
+    return error;
+}
+
+static HostResult call_engine(Call *call, wm_instance *instance, uint32_t index) {
+    EngineFunction function = {
+        .host = {.func.context.type = instance_function(instance, index)->context.type,
+                 .raw_callback = run_in_engine,
+                 .data = &function,
+                 .store = call->store,
+                 .is_of_engine = true},
+        .index = index,
+    };
+    HostResult result = call_host_from_guest(&function.host, call);
+    const wm_func *callee = function.tail_callee;
+    if (result.stop != 0 || callee == NULL) {
+        return result;
     }
+    const CanonicalType *type = function_type(callee);
+    send_values(&call->fiber->transfer, type->parameters, type->parameter_count,
+                instance->attachment->tail_arguments);
+    instance->context.callee = &callee->context.entry;
+    bool is_own = callee->context.instance == &instance->context;
+    return (HostResult){(uintptr_t)(is_own ? callee->context.entry.code : stub_import_call), 0};
+}
+
+// Each place that is mended here is one that would otherwise lead to the stub on every call.
+static HostResult lead_to_code(wm_instance *instance, uint32_t function, const void *code) {
     wm_func *func = instance_function(instance, function);
     if (func != NULL) {
         uint64_t index = 0;
@@ -241,4 +279,18 @@ HostResult call_demand_function(const Call *call, uint32_t function) {
         }
     }
     return (HostResult){(uintptr_t)code, 0};
+}
+
+HostResult call_demand_function(Call *call, uint32_t function) {
+    wm_instance *instance = instance_of_context(call->exit_frame->instance);
+    if (instance->attachment != NULL) {
+        const void *code = compiled_module_installed(instance->module->compiled, function);
+        return code != NULL ? lead_to_code(instance, function, code)
+                            : call_engine(call, instance, function);
+    }
+    Error error;
+    error_init(&error);
+    const void *code = compiled_module_demand(instance->module->compiled, function, &error);
+    return code != NULL ? lead_to_code(instance, function, code)
+                        : (HostResult){(uintptr_t)failure_from_error(&error), STOP_ERROR};
 }

@@ -21,6 +21,9 @@ extern HelperFunction *const helper_functions[HELPER_COUNT] __attribute__((visib
 // Calls any function from the host, as wm_func_call_raw does.
 wm_error *call_function(const wm_func *func, wm_raw *slots);
 
+// The same for a function of the host, which sees `instance` as its caller.
+wm_error *call_host_for(InstanceContext *instance, const wm_func *func, wm_raw *slots);
+
 // Takes the arguments from the fiber's Transfer, and leaves the results there.
 HostResult call_host_from_guest(const HostFunction *function, Call *call);
 // Takes up the call again, and the thread, once a host function has returned this error or null.
@@ -29,8 +32,9 @@ HostResult call_resume(const wm_caller *caller, wm_error *error);
 // Runs a finalizer of the host, also from a helper.
 void call_finalizer(wm_finalizer finalizer, void *data);
 
-// Compiles a function of the exit frame's instance, and gives its code.
-HostResult call_demand_function(const Call *call, uint32_t function);
+// For a function of the exit frame's instance that had no code. Gives code to jump to, with the
+// arguments in the Transfer. Gives null if another engine has run it, with the results there.
+HostResult call_demand_function(Call *call, uint32_t function);
 
 // Acts on a HostResult that stops. Gives null if the exit frame now returns to a handler, and
 // otherwise the error that ends the call.
@@ -38,6 +42,10 @@ wm_error *unwind_guest(Call *call, uint64_t value, Stop stop);
 
 // The trap that a signal handler has noted in the call's fiber, with its backtrace.
 wm_error *failure_from_fault(const Call *call);
+
+// Adds a frame of the instance's function to a backtrace. `offset` may be NO_POSITION.
+void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function, uint32_t offset,
+                       size_t omitted);
 
 // Makes the exception the store's uncaught one.
 wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception);

@@ -255,7 +255,7 @@ static HostResult helper_array_init_elements(InstanceContext *context, uint64_t 
     uint64_t *slots = (uint64_t *)array_elements(array) + to;
     size_t size = length * sizeof *slots;
     if (length > 0 && meter_count(&meter, size)) {
-        if (source->are_traced) {
+        if (instance_elements_are_traced(instance_of_context(context), segment)) {
             move_references(&meter, slots, source->references + from, size);
         } else {
             move_in_steps(&meter, slots, source->references + from, size);

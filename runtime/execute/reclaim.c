@@ -139,7 +139,8 @@ static void scan_instance(Reclaimer *reclaimer, const wm_instance *instance) {
     for (uint32_t index = 0; index < module->element_count; index++) {
         const Elements *segment = &instance->elements[index];
         for (uint32_t item = 0; item < segment->count; item++) {
-            reach_reference(reclaimer, segment->references[item], segment->are_traced);
+            reach_reference(reclaimer, segment->references[item],
+                            instance_elements_are_traced(instance, index));
         }
     }
     reclaimer->work += module->global_count + module->element_count;

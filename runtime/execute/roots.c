@@ -37,7 +37,18 @@ static void visit_frames(RootScan *scan, const Call *call) {
 static void visit_segments(RootScan *scan, const wm_instance *instance) {
     for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
         const Elements *segment = &instance->elements[index];
-        visit_slots(scan, segment->references, segment->are_traced ? segment->count : 0);
+        bool is_traced = segment->count > 0 && instance_elements_are_traced(instance, index);
+        visit_slots(scan, segment->references, is_traced ? segment->count : 0);
+    }
+}
+
+static void visit_for_engine(void *scan, uint64_t *slots, size_t count) {
+    visit_slots(scan, slots, count);
+}
+
+static void visit_engine(RootScan *scan, const Attachment *attachment) {
+    if (attachment != NULL && attachment->visit_roots != NULL) {
+        attachment->visit_roots(attachment->data, visit_for_engine, scan);
     }
 }
 
@@ -51,6 +62,7 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
     }
     for (uint32_t index = 0; index < store->instance_count; index++) {
         visit_segments(&scan, store->instances[index]);
+        visit_engine(&scan, store->instances[index]->attachment);
     }
     for (wm_table *table = store->traced_tables; table != NULL; table = table->next_traced) {
         visit_slots(&scan, table->context->elements, table->context->length);

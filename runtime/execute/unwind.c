@@ -17,30 +17,41 @@ enum {
     INNERMOST_FRAMES = MAX_BACKTRACE_FRAMES - (OUTERMOST_FRAMES + 1) * (MAX_INLINING_DEPTH + 1),
 };
 
+void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function, uint32_t offset,
+                       size_t omitted) {
+    const Module *module = instance->module->decoded;
+    const LineTable *lines = compiled_module_lines(instance->module->compiled);
+    wm_frame frame = {instance, NULL, function, WM_NO_OFFSET, WM_NO_OFFSET, .omitted = omitted};
+    const LineRow *row = NULL;
+    if (offset != NO_POSITION) {
+        frame.module_offset = offset;
+        frame.function_offset = offset - module->functions[function].body_offset;
+        row = lines == NULL ? NULL : line_table_find(lines, offset);
+    }
+    if (row != NULL) {
+        frame.line = row->line;
+        frame.column = row->column;
+    }
+    (void)failure_add_frame(error, frame, module_function_name(module, function),
+                            row == NULL ? NULL : &lines->files.items[row->file]);
+}
+
 // A machine frame stands for the functions that were inlined in it as well.
 static void add_frame(wm_error *error, wm_instance *instance, CodePoint point, uint32_t position,
                       size_t omitted) {
-    const Module *module = instance->module->decoded;
-    const LineTable *lines = compiled_module_lines(instance->module->compiled);
     InlinedCalls calls = side_tables_inlined_calls(point.tables);
     SourceFrame source = {.is_inlined = true, .call = position};
     for (uint32_t index = 0; source.is_inlined; index++) {
-        source = source_frame_at(module, point.function, calls, source.call);
-        wm_frame frame = {instance,     NULL,         source.function,
-                          WM_NO_OFFSET, WM_NO_OFFSET, .omitted = index == 0 ? omitted : 0};
-        const LineRow *row = NULL;
-        if (source.offset != NO_POSITION) {
-            frame.module_offset = source.offset;
-            frame.function_offset = source.offset - module->functions[source.function].body_offset;
-            row = lines == NULL ? NULL : line_table_find(lines, source.offset);
-        }
-        if (row != NULL) {
-            frame.line = row->line;
-            frame.column = row->column;
-        }
-        (void)failure_add_frame(error, frame, module_function_name(module, source.function),
-                                row == NULL ? NULL : &lines->files.items[row->file]);
+        source = source_frame_at(instance->module->decoded, point.function, calls, source.call);
+        failure_add_place(error, instance, source.function, source.offset,
+                          index == 0 ? omitted : 0);
     }
+}
+
+// Only the other engine knows its frames. So where there is one, each side adds its own as the
+// error leaves them.
+static WalkExtent backtrace_extent(const Call *call) {
+    return call->store->has_attached_instance ? WALK_TO_ENTRY : WALK_WHOLE_STACK;
 }
 
 typedef struct WaitingFrame {
@@ -111,7 +122,7 @@ wm_error *failure_from_fault(const Call *call) {
         state.return_address_is_saved ? saved_return_address(stack_pointer) : fault->link;
     finish_backtrace(
         &(Backtrace){.error = error}, call,
-        frame_walk_from(WALK_WHOLE_STACK, fault->instance, return_address, stack_pointer));
+        frame_walk_from(backtrace_extent(call), fault->instance, return_address, stack_pointer));
     return error;
 }
 
@@ -122,6 +133,11 @@ static bool continues_trail(const Trail *trail, const ObjectHeader *exception,
                             const FrameWalk *thrower) {
     return trail->serial == ((const ExceptionHeader *)exception)->serial &&
            trail->stack_pointer == thrower->stack_pointer;
+}
+
+static void replace_trail_start(Trail *trail, wm_error *before) {
+    failure_free(trail->before);
+    trail->before = before;
 }
 
 // The frames below the handler's are dead, so an exit frame that returns to it can be put there.
@@ -137,6 +153,7 @@ static bool land_in_handler(Call *call, ObjectHeader *exception) {
         } else {
             if (count == 0) {
                 trail->serial = 0; // it is being overwritten
+                replace_trail_start(trail, NULL);
             }
             if (count < COUNT_OF(trail->frames)) {
                 trail->frames[count] = (StubFrame){&walk.instance->context, walk.return_address};
@@ -173,11 +190,15 @@ static void follow_trail(Backtrace *backtrace, const Trail *trail) {
 
 // The thrower's frame is the last of the trail, unless the trail was too long to hold it.
 static void add_exception_frames(wm_error *error, const Call *call, const ObjectHeader *exception) {
-    const Trail *trail = &call->store->trail;
+    Trail *trail = &call->store->trail;
     Backtrace backtrace = {.error = error};
-    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
+    FrameWalk walk = frame_walk(call, backtrace_extent(call));
     FrameWalk thrower = walk;
     if (frame_walk_next(&thrower) && continues_trail(trail, exception, &thrower)) {
+        if (trail->before != NULL && failure_is_writable(error)) {
+            SWAP(error->frames, trail->before->frames);
+            SWAP(error->frame_count, trail->before->frame_count);
+        }
         follow_trail(&backtrace, trail);
         if (trail->count <= COUNT_OF(trail->frames)) {
             walk = thrower;
@@ -216,6 +237,7 @@ wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception) {
     }
     if (failure_is_writable(error)) {
         error->thrower = store;
+        error->tag = exception_tag(exception);
         store->uncaught = exception;
     }
     return error;
@@ -240,6 +262,10 @@ static wm_error *describe_trap(const Call *call, TrapCode trap) {
 // An error that already has frames comes from a nested call. If that was on this fiber, they
 // include those of this call. If it was in another store, they stay that store's.
 static wm_error *with_frames(const Call *call, wm_error *error) {
+    if (backtrace_extent(call) == WALK_TO_ENTRY && error->kind != WM_ERROR_EXIT) {
+        finish_backtrace(&(Backtrace){.error = error}, call, frame_walk(call, WALK_TO_ENTRY));
+        return error;
+    }
     bool lacks_frames = error->frame_count == 0 ||
                         (error->traced_store == call->store && error->traced_fiber != call->fiber);
     FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
@@ -271,7 +297,11 @@ wm_error *unwind_guest(Call *call, uint64_t value, Stop stop) {
     if (error->thrower == store && store->uncaught != NULL &&
         land_in_handler(call, store->uncaught)) {
         store->uncaught = NULL;
-        failure_free(error);
+        if (backtrace_extent(call) == WALK_TO_ENTRY) {
+            replace_trail_start(&store->trail, error);
+        } else {
+            failure_free(error); // its frames go on past the handler's
+        }
         return NULL;
     }
     return with_frames(call, error);

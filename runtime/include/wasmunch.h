@@ -69,6 +69,7 @@ typedef struct wm_signature wm_signature;
 typedef struct wm_ref wm_ref;
 typedef struct wm_wasi wm_wasi;
 typedef struct wm_compiler wm_compiler;
+typedef struct wm_job wm_job;
 typedef struct wm_code wm_code;
 
 // Bytes that the library owns.
@@ -108,7 +109,7 @@ typedef enum wm_error_kind {
     WM_ERROR_UNSUPPORTED, // the host or the file lacks something that is needed
     WM_ERROR_LINK,        // imports are missing or have the wrong type
     WM_ERROR_SYSTEM,      // a system call failed
-    WM_ERROR_CANCELLED,   // by wm_compiler_cancel
+    WM_ERROR_CANCELLED,   // by wm_compiler_cancel or wm_job_cancel
     WM_ERROR_INTERNAL,    // a verifier found a fault of the compiler
     WM_ERROR_ARGUMENT,    // the caller passed a wrong type, count, index or store
     WM_ERROR_TRAP,        // see wm_error_trap
@@ -612,6 +613,9 @@ WM_API void wm_linker_set_trap_unknown_imports(wm_linker *linker, bool trap);
 // wm_instance_new with the linker's definitions. Its error lists every import that is missing.
 WM_FALLIBLE wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store,
                                             wm_module *module, wm_instance **instance);
+// Only finds the imports, and fills in one place of `imports` for each, in the module's order.
+WM_FALLIBLE wm_error *wm_linker_resolve(const wm_linker *linker, wm_store *store, wm_module *module,
+                                        wm_extern **imports);
 
 // A module with its imports looked up and checked, to be instantiated in many stores. It keeps the
 // definitions as they are now, and needs neither the linker nor the module to stay. What belongs to
@@ -632,6 +636,8 @@ WM_FALLIBLE wm_error *wm_func_new_raw(wm_store *store, const wm_signature *signa
                                       wm_raw_host_func callback, void *data, wm_finalizer finalizer,
                                       wm_func **func);
 WM_API const wm_signature *wm_func_signature(const wm_func *func);
+// Whether it has that signature or a subtype of it, as call_indirect asks.
+WM_API bool wm_func_matches(const wm_func *func, const wm_signature *signature);
 
 // Checks the counts and the types. A null `func`, as from a failed look-up, is an error too.
 WM_FALLIBLE wm_error *wm_func_call(wm_func *func, const wm_value *arguments, size_t argument_count,
@@ -751,6 +757,8 @@ WM_API wm_tag *wm_exception_tag(const wm_ref *exception); // null for any other 
 // For a host function: `return wm_throw(exception)`. Takes over the reference. Returning the
 // WM_ERROR_EXCEPTION of a call back into the guest likewise throws that exception onward.
 WM_FALLIBLE wm_error *wm_throw(wm_ref *exception);
+// Of the exception behind a WM_ERROR_EXCEPTION; else null. Valid only while its store is.
+WM_API wm_tag *wm_error_tag(const wm_error *error);
 // Takes the exception behind the store's latest WM_ERROR_EXCEPTION; null if it has been taken.
 WM_FALLIBLE wm_error *wm_store_take_exception(wm_store *store, wm_ref **exception);
 
@@ -810,7 +818,18 @@ WM_API void wm_store_set_wasi(wm_store *store, wm_wasi *wasi);
 // Defines "wasi_snapshot_preview1" and "wasi_unstable". `proc_exit` gives a WM_ERROR_EXIT.
 WM_FALLIBLE wm_error *wm_linker_define_wasi(wm_linker *linker);
 
-// ---- As a tier of another engine ----------------------------------------------------------------
+// ---- As a tier of another engine: compiling -----------------------------------------------------
+
+// An engine with an interpreter or a baseline compiler of its own can hand its hot functions to
+// this library. docs/tier.md walks through one. Below, "the engine" is that one, not a wm_engine.
+//
+//   1. wm_compiler_new      once for a module
+//   2. wm_compiler_attach   once for each of the engine's instances, which keeps its own state
+//   3. wm_job_compile       for a hot function or loop, on any thread; then wm_code_install
+//   4. wm_instance_call     to run compiled code, which calls the engine back for the rest
+//
+// Functions, types and the like go by their index in the module, where imports come first.
+// Instructions go by their offset from the start of the module.
 
 // Decodes and validates a module in the binary format, and compiles nothing yet.
 WM_FALLIBLE wm_error *wm_compiler_new(wm_engine *engine, const void *bytes, size_t size,
@@ -819,12 +838,47 @@ WM_API void wm_compiler_free(wm_compiler *compiler);
 // Functions are numbered as in the module: imports first, then those that can be compiled.
 WM_API uint32_t wm_compiler_first_function(const wm_compiler *compiler);
 WM_API uint32_t wm_compiler_function_count(const wm_compiler *compiler); // imports included
-// Compiles one function on the calling thread.
+// Borrowed. It lists imports, exports and types, and can be instantiated only after
+// wm_compiler_finish.
+WM_API wm_module *wm_compiler_module(const wm_compiler *compiler);
+// The declared type of a function, table, memory, global or tag; null past the last of its kind.
+WM_API const wm_extern_type *wm_compiler_type(const wm_compiler *compiler, wm_extern_kind kind,
+                                              uint32_t index);
+// Compiles one function on the calling thread, as a job with no loop and no counts does.
 WM_FALLIBLE wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code **code);
 // Compiles every function, as wm_module_new does.
 WM_FALLIBLE wm_error *wm_compiler_finish(wm_compiler *compiler, wm_module **module);
 // From any thread: makes those two return WM_ERROR_CANCELLED promptly, now and from now on.
 WM_API void wm_compiler_cancel(wm_compiler *compiler);
+
+// How often an instruction has gone one way. Counts steer the order of blocks, what is spilled and
+// what is inlined. Wrong ones make code slower, and never wrong. Leave out what has not run yet.
+typedef struct wm_count {
+    uint32_t offset; // of the instruction, which may be in a callee that could be inlined
+    // For `if` and `br_if`, the condition as 0 or 1. For `br_table`, the case, where the default is
+    // the last. For `call`, `call_indirect` and `call_ref`, the function, or WM_NO_FUNCTION.
+    uint32_t target;
+    uint64_t count; // a call whose counts are all 0 is cold
+} wm_count;
+
+// A job is one function to compile, for the instances that are attached to the compiler. With the
+// offset of one of its `loop`s, the code starts at that loop's header; see wm_instance_enter. With
+// WM_NO_OFFSET it is the whole function. The counts are copied, and may come in any order.
+WM_FALLIBLE wm_error *wm_job_new(wm_compiler *compiler, uint32_t function, size_t loop,
+                                 const wm_count *counts, size_t count, wm_job **job);
+WM_API void wm_job_free(wm_job *job);
+// Compiles on the calling thread, which may be any. A loop in a legacy `catch` gives
+// WM_ERROR_UNSUPPORTED, and one in more than 16 large loops may give WM_ERROR_LIMIT.
+WM_FALLIBLE wm_error *wm_job_compile(wm_job *job, wm_code **code);
+// From any thread: makes that return WM_ERROR_CANCELLED promptly, now and from now on.
+WM_API void wm_job_cancel(wm_job *job);
+
+// Makes the code runnable, from any thread and while guests run. It stays so after wm_code_free.
+// From now on, compiled callers in every attached instance reach a whole function directly. If it
+// is installed again, the callers that have already found the earlier code may go on using that.
+WM_FALLIBLE wm_error *wm_code_install(wm_code *code);
+// How many values wm_instance_enter takes; 0 for a whole function.
+WM_API size_t wm_code_entry_value_count(const wm_code *code);
 
 typedef enum wm_site_kind {
     WM_SITE_TRAP,       // an instruction that may fault; `detail` is its wm_trap
@@ -850,6 +904,124 @@ WM_API wm_site wm_code_site(const wm_code *code, size_t index);
 // stack pointer after its return. Other sites have none.
 WM_API size_t wm_code_root_count(const wm_code *code, size_t site);
 WM_API uint32_t wm_code_root(const wm_code *code, size_t site, size_t index);
+
+// ---- As a tier of another engine: sharing state -------------------------------------------------
+
+// Nothing is copied: the engine and compiled code read and write the same words, which must last as
+// long as the store. The engine changes them only on the thread that uses the store, and only as
+// the module or its host could. References are raw, and that of a function is its `wm_func *`.
+
+// Where a memory's bytes, or the elements of a table or segment, are now, and how many there are.
+// The engine grows a memory or table by changing its view, as a wm_grow_callback does.
+typedef struct wm_view {
+    void *data; // for a memory or table never null, and with room for one element at least
+    uint64_t size;
+} wm_view;
+
+// An element of a table of functions; all zeros is null. Other tables hold a uint64_t for each.
+typedef struct wm_table_entry {
+    uint64_t private_words[2];
+    wm_func *func;
+} wm_table_entry;
+
+WM_API wm_table_entry wm_func_table_entry(wm_func *func); // `func` may be null
+
+// Gives the view this larger size, or returns false. The size is within the declared maximum; the
+// store's limits do not apply. New bytes of a memory are zero, and the library fills in new
+// elements. It must return, and must not use the store.
+typedef bool (*wm_grow_callback)(void *data, uint64_t size);
+
+// A guarded memory never moves, and each access from its end up to this offset faults.
+#define WM_GUARDED_SIZE (((uint64_t)4 << 30) + (128 << 20))
+
+// These give a handle to what the engine owns, which serves wherever another would, also as an
+// import. `type` is from wm_compiler_type or wm_module_import_type. With no `grow`, growth fails.
+//
+// A memory that is not guarded needs WM_BOUNDS_EXPLICIT, unless it has 64-bit addresses or pages
+// of one byte. It may move when it grows. A shared one must not, and grows only by wm_memory_grow.
+WM_FALLIBLE wm_error *wm_memory_attach(wm_store *store, const wm_extern_type *type, wm_view *view,
+                                       bool is_guarded, wm_grow_callback grow, void *data,
+                                       wm_memory **memory);
+WM_FALLIBLE wm_error *wm_table_attach(wm_store *store, const wm_extern_type *type, wm_view *view,
+                                      wm_grow_callback grow, void *data, wm_table **table);
+// `value` holds the member of a wm_raw that suits the type, and need be no larger.
+WM_FALLIBLE wm_error *wm_global_attach(wm_store *store, const wm_extern_type *type, void *value,
+                                       wm_global **global);
+
+// The other way round, for what the engine imports. They last as long as the store.
+WM_API const wm_view *wm_memory_view(const wm_memory *memory);
+WM_API const wm_view *wm_table_view(const wm_table *table);
+WM_API void *wm_global_address(const wm_global *global);
+
+// Runs a function that has no installed code, and is otherwise like a wm_raw_host_func.
+typedef wm_error *(*wm_run_callback)(wm_caller *caller, void *data, uint32_t function,
+                                     wm_raw *slots);
+
+// The collector moves objects, and finds the references in attached globals, tables and segments by
+// itself. This callback shows it those in the engine's frames: it calls `visit` once for each run
+// of them, and must do nothing else. References to functions are left out.
+typedef void (*wm_visit)(void *visitor, uint64_t *references, size_t count);
+typedef void (*wm_roots_callback)(void *data, wm_visit visit, void *visitor);
+
+// An instance that the engine has made. An array that would be empty may be null.
+typedef struct wm_attachment {
+    wm_extern *const *imports; // as for wm_instance_new
+    // Those that the module defines, in its order. These three arrays and `imports` are copied.
+    wm_table *const *tables;
+    wm_memory *const *memories;
+    wm_global *const *globals;
+    // For each element segment, a uint64_t for each item. Dropping it sets the size to 0.
+    wm_view *elements;
+    bool *data_is_dropped; // for each data segment
+    wm_run_callback run;
+    wm_roots_callback visit_roots; // may be null
+    void *data;                    // for these callbacks
+} wm_attachment;
+
+// Lets compiled code run on the engine's state. It runs no initializer and no start function, and
+// changes nothing of that state. It makes the instance's functions and tags, so the engine fills in
+// its references to those afterwards, before any code runs. The instance is like any other: it has
+// exports, and wm_func_call takes its functions, compiled or not.
+//
+// It gives WM_ERROR_UNSUPPORTED where code cannot be added while it runs; see docs/driver.md.
+WM_FALLIBLE wm_error *wm_compiler_attach(wm_compiler *compiler, wm_store *store,
+                                         const wm_attachment *attachment, wm_instance **instance);
+
+// Any function, table, memory, global or tag of an attached instance, imports included. Null past
+// the last of its kind, and for an instance that is not attached.
+WM_API wm_extern *wm_instance_item(wm_instance *instance, wm_extern_kind kind, uint32_t index);
+// The index of a function that this attached instance defines; otherwise WM_NO_FUNCTION.
+WM_API uint32_t wm_instance_function_index(const wm_instance *instance, const wm_func *func);
+
+typedef enum wm_initializer {
+    WM_INITIALIZER_GLOBAL,
+    WM_INITIALIZER_TABLE,
+    WM_INITIALIZER_ELEMENT, // the one numbered `item` in an element segment
+} wm_initializer;
+
+// Evaluates an initializer, for an engine that cannot make structs and arrays by itself.
+WM_FALLIBLE wm_error *wm_instance_evaluate(wm_instance *instance, wm_initializer kind,
+                                           uint32_t index, uint32_t item, wm_raw *value);
+
+// ---- As a tier of another engine: running -------------------------------------------------------
+
+// wm_func_call_raw, on behalf of an instance of the same store: a host function, such as one of
+// WASI, sees that instance as its caller.
+WM_FALLIBLE wm_error *wm_instance_call(wm_instance *instance, wm_func *func, wm_raw *slots);
+// Takes over a call of the engine that stands at a loop's header, and runs it to its end. `code` is
+// installed, and is for that loop. `slots` holds every local, parameters included, and then the
+// call's whole operand stack, deepest first. It takes the results in their place, and has room for
+// them. A local that is not set yet holds zero.
+WM_FALLIBLE wm_error *wm_instance_enter(wm_instance *instance, const wm_code *code, wm_raw *slots);
+// For a wm_run_callback to end in a tail call, which takes no stack: `return wm_tail_call(...)`.
+// The function is any of the store, and its results must suit the call. The arguments are copied.
+WM_FALLIBLE wm_error *wm_tail_call(wm_caller *caller, wm_func *func, const wm_raw *arguments);
+
+// In a store with an attached instance, a backtrace grows as its error travels outward, and has
+// only the frames that the error has left. The engine adds each of its own frames with this, at the
+// instruction that failed or made the call. `offset` may be WM_NO_OFFSET.
+WM_API void wm_error_add_frame(wm_error *error, wm_instance *instance, uint32_t function,
+                               size_t offset);
 
 #ifdef __cplusplus
 }

@@ -125,9 +125,21 @@ static char *copy_path(const SourceFile *file) {
     return copy.text;
 }
 
+static void omit_frame(wm_error *error) {
+    wm_frame *frame = &error->frames[FIRST_OMITTED_FRAME];
+    frame[1].omitted += frame->omitted + 1;
+    free(frame->name);
+    free(frame->file);
+    error->frame_count--;
+    memmove(frame, frame + 1, (error->frame_count - FIRST_OMITTED_FRAME) * sizeof *frame);
+}
+
 bool failure_add_frame(wm_error *error, wm_frame frame, Bytes name, const SourceFile *file) {
-    if (!failure_is_writable(error) || error->frame_count == MAX_BACKTRACE_FRAMES) {
+    if (!failure_is_writable(error)) {
         return false;
+    }
+    if (error->frame_count == MAX_BACKTRACE_FRAMES) {
+        omit_frame(error);
     }
     if (error->frames == NULL) {
         error->frames = malloc(MAX_BACKTRACE_FRAMES * sizeof *error->frames);

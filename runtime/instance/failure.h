@@ -11,7 +11,9 @@
 #include "wasmunch.h"
 
 enum {
-    MAX_BACKTRACE_FRAMES = 100
+    MAX_BACKTRACE_FRAMES = 100,
+    // A backtrace that is full makes room for an outer frame by leaving out the one at this index.
+    FIRST_OMITTED_FRAME = 68,
 };
 
 struct wm_frame {
@@ -36,6 +38,7 @@ struct wm_error {
     size_t offset;
     const char *message;
     const wm_store *thrower; // that holds the exception of a WM_ERROR_EXCEPTION
+    wm_tag *tag;             // of that exception
     wm_frame *frames;        // room for MAX_BACKTRACE_FRAMES, or null
     size_t frame_count;
     // Where the backtrace ends, so that a call on another fiber of that store can continue it.
@@ -60,7 +63,7 @@ void failure_free(wm_error *error);
 bool failure_is_writable(const wm_error *error);
 
 // Adds an outer frame, and escapes its name and its file, which may be null.
-// Gives false when there is no room for it.
+// Gives false when there is no memory for it.
 bool failure_add_frame(wm_error *error, wm_frame frame, Bytes name, const SourceFile *file);
 // Keeps only the innermost.
 void failure_cut_frames(wm_error *error, size_t count);

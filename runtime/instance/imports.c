@@ -11,7 +11,7 @@ static bool limits_match(const Limits *offered, const Limits *wanted) {
            (!wanted->has_maximum || (offered->has_maximum && offered->maximum <= wanted->maximum));
 }
 
-static bool type_matches(const wm_extern_type *offered, const wm_extern_type *wanted) {
+bool extern_type_matches(const wm_extern_type *offered, const wm_extern_type *wanted) {
     if (offered->kind != wanted->kind || offered->flags != wanted->flags) {
         return false;
     }
@@ -93,7 +93,7 @@ void link_report_foreign(LinkReport *report, uint32_t import) {
 }
 
 void link_check_type(LinkReport *report, uint32_t import, const wm_extern_type *offered) {
-    if (type_matches(offered, &report->module->import_types[import])) {
+    if (extern_type_matches(offered, &report->module->import_types[import])) {
         return;
     }
     FILE *stream = begin_problem(report, import, "incompatible import type");

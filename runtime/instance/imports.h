@@ -5,6 +5,8 @@
 
 #include "runtime/instance/instance.h"
 
+bool extern_type_matches(const wm_extern_type *offered, const wm_extern_type *wanted);
+
 // All zeros but for the module is a report with no problems.
 typedef struct LinkReport {
     const wm_module *module;

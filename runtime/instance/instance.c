@@ -32,9 +32,18 @@ Bytes instance_data(const wm_instance *instance, uint32_t segment) {
                                               : module->data[segment].bytes;
 }
 
+bool instance_elements_are_traced(const wm_instance *instance, uint32_t segment) {
+    const Module *module = instance->module->decoded;
+    return type_is_traced(module->types, module->elements[segment].type);
+}
+
 void instance_drop_elements(wm_instance *instance, uint32_t segment) {
-    free(instance->elements[segment].references);
-    instance->elements[segment] = (Elements){0};
+    Elements *elements = &instance->elements[segment];
+    elements->count = 0;
+    if (instance->attachment == NULL) {
+        free(elements->references);
+        elements->references = NULL;
+    }
 }
 
 CallEntry *instance_called_entry(const wm_instance *instance, uint64_t *index) {

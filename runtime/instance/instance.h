@@ -20,6 +20,7 @@ typedef struct HostFunction {
     // For the stubs of checked functions. Zero where there is no value.
     wm_kind parameter_kinds[RAW_STUB_PARAMETERS];
     wm_kind result_kind;
+    bool is_of_engine; // it stands for a function of an attached instance, for one call
 } HostFunction;
 
 struct wm_global {
@@ -40,9 +41,19 @@ struct wm_tag {
 // What is left of a passive element segment. Any other is empty.
 typedef struct Elements {
     uint64_t *references;
-    uint32_t count;
-    bool are_traced;
+    uint64_t count;
 } Elements;
+
+// What an attached instance knows of the engine that owns its state.
+typedef struct Attachment {
+    wm_run_callback run;
+    wm_roots_callback visit_roots;
+    void *data;
+    // From wm_tail_call until the callback that made it has returned.
+    const wm_func *tail_callee;
+    uint32_t longest_call; // the most parameters that a type of the module has
+    wm_raw tail_arguments[];
+} Attachment;
 
 // Each array covers a whole index space of the module.
 struct wm_instance {
@@ -55,6 +66,7 @@ struct wm_instance {
     bool *data_is_dropped;
     uint32_t number; // in the keys of its functions; no other instance of the store has it
     bool is_metered;
+    Attachment *attachment; // if there is one, the segments' state is the other engine's
     _Alignas(16) InstanceContext context; // last: what the module's layout places follows it
 };
 
@@ -111,6 +123,7 @@ wm_extern *instance_extern(const wm_instance *instance, ExternKind kind, uint32_
 
 // Empty once the segment is dropped.
 Bytes instance_data(const wm_instance *instance, uint32_t segment);
+bool instance_elements_are_traced(const wm_instance *instance, uint32_t segment);
 void instance_drop_elements(wm_instance *instance, uint32_t segment);
 
 // The table entry that the instance's latest indirect call went through, and its index. Null if

@@ -23,6 +23,9 @@ static wm_error *check_imports(wm_store *store, const wm_module *module, wm_exte
     if (compiled_module_options(module->compiled)->target != host_target()) {
         return failure_new(WM_ERROR_UNSUPPORTED, "the module was compiled for another machine");
     }
+    if (!compiled_module_has_code(module->compiled)) {
+        return failure_new(WM_ERROR_ARGUMENT, "the module has no code before wm_compiler_finish");
+    }
     if (import_count > module->decoded->import_count) {
         return failure_new(WM_ERROR_LINK, "expected %u imports, found %zu",
                            module->decoded->import_count, import_count);
@@ -38,8 +41,10 @@ static wm_error *check_imports(wm_store *store, const wm_module *module, wm_exte
 
 static void finalize_instance(void *contents) {
     wm_instance *instance = contents;
-    for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
-        instance_drop_elements(instance, index);
+    if (instance->attachment == NULL) {
+        for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
+            instance_drop_elements(instance, index);
+        }
     }
     module_release(instance->module->origin);
 }
@@ -79,7 +84,8 @@ static wm_instance *allocate_instance(wm_store *store, wm_module *module) {
     if (instance == NULL) {
         return NULL;
     }
-    instance->module = module_hold(module);
+    module_hold(module->origin);
+    instance->module = module;
     instance->memories = instance_field(instance, module->layout->size);
     instance->tables = (wm_table **)(instance->memories + decoded->memory_count);
     instance->globals = (wm_global **)(instance->tables + decoded->table_count);
@@ -223,16 +229,22 @@ static wm_error *define_memories(wm_instance *instance) {
     return NULL;
 }
 
+// Whether each memory has the guards that the code relies on.
+static bool has_guards(const wm_instance *instance) {
+    const wm_module *module = instance->module;
+    bool all_have = true;
+    for (uint32_t index = 0; index < module->decoded->memory_count; index++) {
+        all_have &= module->layout->memory_styles[index] == MEMORY_EXPLICIT ||
+                    instance->memories[index]->linear->backing == BACKING_GUARDED;
+    }
+    return all_have;
+}
+
 // Turns the instance over to the module's twin if a memory lacks the guards that the code relies
 // on. The two have their fields in the same places, and nothing refers to code yet.
 static wm_error *choose_code(wm_instance *instance) {
     wm_module *module = instance->module;
-    bool has_guards = true;
-    for (uint32_t index = 0; index < module->decoded->memory_count; index++) {
-        has_guards &= module->layout->memory_styles[index] == MEMORY_EXPLICIT ||
-                      instance->memories[index]->linear->backing == BACKING_GUARDED;
-    }
-    if (has_guards) {
+    if (has_guards(instance)) {
         return NULL;
     }
     wm_module *twin = NULL;
@@ -298,8 +310,6 @@ static wm_error *define_passive_segment(wm_instance *instance, const ElementSegm
     if (elements->references == NULL) {
         return failure_out_of_memory();
     }
-    elements->are_traced =
-        value_is_traced(value_type_abstract(instance->module->decoded, segment->type));
     while (elements->count < segment->item_count) {
         wm_raw item;
         wm_error *error =
@@ -434,25 +444,114 @@ static wm_error *initialize(wm_instance *instance, Meter *meter) {
     return error != NULL ? error : initialize_memories(instance, meter);
 }
 
+// ---- The two ways to an instance ----------------------------------------------------------------
+
+// Gives an instance that has its imports, and nothing else yet.
+static wm_instance *link_instance(wm_store *store, wm_module *module, wm_extern *const *imports) {
+    wm_instance *instance = allocate_instance(store, module);
+    for (uint32_t index = 0; instance != NULL && index < module->decoded->import_count; index++) {
+        if (!bind_import(instance, &module->decoded->imports[index], imports[index])) {
+            return NULL;
+        }
+    }
+    return instance;
+}
+
 wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *imports,
                       size_t import_count, wm_instance **instance) {
     wm_error *error = check_imports(store, module, imports, import_count);
     if (error != NULL) {
         return error;
     }
-    wm_instance *result = allocate_instance(store, module);
+    wm_instance *result = link_instance(store, module, imports);
     if (result == NULL) {
         return failure_out_of_memory();
-    }
-    for (size_t index = 0; index < import_count; index++) {
-        if (!bind_import(result, &module->decoded->imports[index], imports[index])) {
-            return failure_out_of_memory();
-        }
     }
     Meter meter = instance_meter(result);
     error = define_everything(result, &meter);
     if (error == NULL) {
         error = initialize(result, &meter);
+    }
+    if (error == NULL) {
+        *instance = result;
+    }
+    return error;
+}
+
+static wm_extern *offered_definition(const wm_attachment *state, ExternKind kind, uint32_t number) {
+    if (kind == EXTERN_TABLE) {
+        return state->tables == NULL ? NULL : extern_from(kind, state->tables[number]);
+    }
+    if (kind == EXTERN_MEMORY) {
+        return state->memories == NULL ? NULL : extern_from(kind, state->memories[number]);
+    }
+    return state->globals == NULL ? NULL : extern_from(kind, state->globals[number]);
+}
+
+// A definition is bound as an import would be.
+static wm_error *bind_definitions(wm_instance *instance, const wm_attachment *state,
+                                  ExternKind kind) {
+    const Module *decoded = instance->module->decoded;
+    uint32_t first = decoded->imported[kind];
+    for (uint32_t index = first; index < module_item_count(decoded, kind); index++) {
+        wm_extern *item = offered_definition(state, kind, index - first);
+        wm_extern_type declared = module_extern_type(instance->module, kind, index);
+        if (item == NULL || extern_store(item) != instance_store(instance) ||
+            !extern_type_matches(extern_current_type(item), &declared)) {
+            return failure_new(WM_ERROR_LINK, "%s %u is missing, or has another store or type",
+                               extern_kind_name(kind), index);
+        }
+        if (!bind_import(instance, &(Import){.kind = kind, .index = index}, item)) {
+            return failure_out_of_memory();
+        }
+    }
+    return NULL;
+}
+
+static wm_error *bind_engine(wm_instance *instance, const wm_attachment *state) {
+    const wm_module *module = instance->module;
+    uint32_t longest = 0;
+    for (TypeIndex index = 0; index < module->decoded->type_count; index++) {
+        longest = MAX(longest, module->types[index]->parameter_count);
+    }
+    wm_store *store = instance_store(instance);
+    Attachment *attachment =
+        store_allocate(store, sizeof *attachment + longest * sizeof(wm_raw), NULL);
+    if (attachment == NULL) {
+        return failure_out_of_memory();
+    }
+    *attachment =
+        (Attachment){state->run, state->visit_roots, state->data, .longest_call = longest};
+    instance->attachment = attachment;
+    instance->elements = (Elements *)state->elements;
+    instance->data_is_dropped = state->data_is_dropped;
+    store->has_attached_instance = true;
+    return NULL;
+}
+
+wm_error *instantiate_attached(wm_store *store, wm_module *module, const wm_attachment *state,
+                               wm_instance **instance) {
+    wm_error *error = check_imports(store, module, state->imports,
+                                    state->imports == NULL ? 0 : module->decoded->import_count);
+    if (error != NULL) {
+        return error;
+    }
+    wm_instance *result = link_instance(store, module, state->imports);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    for (ExternKind kind = EXTERN_TABLE; error == NULL && kind <= EXTERN_GLOBAL; kind++) {
+        error = bind_definitions(result, state, kind);
+    }
+    if (error == NULL && !has_guards(result)) {
+        error = failure_new(WM_ERROR_LINK, "a memory without guards needs WM_BOUNDS_EXPLICIT");
+    }
+    if (error == NULL) {
+        (void)define_types_and_functions(result);
+        error = define_tags(result);
+    }
+    if (error == NULL) {
+        error = bind_engine(result, state);
     }
     if (error == NULL) {
         *instance = result;

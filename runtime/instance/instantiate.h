@@ -6,3 +6,6 @@
 // Does all of wm_instance_new but call the start function.
 wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *imports,
                       size_t import_count, wm_instance **instance);
+// An instance on the state of another engine, which stays as it is. `module` is an `attached` one.
+wm_error *instantiate_attached(wm_store *store, wm_module *module, const wm_attachment *state,
+                               wm_instance **instance);

@@ -11,7 +11,8 @@
 #include "runtime/instance/store.h"
 #include "wasm/limits.h"
 
-static const uint64_t guarded_reservation_size = ((uint64_t)1 << 32) + MEMORY_GUARD_SIZE;
+_Static_assert(WM_GUARDED_SIZE == ((uint64_t)1 << 32) + MEMORY_GUARD_SIZE, "hosts know this size");
+static const uint64_t guarded_reservation_size = WM_GUARDED_SIZE;
 // Under a lower limit on address space, guarded memories would soon use it all.
 static const uint64_t least_limit_for_guards = (uint64_t)256 << 30;
 // No host has more address space, and no sum of a few such sizes overflows.
@@ -253,12 +254,13 @@ static wm_error *give_bytes(wm_memory *memory, uint32_t count, uint64_t pages) {
     return NULL;
 }
 
-wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
-                     uint32_t count, wm_memory **memory) {
+// It has no bytes yet. Null if memory is short.
+static wm_memory *empty_memory_new(wm_store *store, const wm_extern_type *type,
+                                   MemoryContext *context) {
     wm_memory *result = record_new(store, type);
     LinearMemory *linear = result == NULL ? NULL : malloc(sizeof *linear);
     if (linear == NULL) {
-        return failure_out_of_memory();
+        return NULL;
     }
     *linear = (LinearMemory){
         .context = context != NULL ? context : &linear->own_context,
@@ -271,6 +273,27 @@ wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext 
         fork_guard_add(&linear->fork_guard, &linear->lock, forget_waiters);
     }
     result->linear = linear;
+    return result;
+}
+
+wm_error *memory_attach(wm_store *store, const wm_extern_type *type, MemoryContext *context,
+                        MemoryBacking backing, Owner owner, wm_memory **memory) {
+    wm_memory *result = empty_memory_new(store, type, context);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    result->linear->backing = backing;
+    result->linear->owner = owner;
+    *memory = result;
+    return NULL;
+}
+
+wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
+                     uint32_t count, wm_memory **memory) {
+    wm_memory *result = empty_memory_new(store, type, context);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
     wm_error *error = give_bytes(result, count, type->limits.minimum);
     if (error != NULL) {
         memory_release(result);
@@ -287,8 +310,10 @@ uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
     bool has_grown = pages == 0;
     if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
         uint64_t size = bytes_of_pages(linear, old_pages + pages);
-        has_grown = limits_allow(memory, size) && resize(memory, size);
-        if (has_grown) {
+        if (linear->owner.is_foreign) {
+            has_grown = size <= largest_memory && owner_grows(&linear->owner, size);
+        } else if (limits_allow(memory, size) && resize(memory, size)) {
+            has_grown = true;
             charge(memory, size);
         }
     }

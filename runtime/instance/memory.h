@@ -11,12 +11,24 @@ typedef enum MemoryBacking {
 
 typedef struct Waiter Waiter;
 
+// How a memory or table grows if another engine owns it.
+typedef struct Owner {
+    bool is_foreign;
+    wm_grow_callback grow; // or null
+    void *data;
+} Owner;
+
+static inline bool owner_grows(const Owner *owner, uint64_t size) {
+    return owner->grow != NULL && owner->grow(owner->data, size);
+}
+
 // The bytes of a memory. Each store that shares them has a wm_memory of its own.
 typedef struct LinearMemory {
     MemoryContext *context; // what code reads: in the defining instance, or the next member
     MemoryContext own_context;
     MemoryBacking backing;
-    Reservation reservation;
+    Reservation reservation; // empty if the owner is foreign
+    Owner owner;
     size_t room_to_grow; // what a fixed reservation had beyond the first size
     uint8_t page_size_log2;
     uint64_t maximum_pages;
@@ -50,6 +62,9 @@ bool addresses_allow(const wm_store *store, uint64_t size);
 // had.
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
                      uint32_t count, wm_memory **memory);
+// A memory whose bytes and context stay the owner's.
+wm_error *memory_attach(wm_store *store, const wm_extern_type *type, MemoryContext *context,
+                        MemoryBacking backing, Owner owner, wm_memory **memory);
 // The same bytes, for another store. The memory must be a shared one, of the same engine.
 wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.

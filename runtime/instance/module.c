@@ -70,8 +70,7 @@ static void describe_module(void *context) {
     wm_module *module = context;
     const Module *decoded = module->decoded;
     Arena *arena = &module->arena;
-    BoundsMode bounds = compiled_module_options(module->compiled)->bounds;
-    module->layout = instance_layout_new(arena, decoded, bounds);
+    module->layout = instance_layout_new(arena, decoded, compiled_module_options(module->compiled));
     module->caller_memory = find_caller_memory(decoded);
     module->types = ARENA_ZEROS(arena, const CanonicalType *, decoded->type_count);
     if (!registry_add_module(&module->engine->types, decoded, module->types)) {
@@ -173,6 +172,9 @@ void module_release(wm_module *module) {
     }
     if (module->twin != NULL) {
         destroy(module->twin);
+    }
+    if (module->attached != NULL) {
+        destroy(module->attached);
     }
     destroy(module);
 }

@@ -22,7 +22,8 @@ struct wm_module {
     // Instances whose memories lack guards run a twin, which has explicit bounds. It belongs to the
     // module that the host sees, which is its origin.
     _Atomic(wm_module *) twin;
-    wm_module *origin; // itself, unless this is a twin
+    wm_module *attached; // likewise for attached instances; only a wm_compiler's module has one
+    wm_module *origin;   // itself, unless this is one of those two
 };
 
 // It lives until the last of its holders releases it.

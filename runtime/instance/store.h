@@ -15,6 +15,7 @@ typedef struct Trail {
     uint64_t serial;              // of the exception
     const uint8_t *stack_pointer; // of the handler's frame
     uint32_t count;               // may be more than are kept
+    wm_error *before;             // or null: holds the frames that it passed before these
     StubFrame frames[MAX_BACKTRACE_FRAMES];
 } Trail;
 
@@ -68,6 +69,7 @@ struct wm_store {
     HashTable types;         // those that it holds
     wm_instance **instances; // by rising number
     uint32_t instance_count;
+    bool has_attached_instance; // so another engine's frames may lie between any two calls
     wm_memory *shared_memories;
 
     // The collector's roots, besides the stack and the instances' element segments.

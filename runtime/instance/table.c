@@ -38,6 +38,31 @@ static void finalize_table(void *table) {
     table_release(table);
 }
 
+static void show_to_collector(wm_table *table) {
+    if (!table->holds_functions) {
+        table->next_traced = table->store->traced_tables;
+        table->store->traced_tables = table;
+    }
+}
+
+wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext *context,
+                       Owner owner, wm_table **table) {
+    wm_table *result = store_allocate(store, sizeof *result, NULL);
+    if (result == NULL) {
+        return failure_out_of_memory();
+    }
+    *result = (wm_table){
+        .store = store,
+        .context = context,
+        .owner = owner,
+        .holds_functions = value_is_function(type->value),
+        .type = *type,
+    };
+    show_to_collector(result);
+    *table = result;
+    return NULL;
+}
+
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_table **table) {
     wm_table *result = store_allocate(store, sizeof *result, finalize_table);
@@ -63,10 +88,7 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
         return failure_out_of_memory();
     }
     lengthen(result, length);
-    if (!result->holds_functions) {
-        result->next_traced = store->traced_tables;
-        store->traced_tables = result;
-    }
+    show_to_collector(result);
     *table = result;
     return NULL;
 }
@@ -87,14 +109,34 @@ static bool reserve(wm_table *table, uint64_t length) {
     return true;
 }
 
+// The owner lengthens the table before it is filled, so the filling cannot stop halfway.
+static bool grow_foreign(wm_table *table, uint64_t count, uint64_t reference, Meter *meter) {
+    uint64_t length = table->context->length;
+    if (!range_fits(length, count, longest_table) ||
+        !meter_count(meter, count * SLOT_BYTES) ||
+        !owner_grows(&table->owner, length + count)) {
+        return false;
+    }
+    for (uint64_t index = length; index < length + count; index++) {
+        table_set(table, index, reference);
+    }
+    return true;
+}
+
 // The new elements are filled first, so that the table never holds one that is unset.
 uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter) {
     uint64_t length = table->context->length;
     if (count == 0) {
         return length;
     }
-    if (!range_fits(length, count, table->type.limits.maximum) || !limits_allow(table, count) ||
-        !reserve(table, length + count) || !table_fill(table, length, count, reference, meter)) {
+    if (!range_fits(length, count, table->type.limits.maximum)) {
+        return GROWTH_FAILED;
+    }
+    if (table->owner.is_foreign) {
+        return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
+    }
+    if (!limits_allow(table, count) || !reserve(table, length + count) ||
+        !table_fill(table, length, count, reference, meter)) {
         return GROWTH_FAILED;
     }
     lengthen(table, count);

@@ -9,6 +9,7 @@ struct wm_table {
     TableContext *context; // what code reads: in the defining instance, or the next member
     TableContext own_context;
     uint64_t capacity;
+    Owner owner;
     bool holds_functions;
     wm_extern_type type;
     wm_table *next_traced;
@@ -17,6 +18,9 @@ struct wm_table {
 // Its elements are null. `context` may be null.
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_table **table);
+// A table whose elements and context stay the owner's.
+wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext *context,
+                       Owner owner, wm_table **table);
 // Empties a table that nothing will use again.
 void table_release(wm_table *table);
 

@@ -28,14 +28,15 @@ def run_checked(program: Program, engine: str, command: Command, **options: Any)
     return outcome
 
 
+def guest_options(program: Program) -> list[str]:
+    folder = ["--dir", f"{program.inputs}::{program.guest_folder}"] if program.guest_folder else []
+    return folder + (["--invoke", program.invoke] if program.invoke else [])
+
+
 def wasmunch(bench: Bench, program: Program, file: Path | None = None, prefix: Command = (),
              options: Command = ()) -> float:
     """Runs the program from a compiled file, or else from its .wasm file."""
-    command = [*prefix, bench.wasmunch, "run", *options]
-    if program.guest_folder:
-        command += ["--dir", f"{program.inputs}::{program.guest_folder}"]
-    if program.invoke:
-        command += ["--invoke", program.invoke]
+    command = [*prefix, bench.wasmunch, "run", *options, *guest_options(program)]
     command += ["--allow-precompiled", file] if file else [bench.workloads.wasm(program.module)]
     return run_checked(program, "wasmunch", command).seconds
 

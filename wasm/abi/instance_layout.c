@@ -30,12 +30,14 @@ static MemoryStyle choose_style(const Module *module, uint32_t index, BoundsMode
 }
 
 static InstanceField place_memory(InstanceLayout *layout, const Module *module, uint32_t index) {
-    bool is_indirect = index < module->imported[EXTERN_MEMORY] || module->memories[index].is_shared;
+    bool is_indirect = layout->is_attached || index < module->imported[EXTERN_MEMORY] ||
+                       module->memories[index].is_shared;
     return reserve_field(layout, sizeof(MemoryContext), is_indirect);
 }
 
 static InstanceField place_table(InstanceLayout *layout, const Module *module, uint32_t index) {
-    return reserve_field(layout, sizeof(TableContext), index < module->imported[EXTERN_TABLE]);
+    return reserve_field(layout, sizeof(TableContext),
+                         layout->is_attached || index < module->imported[EXTERN_TABLE]);
 }
 
 static void place_globals(InstanceLayout *layout, const Module *module, InstanceField *globals,
@@ -43,7 +45,8 @@ static void place_globals(InstanceLayout *layout, const Module *module, Instance
     for (uint32_t index = 0; index < module->global_count; index++) {
         const Global *global = &module->globals[index];
         if (global->is_mutable == is_mutable) {
-            bool is_indirect = is_mutable && index < module->imported[EXTERN_GLOBAL];
+            bool is_indirect =
+                index < module->imported[EXTERN_GLOBAL] ? is_mutable : layout->is_attached;
             globals[index] = reserve_field(layout, storage_size(global->type), is_indirect);
         }
     }
@@ -86,18 +89,21 @@ static void place_functions(Arena *arena, InstanceLayout *layout, const Module *
     for (uint32_t index = 0; index < module->function_count; index++) {
         if (index < module->imported[EXTERN_FUNCTION]) {
             functions[index] = reserve(layout, sizeof(CallEntry));
-        } else if (module->functions[index].is_referenced || index == module->start_function) {
+        } else if (layout->is_attached || module->functions[index].is_referenced ||
+                   index == module->start_function) {
             functions[index] = reserve(layout, sizeof(FunctionContext));
         }
     }
     layout->functions = functions;
 }
 
-const InstanceLayout *instance_layout_new(Arena *arena, const Module *module, BoundsMode bounds) {
+const InstanceLayout *instance_layout_new(Arena *arena, const Module *module,
+                                          const CompileOptions *options) {
     InstanceLayout *layout = ARENA_ZEROS(arena, InstanceLayout, 1);
+    layout->is_attached = options->is_attached;
     MemoryStyle *styles = ARENA_ARRAY(arena, MemoryStyle, module->memory_count);
     for (uint32_t index = 0; index < module->memory_count; index++) {
-        styles[index] = choose_style(module, index, bounds);
+        styles[index] = choose_style(module, index, options->bounds);
     }
     layout->memory_styles = styles;
     layout->size = sizeof(InstanceContext);

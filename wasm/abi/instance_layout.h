@@ -1,7 +1,7 @@
 // Where an instance keeps what generated code reads, and what that code assumes of each memory.
 //
 // Offsets count from the start of the InstanceContext. The layout depends only on the module's
-// declarations and the bounds mode, so the compiler and the runtime each compute it.
+// declarations and the options, so the compiler and the runtime each compute it.
 #pragma once
 
 #include "wasm/abi/abi.h"
@@ -31,6 +31,9 @@ typedef struct TypeField {
 
 typedef struct InstanceLayout {
     uint32_t size; // of the whole instance, which is aligned to 16 bytes
+    // Another engine owns the memories, tables and globals that the module defines, so all of those
+    // are indirect. Every definition of a function has its FunctionContext, and they are in a row.
+    bool is_attached;
     const MemoryStyle *memory_styles;
     const InstanceField *memories; // a MemoryContext; indirect if imported or shared
     const InstanceField *tables;   // a TableContext; indirect if imported
@@ -43,7 +46,8 @@ typedef struct InstanceLayout {
 } InstanceLayout;
 
 // Raises on the arena's error.
-const InstanceLayout *instance_layout_new(Arena *arena, const Module *module, BoundsMode bounds);
+const InstanceLayout *instance_layout_new(Arena *arena, const Module *module,
+                                          const CompileOptions *options);
 
 // Whether the table's elements are CallEntry records instead of traced references.
 bool table_holds_functions(const Module *module, uint32_t table);

@@ -120,7 +120,9 @@ static void print_successors(Text *text, const SsaFunction *function,
         text_print(text, "%sb%u", i == 0 ? " -> " : ", ",
                    ssa_successor(function, terminator->block, number));
     }
-    if (terminator->op == SSA_BRANCH && terminator->index != BRANCH_UNKNOWN) {
+    if (terminator->op == SSA_BRANCH && terminator->index >= BRANCH_FIRST_COUNTED) {
+        text_print(text, " chance=%.2f", (double)branch_hint_chance(terminator->index));
+    } else if (terminator->op == SSA_BRANCH && terminator->index != BRANCH_UNKNOWN) {
         text_print(text, " %s", terminator->index == BRANCH_LIKELY ? "likely" : "unlikely");
     }
 }

@@ -70,7 +70,29 @@ typedef enum SsaBranchHint {
     BRANCH_UNKNOWN,
     BRANCH_LIKELY, // successor 0 is
     BRANCH_UNLIKELY,
+    // From here on, each value is a chance of successor 0 that has been counted, in equal steps.
+    BRANCH_FIRST_COUNTED,
+    BRANCH_LAST_COUNTED = BRANCH_FIRST_COUNTED + 63,
 } SsaBranchHint;
+
+enum {
+    BRANCH_CHANCE_STEPS = BRANCH_LAST_COUNTED - BRANCH_FIRST_COUNTED + 1
+};
+
+static inline SsaBranchHint branch_hint_of_chance(double chance) {
+    return BRANCH_FIRST_COUNTED + MIN((int)(chance * BRANCH_CHANCE_STEPS), BRANCH_CHANCE_STEPS - 1);
+}
+
+// The middle of the step, so never 0 or 1.
+static inline float branch_hint_chance(SsaBranchHint hint) {
+    return ((float)(hint - BRANCH_FIRST_COUNTED) + 0.5F) / BRANCH_CHANCE_STEPS;
+}
+
+// For a branch whose successors have changed places. The hint is not BRANCH_UNKNOWN.
+static inline SsaBranchHint branch_hint_inverted(SsaBranchHint hint) {
+    return hint < BRANCH_FIRST_COUNTED ? BRANCH_LIKELY + BRANCH_UNLIKELY - hint
+                                       : BRANCH_FIRST_COUNTED + BRANCH_LAST_COUNTED - hint;
+}
 
 // A slice of SsaFunction.lists.
 typedef struct SsaList {
@@ -157,7 +179,8 @@ typedef struct SsaNotes SsaNotes;
 
 typedef struct SsaFunction {
     Arena *arena;
-    uint32_t index; // in the module
+    uint32_t index;      // in the module
+    bool enters_at_loop; // its one argument is then the address of its entry values
     VECTOR(SsaInstruction) instructions;
     VECTOR(SsaBlock) blocks;
     IndexVector lists;

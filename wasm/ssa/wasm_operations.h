@@ -25,6 +25,10 @@ enum {
     WASM_PAYLOAD = OPCODE_DELEGATE, // the values of an exception whose tag is `index`
     WASM_CHARGE_FUEL = OPCODE_NOP,  // for `offset` operations; only in metered code
     WASM_POLL = OPCODE_BR_IF,       // traps if the store is interrupted; only without signals
+    // Number `index` of the values at its operand, each of 16 bytes; only at an entry to a loop.
+    WASM_ENTRY_VALUE = OPCODE_LOOP,
+    // A table.get of the table `index` that traps as call_indirect does.
+    WASM_TABLE_CALLEE = OPCODE_BR_TABLE,
 };
 
 static inline SsaType ssa_type_of(const DefinedType *types, StorageType type) {

@@ -315,6 +315,7 @@ BEGIN stub_host_call
     mov x1, x28
     CALL_HOST 16, bl call_host_from_guest
     AFTER_HOST 16
+.Lreturn_results:
     TRANSFER RESULTS, ldp
     RETURN_TO_GUEST
 END
@@ -400,10 +401,13 @@ END
 BEGIN stub_first_call
     TO_HOST
     TRANSFER ARGUMENTS, stp
+    ldr x17, [x28, CALL_EXIT_FRAME]
+    str x17, [sp, -16]!
     mov x0, x28
     mov w1, w16
-    bl call_demand_function
-    cbnz w1, .Lstop
+    CALL_HOST 16, bl call_demand_function
+    AFTER_HOST 16
+    cbz x0, .Lreturn_results
     // Another core may have written the code, so this one must discard what it has fetched.
     isb
     mov x16, x0

@@ -363,6 +363,7 @@ BEGIN stub_host_call
     STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
     test edx, edx
     jnz .Lhost_stop
+.Lreturn_results:
     TRANSFER RESULTS, LOAD
     RETURN_TO_GUEST
 END
@@ -535,10 +536,17 @@ BEGIN stub_first_call
     push r11
     TRANSFER ARGUMENTS, SAVE
     pop rsi
+    .rept 2
+        push qword ptr [r15 + CALL_EXIT_FRAME]
+    .endr
     mov rdi, r15
-    call call_demand_function
+    CALL_HOST 16, call_demand_function
+    add rsp, 16
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
     test edx, edx
-    jnz .Lstop
+    jnz .Lhost_stop
+    test rax, rax
+    jz .Lreturn_results
     push rax
     TRANSFER ARGUMENTS, LOAD
     pop r11
