@@ -383,6 +383,24 @@ static void wasi_calls_cost_their_size(void **state) {
     fclose(file);
 }
 
+static void a_listing_costs_the_entries_that_it_skips(void **state) {
+    Guest *guest = *state;
+    wm_wasi *wasi = NULL;
+    restart_metered(guest);
+    EXPECT_OK(wm_wasi_new(&wasi));
+    EXPECT_OK(wm_wasi_add_folder(wasi, TEST_FOLDER "/wast", "/", WM_READ_ONLY));
+    wm_store_set_wasi(guest->store, wasi);
+    EXPECT_OK(wm_linker_define_wasi(guest->linker));
+    LOAD_WAT(guest,
+        (import "wasi_snapshot_preview1" "fd_readdir"
+          (func $list (param i32 i32 i32 i64 i32) (result i32)))
+        (memory 1)
+        (func (export "skip") (result i32)
+          (call $list (i32.const 3) (i32.const 8) (i32.const 100) (i64.const 99999) (i32.const 0))));
+    wm_store_set_fuel(guest->store, 20);
+    EXPECT_TRAP(guest_call(guest->instance, "skip", 0), WM_TRAP_OUT_OF_FUEL);
+}
+
 static void a_file_is_whole_though_it_moves_in_pieces(void **state) {
     enum {
         SIZE = (32 << 20) + 77
@@ -413,6 +431,7 @@ int main(void) {
         GUEST_TEST(a_lone_metered_guest_cannot_wait_long),
         GUEST_TEST(a_wait_lasts_while_another_store_could_end_it),
         GUEST_TEST(wasi_calls_cost_their_size),
+        GUEST_TEST(a_listing_costs_the_entries_that_it_skips),
         GUEST_TEST(a_file_is_whole_though_it_moves_in_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

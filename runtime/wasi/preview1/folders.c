@@ -40,6 +40,7 @@ static void output_append(Output *output, const void *data, size_t size) {
 }
 
 typedef struct Listing {
+    WasiCall *call;
     Cookies *cookies;
     uint64_t entries_to_skip;
     Output output;
@@ -53,6 +54,10 @@ static bool list_entry(void *data, const HostEntry *entry) {
         .name_size = strlen(entry->name),
         .type = wasi_file_type(entry->type),
     };
+    listing->error = wasi_count(listing->call, sizeof record + record.name_size);
+    if (listing->error != WASI_SUCCESS) {
+        return false;
+    }
     listing->error =
         cookies_find_or_add(listing->cookies, entry->next_position, &record.next_cookie);
     if (listing->entries_to_skip > 0) {
@@ -75,6 +80,7 @@ WasiErrno wasi_fd_readdir(WasiCall *call, uint32_t number, WasiBuffer buffer, ui
     // A cookie that this descriptor has not given out is taken to count entries.
     uint64_t known = MIN(cookie, cookies_last(&folder->cookies));
     Listing listing = {
+        .call = call,
         .cookies = &folder->cookies,
         .entries_to_skip = cookie - known,
         .output = {.data = call->memory + buffer.address, .capacity = buffer.size},
@@ -82,7 +88,6 @@ WasiErrno wasi_fd_readdir(WasiCall *call, uint32_t number, WasiBuffer buffer, ui
     int64_t position = cookies_position(&folder->cookies, known);
     WASI_TRY_HOST(host_list(&folder->file, position, list_entry, &listing));
     WASI_TRY(listing.error);
-    WASI_TRY(wasi_count(call, listing.output.size));
     return wasi_store_32(call, size_out, listing.output.size);
 }
 
