@@ -46,6 +46,7 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
     uint32_t blamed = scratch->error->function;
     scratch->error->function = function;
     begin_body(&body, scratch, module, function);
+    body.checks_features = module->disabled_features != 0;
     run_pass(&body, NULL);
     scratch->error->function = blamed;
 

@@ -66,6 +66,7 @@ typedef struct BodyDecoder {
     const uint8_t *place; // of the current instruction
     const uint8_t *code;  // of the first
     const Module *module;
+    bool checks_features;  // it validates, and some feature is turned off
     bool has_usual_memory; // memory 0 exists, and has 32-bit addresses
     Arena *arena;
     Flow flow;

@@ -377,8 +377,8 @@ void decode_instructions(BodyDecoder *body) {
             if (UNLIKELY(body->build->is_metered)) {
                 charge_fuel(body, opcode);
             }
-        } else if (UNLIKELY(body->module->disabled_features != 0)) {
-            require_opcode(reader, body->place, body->module, opcode); // validation is never live
+        } else if (UNLIKELY(body->checks_features)) {
+            require_opcode(reader, body->place, body->module, opcode);
         }
         decode_instruction(body, opcode);
     }
