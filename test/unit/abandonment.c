@@ -112,7 +112,9 @@ static void set_timer(Plugged *plugged) {
 static void a_signal_handler_leaves_a_running_guest(void **state) {
     Plugged *left = plugged_new(*state, 111, set_timer);
     Plugged *other = plugged_new(*state, 222, NULL);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = jump_out_of_handler}, NULL);
+    // AddressSanitizer can follow a jump from the signal stack, but not from the guest's.
+    struct sigaction action = {.sa_handler = jump_out_of_handler, .sa_flags = SA_ONSTACK};
+    sigaction(SIGALRM, &action, NULL);
     if (sigsetjmp(landing, 1) == 0) {
         EXPECT_OK(guest_call(left->instance, "pause-spin", 0));
     }
@@ -162,9 +164,9 @@ static void *wait_when_cancelled(void *lock) {
     lock_acquire(lock);
     (void)condition_wait_for(&(ConditionVariable){0}, lock, 0);
     lock_release(lock);
-    has_cleaned_up = true;
-    pthread_testcancel();
-    return NULL;
+    int state = PTHREAD_CANCEL_DISABLE;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state == PTHREAD_CANCEL_ENABLE ? lock : NULL;
 }
 
 // A first call may wait for the thread that compiles its function. Only the second half of the test
@@ -183,9 +185,8 @@ static void a_cancelled_thread_leaves_no_lock_held(void **state) {
     wm_module_free(module);
     wm_buffer_free((void *)bytes.data);
 
-    has_cleaned_up = false;
-    assert_ptr_equal(join_thread(start_thread(wait_when_cancelled, &(Lock){0})), PTHREAD_CANCELED);
-    assert_true(has_cleaned_up);
+    Lock lock = {0};
+    assert_ptr_equal(join_thread(start_thread(wait_when_cancelled, &lock)), &lock);
 }
 
 int main(void) {

@@ -331,8 +331,8 @@ static void leave_spare_stack_again_and_again(Plugged *plugged) {
 }
 
 static void expect_a_low_stack(Plugged *plugged) {
-    if (depth == 0) {
-        call_next_from_large_frame(plugged);
+    if (depth < 100) {
+        call_next(plugged);
     } else {
         assert_true((uintptr_t)__builtin_frame_address(0) < (uintptr_t)&depth);
     }
@@ -345,7 +345,7 @@ static void a_spare_stack_lies_below_those_of_the_host(void **state) {
         skip(); // the program is not position-independent, and has no room below it
     }
     EXPECT_OK(recurse(*state, 1, expect_a_low_stack, SIZE_MAX));
-    assert_int_equal(depth, 1);
+    assert_int_equal(depth, 100);
 }
 
 // More often than a store may have spare stacks.
