@@ -24,10 +24,9 @@ ALWAYS_INLINE void receive_values(const Transfer *transfer, const CallValue *val
 // The thread is published before the stubs read the flags; see interruption.c.
 ALWAYS_INLINE void select_call(wm_store *store, Call *call, const Thread *thread) {
     store->call = call;
-    store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
-    atomic_store_explicit(&store->context.stack_limit,
-                          (uintptr_t)stack_bottom(call->fiber->stack) + STACK_PROBE_DISTANCE,
-                          memory_order_relaxed);
+    if (UNLIKELY(store->context.overflow != (uint8_t *)call->fiber->transfer.overflow)) {
+        fiber_select(store, call->fiber);
+    }
     store->ticket = call->serial | thread->id;
 }
 

@@ -38,12 +38,20 @@ static Fiber *fiber_new(wm_store *store) {
     return fiber;
 }
 
+void fiber_select(wm_store *store, Fiber *fiber) {
+    store->context.overflow = (uint8_t *)fiber->transfer.overflow;
+    store->context.stack_limit = (uintptr_t)stack_bottom(fiber->stack) + STACK_PROBE_DISTANCE;
+}
+
 // A signal handler of the host may have left its running guest by siglongjmp.
 static void remove_fiber(wm_store *store, Fiber **link) {
     Fiber *fiber = *link;
     Thread *thread = current_thread();
     if (stack_holds(fiber->stack, (uintptr_t)thread->running)) {
         thread->running = NULL;
+    }
+    if (store->context.overflow == (uint8_t *)fiber->transfer.overflow) {
+        store->context.overflow = NULL; // a stack of another size may come to end at the same place
     }
     *link = fiber->next;
     if (store->resting_stack.size == 0 && !fiber->is_outdated) {

@@ -87,6 +87,9 @@ void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
 // For a call that has ended in a stack overflow: gives back the pages that it has touched.
 void fiber_shrink(const Call *call);
 
+// Makes it the fiber whose buffer and limit generated code uses.
+__attribute__((cold)) void fiber_select(wm_store *store, Fiber *fiber);
+
 // Releases the idle fibers that the next call will not use.
 void fibers_trim(wm_store *store);
 void fibers_outdate(wm_store *store);

@@ -1,8 +1,8 @@
 // An interruption sets a flag in the store, and sends one signal to the store's thread. A call
 // publishes its thread and then reads the flag. So at least one of them sees the other.
 //
-// It also marks the store's limit on the stack, which code without signals reads. A call sets that
-// limit before it reads the flag, so a mark that it overwrites is not missed.
+// It also marks the store's limit on the stack, which code without signals reads. A call that sets
+// that limit does so before it reads the flag, so a mark that it overwrites is not missed.
 #include "runtime/execute/interruption.h"
 
 #include "runtime/platform/signals.h"

@@ -5,6 +5,7 @@
 #include "runtime/execute/traps.h"
 
 #include "runtime/execute/fiber.h"
+#include "runtime/execute/interruption.h"
 #include "runtime/instance/instance.h"
 #include "runtime/platform/processor.h"
 #include "runtime/platform/signals.h"
@@ -98,6 +99,8 @@ void traps_note(Call *call, uintptr_t address) {
         (call->store->context.stack_limit & STACK_LIMIT_INTERRUPTED)) {
         trap = TRAP_INTERRUPTED;
     }
+    // An interruption that was cleared just as it came may have left its mark behind.
+    store_clear_interruptions(call->store, 0);
     call->fiber->fault = (Fault){
         .trap = trap,
         .instance = frame->instance,

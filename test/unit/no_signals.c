@@ -180,7 +180,7 @@ static void interrupt_and_clear(wm_store *store) {
     wm_store_clear_interrupt(store);
 }
 
-static void a_host_function_leaves_nothing_behind(void **state) {
+static void the_host_changes_the_mode_the_flag_and_the_stack(void **state) {
     (void)state;
     Guest guest = open_guest(true, false);
     on_pause = unmask_exceptions;
@@ -191,6 +191,10 @@ static void a_host_function_leaves_nothing_behind(void **state) {
     on_pause = interrupt_and_clear;
     assert_int_equal(guest_result(guest.instance, "pause-count", 10), 0);
     on_pause = NULL;
+    for (uint64_t size = 16 << 20; size >= 64 << 10; size /= 4) {
+        wm_store_set_limit(guest.store, WM_LIMIT_STACK_BYTES, size);
+        expect_every_trap(&guest);
+    }
     close_guest(&guest);
 }
 
@@ -305,7 +309,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_host_installs_every_handler_later),
         cmocka_unit_test(a_thread_keeps_its_mask_and_gets_no_signal_stack),
-        cmocka_unit_test(a_host_function_leaves_nothing_behind),
+        cmocka_unit_test(the_host_changes_the_mode_the_flag_and_the_stack),
         cmocka_unit_test(blocking_calls_of_wasi_stop),
         cmocka_unit_test(both_kinds_of_engine_share_threads_and_files),
     };
