@@ -79,7 +79,7 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 # The library has a size limit, and little time goes to these.
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX
-    "/api/standard/|/decode/dwarf/|(print|report|reclaim|source_lines|debug/(entries|frames|units))\\.c$")
+    "/api/standard/|/decode/dwarf/|(print|report|reclaim|source_lines|join|debug/(entries|frames|outline|units))\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 # Unwind tables would take a tenth of it, and no exception of a host ever passes the compiler.
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)

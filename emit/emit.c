@@ -105,12 +105,16 @@ static void write_trap(Emitter *emitter, TrapCode trap) {
     emitter->encoder->trap_call(&emitter->assembler);
 }
 
+static bool jumps_to_superblock(const MachineInstruction *instruction) {
+    return instruction->opcode == MACHINE_TAIL_CALL && (instruction->immediate & SUPERBLOCK_LABEL);
+}
+
 // The one instruction of a call or a tail call.
 static void write_transfer(Emitter *emitter, const MachineInstruction *instruction) {
     Assembler *assembler = &emitter->assembler;
     Register address = NO_REGISTER;
     if (instruction->opcode == MACHINE_CALL || instruction->opcode == MACHINE_TAIL_CALL) {
-        if (emitter->state->options->calls_through_slots) {
+        if (emitter->state->options->calls_through_slots && !jumps_to_superblock(instruction)) {
             uint32_t room = stub_writer_for(emitter->state->options->target)->slot_call_room;
             emitter->encoder->pad(VECTOR_EXTEND(assembler->arena, &assembler->buffer, room), room);
         }
@@ -160,7 +164,9 @@ static void write_shared_instruction(Emitter *emitter, const MachineInstruction 
         break;
     case MACHINE_TAIL_CALL:
     case MACHINE_TAIL_CALL_ADDRESS:
-        close_frame(emitter);
+        if (!jumps_to_superblock(instruction)) {
+            close_frame(emitter);
+        }
         write_transfer(emitter, instruction);
         break;
     case MACHINE_RETURN:
@@ -317,7 +323,7 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
     EmitState state = {
         .options = options,
         .layouts = choose_block_layouts(function),
-        .alignment = FUNCTION_ALIGNMENT,
+        .alignment = function->ssa->label == 0 ? FUNCTION_ALIGNMENT : 1,
         .constant_labels = hash_map_new(arena),
     };
     Emitter emitter = {
@@ -341,6 +347,9 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
     write_trap_stubs(&emitter);
     BufferPoint instructions_end = assembler_here(assembler);
     write_pools(&emitter);
+    if (state.constants.count + state.jump_tables.count > 0) {
+        state.alignment = FUNCTION_ALIGNMENT;
+    }
 
     FunctionCode code = {.alignment = state.alignment, .frame = emitter.frame};
     code.bytes = assembler_finish(assembler, emitter.encoder->pad);

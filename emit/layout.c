@@ -34,7 +34,7 @@ Frame lay_out_frame(const MachineFunction *function, const Encoder *encoder) {
     frame.locals_offset = (uint32_t)align_up(function->spill_bytes,
                                              locals_size == 0 ? FRAME_SLOT_SIZE : FRAME_ALIGNMENT);
     frame.size = frame.saved_size + frame.locals_offset + locals_size;
-    bool is_leaf = !makes_calls(function);
+    bool is_leaf = !function->ssa->is_superblock && !makes_calls(function);
     if (frame.size > frame.saved_size || !encoder->call_pushes_return_address || !is_leaf) {
         frame.size = (uint32_t)align_up(frame.size, FRAME_ALIGNMENT);
     }
@@ -133,8 +133,9 @@ BlockLayout *choose_block_layouts(const MachineFunction *function) {
     for (BlockId id = 0; id < count; id++) {
         const MachineBlock *block = &function->blocks.items[id];
         bool arrives_with_frame =
-            block->predecessors.count != 0 &&
-            function->blocks.items[machine_edges(function, block->predecessors)[0]].has_frame;
+            block->predecessors.count == 0
+                ? function->ssa->label != 0
+                : function->blocks.items[machine_edges(function, block->predecessors)[0]].has_frame;
         layouts[id] = (BlockLayout){
             .destination = id,
             .first_move = move,

@@ -4,13 +4,15 @@
 // interruptions are rare, so what they need is a stream of differences, about two bytes a site.
 //
 //   header
-//   calls    three words each, by rising return address
+//   calls    three words each, by rising return address; on the plain path a last row follows,
+//            with EVERY_CALL, the number of roots and the first of them
 //   inlined  three words each: the inlined calls that the sites are in
 //   roots    for each set a count, then the offsets
 //   sites    LEB (offset difference << 2 | SiteKind), LEB position difference, [trap code]
 //   states   LEB offset difference, LEB (depth << 1 | return address is saved)
 #include "emit/side_tables.h"
 
+#include "emit/join.h"
 #include "emit/state.h"
 
 struct SideTables {
@@ -27,6 +29,8 @@ typedef struct CallRow {
     uint32_t handler;
     uint32_t roots; // offset from the header, or 0
 } CallRow;
+
+#define EVERY_CALL UINT32_MAX
 
 typedef enum SiteKind {
     SITE_CALL,
@@ -123,21 +127,32 @@ static uint32_t pack_inlined_calls(const Emitter *emitter, ByteVector *bytes) {
     return count;
 }
 
+ALWAYS_INLINE uint8_t *put_site(uint8_t *next, Site site, Site *last) {
+    SiteKind kind = site.trap == TRAP_NONE                   ? SITE_CALL
+                    : site.trap == TRAP_MEMORY_OUT_OF_BOUNDS ? SITE_MEMORY_ACCESS
+                                                             : SITE_OTHER_TRAP;
+    next = put_number(next, (site.offset - last->offset) << SITE_KIND_BITS | kind);
+    next = put_number(next, fold_sign(site.position - last->position));
+    if (kind == SITE_OTHER_TRAP) {
+        *next++ = (uint8_t)site.trap;
+    }
+    *last = site;
+    return next;
+}
+
+ALWAYS_INLINE uint8_t *put_state(uint8_t *next, uint32_t offset, FrameState state, uint32_t *last) {
+    next = put_number(next, offset - *last);
+    *last = offset;
+    return put_number(next, state.depth << 1 | state.return_address_is_saved);
+}
+
 static uint8_t *pack_sites(const Emitter *emitter, uint8_t *next) {
     Site last = {0};
     for (uint32_t index = 0; index < emitter->state->sites.count; index++) {
         const PendingSite *pending = &emitter->state->sites.items[index];
         Site site = {assembler_offset(&emitter->assembler, pending->point), pending->position,
                      pending->trap};
-        SiteKind kind = site.trap == TRAP_NONE                   ? SITE_CALL
-                        : site.trap == TRAP_MEMORY_OUT_OF_BOUNDS ? SITE_MEMORY_ACCESS
-                                                                 : SITE_OTHER_TRAP;
-        next = put_number(next, (site.offset - last.offset) << SITE_KIND_BITS | kind);
-        next = put_number(next, fold_sign(site.position - last.position));
-        if (kind == SITE_OTHER_TRAP) {
-            *next++ = (uint8_t)site.trap;
-        }
-        last = site;
+        next = put_site(next, site, &last);
     }
     return next;
 }
@@ -146,10 +161,8 @@ static uint8_t *pack_states(const Emitter *emitter, uint8_t *next) {
     uint32_t last = 0;
     for (uint32_t index = 0; index < emitter->state->frame_states.count; index++) {
         const PendingFrameState *pending = &emitter->state->frame_states.items[index];
-        uint32_t offset = assembler_offset(&emitter->assembler, pending->point);
-        next = put_number(next, offset - last);
-        next = put_number(next, pending->state.depth << 1 | pending->state.return_address_is_saved);
-        last = offset;
+        next = put_state(next, assembler_offset(&emitter->assembler, pending->point),
+                         pending->state, &last);
     }
     return next;
 }
@@ -177,6 +190,52 @@ void pack_side_tables(const Emitter *emitter, FunctionCode *code) {
     code->tables = tables;
     code->tables_size = (uint32_t)align_up(tables->end, sizeof(uint32_t));
     memset(bytes.items + tables->end, 0, code->tables_size - tables->end);
+}
+
+// ---- Joining ------------------------------------------------------------------------------------
+
+void join_side_tables(Arena *arena, JoinedTables *joined, const SideTables *tables,
+                      uint32_t start) {
+    const CallRow *rows = (const CallRow *)(tables + 1);
+    for (uint32_t index = 0; index < tables->call_count; index++) {
+        CallRow row = {start + rows[index].return_offset, start + rows[index].handler, 0};
+        bytes_append(arena, &joined->calls, &row, sizeof row);
+    }
+    uint8_t row[LONGEST_ROW];
+    for (SiteReader sites = side_tables_sites(tables); site_reader_next(&sites);) {
+        Site site = {start + sites.site.offset, sites.site.position, sites.site.trap};
+        bytes_append(arena, &joined->sites, row, put_site(row, site, &joined->last_site) - row);
+    }
+    for (StateReader states = side_tables_states(tables); state_reader_next(&states);) {
+        FrameState state = states.state;
+        if (state.depth != joined->state.depth ||
+            state.return_address_is_saved != joined->state.return_address_is_saved) {
+            joined->state = state;
+            bytes_append(arena, &joined->states, row,
+                         put_state(row, start + states.offset, state, &joined->state_offset) - row);
+        }
+    }
+}
+
+void finish_side_tables(Arena *arena, const JoinedTables *joined, uint32_t slot_count,
+                        FunctionCode *code) {
+    CallRow roots = {EVERY_CALL, slot_count,
+                     code->frame.locals_offset + (uint32_t)offsetof(FrameSlot, reference)};
+    SideTables header = {
+        .frame_size = code->frame.size,
+        .call_count = joined->calls.count / (uint32_t)sizeof(CallRow) + 1,
+        .sites = (uint32_t)(sizeof header + joined->calls.count + sizeof roots),
+    };
+    header.states = header.sites + joined->sites.count;
+    header.end = header.states + joined->states.count;
+    code->tables_size = (uint32_t)align_up(header.end, sizeof(uint32_t));
+    ByteVector bytes = {ARENA_ZEROS(arena, uint8_t, code->tables_size), 0, code->tables_size};
+    bytes_append(arena, &bytes, &header, sizeof header);
+    bytes_append(arena, &bytes, joined->calls.items, joined->calls.count);
+    bytes_append(arena, &bytes, &roots, sizeof roots);
+    bytes_append(arena, &bytes, joined->sites.items, joined->sites.count);
+    bytes_append(arena, &bytes, joined->states.items, joined->states.count);
+    code->tables = (const SideTables *)bytes.items;
 }
 
 // ---- Reading ------------------------------------------------------------------------------------
@@ -227,12 +286,16 @@ CallSite side_tables_call(const SideTables *tables, uint32_t return_offset) {
             high = middle;
         }
     }
+    if (tables->call_count > 0 && rows[tables->call_count - 1].return_offset == EVERY_CALL) {
+        call.root_count = rows[tables->call_count - 1].handler;
+        call.first_root = rows[tables->call_count - 1].roots;
+    }
     if (low < tables->call_count && rows[low].return_offset == return_offset) {
         call.handler = rows[low].handler;
         if (rows[low].roots != 0) {
             const uint32_t *set = (const uint32_t *)at(tables, rows[low].roots);
             call.root_count = set[0];
-            call.roots = set + 1;
+            call.listed_roots = set + 1;
         }
     }
     return call;

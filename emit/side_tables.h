@@ -5,6 +5,7 @@
 // Offsets count from the function's first byte.
 #pragma once
 
+#include "wasm/abi/slots.h"
 #include "wasm/options.h"
 #include "wasm/positions.h"
 #include "wasm/trap.h"
@@ -23,8 +24,15 @@ typedef struct CallSite {
     uint32_t depth;   // as in FrameState; the current stack pointer is the one after the return
     uint32_t handler; // where to land with that stack pointer, or 0
     uint32_t root_count;
-    const uint32_t *roots; // offsets from that stack pointer, of slots that hold references
+    uint32_t first_root; // unless they are listed, they are those of FrameSlots in a row
+    const uint32_t *listed_roots;
 } CallSite;
+
+// The offset from that stack pointer, of a word that holds a reference.
+static inline uint32_t call_site_root(const CallSite *call, uint32_t index) {
+    return call->listed_roots != NULL ? call->listed_roots[index]
+                                      : call->first_root + index * (uint32_t)sizeof(FrameSlot);
+}
 
 // A machine instruction that may trap, by its first byte; or a call, by its return address.
 typedef struct Site {

@@ -31,7 +31,7 @@ SsaFunction *lower_function(SsaFunction *function, const ModuleFacts *facts, Opt
     bool has_references = prune_function(function) || function->local_references > 0;
     Roots roots = {.frame_bytes = function->local_bytes};
     if (has_references) {
-        roots = find_roots(function);
+        roots = function->is_superblock ? find_superblock_roots(function) : find_roots(function);
     }
 
     SsaFunction *lowered = expand_function(function, facts, &roots, log);

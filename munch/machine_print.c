@@ -80,7 +80,10 @@ static void print_opcode(Text *text, const MachineFunction *function,
     }
     text_print(text, "%s", names[instruction->opcode]);
     if (instruction->opcode == MACHINE_CALL || instruction->opcode == MACHINE_TAIL_CALL) {
-        text_print(text, " func%" PRId64, instruction->immediate);
+        text_print(text,
+                   instruction->immediate & SUPERBLOCK_LABEL ? " superblock%" PRId64
+                                                             : " func%" PRId64,
+                   instruction->immediate & ~(int64_t)SUPERBLOCK_LABEL);
     } else if (instruction->opcode == MACHINE_TRAP) {
         text_print(text, " \"%s\"", trap_message(instruction->trap));
     } else if (instruction->opcode == MACHINE_CONSTANT) {

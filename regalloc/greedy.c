@@ -20,6 +20,7 @@ enum {
     // with so few uses for their length are spilled untried, which keeps the total linear.
     MAX_MEAN_PRESSURE = 200,
     MAX_LENGTH_PER_USE = 300 * POINTS_PER_INSTRUCTION,
+    RANGES_BETWEEN_POLLS = 1024, // so that a host's limit on time is met within milliseconds
 };
 
 void enqueue_range(Allocator *allocator, RangeId id) {
@@ -159,6 +160,9 @@ static bool try_evict(Allocator *allocator, RangeId id) {
 }
 
 static void place_range(Allocator *allocator, RangeId id) {
+    if (UNLIKELY(id % RANGES_BETWEEN_POLLS == RANGES_BETWEEN_POLLS - 1)) {
+        arena_poll(allocator->arena);
+    }
     if (try_assign(allocator, id) || split_at_frame(allocator, id) || try_evict(allocator, id)) {
         return;
     }

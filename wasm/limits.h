@@ -23,10 +23,6 @@ enum {
     MAX_LOCALS = 50000,     // parameters included
     MAX_OPERANDS = 1 << 23, // on the stack at once; only calls with many results can reach it
     MAX_ARRAY_NEW_FIXED = 10000,
-    // A call of two bytes can give 1,000 values, and each costs as much to compile as an
-    // instruction. So those past the first few of each instruction are counted, over the module.
-    FREE_VALUES_OF_INSTRUCTION = 16,
-    MAX_LONG_LIST_VALUES = 1000000,
 };
 
 // Each level of inlining is a level of recursion in the decoder, and one more frame of a backtrace

@@ -99,7 +99,7 @@ typedef struct Function {
     bool can_be_inlined;
     bool has_calls;
     bool has_loops;
-    uint32_t long_list_values; // toward MAX_LONG_LIST_VALUES
+    bool is_mostly_lists; // it passes so many values for its size that optimizing it is hopeless
 } Function;
 
 typedef struct Table {
@@ -189,8 +189,8 @@ typedef struct Module {
     bool has_data_count;
     FeatureSet disabled_features; // those that it may not use
 
-    // Set by finish_validation, before any body is compiled. It allows
-    // inlining, and makes module_table_is_fixed exact.
+    // Set once they are all validated, before any is compiled. It allows inlining, and makes
+    // module_table_is_fixed exact.
     bool bodies_are_valid;
 } Module;
 

@@ -57,6 +57,7 @@ typedef struct CompileOptions {
     bool deterministic; // canonical NaNs, and one meaning for relaxed SIMD
     bool no_signals;    // nothing faults; `bounds` must be explicit
     bool is_attached;   // for instances whose state another engine owns; never in a compiled file
+    bool plain;         // every function takes the plain path
     bool verify;        // does not change the code
     bool debug_info;    // does not change the code
 } CompileOptions;
@@ -87,6 +88,7 @@ static inline const char *optimization_name(Optimization optimization) {
     X(weighted_spills, "weighted spills")           \
     X(weighted_reloads, "weighted reloads")         \
     X(budgets_spent, "work budgets spent")          \
+    X(plain_functions, "plain functions")           \
     X(code_bytes, "machine code bytes")
 
 typedef struct CompileCounters {

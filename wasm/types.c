@@ -36,8 +36,8 @@ HeapType heap_top(const DefinedType *types, HeapType heap) {
 }
 
 static bool inherits(const DefinedType *types, TypeIndex sub, TypeIndex super) {
-    while (types[sub].depth > types[super].depth) {
-        sub = types[sub].supertype;
+    if (types[sub].depth > types[super].depth) {
+        sub = types[types[sub].supertype].lineage[types[super].depth];
     }
     return types[sub].canonical == types[super].canonical;
 }

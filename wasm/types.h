@@ -136,6 +136,7 @@ typedef struct DefinedType {
     TypeIndex group_start;
     uint32_t group_size;
 
+    const TypeIndex *lineage; // if it is a supertype: its own supertypes and itself, by depth
     FunctionType function;
     const FieldType *fields; // an array has one
     uint32_t field_count;

@@ -31,7 +31,12 @@ static void allocate(BodyDecoder *body, const SsaWasmOperation *operation, uint3
         }
         pop_operand(body, type_unpacked(type->fields[type->form == FORM_ARRAY ? 0 : index].type));
     }
-    finish_operation(body, operation, count, REFERENCE_TYPE(heap_of_index(operation->index)));
+    ValueType result = REFERENCE_TYPE(heap_of_index(operation->index));
+    if (flow_builds_plain(&body->flow) && count > MOST_PLAIN_OPERANDS) {
+        push_operand(body, result, plain_allocate(body, operation->index, count));
+    } else {
+        finish_operation(body, operation, count, result);
+    }
 }
 
 void decode_struct_instruction(BodyDecoder *body, Opcode opcode) {

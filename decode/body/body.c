@@ -11,9 +11,13 @@ enum {
     BYTES_PER_WASM_OPERATION = 8,
     BYTES_PER_EVENT = 3,
     USUAL_DEPTH = 32,
+    // With more values in long lists, a function would only spend its budget before it gave up.
+    FREE_LIST_VALUES = 128,
+    LIST_VALUES_PER_BYTE = 8,
 };
 
-static void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index) {
+void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index,
+                bool keeps_values) {
     const Function *function = &module->functions[index];
     Bytes bytes = {module->bytes.data + function->body_offset, function->body_size};
     *body = (BodyDecoder){.reader = reader_of(module->bytes, bytes, arena->error),
@@ -22,6 +26,7 @@ static void begin_body(BodyDecoder *body, Arena *arena, const Module *module, ui
                           .arena = arena,
                           .flow = {.arena = arena},
                           .function = function,
+                          .keeps_values = keeps_values,
                           .has_usual_memory =
                               module->memory_count > 0 && !module->memories[0].limits.is_64,
                           .charged_block = NO_BLOCK};
@@ -31,52 +36,42 @@ static void begin_body(BodyDecoder *body, Arena *arena, const Module *module, ui
     body->code = body->reader.next;
 }
 
-// Leaves the function's results at the bottom of the stack.
-static void run_pass(BodyDecoder *body, Label *handler) {
+void begin_pass(BodyDecoder *body, Label *handler) {
     FunctionType type = body->module->types[body->function->type].function;
     type.parameter_count = 0;
     body->reader.next = body->code;
     body->height = 0;
     begin_construct(body, OPCODE_BLOCK, &type)->handler = handler;
-    decode_instructions(body);
+}
+
+// Leaves the function's results at the bottom of the stack.
+static void run_pass(BodyDecoder *body, Label *handler) {
+    begin_pass(body, handler);
+    decode_instructions(body, 0);
+    expect_end(&body->reader, "function");
 }
 
 void validate_function(Arena *scratch, const Module *module, uint32_t function) {
     BodyDecoder body;
     uint32_t blamed = scratch->error->function;
     scratch->error->function = function;
-    begin_body(&body, scratch, module, function);
+    begin_body(&body, scratch, module, function, false);
     body.checks_features = module->disabled_features != 0;
     run_pass(&body, NULL);
     scratch->error->function = blamed;
 
     if (!module->bodies_are_valid) {
-        // With one word of locals, none goes to the frame. Long lists are counted for one copy.
+        // With one word of locals, none goes to the frame.
         Function *entry = &module->functions[function];
         entry->can_be_inlined = entry->body_size <= LARGEST_INLINED_BODY &&
                                 body.local_count <= WORD_BITS && !body.has_tail_calls &&
                                 body.long_list_values == 0;
-        entry->long_list_values = (uint32_t)MIN(body.long_list_values, MAX_LONG_LIST_VALUES + 1);
+        count_values(&body, module_function_type(module, function)->parameter_count);
+        entry->is_mostly_lists =
+            body.long_list_values > FREE_LIST_VALUES + LIST_VALUES_PER_BYTE * entry->body_size;
         entry->has_calls = body.has_calls;
         entry->has_loops = body.has_loops;
     }
-}
-
-void finish_validation(Module *module, Error *error) {
-    uint32_t values = 0;
-    for (uint32_t index = 0; index < module->function_count; index++) {
-        const Function *function = &module->functions[index];
-        values += function->long_list_values;
-        if (values > MAX_LONG_LIST_VALUES) {
-            Reader reader = reader_of(module->bytes, module->bytes, error);
-            error->function = index;
-            RAISE_AT(&reader, ERROR_LIMIT, module->bytes.data + function->body_offset,
-                     "too many values past the first %u that a call, block or branch gives: the "
-                     "limit is %u in a module",
-                     FREE_VALUES_OF_INSTRUCTION, MAX_LONG_LIST_VALUES);
-        }
-    }
-    module->bodies_are_valid = true;
 }
 
 void validate_functions(Arena *scratch, Module *module) {
@@ -85,7 +80,7 @@ void validate_functions(Arena *scratch, Module *module) {
         validate_function(scratch, module, index);
         arena_reset(scratch);
     }
-    finish_validation(module, scratch->error);
+    module->bodies_are_valid = true;
 }
 
 static void survey(BodyDecoder *body) {
@@ -117,7 +112,7 @@ static uint32_t record_inlined_call(const BodyDecoder *caller, uint32_t callee) 
 void inline_call(BodyDecoder *caller, uint32_t callee) {
     const FunctionType *type = module_function_type(caller->module, callee);
     BodyDecoder body;
-    begin_body(&body, caller->arena, caller->module, callee);
+    begin_body(&body, caller->arena, caller->module, callee, true);
     body.inlining_depth = caller->inlining_depth + 1;
     body.guidance = caller->guidance;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
@@ -158,7 +153,7 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     BodyDecoder body;
     uint32_t blamed = arena->error->function;
     arena->error->function = function;
-    begin_body(&body, arena, module, function);
+    begin_body(&body, arena, module, function, true);
     if (guidance != NULL) {
         follow_guidance(&body, guidance);
     }

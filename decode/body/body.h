@@ -6,22 +6,29 @@
 #pragma once
 
 #include "decode/body/guidance.h"
+#include "decode/ssa/superblocks.h"
 #include "wasm/module.h"
 #include "wasm/options.h"
 #include "wasm/support/arena.h"
 
-typedef struct SsaFunction SsaFunction;
-
 // Validates one body. Nothing that it allocates is needed afterwards.
 void validate_function(Arena *scratch, const Module *module, uint32_t function);
 
-// Follows the validation of every body. Checks the limit on their sum, and sets bodies_are_valid.
-void finish_validation(Module *module, Error *error);
-
-// Does both on this thread, resetting `scratch` as it goes.
+// Validates them all on this thread, resetting `scratch` as it goes, and sets bodies_are_valid.
 void validate_functions(Arena *scratch, Module *module);
 
 // Validates one body and builds its SSA. `guidance` may be null. With it, the code must be for an
 // attached instance, and have no debug information.
 SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t function,
                              const CompileOptions *options, Guidance *guidance);
+
+typedef struct SuperblockOutput {
+    Arena *arena; // is reset for each superblock
+    SuperblockSink *sink;
+    void *context;
+    SsaNotes *notes; // or null. It is given the variables, which are all in the frame
+} SuperblockOutput;
+
+// Builds a valid body by the plain path. Gives the number of slots in its frame.
+uint32_t decode_superblocks(Arena *arena, const Module *module, uint32_t function,
+                            const CompileOptions *options, const SuperblockOutput *output);

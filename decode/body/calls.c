@@ -58,6 +58,10 @@ ALWAYS_INLINE void finish_call(BodyDecoder *body, const SsaWasmOperation *call,
     body->has_calls = true;
     if (body->flow.is_live) {
         body->charged_block = NO_BLOCK; // what follows may never run, so it is not paid for yet
+        if (flow_builds_plain(&body->flow)) {
+            plain_call(body, SSA_WASM, call);
+            return;
+        }
         if (call->opcode == OPCODE_CALL && try_inlining(body, call->index)) {
             return;
         }
@@ -131,11 +135,14 @@ void decode_tail_call(BodyDecoder *body, Opcode opcode) {
     body->has_tail_calls = true;
     poll_for_interruption(body);
     TypeList returned = branch_types(&body->constructs.items[0]);
+    count_values(body, returned.count);
     if (type->result_count != returned.count ||
         !types_are_subtypes(body->module, type->results, returned.types, returned.count)) {
         REJECT(body, "type mismatch: the callee of a tail call has other results than its caller");
     }
-    if (body->flow.is_live) {
+    if (flow_builds_plain(&body->flow)) {
+        plain_call(body, SSA_WASM_TAIL_CALL, &call);
+    } else if (body->flow.is_live) {
         ssa_wasm(body->flow.builder, SSA_WASM_TAIL_CALL, SSA_VOID, &call, popped_values(body),
                  count);
     }

@@ -259,7 +259,9 @@ void decode_br_table(BodyDecoder *body) {
 
 void build_return(BodyDecoder *body, const SsaValue *results, uint32_t count) {
     if (body->flow.is_live) {
-        SsaList list = ssa_new_list(body->flow.builder, results, count);
+        SsaList list = flow_builds_plain(&body->flow)
+                           ? plain_results(body, results)
+                           : ssa_new_list(body->flow.builder, results, count);
         ssa_terminate(body->flow.builder, (SsaInstruction){.op = SSA_RETURN, .list = list}, NULL,
                       0);
     }

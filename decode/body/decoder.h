@@ -6,14 +6,22 @@
 
 #include "decode/body/guidance.h"
 #include "decode/module/types.h"
-#include "decode/ssa/flow.h"
 #include "decode/ssa/inlining.h"
+#include "decode/ssa/superblocks.h"
 #include "wasm/limits.h"
 #include "wasm/options.h"
+#include "wasm/ssa/notes.h"
 #include "wasm/ssa/wasm_operations.h"
 
 // Stands for the result type of an instruction that has none.
 #define NO_RESULT TYPE_BOTTOM
+
+enum {
+    // A call of two bytes can take and give 1,000 values. Those past this many are counted.
+    LONGEST_SHORT_LIST = 16,
+    // The most operands of an instruction that takes no list: array.copy has as many.
+    MOST_PLAIN_OPERANDS = 5,
+};
 
 typedef struct TypeList {
     const ValueType *types;
@@ -34,9 +42,10 @@ typedef struct Construct {
     uint32_t floor;     // the height of the operand stack below it
     uint32_t set_floor; // the same for BodyDecoder.newly_set
     Label *label;
-    Label *next_arm;    // the else arm, or where an exception is next matched
-    Label *handler;     // where an exception thrown inside goes; null if out of the function
-    SsaValue exception; // in an arm of a legacy try
+    Label *next_arm;         // the else arm, or where an exception is next matched
+    Label *handler;          // where an exception thrown inside goes; null if out of the function
+    SsaValue exception;      // in an arm of a legacy try
+    uint32_t exception_slot; // that holds it there, on the plain path
     uint32_t clause_count;
     const CatchClause *clauses;
     uint32_t switch_number; // of the last br_table that named it, or 0
@@ -78,6 +87,9 @@ typedef struct BodyDecoder {
     size_t height;
     size_t floor;    // that of the innermost construct
     size_t capacity; // always above the height
+    size_t allocated;
+    bool keeps_values;   // all of them, and not just a few at the top
+    bool measures_stack; // the capacity is to be only just above the greatest height
 
     VECTOR(Construct) constructs;
     Switch table; // scratch for br_table
@@ -119,6 +131,12 @@ static inline void poll_for_interruption(BodyDecoder *body) {
 
 #define REJECT(body, ...) INVALID(&(body)->reader, (body)->place, __VA_ARGS__)
 
+// Passes: body.c.
+
+void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index,
+                bool keeps_values);
+void begin_pass(BodyDecoder *body, Label *handler);
+
 // The operand stack: operands.c.
 
 void grow_operands(BodyDecoder *body, size_t extra);
@@ -126,6 +144,7 @@ void grow_operands(BodyDecoder *body, size_t extra);
 void check_operands(const BodyDecoder *body, const ValueType *types, uint32_t count);
 // Raises unless the innermost construct leaves exactly its results.
 void check_results(const BodyDecoder *body);
+void count_long_list(BodyDecoder *body, uint32_t count);
 const SsaValue *pop_subtypes(BodyDecoder *body, const ValueType *types, uint32_t count);
 // Each gives the operand's type. Its value is then popped_values(body)[0].
 ValueType pop_any(BodyDecoder *body);
@@ -138,7 +157,7 @@ static inline SsaValue *popped_values(const BodyDecoder *body) {
 
 ALWAYS_INLINE const SsaValue *pop_operands(BodyDecoder *body, const ValueType *types,
                                            uint32_t count) {
-    if (UNLIKELY(body->height < body->floor + count)) {
+    if (UNLIKELY(body->height < body->floor + count || count > LONGEST_SHORT_LIST)) {
         return pop_subtypes(body, types, count);
     }
     const ValueType *found = body->types + body->height - count;
@@ -157,8 +176,8 @@ ALWAYS_INLINE SsaValue pop_operand(BodyDecoder *body, ValueType type) {
 
 // For values that the instruction gives, or passes to one label.
 ALWAYS_INLINE void count_values(BodyDecoder *body, uint32_t count) {
-    if (UNLIKELY(count > FREE_VALUES_OF_INSTRUCTION)) {
-        body->long_list_values += count - FREE_VALUES_OF_INSTRUCTION;
+    if (UNLIKELY(count > LONGEST_SHORT_LIST)) {
+        count_long_list(body, count);
     }
 }
 
@@ -168,8 +187,12 @@ ALWAYS_INLINE SsaValue *push_types(BodyDecoder *body, const ValueType *types, ui
     if (UNLIKELY(body->height + count >= body->capacity)) {
         grow_operands(body, count);
     }
-    for (uint32_t index = 0; index < count; index++) {
-        body->types[body->height + index] = types[index];
+    if (UNLIKELY(count > LONGEST_SHORT_LIST)) {
+        memcpy(body->types + body->height, types, count * sizeof *types);
+    } else {
+        for (uint32_t index = 0; index < count; index++) {
+            body->types[body->height + index] = types[index];
+        }
     }
     body->height += count;
     return body->values + body->height - count;
@@ -197,8 +220,11 @@ void push_results(BodyDecoder *body, SsaValue producer, const ValueType *types, 
 
 void read_local_declarations(BodyDecoder *body, const FunctionType *type);
 Local *find_late_local(BodyDecoder *body, uint32_t index);
+// The next one after `index` that is set up, or `local_count`.
+uint32_t next_used_local(const BodyDecoder *body, uint32_t index);
 
 // For debug information: notes.c. An inlined body's locals are retired where it ends.
+Variable variable_of_local(const BodyDecoder *body, uint32_t index);
 void declare_locals(BodyDecoder *body);
 void retire_locals(const BodyDecoder *body);
 
@@ -262,8 +288,17 @@ void receive_entry_values(BodyDecoder *body, SsaBuilder *builder);
 bool begin_loop_near_entry(BodyDecoder *body, const FunctionType *type);
 bool end_loop_near_entry(BodyDecoder *body, const Construct *construct, SsaValue *results);
 
-// Decodes until the outermost construct ends: instructions.c.
-void decode_instructions(BodyDecoder *body);
+// Lists of operands on the plain path: plain.c. The operands have just been popped.
+
+// Also pushes the results of a call that is no tail call.
+void plain_call(BodyDecoder *body, SsaOp op, const SsaWasmOperation *call);
+// Gives the operands of the return.
+SsaList plain_results(BodyDecoder *body, const SsaValue *results);
+// Gives a new struct or array.
+SsaValue plain_allocate(BodyDecoder *body, TypeIndex type, uint32_t count);
+
+// Decodes an instruction, and more while over `depth` constructs are open: instructions.c.
+void decode_instructions(BodyDecoder *body, uint32_t depth);
 
 // The routines of instructions. One that takes the opcode serves a family.
 

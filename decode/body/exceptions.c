@@ -10,7 +10,7 @@ static uint32_t read_tag(BodyDecoder *body) {
 
 static void begin_try(BodyDecoder *body, Opcode opcode, const FunctionType *type) {
     Construct *construct = begin_construct(body, opcode, type);
-    construct->next_arm = flow_open_label(&body->flow, 1);
+    construct->next_arm = flow_open_handler(&body->flow);
     construct->handler = construct->next_arm;
     construct->clause_count = 0;
 }
@@ -30,6 +30,7 @@ static CatchClause read_clause(BodyDecoder *body) {
     TypeList taken = branch_types(target);
     uint32_t count = payload.parameter_count;
     bool has_reference = clause.kind & CATCH_WITH_REFERENCE;
+    count_values(body, count);
     if (taken.count != count + has_reference ||
         !types_are_subtypes(body->module, payload.parameters, taken.types, count) ||
         (has_reference &&
@@ -58,6 +59,9 @@ static void begin_matching(BodyDecoder *body) {
     construct->handler = construct[-1].handler;
     construct->exception = NO_VALUE;
     flow_bind(&body->flow, construct->next_arm, &construct->exception);
+    if (flow_builds_plain(&body->flow)) {
+        construct->exception = flow_caught(&body->flow);
+    }
 }
 
 // Pushes the exception's payload if it has the tag, and else goes on to the next arm.
@@ -70,10 +74,15 @@ static void match_tag(BodyDecoder *body, uint32_t tag) {
     if (flow->is_live) {
         has_tag.value = ssa_wasm(flow->builder, SSA_WASM, SSA_I32, &operation, exception, 1);
     }
-    construct->next_arm = flow_open_label(flow, 1);
+    construct->next_arm = flow_open_handler(flow);
     flow_branch(flow, construct->next_arm, exception, has_tag);
 
     const FunctionType *type = module_tag_type(body->module, tag);
+    if (flow_builds_plain(flow) && type->parameter_count > 0) {
+        const SsaValue *first = push_types(body, type->parameters, type->parameter_count);
+        move_list(flow, LIST_FROM_EXCEPTION, tag, slot_of(flow, first), *exception);
+        return;
+    }
     SsaValue payload = NO_VALUE;
     if (flow->is_live && type->parameter_count > 0) {
         operation.opcode = WASM_PAYLOAD;
@@ -92,13 +101,17 @@ static void build_throw(BodyDecoder *body, const SsaWasmOperation *operation, ui
     flow_trap(&body->flow, TRAP_UNREACHABLE);
 }
 
+static void throw_exception(BodyDecoder *body, SsaValue exception, Label *handler) {
+    *popped_values(body) = exception;
+    build_throw(body, &(SsaWasmOperation){.opcode = OPCODE_THROW_REF}, 1, handler);
+}
+
 // Passes on an exception that has been caught. Within the function that is only a jump.
 static void pass_on(BodyDecoder *body, SsaValue exception, Label *handler) {
     if (handler != NULL) {
         flow_jump(&body->flow, handler, &exception);
     } else {
-        *popped_values(body) = exception;
-        build_throw(body, &(SsaWasmOperation){.opcode = OPCODE_THROW_REF}, 1, NULL);
+        throw_exception(body, exception, NULL);
     }
 }
 
@@ -112,6 +125,10 @@ void finish_handler(BodyDecoder *body) {
             match_tag(body, clause->tag);
         }
         push_operand(body, TYPE_EXNREF, construct->exception); // passed if the label takes it
+        if (flow_builds_plain(&body->flow) && (clause->kind & CATCH_WITH_REFERENCE)) {
+            store_slot(&body->flow, slot_of(&body->flow, popped_values(body) - 1),
+                       construct->exception);
+        }
         body->height = body->floor;
         flow_jump(&body->flow, clause->target, popped_values(body));
         if (has_tag) {
@@ -150,7 +167,13 @@ static void decode_rethrow(BodyDecoder *body) {
     if (source->opcode != OPCODE_CATCH && source->opcode != OPCODE_CATCH_ALL) {
         REJECT(body, "invalid rethrow label: expected that of a catch");
     }
-    pass_on(body, source->exception, innermost(body)->handler);
+    if (flow_builds_plain(&body->flow)) {
+        // Only a throw puts it where a handler looks.
+        throw_exception(body, load_slot(&body->flow, source->exception_slot, SSA_REF),
+                        innermost(body)->handler);
+    } else {
+        pass_on(body, source->exception, innermost(body)->handler);
+    }
     mark_unreachable(body);
 }
 
@@ -163,7 +186,14 @@ static void decode_throw(BodyDecoder *body, Opcode opcode) {
         operands = (TypeList){type->parameters, type->parameter_count};
     }
     pop_operands(body, operands.types, operands.count);
-    build_throw(body, &operation, operands.count, innermost(body)->handler);
+    Flow *flow = &body->flow;
+    if (flow_builds_plain(flow) && opcode == OPCODE_THROW) {
+        uint32_t slot = slot_of(flow, popped_values(body));
+        throw_exception(body, move_list(flow, LIST_TO_EXCEPTION, operation.index, slot, NO_VALUE),
+                        innermost(body)->handler);
+    } else {
+        build_throw(body, &operation, operands.count, innermost(body)->handler);
+    }
     mark_unreachable(body);
 }
 

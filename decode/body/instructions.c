@@ -363,9 +363,9 @@ static _Noreturn void raise_missing_end(const Reader *reader) {
                                                            : "END opcode expected");
 }
 
-void decode_instructions(BodyDecoder *body) {
+void decode_instructions(BodyDecoder *body, uint32_t depth) {
     Reader *reader = &body->reader;
-    while (body->constructs.count > 0) {
+    do {
         if (UNLIKELY(reader->next == reader->end)) {
             raise_missing_end(reader);
         }
@@ -381,6 +381,5 @@ void decode_instructions(BodyDecoder *body) {
             require_opcode(reader, body->place, body->module, opcode);
         }
         decode_instruction(body, opcode);
-    }
-    expect_end(reader, "function");
+    } while (body->constructs.count > depth);
 }

@@ -65,3 +65,13 @@ Local *find_late_local(BodyDecoder *body, uint32_t index) {
     }
     return &body->locals[index];
 }
+
+uint32_t next_used_local(const BodyDecoder *body, uint32_t index) {
+    index++;
+    while (index >= body->ready_count && index < body->local_count &&
+           !bit_set_has(body->late_ready, index)) {
+        bool is_last_of_word = body->late_ready[index / WORD_BITS] >> index % WORD_BITS == 0;
+        index = is_last_of_word ? (uint32_t)align_up(index + 1, WORD_BITS) : index + 1;
+    }
+    return MIN(index, body->local_count);
+}

@@ -5,7 +5,17 @@
 enum {
     FIRST_OPERAND_CAPACITY = 32,
     MOST_TYPES_SHOWN = 6,
+    // A few kilobytes of calls can stack millions of operands. Validation needs none of their
+    // values, and the plain path fewer than this many at the top. So there the values lie this far
+    // up the array of types, where it is unused.
+    VALUES_OFFSET = 32,
 };
+
+static uint32_t *grow_array(const BodyDecoder *body, uint32_t *items, size_t old_count) {
+    return arena_grow(body->arena, items,
+                      (old_count == 0 ? 0 : old_count + VALUES_OFFSET) * sizeof *items,
+                      (body->allocated + VALUES_OFFSET) * sizeof *items);
+}
 
 void grow_operands(BodyDecoder *body, size_t extra) {
     size_t needed = body->height + extra + 1;
@@ -13,13 +23,20 @@ void grow_operands(BodyDecoder *body, size_t extra) {
         RAISE_AT(&body->reader, ERROR_LIMIT, body->place,
                  "too many operands on the stack: the limit is %u", MAX_OPERANDS);
     }
-    size_t old = body->capacity;
-    size_t capacity = MIN(MAX(2 * needed, FIRST_OPERAND_CAPACITY), MAX_OPERANDS);
-    body->types =
-        arena_grow(body->arena, body->types, old * sizeof(ValueType), capacity * sizeof(ValueType));
-    body->values =
-        arena_grow(body->arena, body->values, old * sizeof(SsaValue), capacity * sizeof(SsaValue));
-    body->capacity = capacity;
+    if (needed > body->allocated) {
+        size_t old = body->allocated;
+        body->allocated = MIN(MAX(2 * needed, FIRST_OPERAND_CAPACITY), MAX_OPERANDS);
+        body->types = grow_array(body, body->types, old);
+        body->values =
+            body->keeps_values ? grow_array(body, body->values, old) : body->types + VALUES_OFFSET;
+    }
+    body->capacity = body->measures_stack ? needed : body->allocated;
+}
+
+// Checking such a list takes time, and no memory.
+void count_long_list(BodyDecoder *body, uint32_t count) {
+    body->long_list_values += count - LONGEST_SHORT_LIST;
+    arena_poll(body->arena);
 }
 
 static const char *list_types(const BodyDecoder *body, const ValueType *types, size_t count) {
@@ -47,6 +64,11 @@ static _Noreturn void raise_mismatch(const BodyDecoder *body, const char *subjec
 void check_operands(const BodyDecoder *body, const ValueType *types, uint32_t count) {
     size_t present = MIN(count, body->height - body->floor);
     bool fits = present == count || innermost(body)->is_unreachable;
+    if (fits && present > LONGEST_SHORT_LIST &&
+        memcmp(body->types + body->height - present, types + count - present,
+               present * sizeof *types) == 0) {
+        return;
+    }
     for (size_t depth = 1; depth <= present && fits; depth++) {
         fits = type_is_subtype(body->module->types, body->types[body->height - depth],
                                types[count - depth]);

@@ -190,6 +190,20 @@ static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
     }
 }
 
+// A list of 1,000 values may need as many tests of subtyping, so each takes constant time.
+static void give_lineage(ModuleDecoder *decoder, TypeIndex index) {
+    DefinedType *types = decoder->module->types;
+    DefinedType *type = &types[index];
+    if (type->lineage == NULL) {
+        TypeIndex *lineage = ARENA_ARRAY(decoder->arena, TypeIndex, type->depth + 1);
+        for (uint32_t depth = 0; depth < type->depth; depth++) {
+            lineage[depth] = types[type->supertype].lineage[depth];
+        }
+        lineage[type->depth] = index;
+        type->lineage = lineage;
+    }
+}
+
 static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
     Reader *reader = &decoder->reader;
     const Module *module = decoder->module;
@@ -215,6 +229,7 @@ static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
     }
     type->supertype = supertype->canonical;
     type->depth = supertype->depth + 1;
+    give_lineage(decoder, type->supertype);
 }
 
 static void read_defined_type(ModuleDecoder *decoder, DefinedType *type) {

@@ -5,6 +5,7 @@
 // dispatchers.c recognizes are led to their cases here.
 #include "decode/ssa/flow.h"
 
+#include "decode/ssa/superblocks.h"
 #include "wasm/ssa/notes.h"
 #include "wasm/ssa/wasm_operations.h"
 #include "wasm/support/bit_set.h"
@@ -55,7 +56,7 @@ static void set_loop_depth(Flow *flow, uint32_t depth) {
 
 static SsaValue access_frame(Flow *flow, SsaOp op, const Local *local, SsaValue value) {
     SsaBuilder *builder = flow->builder;
-    SsaType type = ssa_at(builder->function, local->value)->type;
+    SsaType type = local->frame_type;
     SsaValue frame = ssa_intern(builder, &(SsaInstruction){.op = SSA_FRAME, .type = SSA_I64});
     return ssa_append(builder, (SsaInstruction){
                                    .op = op,
@@ -91,6 +92,7 @@ static void place_in_frame(Flow *flow, bool references) {
         SsaType type = ssa_at(function, local->value)->type;
         if ((type == SSA_REF) == references) {
             local->is_in_frame = true;
+            local->frame_type = type;
             local->place = (uint32_t)align_up(function->local_bytes, ssa_type_size(type));
             function->local_bytes = local->place + ssa_type_size(type);
             function->local_references += references;
@@ -119,10 +121,16 @@ Label *flow_open_label(Flow *flow, uint32_t arity) {
         *flow->next_label = ARENA_ARRAY(flow->arena, Label, 1);
         **flow->next_label = (Label){.arity = arity, .block = NO_BLOCK};
         record(flow, EVENT_OPEN, *flow->next_label);
+    } else if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
+        return superblocks_open_label(flow, arity);
     }
     Label *label = *flow->next_label;
     flow->next_label = &label->next;
     return label;
+}
+
+Label *flow_open_handler(Flow *flow) {
+    return flow_open_label(flow, flow->mode != FLOW_PLAIN);
 }
 
 static uint32_t label_width(const Label *label) {
@@ -172,6 +180,10 @@ static SsaValue end_with_jump(Flow *flow, Label *label, SsaList arguments) {
 
 // Gives the arguments.
 static SsaList jump_to_loop(Flow *flow, Label *loop, const SsaValue *operands) {
+    if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
+        superblocks_jump(flow, loop, operands);
+        return (SsaList){0};
+    }
     SsaValue *values = scratch_values(flow, loop);
     gather(loop, operands, values);
     SsaList arguments = ssa_new_list(flow->builder, values, label_width(loop));
@@ -307,6 +319,10 @@ void flow_switch(Flow *flow, const Switch *table, const SsaValue *operands, SsaV
         flow_jump(flow, table->targets.items[table->cases.items[chosen]], operands);
         return;
     }
+    if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
+        superblocks_switch(flow, table, operands, index);
+        return;
+    }
     BlockId *successors = ARENA_ARRAY(flow->arena, BlockId, count);
     for (uint32_t target = 0; target < count; target++) {
         successors[target] = ssa_new_block(flow->builder);
@@ -323,6 +339,11 @@ void flow_switch(Flow *flow, const Switch *table, const SsaValue *operands, SsaV
     }
 }
 
+SsaValue flow_caught(Flow *flow) {
+    SsaWasmOperation caught = {.opcode = WASM_CAUGHT};
+    return ssa_wasm(flow->builder, SSA_WASM, SSA_REF, &caught, NULL, 0);
+}
+
 void flow_catch(Flow *flow, Label *handler) {
     if (flow->mode == FLOW_SURVEY) {
         record_branch(flow, handler);
@@ -335,8 +356,7 @@ void flow_catch(Flow *flow, Label *handler) {
     successors[1] = ssa_new_block(flow->builder);
     end_block(flow, (SsaInstruction){.op = SSA_CATCH}, successors, 2);
     open_block(flow, successors[1], false);
-    SsaWasmOperation caught = {.opcode = WASM_CAUGHT};
-    SsaValue exception = ssa_wasm(flow->builder, SSA_WASM, SSA_REF, &caught, NULL, 0);
+    SsaValue exception = flow_caught(flow);
     flow_jump(flow, handler, &exception);
     open_block(flow, successors[0], false);
 }
@@ -410,6 +430,9 @@ void flow_bind(Flow *flow, Label *label, SsaValue *operands) {
     }
     label->bound_in = flow->mode;
     if (label->edges == NULL) {
+        if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
+            superblocks_bind(flow, label, operands);
+        }
         return;
     }
     flow_jump(flow, label, operands);
@@ -429,7 +452,10 @@ Label *flow_open_loop(Flow *flow, uint32_t arity, SsaValue *operands) {
         loop->is_loop = true;
         flow->stretch++;
     }
-    if (flow->is_live && loop->branch_count > 0) {
+    if (flow_builds_plain(flow)) {
+        loop->branch_count++; // there may be some later
+        superblocks_bind(flow, loop, operands);
+    } else if (flow->is_live && loop->branch_count > 0) {
         SsaList arguments = jump_to_loop(flow, loop, operands);
         if (loop->dispatch != NULL) {
             loop->dispatch->entry_arguments = arguments;

@@ -24,6 +24,7 @@ typedef struct Local {
     bool is_set;     // validation lets it be read
     bool is_exposed; // some read may see a value from another stretch
     bool is_in_frame;
+    uint8_t frame_type; // if so, its SsaType
 } Local;
 
 typedef struct LocalList {
@@ -32,11 +33,13 @@ typedef struct LocalList {
 } LocalList;
 
 typedef struct Edge Edge;
+typedef struct Superblocks Superblocks;
 
 typedef enum FlowMode {
     FLOW_IGNORE,
     FLOW_SURVEY,
     FLOW_BUILD,
+    FLOW_PLAIN, // builds with no survey: see superblocks.h
 } FlowMode;
 
 // A loop that does nothing before it switches on a local: see dispatchers.c.
@@ -98,8 +101,9 @@ typedef struct Flow {
 
     LocalList live_at_entry;
     LocalList in_frame;
-    IndexVector merged;      // scratch
-    Dispatch *open_dispatch; // whose switch comes next
+    IndexVector merged;       // scratch
+    Dispatch *open_dispatch;  // whose switch comes next
+    Superblocks *superblocks; // on the plain path
 } Flow;
 
 void flow_begin_survey(Flow *flow);
@@ -111,6 +115,8 @@ void flow_begin_build(Flow *flow, SsaBuilder *builder, const DefinedType *types)
 // Below, `operands` holds as many values as the label's arity. Without a survey, labels are null.
 
 Label *flow_open_label(Flow *flow, uint32_t arity);
+// One that takes an exception. On the plain path that stays in the store, and is not passed.
+Label *flow_open_handler(Flow *flow);
 // Continues at the label. `operands` gives the values that fall through, and takes the merged ones.
 void flow_bind(Flow *flow, Label *label, SsaValue *operands);
 Label *flow_open_loop(Flow *flow, uint32_t arity, SsaValue *operands);
@@ -141,9 +147,16 @@ void flow_switch(Flow *flow, const Switch *table, const SsaValue *operands, SsaV
 // Follows an instruction that may throw to `handler`, a label that takes the exception.
 void flow_catch(Flow *flow, Label *handler);
 
+// The exception that has last landed in a handler.
+SsaValue flow_caught(Flow *flow);
+
 // Follows a terminator that leaves the function.
 void flow_leave(Flow *flow);
 void flow_trap(Flow *flow, TrapCode trap);
+
+static inline bool flow_builds_plain(const Flow *flow) {
+    return flow->is_live && UNLIKELY(flow->mode == FLOW_PLAIN);
+}
 
 void flow_expose(Flow *flow, Local *local);
 SsaValue flow_load_local(Flow *flow, const Local *local);

@@ -56,7 +56,7 @@ static void list_steps(const Tracker *tracker) {
 Description describe_function(const Module *module, const MachineFunction *function,
                               const FunctionCode *code) {
     Description description = {
-        .arena = function->arena, .module = module, .function = function, .code = code};
+        .arena = function->arena, .module = module, .ssa = function->ssa, .code = code};
     const SsaNotes *notes = function->ssa->notes;
     int64_t size = (int64_t)function->instructions.count + notes->list.count;
     Tracker tracker = {

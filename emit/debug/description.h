@@ -83,7 +83,7 @@ typedef struct Scope {
 typedef struct Description {
     Arena *arena;
     const Module *module;
-    const MachineFunction *function;
+    const SsaFunction *ssa;
     const FunctionCode *code;
     VECTOR(CodeStep) steps; // by rising offset, with no gaps
     uint32_t body_step;     // the first after the prologue and the arrival of the arguments
@@ -96,6 +96,19 @@ typedef struct Description {
 // The function must have notes, and its code origins. The result lives in the function's arena.
 Description describe_function(const Module *module, const MachineFunction *function,
                               const FunctionCode *code);
+
+// It starts as zeros but for the arena.
+typedef struct Outline {
+    Arena *arena;
+    VECTOR(CodeStep) steps; // only their starts and positions
+    SsaNotes notes;         // only variables, which are all in the frame
+} Outline;
+
+// Adds the code, which has origins, and is to stand at `start`. Inlined code counts as its call.
+void outline_add(Outline *outline, const MachineFunction *function, const FunctionCode *code,
+                 uint32_t start);
+Description describe_outline(const Module *module, uint32_t function, Outline *outline,
+                             const FunctionCode *code);
 
 // scopes.c: takes the steps.
 void find_scopes(Description *description);

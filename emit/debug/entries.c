@@ -201,7 +201,7 @@ static void put_variables(EntryWriter *writer, const Scope *scope) {
         return;
     }
     const Description *description = writer->description;
-    const Variable *variables = description->function->ssa->notes->variables.items;
+    const Variable *variables = description->ssa->notes->variables.items;
     VariableId end = scope->first_variable + scope->variable_count;
     const Name *names = NULL;
     size_t name_bytes = description->module->functions[scope->function].local_names.size;

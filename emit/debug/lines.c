@@ -53,7 +53,7 @@ static UnitLine substitute_line(UnitWriter *writer, SourceFrame source) {
 }
 
 static SourceFrame innermost_frame(const Description *description, uint32_t position) {
-    const SsaFunction *ssa = description->function->ssa;
+    const SsaFunction *ssa = description->ssa;
     return source_frame_at(description->module, ssa->index, ssa->inlined_calls, position);
 }
 

@@ -181,7 +181,7 @@ uint32_t *write_location_lists(UnitWriter *writer) {
         USUAL_ENTRY_SIZE = 8
     };
     const Description *description = writer->description;
-    const SsaNotes *notes = description->function->ssa->notes;
+    const SsaNotes *notes = description->ssa->notes;
     const VariableRange *ranges = description->ranges.items;
     // At first each variable has the first of a chain of ranges here.
     uint32_t *lists = ARENA_ONES(description->arena, uint32_t, notes->variables.count);

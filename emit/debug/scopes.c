@@ -96,7 +96,7 @@ static void find_variables(const ScopeFinder *finder) {
 
 void find_scopes(Description *description) {
     Arena *arena = description->arena;
-    const SsaFunction *ssa = description->function->ssa;
+    const SsaFunction *ssa = description->ssa;
     VECTOR_PUSH(arena, &description->scopes,
                 (Scope){.function = ssa->index, .first_child = NO_SCOPE});
     VECTOR(SortItem) inlined = {0};

@@ -2,7 +2,8 @@
 #include "emit/debug/writer.h"
 
 enum {
-    USUAL_SECTION_SIZE = 256
+    USUAL_SECTION_SIZE = 256,
+    VARIABLE_SIZE = 40, // about, with one place and no name of its own
 };
 
 const DebugContext *debug_context_new(Arena *arena, const Module *module, TargetId target) {
@@ -12,17 +13,35 @@ const DebugContext *debug_context_new(Arena *arena, const Module *module, Target
     return context;
 }
 
-Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function,
-                    const FunctionCode *code, CompileCounters *counters) {
-    Arena *arena = function->arena;
-    Description description = describe_function(context->module, function, code);
-    counters->budgets_spent += description.is_over_budget;
-    UnitWriter writer = {.context = context, .description = &description};
+// Every unit spells out the paths that it uses, however long they are.
+static bool can_afford_paths(const UnitWriter *writer, size_t budget) {
+    const LineTable *lines = &writer->context->lines;
+    size_t size = 0;
+    for (uint32_t index = 0; index < writer->files.count; index++) {
+        if (writer->files.items[index] < lines->files.count) {
+            const SourceFile *file = &lines->files.items[writer->files.items[index]];
+            size += file->root.size + file->folder.size + file->name.size;
+        }
+    }
+    return size <= budget / 2; // the first is written twice
+}
+
+static Bytes write_unit(const DebugContext *context, const Description *description,
+                        size_t budget) {
+    Arena *arena = description->arena;
+    UnitWriter writer = {.context = context, .description = description};
     for (DebugSection section = 0; section < DEBUG_SECTION_COUNT; section++) {
         writer.sections[section].arena = arena;
         VECTOR_RESERVE(arena, &writer.sections[section].bytes, USUAL_SECTION_SIZE);
     }
     Output program = make_line_program(&writer);
+    DebugContext without_source = *context;
+    if (!can_afford_paths(&writer, budget)) {
+        without_source.lines = (LineTable){0};
+        writer.context = &without_source;
+        writer.files.count = 0;
+        program = make_line_program(&writer);
+    }
     write_range_lists(&writer);
     write_entries(&writer, write_location_lists(&writer));
     write_line_table(&writer, &program);
@@ -41,6 +60,49 @@ Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function
         bytes_append(arena, &unit, bytes->items, bytes->count);
     }
     return (Bytes){unit.items, unit.count};
+}
+
+Bytes debug_unit_of_outline(const DebugContext *context, uint32_t function, Outline *outline,
+                            const FunctionCode *code, size_t budget) {
+    uint32_t *count = &outline->notes.variables.count;
+    *count = (uint32_t)MIN(*count, budget / VARIABLE_SIZE);
+    Description description = describe_outline(context->module, function, outline, code);
+    return write_unit(context, &description, budget);
+}
+
+typedef struct FullUnit {
+    const DebugContext *context;
+    const MachineFunction *function;
+    const FunctionCode *code;
+    size_t budget;
+    Bytes bytes;
+    bool lacks_places;
+} FullUnit;
+
+static void write_full_unit(void *context) {
+    FullUnit *unit = context;
+    Description description = describe_function(unit->context->module, unit->function, unit->code);
+    unit->lacks_places = description.is_over_budget;
+    unit->bytes = write_unit(unit->context, &description, unit->budget);
+    arena_lift_budget(description.arena);
+}
+
+Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function,
+                    const FunctionCode *code, size_t budget, CompileCounters *counters) {
+    Arena *arena = function->arena;
+    FullUnit unit = {context, function, code, budget, {0}, false};
+    bool is_written = error_catch(arena->error, write_full_unit, &unit);
+    if (!is_written) {
+        arena_recover(arena);
+    }
+    if (is_written && unit.bytes.size <= budget) {
+        counters->budgets_spent += unit.lacks_places;
+        return unit.bytes;
+    }
+    counters->budgets_spent++;
+    Outline outline = {.arena = arena};
+    outline_add(&outline, function, code, 0);
+    return debug_unit_of_outline(context, function->ssa->index, &outline, code, budget);
 }
 
 // What the units share.

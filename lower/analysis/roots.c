@@ -256,3 +256,20 @@ Roots find_roots(const SsaFunction *function) {
     finder.roots.frame_bytes = (uint32_t)align_up(finder.roots.frame_bytes, FRAME_ALIGNMENT);
     return finder.roots;
 }
+
+// Only the operands of an allocation outlive a safepoint. Each has just been loaded from a slot.
+Roots find_superblock_roots(const SsaFunction *superblock) {
+    uint32_t count = superblock->instructions.count;
+    Roots roots = {.slots = ARENA_ONES(superblock->arena, uint32_t, count),
+                   .frame_bytes = superblock->local_bytes};
+    for (SsaValue value = 0; value < count; value++) {
+        const SsaInstruction *user = ssa_at(superblock, value);
+        for (uint32_t i = 0; allocates(opcode_of(superblock, user)) && i < user->list.count; i++) {
+            SsaValue operand = ssa_list(superblock, user->list)[i];
+            if (refers_to_heap(superblock, operand)) {
+                roots.slots[operand] = (uint32_t)ssa_at(superblock, operand)->access.offset;
+            }
+        }
+    }
+    return roots;
+}

@@ -16,6 +16,8 @@ typedef struct Roots {
 
 // Takes a pruned function.
 Roots find_roots(const SsaFunction *function);
+// The same for a superblock. Its side tables make all slots roots, so it needs no sets.
+Roots find_superblock_roots(const SsaFunction *superblock);
 
 // Whether the collector may run during the instruction.
 bool is_safepoint(const SsaFunction *function, const SsaInstruction *instruction);

@@ -27,6 +27,8 @@ void copier_init(Copier *copier, const SsaFunction *input, const uint32_t *slots
     ssa_builder_init(&copier->builder, input->arena, input->index,
                      count + count / GROWTH_DIVISOR + FEWEST_INSTRUCTIONS);
     copier->builder.function->inlined_calls = input->inlined_calls;
+    copier->builder.function->is_superblock = input->is_superblock;
+    copier->builder.function->label = input->label;
     copier->builder.position = ssa_at(input, 0)->position;
     if (input->notes != NULL) {
         begin_notes(copier);

@@ -1,5 +1,6 @@
 // Expands calls, returns and arguments to the convention of wasm/abi/abi.h.
 #include "lower/expand/expansions.h"
+#include "wasm/abi/slots.h"
 
 // Assigns the values of a signature to registers and overflow slots, in order.
 typedef struct LocationAssigner {
@@ -223,6 +224,23 @@ SsaValue forward_to_helper(Lowering *lowering, Helper helper, uint32_t first, ui
     return call_helper(lowering, helper, copied_type(source->type), arguments, count);
 }
 
+SsaValue expand_move_list(Lowering *lowering, const SsaWasmOperation *operation) {
+    const SsaInstruction *source = current_source(lowering);
+    ListMove kind = operation->second_index;
+    SsaValue arguments[4];
+    uint32_t count = COUNT_OF(arguments) - 1;
+    if (kind == LIST_TO_EXCEPTION) {
+        arguments[count++] = CALL_HELPER(lowering, HELPER_EXCEPTION_NEW, SSA_I64,
+                                         make_word(lowering, operation->index));
+    } else if (source->list.count > 0) {
+        arguments[count++] = operand(lowering, 0);
+    }
+    arguments[0] = make_word(lowering, operation->index << LIST_MOVE_BITS | kind);
+    arguments[1] = frame_place(lowering, 0).address;
+    arguments[2] = make_word(lowering, operation->offset);
+    return call_helper(lowering, HELPER_MOVE_LIST, copied_type(source->type), arguments, count);
+}
+
 // Callees
 
 // A function of the module, or else the address of code.
@@ -309,7 +327,8 @@ static Callee find_callee(Lowering *lowering, const SsaWasmOperation *operation,
 
 void expand_call(Lowering *lowering, const SsaWasmOperation *operation) {
     const SsaInstruction *source = current_source(lowering);
-    uint32_t count = callee_signature(lowering->facts->module, operation)->parameter_count;
+    uint32_t count =
+        source->list.count - (opcode_info(operation->opcode)->immediate != IMMEDIATE_FUNCTION);
     Callee callee = find_callee(lowering, operation, count);
     bool is_direct = callee.address == NO_VALUE;
     lowering->copier.scratch.count = 0;

@@ -53,6 +53,8 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
         return expand_table_callee(lowering, operation->index);
     case WASM_ENTRY_VALUE:
         return receive_entry_value(lowering, operation->index);
+    case WASM_MOVE_LIST:
+        return expand_move_list(lowering, operation);
     case WASM_CHARGE_FUEL:
         charge_fuel(lowering, make_word(lowering, operation->offset));
         return NO_VALUE;

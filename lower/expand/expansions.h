@@ -109,6 +109,7 @@ SsaValue expand_relaxed(Lowering *lowering, SsaOp op, const SsaValue *operands);
 
 SsaValue expand_memory_access(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_whole_memory(Lowering *lowering, const SsaWasmOperation *operation);
+SsaValue expand_move_list(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_global(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_table(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_table_callee(Lowering *lowering, uint32_t table);

@@ -114,5 +114,5 @@ size_t wm_code_root_count(const wm_code *code, size_t site) {
 
 uint32_t wm_code_root(const wm_code *code, size_t site, size_t index) {
     CallSite call = call_at(code, site);
-    return index < call.root_count ? call.roots[index] : 0;
+    return index < call.root_count ? call_site_root(&call, index) : 0;
 }

@@ -76,6 +76,18 @@ void wm_config_set_eager_limit(wm_config *config, size_t size) {
     config->settings.eager_limit = size;
 }
 
+void wm_config_set_compile_memory_limit(wm_config *config, size_t bytes) {
+    config->settings.limits.bytes = bytes;
+}
+
+void wm_config_set_compile_time_limit(wm_config *config, uint64_t nanoseconds) {
+    config->settings.limits.nanoseconds = nanoseconds;
+}
+
+void wm_config_set_plain(wm_config *config, bool plain) {
+    config->settings.options.plain = plain;
+}
+
 void wm_config_set_metered(wm_config *config, bool metered) {
     config->settings.options.metered = metered;
 }

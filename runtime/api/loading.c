@@ -15,19 +15,21 @@ enum {
     FIRST_READ_SIZE = 64 << 10 // also more than enough to tell a file's format
 };
 
-// Takes over the binary.
-static wm_error *compile_binary(wm_engine *engine, Bytes binary, wm_module **module) {
+// Takes over the binary. `supervisor` is null unless the compilation has begun with text.
+static wm_error *compile_binary(wm_engine *engine, Bytes binary, Supervisor *supervisor,
+                                wm_module **module) {
     if (binary.data == NULL) {
         return failure_out_of_memory();
     }
     Error error;
     error_init(&error);
-    return module_adopt(engine, compile_through_cache(&engine->settings, binary, &error), &error,
-                        module);
+    return module_adopt(engine,
+                        compile_through_cache(&engine->settings, binary, supervisor, &error),
+                        &error, module);
 }
 
 wm_error *wm_module_new(wm_engine *engine, const void *bytes, size_t size, wm_module **module) {
-    return compile_binary(engine, copy_binary(bytes, size), module);
+    return compile_binary(engine, copy_binary(bytes, size), NULL, module);
 }
 
 wm_error *wm_module_validate(wm_engine *engine, const void *bytes, size_t size) {
@@ -87,10 +89,12 @@ static wm_error *place_in_source(Translation *translation, wm_error *error, size
 }
 
 // The caller frees the arena, also if this fails.
-static wm_error *begin_translation(Translation *translation, const void *text, size_t size) {
+static wm_error *begin_translation(Translation *translation, const void *text, size_t size,
+                                   ArenaWatcher *watcher) {
     *translation = (Translation){.source = {text, size}};
     error_init(&translation->error);
     arena_init(&translation->arena, &translation->error);
+    arena_watch(&translation->arena, watcher);
     if (error_catch(&translation->error, translate, translation)) {
         return NULL;
     }
@@ -102,7 +106,7 @@ static wm_error *begin_translation(Translation *translation, const void *text, s
 wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary,
                             size_t *binary_size) {
     Translation translation;
-    wm_error *error = begin_translation(&translation, text, text_size);
+    wm_error *error = begin_translation(&translation, text, text_size, NULL);
     if (error == NULL) {
         Bytes copy = copy_binary(translation.module.binary.data, translation.module.binary.size);
         if (copy.data == NULL) {
@@ -119,10 +123,12 @@ wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary
 static wm_error *compile_text(wm_engine *engine, const void *text, size_t size,
                               wm_module **module) {
     Translation translation;
-    wm_error *error = begin_translation(&translation, text, size);
+    Supervisor supervisor;
+    supervisor_init(&supervisor, engine->settings.limits, NULL);
+    wm_error *error = begin_translation(&translation, text, size, &supervisor.watcher);
     if (error == NULL) {
         Bytes binary = translation.module.binary;
-        error = wm_module_new(engine, binary.data, binary.size, module);
+        error = compile_binary(engine, copy_binary(binary.data, binary.size), &supervisor, module);
         if (error != NULL && error->offset != WM_NO_OFFSET) {
             size_t offset = wat_source_offset(&translation.module, error->offset);
             error = place_in_source(&translation, error, offset);
@@ -208,7 +214,7 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
     }
     Bytes binary = *contents;
     *contents = (Bytes){0};
-    return compile_binary(engine, binary, module);
+    return compile_binary(engine, binary, NULL, module);
 }
 
 wm_error *wm_module_load(wm_engine *engine, const char *path, wm_module **module) {

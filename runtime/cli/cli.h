@@ -42,6 +42,8 @@ bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, 
 // Engines and modules (modules.c). Null comes after a message.
 
 wm_engine *cli_engine_new(const CliOptions *options);
+// In nanoseconds: --max-compile-time, or else what --timeout implies, or CLI_NO_LIMIT.
+uint64_t cli_compile_time_limit(const CliOptions *options);
 // Loads the file that the first operand names.
 wm_module *cli_load_module(const CliOptions *options, wm_engine *engine);
 void cli_print_stats(const CliOptions *options, const wm_module *module);

@@ -13,6 +13,8 @@ enum {
     // So much code compiles whole in about ten milliseconds, and then has only direct calls.
     EAGER_LIMIT = 64 << 10,
     FORMAT_SAMPLE_SIZE = 4096, // more than enough to tell a file's format
+    // In nanoseconds. However short the guest's timeout is, a small module gets to start.
+    SHORTEST_IMPLIED_LIMIT = 250000000,
 };
 
 // Where the library's enumeration opens with a default, the words of a choice follow that.
@@ -29,6 +31,19 @@ static void configure_laziness(wm_config *config, const CliOptions *options) {
     }
 }
 
+uint64_t cli_compile_time_limit(const CliOptions *options) {
+    if (options->max_compile_nanoseconds != CLI_NO_LIMIT || options->command != CLI_RUN) {
+        return options->max_compile_nanoseconds;
+    }
+    return options->timeout_nanoseconds > SHORTEST_IMPLIED_LIMIT ? options->timeout_nanoseconds
+                                                                 : SHORTEST_IMPLIED_LIMIT;
+}
+
+// For the library zero is no limit, so the least that there is stands for it.
+static uint64_t as_compile_limit(uint64_t limit) {
+    return limit == CLI_NO_LIMIT ? 0 : limit + (limit == 0);
+}
+
 static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_target(config, (wm_target)after_default(options->target));
     wm_config_set_bounds(config, (wm_bounds)after_default(options->bounds));
@@ -39,6 +54,9 @@ static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_disabled_techniques(config, options->disabled_techniques);
     wm_config_set_jobs(config, (unsigned)options->jobs);
     configure_laziness(config, options);
+    wm_config_set_compile_memory_limit(config, as_compile_limit(options->max_compile_memory));
+    wm_config_set_compile_time_limit(config, as_compile_limit(cli_compile_time_limit(options)));
+    wm_config_set_plain(config, options->plain);
     wm_config_set_metered(config, options->metered || options->fuel != CLI_NO_LIMIT);
     wm_config_set_deterministic(config, options->deterministic);
     wm_config_set_no_signals(config, options->no_signals);

@@ -19,6 +19,7 @@ const CommandInfo cli_command_table[] = {
 
 enum {
     RUNNING = CLI_RUN | KEPT_BY_EXECUTABLE,
+    LOADING = CLI_RUN | CLI_COMPILE | CLI_VALIDATE | CLI_WAST,
     COMPILING = CLI_RUN | CLI_COMPILE | CLI_WAST | CLI_EXPLAIN,
 };
 
@@ -80,6 +81,11 @@ const OptionInfo cli_option_table[] = {
     {"features", "[-]NAME,...", COMPILING | CLI_VALIDATE, OPTION_FEATURES, FIELD(features),
      "turn proposals on, or with - off; default: all on"},
 
+    {"max-compile-time", "TIME", LOADING, OPTION_DURATION, FIELD(max_compile_nanoseconds),
+     "fail if validating and compiling take longer"},
+    {"max-compile-memory", "SIZE", LOADING, OPTION_SIZE, FIELD(max_compile_memory),
+     "fail if they need more memory, over all threads"},
+
     {"jobs", "N", COMPILING, OPTION_JOBS, FIELD(jobs),
      "threads that compile; default: every core"},
     {"munch", "weighted|single-pass|off", COMPILING, OPTION_CHOICE, FIELD(munch),
@@ -88,6 +94,8 @@ const OptionInfo cli_option_table[] = {
      "how to check accesses; default: guard where possible"},
     {"disable", "", COMPILING, OPTION_TECHNIQUES, FIELD(disabled_techniques),
      "turn a technique off, to measure what it buys"},
+    {"plain", NULL, COMPILING, OPTION_FLAG, FIELD(plain),
+     "compile as if over budget, to test the plain path"},
     {"metered", NULL, COMPILING, OPTION_FLAG, FIELD(metered),
      "make the code count operations, as --fuel needs"},
     {"deterministic", NULL, COMPILING, OPTION_FLAG, FIELD(deterministic),

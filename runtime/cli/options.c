@@ -298,6 +298,8 @@ static void set_defaults(CliOptions *options, CliCommand command, size_t word_co
         .timeout_nanoseconds = CLI_NO_LIMIT,
         .max_stack = CLI_NO_LIMIT,
         .max_memory = CLI_NO_LIMIT,
+        .max_compile_memory = CLI_NO_LIMIT,
+        .max_compile_nanoseconds = CLI_NO_LIMIT,
         .fuel = CLI_NO_LIMIT,
         .cache_size = DEFAULT_CACHE_SIZE,
         .folders = cli_allocate(word_count, sizeof *options->folders),

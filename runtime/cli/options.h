@@ -51,6 +51,9 @@ typedef struct CliOptions {
     int bounds;                   // guard, explicit
     uint32_t disabled_techniques; // bits, in the order that --disable lists them
     char *features;               // for wm_config_set_features, or null; also for validate
+    uint64_t max_compile_memory;
+    uint64_t max_compile_nanoseconds;
+    bool plain;
     bool metered;
     bool deterministic;
     bool no_signals;

@@ -394,9 +394,15 @@ int cli_run(const CliOptions *options) {
                         "guest can write",
                         options->cache, exposing->host);
     }
+    double start = seconds_now();
     wm_engine *engine = cli_engine_new(options);
     wm_module *module = engine == NULL ? NULL : cli_load_module(options, engine);
     int status = module == NULL ? CLI_FAILURE : cli_run_module(options, engine, module);
+    if (module == NULL && options->max_compile_nanoseconds == CLI_NO_LIMIT &&
+        (seconds_now() - start) * 1e9 > (double)cli_compile_time_limit(options)) {
+        cli_fail("timeout: the guest has not started; --max-compile-time gives compiling longer");
+        status = CLI_TRAPPED;
+    }
     wm_module_free(module);
     wm_engine_free(engine);
     return status;

@@ -43,7 +43,9 @@ FunctionCode *compiled_module_compile_function(const CompiledModule *compiled, u
                                                Guidance *guidance, const atomic_bool *cancel,
                                                Error *error) {
     OneFunction one = {&compiled->pipeline, function, guidance, NULL};
-    Tasks tasks = {.count = 1, .run = compile_one_task, .context = &one, .cancel = cancel};
+    Supervisor supervisor;
+    supervisor_init(&supervisor, compiled->settings.limits, cancel);
+    Tasks tasks = {.count = 1, .run = compile_one_task, .context = &one, .supervisor = &supervisor};
     return run_tasks(&tasks, 1, error) ? one.code : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "decode/decode.h"
+#include "runtime/compile/budget.h"
 #include "runtime/compile/workers.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
     LEAST_BYTES_TO_VALIDATE = 64 << 10,
     ARENA_BYTES_PER_BODY_BYTE = 512, // few functions need more
     // Over all threads. More saves page faults on large functions, and raises the peak.
-    MOST_KEPT_BYTES = 64 << 20,
+    KEPT_BY_ALL_THREADS = 64 << 20,
 };
 
 CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error *error) {
@@ -64,8 +65,11 @@ static void decode_binary(void *context) {
 }
 
 size_t compiled_module_arena_size(const CompiledModule *compiled, unsigned threads) {
+    if (compiled->settings.limits.bytes != 0) {
+        return 0; // it would count, used or not
+    }
     return MIN((size_t)compiled->largest_body * ARENA_BYTES_PER_BODY_BYTE,
-               MOST_KEPT_BYTES / MAX(threads, 2));
+               MIN(KEPT_BY_ALL_THREADS / threads, MOST_KEPT_BYTES));
 }
 
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error) {
@@ -81,47 +85,54 @@ static void validate_task(void *context, Worker *worker, uint32_t task) {
     validate_function(&worker->arena, module, first_defined_function(module) + task);
 }
 
-static void accept_bodies(void *context) {
-    CompiledModule *compiled = context;
-    finish_validation(compiled->module, compiled->arena.error);
-}
-
 void prepare_pipeline(void *context) {
     CompiledModule *compiled = context;
     pipeline_init(&compiled->pipeline, &compiled->arena, compiled->module,
                   &compiled->settings.options);
 }
 
-bool compiled_module_validate_bodies(CompiledModule *compiled, Error *error) {
+bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *supervisor,
+                                     Error *error) {
     uint64_t start = monotonic_time();
     Tasks tasks = {
         .count = defined_function_count(compiled->module),
         .run = validate_task,
         .context = compiled->module,
+        .supervisor = supervisor,
     };
     unsigned threads =
         threads_for(compiled->settings.jobs, compiled->body_bytes, LEAST_BYTES_TO_VALIDATE);
-    bool is_valid =
-        run_tasks(&tasks, threads, error) && compiled_module_try(compiled, accept_bodies, error);
+    compiled->module->bodies_are_valid = run_tasks(&tasks, threads, error);
     compiled->stats.validate_nanoseconds = monotonic_time() - start;
-    return is_valid;
+    return compiled->module->bodies_are_valid;
 }
 
-CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes binary,
-                                         Error *error) {
+static CompiledModule *validate_module(const CompileSettings *settings, Bytes binary,
+                                       Supervisor *supervisor, Error *error) {
     CompiledModule *compiled = compiled_module_allocate(settings, error);
     if (compiled == NULL) {
         free((void *)binary.data);
         return NULL;
     }
     compiled->block = (void *)binary.data;
+    arena_watch(&compiled->arena, &supervisor->watcher);
     if (!compiled_module_decode(compiled, binary, error) ||
-        !compiled_module_validate_bodies(compiled, error) ||
+        !compiled_module_validate_bodies(compiled, supervisor, error) ||
         !compiled_module_try(compiled, prepare_pipeline, error)) {
         compiled_module_free(compiled);
         return NULL;
     }
+    // The module outlives the supervisor, for which its memory goes on counting.
+    arena_watch(&compiled->arena, NULL);
+    supervisor->watcher.held += compiled->arena.held;
     return compiled;
+}
+
+CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes binary,
+                                         Error *error) {
+    Supervisor supervisor;
+    supervisor_init(&supervisor, settings->limits, NULL);
+    return validate_module(settings, binary, &supervisor, error);
 }
 
 // ---- Getting code -------------------------------------------------------------------------------
@@ -176,18 +187,18 @@ static bool may_be_lazy(const CompiledModule *compiled) {
            settings->cache_folder == NULL;
 }
 
-bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel, Error *error) {
+static bool give_code(CompiledModule *compiled, Supervisor *supervisor, Error *error) {
     if (compiled->has_code) {
         return true;
     }
-    if (may_be_lazy(compiled) && cancel == NULL) {
+    if (may_be_lazy(compiled) && supervisor->cancel == NULL) {
         compiled->lazy = lazy_code_new(compiled);
         if (compiled->lazy != NULL) {
             compiled->has_code = true;
             return true;
         }
     }
-    if (!compile_eagerly(compiled, cancel, &compiled->linked, &compiled->stats, error)) {
+    if (!compile_eagerly(compiled, supervisor, &compiled->linked, &compiled->stats, error)) {
         return false;
     }
     if (!compiled_module_publish(compiled, error)) {
@@ -197,9 +208,21 @@ bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel
     return true;
 }
 
-CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary, Error *error) {
-    CompiledModule *compiled = compiled_module_validate(settings, binary, error);
-    if (compiled != NULL && !compiled_module_compile(compiled, NULL, error)) {
+bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel, Error *error) {
+    Supervisor supervisor;
+    supervisor_init(&supervisor, compiled->settings.limits, cancel);
+    return give_code(compiled, &supervisor, error);
+}
+
+CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary,
+                                    Supervisor *supervisor, Error *error) {
+    Supervisor own;
+    if (supervisor == NULL) {
+        supervisor = &own;
+        supervisor_init(supervisor, settings->limits, NULL);
+    }
+    CompiledModule *compiled = validate_module(settings, binary, supervisor, error);
+    if (compiled != NULL && !give_code(compiled, supervisor, error)) {
         compiled_module_free(compiled);
         return NULL;
     }
@@ -233,8 +256,9 @@ const void *compiled_module_entry(const CompiledModule *compiled, uint32_t funct
     return image->code.data + image->functions[function - image->first_function].start;
 }
 
-const void *compiled_module_demand(CompiledModule *compiled, uint32_t function, Error *error) {
-    return compiled->lazy != NULL ? lazy_code_demand(compiled->lazy, function, error)
+const void *compiled_module_demand(CompiledModule *compiled, uint32_t function,
+                                   const _Atomic(uint8_t) *interruptions, Error *error) {
+    return compiled->lazy != NULL ? lazy_code_demand(compiled->lazy, function, interruptions, error)
                                   : compiled_module_entry(compiled, function);
 }
 

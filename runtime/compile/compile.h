@@ -7,6 +7,7 @@
 #include "decode/body/guidance.h"
 #include "decode/dwarf/lines.h"
 #include "emit/link.h"
+#include "runtime/compile/supervisor.h"
 #include "runtime/compile/tools/tools.h"
 #include "runtime/platform/code_pages.h"
 #include "wasm/module.h"
@@ -19,6 +20,7 @@ typedef struct CompileSettings {
     CompileOptions options;
     FeatureSet disabled_features; // they refuse a module, and never change its code
     unsigned jobs;                // 0: one for each core
+    CompileLimits limits;         // of each call of the functions below
     bool stats;
     ProfileFormat profile;
     const char *cache_folder; // or null; read only until the module has code
@@ -32,7 +34,9 @@ typedef struct CompileSettings {
 
 // Decodes and validates a module, and gives it code. Takes over `binary`, which is from malloc,
 // also when it fails. Code for another target can be saved but not run.
-CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary, Error *error);
+// `supervisor` is that of a compilation which has begun already, or null.
+CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary,
+                                    Supervisor *supervisor, Error *error);
 void compiled_module_free(CompiledModule *compiled);
 
 // The two halves of compiled_module_new. If the second fails the module is as it was before.
@@ -76,8 +80,10 @@ const char *compiled_module_stats(const CompiledModule *compiled);
 // Where to call a function that has a body. Until it is compiled this is a stub that always leads
 // to `first_call`, so whoever keeps the address should replace it by the one demanded.
 const void *compiled_module_entry(const CompiledModule *compiled, uint32_t function);
-// The function's own code, compiled now if need be. It needs a host's stack.
-const void *compiled_module_demand(CompiledModule *compiled, uint32_t function, Error *error);
+// The function's own code, compiled now if need be. It needs a host's stack. It gives up with
+// ERROR_CANCELLED once `interruptions` is not zero.
+const void *compiled_module_demand(CompiledModule *compiled, uint32_t function,
+                                   const _Atomic(uint8_t) *interruptions, Error *error);
 
 // The addresses that hold all of the module's code and stubs, now and later.
 Bytes compiled_module_code(const CompiledModule *compiled);

@@ -66,14 +66,15 @@ bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled),
 void prepare_pipeline(void *compiled_module);
 // Decodes all but the bodies.
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error);
-bool compiled_module_validate_bodies(CompiledModule *compiled, Error *error);
+bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *supervisor,
+                                     Error *error);
 // Makes the linked code runnable if it is for the host, and tells the tools that were asked for.
 bool compiled_module_publish(CompiledModule *compiled, Error *error);
 
 // ---- eager.c
 
 // Compiles and links every function. On failure there is nothing to free.
-bool compile_eagerly(const CompiledModule *compiled, const atomic_bool *cancel, LinkedCode *linked,
+bool compile_eagerly(const CompiledModule *compiled, Supervisor *supervisor, LinkedCode *linked,
                      CompileStats *stats, Error *error);
 void linked_code_free(LinkedCode *linked);
 
@@ -82,9 +83,10 @@ void linked_code_free(LinkedCode *linked);
 // Null where code cannot be added to while it runs.
 LazyCode *lazy_code_new(const CompiledModule *compiled);
 void lazy_code_free(LazyCode *lazy);
-const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error);
 const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionCode *code,
                               bool starts_at_loop, Error *error);
+const void *lazy_code_demand(LazyCode *lazy, uint32_t function,
+                             const _Atomic(uint8_t) *interruptions, Error *error);
 const LazyImage *lazy_code_image(const LazyCode *lazy);
 
 // ---- source_lines.c

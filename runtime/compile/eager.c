@@ -19,6 +19,7 @@ enum {
 
 typedef struct Build {
     const CompiledModule *compiled;
+    Supervisor *supervisor;
     LinkedCode *linked;
     Arena scratch;
     Error error;     // of both arenas
@@ -54,6 +55,7 @@ static void link_ready(void *context) {
 // Runs under the lock, so it cannot raise on the worker's error.
 static void deliver(void *context) {
     Build *build = context;
+    supervisor_charge(build->supervisor, build->next->bytes.size, &build->error);
     if (build->next_index == build->linker.functions.count) {
         link_ready(build);
     } else {
@@ -113,7 +115,7 @@ static void finish(void *context) {
     code_pages_trim(&build->linked->pages, build->linked->image.code.size);
 }
 
-static bool run_build(Build *build, const atomic_bool *cancel, CompileStats *stats, Error *error) {
+static bool run_build(Build *build, CompileStats *stats, Error *error) {
     const CompiledModule *compiled = build->compiled;
     stats->totals = (PipelineTotals){0};
     stats->threads =
@@ -123,7 +125,7 @@ static bool run_build(Build *build, const atomic_bool *cancel, CompileStats *sta
         .run = compile_task,
         .context = build,
         .arena_size = compiled_module_arena_size(compiled, stats->threads),
-        .cancel = cancel,
+        .supervisor = build->supervisor,
         .totals = &stats->totals,
     };
     if (error_catch(&build->error, prepare, build)) {
@@ -138,16 +140,19 @@ static bool run_build(Build *build, const atomic_bool *cancel, CompileStats *sta
     return false;
 }
 
-bool compile_eagerly(const CompiledModule *compiled, const atomic_bool *cancel, LinkedCode *linked,
+bool compile_eagerly(const CompiledModule *compiled, Supervisor *supervisor, LinkedCode *linked,
                      CompileStats *stats, Error *error) {
     uint64_t start = monotonic_time();
-    Build build = {.compiled = compiled, .linked = linked};
+    Build build = {.compiled = compiled, .supervisor = supervisor, .linked = linked};
     *linked = (LinkedCode){0};
     error_init(&build.error);
     arena_init(&build.scratch, &build.error);
     arena_init(&linked->arena, &build.error);
+    arena_watch(&build.scratch, &supervisor->watcher);
+    arena_watch(&linked->arena, &supervisor->watcher);
 
-    bool succeeded = run_build(&build, cancel, stats, error);
+    bool succeeded = run_build(&build, stats, error);
+    arena_watch(&linked->arena, NULL);
     if (!succeeded) {
         for (uint32_t index = 0; build.waiting != NULL && index < build.linker.function_count;
              index++) {

@@ -1,21 +1,21 @@
 // Ranks callees by the estimated frequencies of the blocks that call them.
 #include "runtime/compile/forecast.h"
 
-// More doubt wastes less work on functions that never run, and has fewer ready in time.
+// Longer calls waste less work on functions that never run, and have fewer ready in time.
 enum {
-    DOUBT_OF_ANY_CALL = 2,
-    RARER_BY_EACH_DOUBT = 4, // a call that is this many times rarer has one more
+    SHORTEST_CALL = 2,
+    RARER_BY_EACH_STEP = 4, // a call that is this many times rarer is one longer
 };
 
 // No call is so rare that it gets no guess once its own function has been called.
-static unsigned doubt_of_call(const SsaBlock *block) {
-    unsigned doubt = DOUBT_OF_ANY_CALL;
-    float frequency = block->frequency * RARER_BY_EACH_DOUBT;
-    while (frequency < 1 && doubt + 1 < DOUBT_LIMIT) {
-        frequency *= RARER_BY_EACH_DOUBT;
-        doubt++;
+static unsigned length_of_call(const SsaBlock *block) {
+    unsigned distance = SHORTEST_CALL;
+    float frequency = block->frequency * RARER_BY_EACH_STEP;
+    while (frequency < 1 && distance + 1 < DISTANCE_LIMIT) {
+        frequency *= RARER_BY_EACH_STEP;
+        distance++;
     }
-    return doubt;
+    return distance;
 }
 
 CalleeList list_callees(Arena *arena, const SsaFunction *function, uint32_t first_function) {
@@ -28,7 +28,7 @@ CalleeList list_callees(Arena *arena, const SsaFunction *function, uint32_t firs
         const SsaBlock *block = ssa_block(function, call->block);
         if (!block->is_cold) {
             VECTOR_PUSH(arena, &callees,
-                        (Callee){call->call.function - first_function, doubt_of_call(block)});
+                        (Callee){call->call.function - first_function, length_of_call(block)});
         }
     }
     return (CalleeList){callees.items, callees.count};
@@ -38,7 +38,7 @@ void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, 
     *forecast = (Forecast){
         .arena = arena,
         .functions = functions,
-        .doubts = arena_allocate_filled(arena, count, sizeof(uint8_t), DOUBT_LIMIT),
+        .distances = arena_allocate_filled(arena, count, sizeof(uint8_t), DISTANCE_LIMIT),
     };
 }
 
@@ -46,17 +46,17 @@ void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callee
     // The first call ends up on top.
     for (uint32_t left = callees.count; left > 0; left--) {
         Callee callee = callees.items[left - 1];
-        unsigned doubt = forecast->doubts[caller] + callee.doubt;
-        if (doubt < forecast->doubts[callee.index]) {
-            VECTOR_PUSH(forecast->arena, &forecast->guesses[doubt], callee.index);
-            forecast->doubts[callee.index] = (uint8_t)doubt;
+        unsigned distance = forecast->distances[caller] + callee.distance;
+        if (distance < forecast->distances[callee.index]) {
+            VECTOR_PUSH(forecast->arena, &forecast->guesses[distance], callee.index);
+            forecast->distances[callee.index] = (uint8_t)distance;
         }
     }
 }
 
 bool forecast_take(Forecast *forecast, uint32_t size_limit, uint32_t *index) {
-    for (unsigned doubt = 0; doubt < DOUBT_LIMIT; doubt++) {
-        IndexVector *guesses = &forecast->guesses[doubt];
+    for (unsigned distance = 0; distance < DISTANCE_LIMIT; distance++) {
+        IndexVector *guesses = &forecast->guesses[distance];
         if (guesses->count > 0 &&
             forecast->functions[VECTOR_LAST(guesses)].body_size <= size_limit) {
             *index = VECTOR_POP(guesses);

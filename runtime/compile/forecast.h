@@ -1,20 +1,21 @@
 // Guesses which functions will be called soon, so that idle cores can compile them first.
 //
-// A function that has been called has no doubt. A callee has its caller's doubt, and more the less
-// often its call is expected to run. Past a limit no guess is made, so the work ahead stays near
-// what runs, and ends when the guest has settled. Functions are counted from the first with a body.
+// This is a search for shortest paths in the call graph. A function that has been called is at
+// distance zero, and a call is the longer the less often it is expected to run. Past a limit no
+// guess is made, so the work ahead stays near what runs, and ends when the guest has settled.
+// Functions are counted from the first with a body.
 #pragma once
 
 #include "wasm/module.h"
 #include "wasm/ssa/ssa.h"
 
 enum {
-    DOUBT_LIMIT = 8
+    DISTANCE_LIMIT = 8
 };
 
 typedef struct Callee {
     uint32_t index : 28;
-    uint32_t doubt : 4; // that it adds to its caller's
+    uint32_t distance : 4; // that it adds to its caller's
 } Callee;
 
 typedef struct CalleeList {
@@ -25,8 +26,8 @@ typedef struct CalleeList {
 typedef struct Forecast {
     Arena *arena;
     const Function *functions;
-    uint8_t *doubts;                  // the least that each function has had, or DOUBT_LIMIT
-    IndexVector guesses[DOUBT_LIMIT]; // stacks, by doubt
+    uint8_t *distances;                  // the least that each function has had, or DISTANCE_LIMIT
+    IndexVector guesses[DISTANCE_LIMIT]; // stacks, by distance
 } Forecast;
 
 // Those that may be worth a guess. `function` has been lowered.
@@ -37,9 +38,9 @@ void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, 
 void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callees);
 
 static inline void forecast_confirm(Forecast *forecast, uint32_t index) {
-    forecast->doubts[index] = 0;
+    forecast->distances[index] = 0;
 }
 
-// Gives the least doubtful guess, the latest of equals, unless its body is larger than
+// Gives the nearest guess, the latest of equals, unless its body is larger than
 // `size_limit`. It may have been given before.
 bool forecast_take(Forecast *forecast, uint32_t size_limit, uint32_t *index);

@@ -15,7 +15,8 @@ enum {
     // A caller that waits for a function compiles guesses meanwhile, each this many times smaller.
     // Larger ones would keep it busy after the function is ready.
     SMALLER_WHILE_WAITING = 4,
-    SECONDS_TO_SETTLE = 1, // without a first call
+    MILLISECONDS_TO_SETTLE = 1000,   // without a first call
+    MILLISECONDS_BETWEEN_POLLS = 10, // of a caller that waits for another thread
 };
 
 typedef enum Progress {
@@ -26,7 +27,8 @@ typedef enum Progress {
 
 typedef struct FunctionState {
     Progress progress;
-    uint32_t start; // these two once it is compiled
+    bool has_failed; // so it is left until it is called
+    uint32_t start;  // these two once it is compiled
     CalleeList callees;
 } FunctionState;
 
@@ -57,15 +59,17 @@ typedef struct Job {
     uint32_t index;
     CalleeList callees;
     Worker worker;
+    Supervisor supervisor; // of the worker's arena
 } Job;
 
 static void job_init(Job *job, LazyCode *lazy) {
     *job = (Job){
         .lazy = lazy,
-        .worker.compilation = {.cancel = &lazy->is_closing, .calls_through_slots = true},
+        .worker.compilation = {.calls_through_slots = true},
     };
     error_init(&job->worker.error);
     arena_init(&job->worker.arena, &job->worker.error);
+    supervisor_init(&job->supervisor, lazy->compiled->settings.limits, &lazy->is_closing);
 }
 
 static void run_pipeline(void *context) {
@@ -76,7 +80,8 @@ static void run_pipeline(void *context) {
     arena_expect(&worker->arena, job->lazy->arena_size);
     pipeline_run(&job->lazy->compiled->pipeline, &worker->arena, first + job->index,
                  &worker->compilation);
-    job->callees = list_callees(&worker->arena, worker->compilation.ssa, first);
+    const SsaFunction *ssa = worker->compilation.ssa;
+    job->callees = ssa == NULL ? (CalleeList){0} : list_callees(&worker->arena, ssa, first);
 }
 
 // ---- Under the lock -----------------------------------------------------------------------------
@@ -101,8 +106,9 @@ static void add_function(void *context) {
 }
 
 // Lets go of the lock meanwhile. A function that fails is tried again when it is next called.
-static bool compile(Job *job, uint32_t index) {
+static bool compile(Job *job, uint32_t index, bool is_ahead) {
     LazyCode *lazy = job->lazy;
+    job->worker.compilation.is_ahead = is_ahead;
     job->index = index;
     lazy->states[index].progress = COMPILING;
     lock_release(&lazy->lock);
@@ -113,6 +119,7 @@ static bool compile(Job *job, uint32_t index) {
         succeeded = false;
     }
     lazy->states[index].progress = succeeded ? COMPILED : UNTOUCHED;
+    lazy->states[index].has_failed = !succeeded;
     condition_wake_all(&lazy->has_compiled);
     return succeeded;
 }
@@ -121,8 +128,9 @@ static bool compile(Job *job, uint32_t index) {
 static bool compile_guess(Job *job, uint32_t size_limit) {
     uint32_t index = 0;
     while (forecast_take(&job->lazy->forecast, size_limit, &index)) {
-        if (job->lazy->states[index].progress == UNTOUCHED) {
-            (void)compile(job, index); // a failure matters only if the function is called
+        const FunctionState *state = &job->lazy->states[index];
+        if (state->progress == UNTOUCHED && !state->has_failed) {
+            (void)compile(job, index, true); // a failure matters only if the function is called
             return true;
         }
     }
@@ -136,7 +144,7 @@ static void rest(Job *job) {
         condition_wait(&lazy->has_guesses, &lazy->lock);
         return;
     }
-    if (!condition_wait_for(&lazy->has_guesses, &lazy->lock, SECONDS_TO_SETTLE)) {
+    if (!condition_wait_for(&lazy->has_guesses, &lazy->lock, MILLISECONDS_TO_SETTLE)) {
         arena_free(&job->worker.arena);
         arena_free(&lazy->spare_arena);
     }
@@ -146,8 +154,10 @@ static void *compile_ahead(void *context) {
     LazyCode *lazy = context;
     Job job;
     job_init(&job, lazy);
+    arena_watch(&job.worker.arena, &job.supervisor.watcher);
     lock_acquire(&lazy->lock);
     while (!lazy->is_closing) {
+        job.supervisor.start = monotonic_time();
         if (!compile_guess(&job, UINT32_MAX)) {
             rest(&job);
         }
@@ -188,6 +198,11 @@ static void take_over(LazyCode *lazy) {
     code_space_inherit(&lazy->image.space);
 }
 
+static void poll_supervisor(void *context) {
+    const Job *job = context;
+    arena_poll(&job->worker.arena);
+}
+
 static bool enable(Job *job, uint32_t index) {
     LazyCode *lazy = job->lazy;
     const FunctionState *state = &lazy->states[index];
@@ -195,13 +210,16 @@ static bool enable(Job *job, uint32_t index) {
     while (state->progress == COMPILING) {
         uint32_t size = lazy->forecast.functions[index].body_size;
         if (!compile_guess(job, size / SMALLER_WHILE_WAITING)) {
-            condition_wait(&lazy->has_compiled, &lazy->lock);
+            condition_wait_for(&lazy->has_compiled, &lazy->lock, MILLISECONDS_BETWEEN_POLLS);
+        }
+        if (state->progress != COMPILED && !error_catch(&job->worker.error, poll_supervisor, job)) {
+            return false;
         }
     }
     if (state->progress == COMPILED) {
         job->index = index;
         (void)error_catch(&lazy->error, guess_callees, job); // guesses can be done without
-    } else if (!compile(job, index)) {
+    } else if (!compile(job, index, false)) {
         return false;
     }
     lazy_image_enable(&lazy->image, index, state->start);
@@ -210,7 +228,8 @@ static bool enable(Job *job, uint32_t index) {
 
 // ---- The module's side --------------------------------------------------------------------------
 
-const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error) {
+const void *lazy_code_demand(LazyCode *lazy, uint32_t function,
+                             const _Atomic(uint8_t) *interruptions, Error *error) {
     uint32_t index = function - lazy->image.first_function;
     if (lazy_image_is_enabled(&lazy->image, index)) {
         return lazy_image_entry(&lazy->image, index);
@@ -222,7 +241,13 @@ const void *lazy_code_demand(LazyCode *lazy, uint32_t function, Error *error) {
     start_threads(lazy);
     SWAP(job.worker.arena, lazy->spare_arena);
     job.worker.arena.error = &job.worker.error;
+    job.supervisor.interruptions = interruptions;
+    arena_watch(&job.worker.arena, &job.supervisor.watcher);
     bool succeeded = enable(&job, index);
+    arena_watch(&job.worker.arena, NULL);
+    if (!succeeded) {
+        arena_free(&job.worker.arena); // it may be over the next call's limit too
+    }
     SWAP(job.worker.arena, lazy->spare_arena);
     lock_release(&lazy->lock);
     arena_free(&job.worker.arena);

@@ -6,7 +6,7 @@
 // These are addresses. Memory is used as code is added.
 enum {
     MOST_CODE_SPACE = 1 << 30,
-    // The costliest instruction is a call of two bytes with 1,000 arguments and 1,000 results.
+    // Far more than one compilation makes, since another engine may install a function many times.
     CODE_SPACE_PER_BODY_BYTE = 32 << 10,
 };
 

@@ -1,10 +1,19 @@
-// Runs the stages on one function, with the verifiers and the clock between them.
+// Runs the stages on one function, with the verifiers and the clock between them. A function that
+// spends its budget starts again on a plainer path.
 #include "runtime/compile/pipeline.h"
 
 #include <stdlib.h>
 
 #include "decode/body/body.h"
+#include "runtime/compile/budget.h"
 #include "wasm/ssa/inspect.h"
+
+enum {
+    // Inlining adds too little to a larger function for it to fit its budget without.
+    LARGEST_RETRIED_BODY = 4 << 10,
+    // No larger function is worth starting with BUDGET_AHEAD.
+    LARGEST_BODY_AHEAD = BUDGET_AHEAD / 128,
+};
 
 void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
                    const CompileOptions *options) {
@@ -17,12 +26,6 @@ void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
     };
 }
 
-void check_cancelled(const atomic_bool *cancel, Error *error) {
-    if (cancel != NULL && atomic_load_explicit(cancel, memory_order_relaxed)) {
-        error_raise(error, ERROR_CANCELLED, "compilation was cancelled");
-    }
-}
-
 // The time since it was last asked.
 static uint64_t lap(Compilation *compilation) {
     if (!compilation->is_timed) {
@@ -33,7 +36,11 @@ static uint64_t lap(Compilation *compilation) {
     return compilation->clock - before;
 }
 
+// It must not change the code, so it spends none of the budget.
 static void verify(const Compilation *compilation, Stage stage) {
+    Arena *arena = compilation->ssa->arena;
+    bool has_budget = arena->has_budget;
+    size_t left = arena_lift_budget(arena);
     if (stage == STAGE_DECODE || stage == STAGE_LOWER) {
         ssa_verify(compilation->ssa);
     } else if (stage == STAGE_MUNCH) {
@@ -41,9 +48,12 @@ static void verify(const Compilation *compilation, Stage stage) {
     } else if (stage == STAGE_REGALLOC) {
         regalloc_check(compilation->machine);
     }
+    if (has_budget) {
+        arena_set_budget(arena, left);
+    }
 }
 
-static void end_stage(const Pipeline *pipeline, Compilation *compilation, Stage stage) {
+void end_stage(const Pipeline *pipeline, Compilation *compilation, Stage stage) {
     compilation->totals.stage_nanoseconds[stage] += lap(compilation);
     if (compilation->observe != NULL) {
         compilation->observe(compilation, stage);
@@ -53,25 +63,19 @@ static void end_stage(const Pipeline *pipeline, Compilation *compilation, Stage 
         verify(compilation, stage);
         compilation->totals.verifier_nanoseconds += lap(compilation);
     }
-    check_cancelled(compilation->cancel, compilation->ssa->arena->error);
+    arena_poll(compilation->ssa->arena);
 }
 
-void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
-                  Compilation *compilation) {
+void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *compilation) {
     const CompileOptions *options = &pipeline->options;
     CompileCounters *counters = &compilation->totals.counters;
-    arena->error->function = function;
-    lap(compilation);
-
-    compilation->ssa =
-        decode_function(arena, pipeline->module, function, options, compilation->guidance);
-    counters->functions++;
-    counters->wasm_bytes += pipeline->module->functions[function].body_size;
-    counters->ssa_instructions += compilation->ssa->instructions.count;
+    compilation->ssa = ssa;
+    counters->ssa_instructions += ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_DECODE);
 
-    compilation->log = (OptimizationLog){counters, compilation->report != NULL ? arena : NULL, {0}};
-    compilation->ssa = lower_function(compilation->ssa, pipeline->facts, &compilation->log);
+    compilation->log =
+        (OptimizationLog){counters, compilation->report != NULL ? ssa->arena : NULL, {0}};
+    compilation->ssa = lower_function(ssa, pipeline->facts, &compilation->log);
     counters->lowered_instructions += compilation->ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_LOWER);
 
@@ -82,22 +86,136 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
 
     regalloc_function(compilation->machine, options, counters, compilation->report);
     end_stage(pipeline, compilation, STAGE_REGALLOC);
+}
 
-    EmitOptions emit_options = {
-        .target = options->target,
-        .no_signals = options->no_signals,
-        .records_origins = compilation->records_origins || options->debug_info,
+void run_emitter(const Pipeline *pipeline, Compilation *compilation) {
+    EmitOptions options = {
+        .target = pipeline->options.target,
+        .no_signals = pipeline->options.no_signals,
+        .records_origins = compilation->records_origins || pipeline->options.debug_info,
         .calls_through_slots = compilation->calls_through_slots,
     };
-    compilation->code = emit_function(compilation->machine, &emit_options);
-    if (options->debug_info) {
-        compilation->code.debug_unit =
-            debug_unit_of(pipeline->debug, compilation->machine, &compilation->code, counters);
-    }
-    counters->code_bytes += compilation->code.bytes.size;
-    end_stage(pipeline, compilation, STAGE_EMIT);
+    compilation->code = emit_function(compilation->machine, &options);
+}
 
-    arena->error->function = ERROR_NO_FUNCTION;
+// One function on one path.
+typedef struct Attempt {
+    const Pipeline *pipeline;
+    Arena *arena;
+    uint32_t function;
+    Compilation *compilation;
+} Attempt;
+
+// Whoever takes the code copies it, while the arena still holds the rest.
+static void check_code(Arena *arena, const Function *function, const FunctionCode *code) {
+    size_t size = code->bytes.size + code->tables_size;
+    size_t left = arena_lift_budget(arena);
+    if (size > MIN(left, code_budget(function))) {
+        error_raise(arena->error, ERROR_OVER_BUDGET, "the code is over its budget");
+    }
+    arena_set_budget(arena, left - size);
+}
+
+static void optimize(void *context) {
+    const Attempt *attempt = context;
+    const Pipeline *pipeline = attempt->pipeline;
+    const Module *module = pipeline->module;
+    const Function *function = &module->functions[attempt->function];
+    Compilation *compilation = attempt->compilation;
+    CompileOptions options = pipeline->options;
+    if (compilation->path == PATH_WITHOUT_INLINING) {
+        options.disabled_techniques |= TECHNIQUE_INLINING;
+    }
+    run_middle_stages(
+        pipeline,
+        decode_function(attempt->arena, module, attempt->function, &options, compilation->guidance),
+        compilation);
+    run_emitter(pipeline, compilation);
+    if (attempt->arena->has_budget) {
+        check_code(attempt->arena, function, &compilation->code);
+    }
+    if (options.debug_info) {
+        compilation->code.debug_unit =
+            debug_unit_of(pipeline->debug, compilation->machine, &compilation->code,
+                          debug_budget(module, function), &compilation->totals.counters);
+    }
+    arena_lift_budget(attempt->arena);
+    end_stage(pipeline, compilation, STAGE_EMIT);
+}
+
+static bool try_path(Attempt *attempt, size_t budget) {
+    Arena *arena = attempt->arena;
+    Compilation *compilation = attempt->compilation;
+    CompileCounters before = compilation->totals.counters;
+    bool succeeded = false;
+    arena_reset(arena);
+    if (compilation->path == PATH_PLAIN) {
+        succeeded = run_plain_path(attempt->pipeline, arena, attempt->function, compilation);
+    } else {
+        arena_set_budget(arena, budget);
+        succeeded = error_catch(arena->error, optimize, attempt);
+        if (!succeeded) {
+            arena_recover(arena);
+        }
+    }
+    if (!succeeded) {
+        compilation->totals.counters = before;
+    }
+    return succeeded;
+}
+
+static void count_function(const Attempt *attempt) {
+    Compilation *compilation = attempt->compilation;
+    CompileCounters *counters = &compilation->totals.counters;
+    counters->functions++;
+    counters->wasm_bytes += attempt->pipeline->module->functions[attempt->function].body_size;
+    counters->budgets_spent += compilation->path == PATH_WITHOUT_INLINING;
+    counters->plain_functions += compilation->path == PATH_PLAIN;
+    counters->code_bytes += compilation->code.bytes.size;
+    attempt->arena->error->function = ERROR_NO_FUNCTION;
+}
+
+void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
+                  Compilation *compilation) {
+    const Function *entry = &pipeline->module->functions[function];
+    Attempt attempt = {pipeline, arena, function, compilation};
+    arena->error->function = function;
+    lap(compilation);
+    compilation->spill_bytes = 0;
+    compilation->path =
+        pipeline->options.plain || entry->is_mostly_lists ? PATH_PLAIN : PATH_OPTIMIZED;
+    if (compilation->guidance != NULL && compilation->guidance->loop != 0) {
+        compilation->path = PATH_OPTIMIZED;
+        if (!try_path(&attempt, memory_budget(entry))) {
+            error_raise_at(arena->error, ERROR_LIMIT, compilation->guidance->loop,
+                           "cannot enter the function here: it costs too much to optimize");
+        }
+    } else if (compilation->is_ahead) {
+        if (compilation->path == PATH_PLAIN || entry->body_size > LARGEST_BODY_AHEAD ||
+            !try_path(&attempt, MIN(memory_budget(entry), BUDGET_AHEAD))) {
+            error_raise(arena->error, ERROR_OVER_BUDGET, "it costs too much to compile ahead");
+        }
+    } else {
+        while (!try_path(&attempt, memory_budget(entry))) {
+            bool may_fit = compilation->path == PATH_OPTIMIZED && entry->has_calls &&
+                           entry->body_size <= LARGEST_RETRIED_BODY;
+            compilation->path = may_fit ? PATH_WITHOUT_INLINING : PATH_PLAIN;
+        }
+    }
+    count_function(&attempt);
+}
+
+void pipeline_repeat(const Pipeline *pipeline, Arena *arena, uint32_t function,
+                     Compilation *compilation) {
+    Attempt attempt = {pipeline, arena, function, compilation};
+    arena->error->function = function;
+    lap(compilation);
+    if (compilation->path == PATH_PLAIN) {
+        run_plain_path(pipeline, arena, function, compilation);
+    } else {
+        optimize(&attempt);
+    }
+    count_function(&attempt);
 }
 
 static void *append(uint8_t **next, const void *source, size_t size) {

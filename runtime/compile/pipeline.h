@@ -43,20 +43,31 @@ typedef struct PipelineTotals {
     uint64_t verifier_nanoseconds;
 } PipelineTotals;
 
+// The ways to compile a function, in the order that they are tried.
+typedef enum Path {
+    PATH_OPTIMIZED,
+    PATH_WITHOUT_INLINING,
+    PATH_PLAIN,
+} Path;
+
 // One function on its way. The caller fills in the first part, and may leave any of it zero.
 typedef struct Compilation Compilation;
 struct Compilation {
-    const atomic_bool *cancel;
-    Guidance *guidance;
+    Guidance *guidance; // the plain path ignores its counts, and cannot start at a loop
+    // It may never be called. So it gets only BUDGET_AHEAD, and past that ERROR_OVER_BUDGET.
+    bool is_ahead;
     bool is_timed;
     bool calls_through_slots;
     bool records_origins;
-    // Sees the result of each stage, before the next one uses it up.
+    // Sees the result of each stage, before the next one uses it up. On the plain path it does so
+    // for each superblock.
     void (*observe)(const Compilation *compilation, Stage stage);
     void *observer;
     AllocationReport *report; // with one, remarks and tiles are recorded too
 
-    SsaFunction *ssa;
+    Path path;
+    uint32_t spill_bytes; // that the plain path has found it needs
+    SsaFunction *ssa;     // after the plain path, this and `machine` are null
     OptimizationLog log;
     MachineFunction *machine;
     FunctionCode code;
@@ -64,12 +75,24 @@ struct Compilation {
     uint64_t clock;
 };
 
-// Everything lives in the arena, on whose error it raises.
+// Takes the first path that stays within the function's budget. Everything lives in the arena,
+// which it resets, and on whose error it raises.
 void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
                   Compilation *compilation);
-
-// Raises ERROR_CANCELLED if the flag, which may be null, is set.
-void check_cancelled(const atomic_bool *cancel, Error *error);
+// Takes the path that such a run has left in `compilation`, with no budget and no reset. An
+// observer then sees no attempt that fails.
+void pipeline_repeat(const Pipeline *pipeline, Arena *arena, uint32_t function,
+                     Compilation *compilation);
 
 // A copy that is one block from malloc. It raises if there is no memory.
 FunctionCode *function_code_copy(const FunctionCode *code, Error *error);
+
+// ---- Between pipeline.c and plain.c
+
+// Ends the decoding of `ssa`, and takes it through register allocation.
+void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *compilation);
+void run_emitter(const Pipeline *pipeline, Compilation *compilation);
+void end_stage(const Pipeline *pipeline, Compilation *compilation, Stage stage);
+// False if it must be run again, with the `spill_bytes` that it has left in `compilation`.
+bool run_plain_path(const Pipeline *pipeline, Arena *arena, uint32_t function,
+                    Compilation *compilation);

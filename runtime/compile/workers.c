@@ -35,7 +35,7 @@ static void take_tasks(void *context) {
         if (member->task >= tasks->count) {
             return;
         }
-        check_cancelled(tasks->cancel, &member->worker.error);
+        arena_poll(&member->worker.arena);
         arena_reset(&member->worker.arena);
         tasks->run(tasks->context, &member->worker, member->task);
     }
@@ -56,10 +56,11 @@ static void add_totals(PipelineTotals *sum, const PipelineTotals *part) {
 
 static void *work(void *context) {
     Crew *crew = context;
-    Member member = {.crew = crew, .worker.compilation.cancel = crew->tasks->cancel};
+    Member member = {.crew = crew};
     Worker *worker = &member.worker;
     error_init(&worker->error);
     arena_init(&worker->arena, &worker->error);
+    arena_watch(&worker->arena, &crew->tasks->supervisor->watcher);
     arena_expect(&worker->arena, crew->tasks->arena_size);
     bool succeeded = error_catch(&worker->error, take_tasks, &member);
     if (!succeeded) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/compile/pipeline.h"
+#include "runtime/compile/supervisor.h"
 #include "runtime/platform/sync.h"
 
 // What a thread keeps from one task to the next.
@@ -16,9 +17,9 @@ typedef struct Tasks {
     // May raise on the worker's error.
     void (*run)(void *context, Worker *worker, uint32_t task);
     void *context;
-    size_t arena_size;         // that each worker should expect to need
-    const atomic_bool *cancel; // or null
-    PipelineTotals *totals;    // to add the workers' to, or null
+    size_t arena_size; // that each worker should expect to need
+    Supervisor *supervisor;
+    PipelineTotals *totals; // to add the workers' to, or null
 } Tasks;
 
 // Tasks start in the order of their numbers. The error is that of the lowest one that failed, so it

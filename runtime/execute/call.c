@@ -289,7 +289,11 @@ HostResult call_demand_function(Call *call, uint32_t function) {
     }
     Error error;
     error_init(&error);
-    const void *code = compiled_module_demand(instance->module->compiled, function, &error);
+    const void *code = compiled_module_demand(instance->module->compiled, function,
+                                              &call->store->interruptions, &error);
+    if (code == NULL && error.code == ERROR_CANCELLED) {
+        return (HostResult){0, TRAP_INTERRUPTED};
+    }
     return code != NULL ? lead_to_code(instance, function, code)
                         : (HostResult){(uintptr_t)failure_from_error(&error), STOP_ERROR};
 }

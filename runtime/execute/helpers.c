@@ -2,6 +2,7 @@
 // may update several words. One that traps changes nothing, unless it is interrupted between the
 // steps of a long range.
 #include "runtime/execute/call.h"
+#include "runtime/execute/lists.h"
 #include "runtime/execute/wait.h"
 #include "runtime/gc/object.h"
 
@@ -340,6 +341,13 @@ static HostResult helper_throw(ANY_INSTANCE, uint64_t exception, SPARE_4) {
     return (HostResult){exception, STOP_THROW};
 }
 
+static HostResult helper_move_list(InstanceContext *context, uint64_t what, uint64_t frame,
+                                   uint64_t first, uint64_t word, SPARE_1) {
+    move_slots(context, (ListMove)(what & ((1 << LIST_MOVE_BITS) - 1)),
+               (uint32_t)(what >> LIST_MOVE_BITS), (FrameSlot *)frame, first, word);
+    return give(word);
+}
+
 HelperFunction *const helper_functions[HELPER_COUNT] = {
     [HELPER_MEMORY_GROW] = helper_memory_grow,
     [HELPER_MEMORY_COPY] = helper_memory_copy,
@@ -366,4 +374,5 @@ HelperFunction *const helper_functions[HELPER_COUNT] = {
     [HELPER_FILL_REFERENCES] = helper_fill_references,
     [HELPER_EXCEPTION_NEW] = helper_exception_new,
     [HELPER_THROW] = helper_throw,
+    [HELPER_MOVE_LIST] = helper_move_list,
 };

@@ -166,7 +166,8 @@ static void scan_fiber(Reclaimer *reclaimer, const Fiber *fiber) {
     FrameWalk walk = frame_walk(fiber->call, WALK_WHOLE_STACK);
     while (frame_walk_next(&walk)) {
         for (uint32_t index = 0; index < walk.call.root_count; index++) {
-            const uint64_t *root = (const uint64_t *)(walk.stack_pointer + walk.call.roots[index]);
+            const uint64_t *root =
+                (const uint64_t *)(walk.stack_pointer + call_site_root(&walk.call, index));
             reach_reference(reclaimer, *root, true);
         }
     }

@@ -29,7 +29,8 @@ static void visit_frames(RootScan *scan, const Call *call) {
     while (frame_walk_next(&walk)) {
         scan->work += FRAME_WORK;
         for (uint32_t index = 0; index < walk.call.root_count; index++) {
-            visit_slots(scan, (uint64_t *)(walk.stack_pointer + walk.call.roots[index]), 1);
+            visit_slots(scan, (uint64_t *)(walk.stack_pointer + call_site_root(&walk.call, index)),
+                        1);
         }
     }
 }

@@ -105,7 +105,7 @@ typedef enum wm_error_kind {
     WM_ERROR_OUT_OF_MEMORY,
     WM_ERROR_MALFORMED,   // not in the binary or text grammar
     WM_ERROR_INVALID,     // well formed, but fails validation
-    WM_ERROR_LIMIT,       // past a limit of the implementation or the store
+    WM_ERROR_LIMIT,       // past a limit of the implementation, the engine or the store
     WM_ERROR_UNSUPPORTED, // the host or the file lacks something that is needed
     WM_ERROR_LINK,        // imports are missing or have the wrong type
     WM_ERROR_SYSTEM,      // a system call failed
@@ -395,6 +395,15 @@ WM_API void wm_config_set_jobs(wm_config *config, unsigned jobs);
 WM_API void wm_config_set_lazy(wm_config *config, bool lazy);
 // A lazy engine still compiles a module whole if its function bodies have at most this many bytes.
 WM_API void wm_config_set_eager_limit(wm_config *config, size_t size);
+// These two limit each compilation: a call that makes or validates a module, a call of a
+// wm_compiler or a wm_job, and the first call of a function on a lazy engine. Past one, that call
+// gives WM_ERROR_LIMIT. Memory is what all its threads hold at once, with the code that they have
+// made; time is by the clock on the wall. 0 means no limit.
+WM_API void wm_config_set_compile_memory_limit(wm_config *config, size_t bytes);
+WM_API void wm_config_set_compile_time_limit(wm_config *config, uint64_t nanoseconds);
+// Sends every function down the plain path, which is meant for those that cost too much to
+// optimize. The code is several times slower, so this is for testing.
+WM_API void wm_config_set_plain(wm_config *config, bool plain);
 // Makes code count the operations it runs; see wm_store_set_fuel.
 WM_API void wm_config_set_metered(wm_config *config, bool metered);
 // Makes every instruction give the same result on every machine: NaNs are canonical, and relaxed
@@ -868,7 +877,8 @@ WM_FALLIBLE wm_error *wm_job_new(wm_compiler *compiler, uint32_t function, size_
                                  const wm_count *counts, size_t count, wm_job **job);
 WM_API void wm_job_free(wm_job *job);
 // Compiles on the calling thread, which may be any. A loop in a legacy `catch` gives
-// WM_ERROR_UNSUPPORTED, and one in more than 16 large loops may give WM_ERROR_LIMIT.
+// WM_ERROR_UNSUPPORTED. One in more than 16 large loops may give WM_ERROR_LIMIT, as does one in a
+// function that costs too much to optimize.
 WM_FALLIBLE wm_error *wm_job_compile(wm_job *job, wm_code **code);
 // From any thread: makes that return WM_ERROR_CANCELLED promptly, now and from now on.
 WM_API void wm_job_cancel(wm_job *job);

@@ -28,7 +28,7 @@ void lock_release(Lock *lock);
 // Both let go of the lock meanwhile, and may return for no reason.
 void condition_wait(ConditionVariable *condition, Lock *lock);
 // False once the time is up.
-bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned seconds);
+bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned milliseconds);
 void condition_wake_all(ConditionVariable *condition);
 
 // The first caller runs the function, and the others wait for it.

@@ -102,26 +102,9 @@ class Limits(ProgramTest):
         name = self.module(functions(1, b"\0" + CALL_0 * 2**19 + END, types=giving(16)))
         self.refused(["validate", name], 1, "too many operands", "8388608")
 
-    def test_long_lists_of_values_are_counted_over_the_module(self):
-        # Each body counts 500 values for its call and 500 for its end.
-        def module(count):
-            return self.module(functions(count, b"\0" + CALL_0 + END, types=giving(516)))
-        self.assertEqual(self.output("validate", module(1000)), "")
-        self.refused(["validate", module(1001)], 1, "too many values", "limit is 1000000")
-
-    def test_the_same_function_is_blamed_for_long_lists_with_any_number_of_threads(self):
-        body = b"\0" + NOP * 2000 + CALL_0 + END
-        name = self.module(functions(2000, body, types=giving(516)))
-        for jobs in ("1", "4"):
-            self.refused(["compile", "--jobs", jobs, name, "-o", "out"], 1, "too many values",
-                         "function 1000")
-
-    def test_long_lists_of_values_are_counted_for_each_label_of_a_table(self):
-        blocks = b"\2\0" * 400
-        table = I32_CONST_0 + b"\x0e" + leb(399) + b"".join(map(leb, range(400)))
-        body = b"\0" + blocks + UNREACHABLE + table * 3 + END * 401
-        self.refused(["validate", self.module(functions(1, body, types=giving(1000)))], 1,
-                     "too many values")
+    def test_long_lists_of_values_have_no_limit(self):
+        name = self.module(functions(2000, b"\0" + CALL_0 + END, types=giving(1000)))
+        self.assertEqual(self.output("compile", name, "-o", "out"), "")
 
     def test_a_file_past_the_limit_is_not_read(self):
         name = self.module(b"")

@@ -48,6 +48,10 @@ while(seed_formats)
             "(" -size +${size} -o ! -name *.${extension} ")" -delete
         VERBATIM)
 endwhile()
+add_custom_command(TARGET fuzz_binary POST_BUILD
+    COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/test/cli/costly_modules.py seeds/binary
+        mixed_calls_with_a_handler branches throws references_across_tables
+    VERBATIM)
 file(GLOB script_seeds ../wast/*.wast ../spec/*.wast)
 file(COPY ${script_seeds} DESTINATION seeds/text)
 

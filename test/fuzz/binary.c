@@ -1,7 +1,9 @@
 // Feeds bytes to the binary decoder. A refusal must name a place in the input. Whatever validates
-// must compile for both targets under the verifiers, and behave the same in two modes.
+// must compile for both targets, under the verifiers and within the bounds on memory and code, and
+// behave the same in two modes.
 #include "decode/decode.h"
 #include "runtime/compile/pipeline.h"
+#include "runtime/compile/supervisor.h"
 #include "test/fuzz/support/trial.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
@@ -46,15 +48,26 @@ static void compile_for(Arena *arena, const Module *module, TargetId target, uns
     CompileOptions options = {
         .target = target,
         .bounds = variation % 2 ? BOUNDS_EXPLICIT : BOUNDS_GUARD,
+        .plain = variation % 3 == 0,
         .verify = true,
     };
     Pipeline pipeline;
     pipeline_init(&pipeline, arena, module, &options);
+    Supervisor supervisor;
+    supervisor_init(&supervisor, (CompileLimits){compile_memory_bound(module->bytes.size), 0},
+                    NULL);
+    Arena scratch;
+    arena_init(&scratch, arena->error);
+    arena_watch(&scratch, &supervisor.watcher);
     for (uint32_t index = module->imported[EXTERN_FUNCTION]; index < module->function_count;
          index++) {
-        pipeline_run(&pipeline, arena, index, &(Compilation){0});
+        Compilation compilation = {0};
+        pipeline_run(&pipeline, &scratch, index, &compilation);
+        REQUIRE(compilation.code.bytes.size + compilation.code.tables_size <=
+                code_bound(module->functions[index].body_size));
         decode_local_names(arena, module, index, NAMED_LOCALS);
     }
+    arena_free(&scratch);
 }
 
 // Fuel does not end a wait.

@@ -28,6 +28,7 @@ MODES = [
     "--lazy --munch off --disable inlining --disable shrink-wrapping",
     "--disable splitting --disable rematerialization --canonical-nans --debug-info --metered",
     "--lazy --jobs 2",  # as `run` treats a large module
+    "--plain --gc-stress --debug-info",
 ]
 
 # What each oracle runs correctly in the oldest version that the tests accept.

@@ -28,7 +28,7 @@ else()
 endif()
 if(scripts)
     # The whole suite again, in each mode that gives other code.
-    foreach(option bounds=explicit munch=single-pass munch=off lazy gc-stress no-signals)
+    foreach(option bounds=explicit munch=single-pass munch=off lazy gc-stress no-signals plain)
         add_script_test(spec-modes/${option} ${WASMUNCH_SPEC_DIR} "${folders}" --${option})
         set_tests_properties(spec-modes/${option} PROPERTIES COST 10)
     endforeach()

@@ -57,7 +57,7 @@ static uint32_t next_guess(Forecast *forecast, uint32_t size_limit) {
     return forecast_take(forecast, size_limit, &index) ? index : NO_INDEX;
 }
 
-static void guesses_come_by_doubt_and_end_at_its_limit(void **state) {
+static void guesses_come_by_distance_and_end_at_its_limit(void **state) {
     (void)state;
     Error error;
     Arena arena;
@@ -68,7 +68,7 @@ static void guesses_come_by_doubt_and_end_at_its_limit(void **state) {
     forecast_init(&forecast, &arena, functions, COUNT_OF(functions));
     forecast_confirm(&forecast, 0);
     forecast_add_callees(&forecast, 0, (CalleeList){(Callee[]){{1, 5}, {2, 2}, {3, 2}}, 3});
-    forecast_add_callees(&forecast, 1, (CalleeList){(Callee[]){{4, DOUBT_LIMIT - 5}}, 1});
+    forecast_add_callees(&forecast, 1, (CalleeList){(Callee[]){{4, DISTANCE_LIMIT - 5}}, 1});
     assert_int_equal(next_guess(&forecast, 99), 1);
     assert_int_equal(next_guess(&forecast, 100), 2);
     assert_int_equal(next_guess(&forecast, 100), 3);
@@ -81,7 +81,7 @@ int main(void) {
         GUEST_TEST(only_what_is_called_is_compiled),
         GUEST_TEST(a_module_within_the_eager_limit_is_compiled_whole),
         GUEST_TEST(a_lazy_module_saves_as_an_eager_one_does),
-        cmocka_unit_test(guesses_come_by_doubt_and_end_at_its_limit),
+        cmocka_unit_test(guesses_come_by_distance_and_end_at_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

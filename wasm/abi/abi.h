@@ -19,7 +19,7 @@
 // or lands in its handler, with the caller's instance and base.
 #pragma once
 
-#include <stdint.h>
+#include "wasm/types.h"
 
 enum {
     ARGUMENT_REGISTERS = 8, // of each class
@@ -39,6 +39,10 @@ enum {
     // An access through a null reference faults if its offset is below this.
     NULL_GUARD_SIZE = 4096,
 };
+
+static inline bool type_takes_vector_register(ValueType type) {
+    return type == TYPE_F32 || type == TYPE_F64 || type == TYPE_V128;
+}
 
 typedef struct InstanceContext InstanceContext;
 typedef struct FunctionContext FunctionContext;

@@ -53,7 +53,10 @@
     /* (tag): an exception whose header is filled in; the code stores its parameters */           \
     X(EXCEPTION_NEW, true)                                                                        \
     /* (exception that is not null). It does not return, but may land in the caller's handler */  \
-    X(THROW, false)
+    X(THROW, false)                                                                               \
+    /* (index and ListMove, the frame's slots, the number of one, a word): the word. See slots.h  \
+     */                                                                                           \
+    X(MOVE_LIST, false)
 
 typedef enum Helper {
 #define X(name, may_collect) HELPER_##name,

@@ -94,6 +94,8 @@ static void print_immediates(Text *text, const SsaFunction *function,
     } else if (op == SSA_CONSTANT) {
         text_print(text, " ");
         print_constant(text, function, instruction);
+    } else if (op == SSA_TAIL_CALL && (instruction->call.function & SUPERBLOCK_LABEL)) {
+        text_print(text, "[superblock %u]", instruction->call.function & ~SUPERBLOCK_LABEL);
     } else if (op == SSA_CALL || op == SSA_TAIL_CALL) {
         text_print(text, "[%u]", instruction->call.function);
     } else if (op == SSA_TRAP || op == SSA_TRAP_IF) {

@@ -118,6 +118,10 @@ typedef struct SsaAccess {
 
 #define NO_ROOTS UINT32_MAX
 
+// With this bit, the `function` of a tail call is a label, and the call is a jump to the superblock
+// that starts there.
+#define SUPERBLOCK_LABEL (1U << 31)
+
 typedef struct SsaCall {
     uint32_t function; // index in the module, for a direct call
     uint32_t roots;    // index into `root_sets`, or NO_ROOTS
@@ -192,6 +196,9 @@ typedef struct SsaFunction {
     // stores.
     uint32_t local_bytes;      // a multiple of 16
     uint32_t local_references; // this many words at its start are roots during every call
+    // On the plain path it is only part of a function: see decode/ssa/superblocks.h.
+    bool is_superblock;
+    uint32_t label; // that it starts at; 0 is the function's entry
     // Lowering fills in the rest.
     IndexVector layout;        // the blocks in the order of their code, the entry first
     uint32_t frame_bytes;      // stack memory that the function addresses through SSA_FRAME

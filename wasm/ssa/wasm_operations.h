@@ -9,6 +9,8 @@
 // ref.test or ref.test null, and a BRANCH). A tail call is SSA_WASM_TAIL_CALL, with the opcode
 // return_call, return_call_indirect or return_call_ref, and never has a handler.
 //
+// In a superblock, a call or a return has only those operands and RESULTs that travel in registers.
+//
 // A test or cast has the static type of its operand in `second_index`.
 //
 // A call, throw or throw_ref that has a handler is followed by CATCH. Its second successor starts
@@ -29,6 +31,8 @@ enum {
     WASM_ENTRY_VALUE = OPCODE_LOOP,
     // A table.get of the table `index` that traps as call_indirect does.
     WASM_TABLE_CALLEE = OPCODE_BR_TABLE,
+    // Only in superblocks: the ListMove `second_index`, of the slots from number `offset` on.
+    WASM_MOVE_LIST = OPCODE_BLOCK,
 };
 
 static inline SsaType ssa_type_of(const DefinedType *types, StorageType type) {

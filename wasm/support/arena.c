@@ -1,5 +1,9 @@
-// Small allocations share chunks of doubling size. A large one gets a chunk to itself, which
-// realloc can grow without leaving the old copy behind.
+// Small allocations share chunks of doubling size. A large one has a header: it is cut from the
+// shared chunk if that has room, and is otherwise a chunk by itself, which realloc can grow without
+// leaving the old copy behind.
+//
+// The inline path sees only a window of the chunk, too small for a large allocation. So this file
+// meets every large one, and can ask the budget and the watcher whenever a window is used up.
 #include "wasm/support/arena.h"
 
 #include <stdlib.h>
@@ -14,37 +18,108 @@ enum {
 struct ArenaChunk {
     ArenaChunk *older;
     size_t size;
-    bool is_shared;
+    bool is_cut; // from a shared chunk
     _Alignas(ARENA_ALIGNMENT) uint8_t bytes[];
 };
+
+// ---- Budgets and watchers -----------------------------------------------------------------------
 
 static _Noreturn void out_of_memory(const Arena *arena) {
     error_raise(arena->error, ERROR_OUT_OF_MEMORY, "out of memory");
 }
 
-static ArenaChunk *resize_chunk(const Arena *arena, ArenaChunk *old, size_t size) {
-    ArenaChunk *chunk = size < SIZE_MAX / 2 ? realloc(old, sizeof *chunk + size) : NULL;
+// Use falls only where a large allocation is released. Checking there and when the budget is lifted
+// finds every excess, wherever the windows happen to end.
+static void check_budget(const Arena *arena, size_t extra) {
+    if (arena->has_budget && arena->credit + (int64_t)arena->available < (int64_t)extra) {
+        error_raise(arena->error, ERROR_OVER_BUDGET, "the budget for compiling is spent");
+    }
+}
+
+void arena_set_budget(Arena *arena, size_t bytes) {
+    arena->has_budget = true;
+    arena->credit = (int64_t)bytes - (int64_t)arena->available;
+}
+
+size_t arena_lift_budget(Arena *arena) {
+    check_budget(arena, 0);
+    arena->has_budget = false;
+    return (size_t)(arena->credit + (int64_t)arena->available);
+}
+
+void arena_recover(Arena *arena) {
+    if (arena->error->code != ERROR_OVER_BUDGET) {
+        error_propagate(arena->error);
+    }
+    arena->error->code = ERROR_NONE;
+    arena->has_budget = false;
+}
+
+static void count_held(Arena *arena, ptrdiff_t change) {
+    arena->held += (size_t)change;
+    if (arena->watcher != NULL) {
+        arena->watcher->held += (size_t)change;
+    }
+}
+
+void arena_watch(Arena *arena, ArenaWatcher *watcher) {
+    ptrdiff_t held = (ptrdiff_t)arena->held;
+    count_held(arena, -held);
+    arena->watcher = watcher;
+    count_held(arena, held);
+}
+
+// ---- Chunks -------------------------------------------------------------------------------------
+
+static ArenaChunk *resize_chunk(Arena *arena, ArenaChunk *old, size_t size) {
+    size_t growth = size - (old == NULL ? 0 : old->size);
+    if (arena->watcher != NULL) {
+        arena->watcher->check(arena->watcher, growth, arena->error);
+    }
+    ArenaChunk *chunk = realloc(old, sizeof *chunk + size);
     if (chunk == NULL) {
         out_of_memory(arena);
     }
+    count_held(arena, (ptrdiff_t)growth);
     chunk->size = size;
+    chunk->is_cut = false;
     return chunk;
 }
 
-static void free_chunks(ArenaChunk *chunk) {
-    while (chunk != NULL) {
-        ArenaChunk *older = chunk->older;
+// Gives the next older one.
+static ArenaChunk *free_chunk(Arena *arena, ArenaChunk *chunk) {
+    ArenaChunk *older = chunk->older;
+    if (!chunk->is_cut) {
+        count_held(arena, -(ptrdiff_t)chunk->size);
         free(chunk);
-        chunk = older;
     }
+    return older;
+}
+
+static void free_chunks(Arena *arena, ArenaChunk **list) {
+    while (*list != NULL) {
+        *list = free_chunk(arena, *list);
+    }
+}
+
+// What is left of the shared chunk.
+static size_t room(const Arena *arena) {
+    return arena->chunk == NULL ? 0
+                                : (size_t)(arena->chunk->bytes + arena->chunk->size - arena->next);
+}
+
+// Spends none of the budget.
+static void move_window(Arena *arena, uint8_t *next) {
+    arena->credit += (int64_t)arena->available;
+    arena->next = next;
+    arena->available = MIN(room(arena), LARGE_ALLOCATION_SIZE);
+    arena->credit -= (int64_t)arena->available;
 }
 
 static void share_chunk(Arena *arena, ArenaChunk *chunk) {
     chunk->older = arena->chunk;
-    chunk->is_shared = true;
     arena->chunk = chunk;
-    arena->next = chunk->bytes;
-    arena->available = chunk->size;
+    move_window(arena, chunk->bytes);
 }
 
 static void start_shared_chunk(Arena *arena, size_t needed) {
@@ -61,25 +136,28 @@ void arena_init(Arena *arena, Error *error) {
 
 void arena_expect(Arena *arena, size_t size) {
     size = align_up(size, ARENA_ALIGNMENT);
-    ArenaChunk *chunk = size > arena->available ? malloc(sizeof *chunk + size) : NULL;
+    ArenaChunk *chunk = size > room(arena) ? malloc(sizeof *chunk + size) : NULL;
     if (chunk != NULL) {
-        chunk->size = size;
+        *chunk = (ArenaChunk){.size = size};
+        count_held(arena, (ptrdiff_t)size);
         share_chunk(arena, chunk);
     }
 }
 
 // Keeps the largest shared chunk.
 void arena_reset(Arena *arena) {
+    arena->has_budget = false;
+    free_chunks(arena, &arena->large);
     ArenaChunk *kept = arena->chunk;
     if (kept == NULL) {
         return;
     }
     for (ArenaChunk *chunk = kept->older; chunk != NULL;) {
         ArenaChunk *older = chunk->older;
-        if (chunk->is_shared && chunk->size > kept->size) {
+        if (chunk->size > kept->size) {
             SWAP(chunk, kept);
         }
-        free(chunk);
+        free_chunk(arena, chunk);
         chunk = older;
     }
     arena->chunk = NULL;
@@ -87,30 +165,54 @@ void arena_reset(Arena *arena) {
 }
 
 void arena_free(Arena *arena) {
-    free_chunks(arena->chunk);
-    arena_init(arena, arena->error);
+    free_chunks(arena, &arena->large);
+    free_chunks(arena, &arena->chunk);
+    *arena = (Arena){.error = arena->error, .watcher = arena->watcher};
 }
 
-void *arena_allocate_in_new_chunk(Arena *arena, size_t count, size_t size) {
+// ---- Allocations --------------------------------------------------------------------------------
+
+// Gives the size aligned, once the budget and the watcher allow it. `freed` bytes go in its place.
+static size_t admit(Arena *arena, size_t count, size_t size, size_t freed) {
     size_t total = 0;
-    if (__builtin_mul_overflow(count, size, &total)) {
+    if (__builtin_mul_overflow(count, size, &total) || total >= SIZE_MAX / 4) {
         out_of_memory(arena);
     }
-    if (total < LARGE_ALLOCATION_SIZE) {
-        total = align_up(total, ARENA_ALIGNMENT);
+    total = align_up(total, ARENA_ALIGNMENT);
+    check_budget(arena, total - freed);
+    arena_poll(arena);
+    arena->credit -= (int64_t)(total - freed);
+    return total;
+}
+
+static void *take(Arena *arena, size_t size) {
+    uint8_t *memory = arena->next;
+    move_window(arena, memory + size);
+    return memory;
+}
+
+static void *allocate_large(Arena *arena, size_t size) {
+    ArenaChunk *large = NULL;
+    if (sizeof *large + size <= room(arena)) {
+        large = take(arena, sizeof *large + size);
+        *large = (ArenaChunk){.size = size, .is_cut = true};
+    } else {
+        large = resize_chunk(arena, NULL, size);
+    }
+    large->older = arena->large;
+    arena->large = large;
+    return large->bytes;
+}
+
+void *arena_allocate_past_window(Arena *arena, size_t count, size_t size) {
+    size_t total = admit(arena, count, size, 0);
+    if (count * size >= LARGE_ALLOCATION_SIZE) {
+        return allocate_large(arena, total);
+    }
+    if (total >= room(arena)) {
         start_shared_chunk(arena, total);
-        arena->next += total;
-        arena->available -= total;
-        return arena->chunk->bytes;
     }
-    if (arena->chunk == NULL) {
-        start_shared_chunk(arena, 0);
-    }
-    ArenaChunk *own = resize_chunk(arena, NULL, total);
-    own->older = arena->chunk->older;
-    own->is_shared = false;
-    arena->chunk->older = own;
-    return own->bytes;
+    return take(arena, total);
 }
 
 void *arena_copy(Arena *arena, const void *source, size_t count, size_t size) {
@@ -118,40 +220,54 @@ void *arena_copy(Arena *arena, const void *source, size_t count, size_t size) {
     return count == 0 ? copy : memcpy(copy, source, count * size);
 }
 
-// The link that points to the chunk which `memory` has to itself, if it has one.
-static ArenaChunk **find_own_chunk(const Arena *arena, const void *memory) {
-    for (ArenaChunk **link = &arena->chunk->older; *link != NULL; link = &(*link)->older) {
-        if ((*link)->bytes == memory && !(*link)->is_shared) {
-            return link;
-        }
+// The link that points to the header of `memory`, or to nothing if that is not large.
+static ArenaChunk **find_large(Arena *arena, const void *memory) {
+    ArenaChunk **link = &arena->large;
+    while (*link != NULL && (*link)->bytes != memory) {
+        link = &(*link)->older;
     }
-    return NULL;
+    return link;
 }
 
 void arena_release(Arena *arena, const void *memory) {
-    ArenaChunk **link = arena->chunk != NULL ? find_own_chunk(arena, memory) : NULL;
-    if (link != NULL) {
-        ArenaChunk *own = *link;
-        *link = own->older;
-        free(own);
+    ArenaChunk **link = find_large(arena, memory);
+    if (*link != NULL) {
+        check_budget(arena, 0);
+        arena->credit += (int64_t)(*link)->size;
+        *link = free_chunk(arena, *link);
     }
+}
+
+static void *grow_large(Arena *arena, ArenaChunk **link, size_t new_size) {
+    ArenaChunk *large = *link;
+    size_t size = admit(arena, 1, new_size, large->size);
+    if (!large->is_cut) {
+        *link = resize_chunk(arena, large, size);
+        return (*link)->bytes;
+    }
+    if (large->bytes + large->size == arena->next && size - large->size <= room(arena)) {
+        take(arena, size - large->size);
+        large->size = size;
+        return large->bytes;
+    }
+    *link = large->older;
+    return memcpy(allocate_large(arena, size), large->bytes, large->size);
 }
 
 void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
     if (old_size == 0) {
         return arena_allocate(arena, new_size, 1);
     }
-    // The latest allocation grows where it is.
-    size_t taken = align_up(old_size, ARENA_ALIGNMENT);
-    if ((uint8_t *)memory + taken == arena->next && new_size < taken + arena->available) {
-        arena->next = memory;
-        arena->available += taken;
-        return arena_allocate(arena, new_size, 1);
+    if (old_size >= LARGE_ALLOCATION_SIZE && *find_large(arena, memory) != NULL) {
+        return grow_large(arena, find_large(arena, memory), new_size);
     }
-    ArenaChunk **link = old_size >= LARGE_ALLOCATION_SIZE ? find_own_chunk(arena, memory) : NULL;
-    if (link != NULL) {
-        *link = resize_chunk(arena, *link, new_size);
-        return (*link)->bytes;
+    // The latest allocation grows where it is. That is chance, so the budget pays as for a copy.
+    size_t taken = align_up(old_size, ARENA_ALIGNMENT);
+    if ((uint8_t *)memory + taken == arena->next &&
+        new_size < MIN(taken + arena->available, LARGE_ALLOCATION_SIZE)) {
+        arena->credit -= (int64_t)align_up(new_size, ARENA_ALIGNMENT);
+        take(arena, align_up(new_size, ARENA_ALIGNMENT) - taken);
+        return memory;
     }
     return memcpy(arena_allocate(arena, new_size, 1), memory, old_size);
 }

@@ -19,7 +19,8 @@ typedef enum ErrorCode {
     ERROR_LINK,
     ERROR_SYSTEM, // a system call failed
     ERROR_CANCELLED,
-    ERROR_INTERNAL, // a verifier found a fault of the compiler
+    ERROR_INTERNAL,    // a verifier found a fault of the compiler
+    ERROR_OVER_BUDGET, // of an arena. Whoever sets the budget catches this, so no host sees it
 } ErrorCode;
 
 enum {

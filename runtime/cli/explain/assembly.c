@@ -155,8 +155,12 @@ static void print_operands(Lister *lister, const Decoded *decoded, uint32_t offs
     const char *digits = last + (*last == '#');
     if (lister->next_relocation < code->relocation_count &&
         code->relocations[lister->next_relocation].offset == offset) {
-        print_function_name(lister->text, lister->module,
-                            code->relocations[lister->next_relocation++].callee);
+        uint32_t callee = code->relocations[lister->next_relocation++].callee;
+        if (callee & SUPERBLOCK_LABEL) {
+            text_print(lister->text, "superblock %u", callee & ~SUPERBLOCK_LABEL);
+        } else {
+            print_function_name(lister->text, lister->module, callee);
+        }
     } else if (relative != NULL) {
         char *rest = NULL;
         uint64_t distance = strtoull(relative + strlen("rip + "), &rest, 0);

@@ -88,6 +88,13 @@ static void observe(const Compilation *compilation, Stage stage) {
     Explanation *explanation = &explainer->explanation;
     Listing *listing = &explanation->listings[stage];
     explanation->machine = compilation->machine;
+    if (compilation->ssa->is_superblock) {
+        *listing = (Listing){.text.arena = explanation->arena};
+        if (stage == STAGE_DECODE) {
+            explanation->report = (AllocationReport){.decisions.arena = explanation->arena};
+            printf("\nsuperblock %u, on the plain path\n", compilation->ssa->label);
+        }
+    }
     if (!shows(explainer, (ListingKind)stage)) {
         return;
     }
@@ -107,6 +114,16 @@ static void observe(const Compilation *compilation, Stage stage) {
 static void explain_function(Explainer *explainer, uint32_t function) {
     Arena *arena = &explainer->arena;
     const Module *module = explainer->compiled->module;
+    // This finds the path. A fault that a verifier finds is to come after the stages before it.
+    Pipeline unverified = explainer->compiled->pipeline;
+    unverified.options.verify = false;
+    Compilation trial = {0};
+    pipeline_run(&unverified, arena, function, &trial);
+    if (trial.path == PATH_PLAIN && explainer->options->html != NULL) {
+        error_raise(arena->error, ERROR_UNSUPPORTED,
+                    "function %u takes the plain path, whose superblocks no page can show",
+                    function);
+    }
     arena_reset(arena);
     Text name = {.arena = arena};
     print_function_name(&name, module, function);
@@ -135,9 +152,11 @@ static void explain_function(Explainer *explainer, uint32_t function) {
         .observe = observe,
         .observer = explainer,
         .report = &explanation->report,
+        .path = trial.path,
+        .spill_bytes = trial.spill_bytes,
         .totals = explainer->totals,
     };
-    pipeline_run(&explainer->compiled->pipeline, arena, function, &compilation);
+    pipeline_repeat(&explainer->compiled->pipeline, arena, function, &compilation);
     explainer->totals = compilation.totals;
     if (explainer->options->html != NULL) {
         page_add_function(&explainer->page, explanation);
@@ -254,6 +273,7 @@ static CompileSettings settings_from(const CliOptions *options) {
                           : options->bounds == CLI_NOT_CHOSEN ? BOUNDS_GUARD
                                                               : (BoundsMode)options->bounds,
                 .disabled_techniques = options->disabled_techniques | later_optimizations(options),
+                .plain = options->plain,
                 .metered = options->metered,
                 .deterministic = options->deterministic,
                 .no_signals = options->no_signals,

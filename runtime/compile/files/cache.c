@@ -127,10 +127,11 @@ static void cache_add(const Cache *cache, const CompiledModule *compiled) {
     folder_reader_close(listing.folder);
 }
 
-CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary, Error *error) {
+CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary,
+                                      Supervisor *supervisor, Error *error) {
     // Loading a compiled file does not describe its code to a debugger.
     if (settings->cache_folder == NULL || settings->options.debug_info) {
-        return compiled_module_new(settings, binary, error);
+        return compiled_module_new(settings, binary, supervisor, error);
     }
     Cache cache;
     if (!cache_open(&cache, settings, binary, error)) {
@@ -141,7 +142,7 @@ CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes bin
     if (compiled != NULL) {
         free((void *)binary.data);
     } else {
-        compiled = compiled_module_new(settings, binary, error);
+        compiled = compiled_module_new(settings, binary, supervisor, error);
         if (compiled != NULL) {
             cache_add(&cache, compiled);
         }

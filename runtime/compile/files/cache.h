@@ -7,4 +7,5 @@
 #include "runtime/compile/compile.h"
 
 // As compiled_module_new, but through the cache if the settings name one.
-CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary, Error *error);
+CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary,
+                                      Supervisor *supervisor, Error *error);

@@ -61,6 +61,7 @@ enum {
     KEY_METERED = 24,
     KEY_DETERMINISTIC = 25,
     KEY_DEBUG_INFO = 26,
+    KEY_PLAIN = 27,
     KEY_NO_SIGNALS = 30,
     KEY_DISABLED_TECHNIQUES = 32,
 };
@@ -70,7 +71,7 @@ uint64_t options_key(const CompileOptions *options) {
            (uint64_t)options->bounds << KEY_BOUNDS | (uint64_t)options->metered << KEY_METERED |
            (uint64_t)options->no_signals << KEY_NO_SIGNALS |
            (uint64_t)options->deterministic << KEY_DETERMINISTIC |
-           (uint64_t)options->debug_info << KEY_DEBUG_INFO |
+           (uint64_t)options->debug_info << KEY_DEBUG_INFO | (uint64_t)options->plain << KEY_PLAIN |
            (uint64_t)options->disabled_techniques << KEY_DISABLED_TECHNIQUES;
 }
 
@@ -83,6 +84,7 @@ static CompileOptions options_from_key(uint64_t key) {
         .no_signals = key >> KEY_NO_SIGNALS & 1,
         .deterministic = key >> KEY_DETERMINISTIC & 1,
         .debug_info = key >> KEY_DEBUG_INFO & 1,
+        .plain = key >> KEY_PLAIN & 1,
         .disabled_techniques = (uint32_t)(key >> KEY_DISABLED_TECHNIQUES),
     };
 }
@@ -164,7 +166,9 @@ static bool draft_init(Draft *draft, const CompiledModule *compiled, Error *erro
     if (compiled->lazy != NULL || !compiled->has_code) {
         CompileStats stats;
         draft->linked = &draft->own_code;
-        if (!compile_eagerly(compiled, NULL, &draft->own_code, &stats, error)) {
+        Supervisor supervisor;
+        supervisor_init(&supervisor, compiled->settings.limits, NULL);
+        if (!compile_eagerly(compiled, &supervisor, &draft->own_code, &stats, error)) {
             return false;
         }
     }
@@ -306,8 +310,10 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         return false;
     }
     // The checksum shows that this is the module that was validated, but not for which features.
+    Supervisor supervisor;
+    supervisor_init(&supervisor, compiled->settings.limits, NULL);
     if (compiled->settings.disabled_features != 0 &&
-        !compiled_module_validate_bodies(compiled, error)) {
+        !compiled_module_validate_bodies(compiled, &supervisor, error)) {
         return false;
     }
     compiled->settings.options = options_from_key(header->options);
@@ -368,7 +374,7 @@ static CompiledModule *recompile(const CompileSettings *settings, const LoadedFi
         error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
-    return compile_through_cache(&merged, (Bytes){copy, module.size}, error);
+    return compile_through_cache(&merged, (Bytes){copy, module.size}, NULL, error);
 }
 
 static CompiledModule *load(const CompileSettings *settings, LoadedFile *file, Error *error) {

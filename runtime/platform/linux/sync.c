@@ -46,10 +46,12 @@ void condition_wait(ConditionVariable *condition, Lock *lock) {
     lock->holder_cancel_state = state;
 }
 
-bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned seconds) {
+bool condition_wait_for(ConditionVariable *condition, Lock *lock, unsigned milliseconds) {
     struct timespec deadline = {0};
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += seconds;
+    int64_t nanoseconds = deadline.tv_nsec + (int64_t)milliseconds * 1000000;
+    deadline.tv_sec += nanoseconds / 1000000000;
+    deadline.tv_nsec = nanoseconds % 1000000000;
     int state = lock->holder_cancel_state;
     int status =
         pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock, &deadline);

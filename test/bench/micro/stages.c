@@ -12,7 +12,6 @@ typedef struct Subject {
     CompiledModule *compiled;
     Worker worker;
     Stage stage;
-    atomic_bool is_past_stage;
     uint32_t function;
 } Subject;
 
@@ -96,7 +95,9 @@ static void time_validation(BenchState *state, const void *argument) {
 
 static void cancel_past_stage(const Compilation *compilation, Stage stage) {
     Subject *subject = compilation->observer;
-    subject->is_past_stage = stage == subject->stage;
+    if (stage == subject->stage) {
+        error_raise(&subject->worker.error, ERROR_CANCELLED, "past the stage");
+    }
 }
 
 static void run_up_to_stage(void *context) {
@@ -121,10 +122,8 @@ static void time_stage(BenchState *state, const void *argument) {
     subject.stage = row->stage;
     while (bench_keep_running(state)) {
         Compilation *compilation = &subject.worker.compilation;
-        *compilation = (Compilation){.cancel = &subject.is_past_stage,
-                                     .is_timed = true,
-                                     .observe = cancel_past_stage,
-                                     .observer = &subject};
+        *compilation =
+            (Compilation){.is_timed = true, .observe = cancel_past_stage, .observer = &subject};
         if (!for_each_function(state, &subject, run_up_to_stage)) {
             break;
         }

@@ -21,6 +21,7 @@ typedef struct Mode {
     bool is_lazy;
     bool has_debug_info;
     bool no_signals;
+    bool is_plain;
     bool compiles_ahead; // on a second thread, if the module is large enough
 } Mode;
 
@@ -34,6 +35,7 @@ static const Mode variations[] = {
      .is_lazy = true},
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .is_lazy = true, .compiles_ahead = true}, // as `run` does
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_EXPLICIT, .no_signals = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .is_plain = true, .gc_stress = true},
 };
 
 typedef struct Outcome {
@@ -54,11 +56,13 @@ static void check(wm_error *error) {
     }
 }
 
-static wm_engine *engine_for(const Mode *mode, bool is_wild) {
+static wm_engine *engine_for(const Mode *mode, bool is_wild, size_t module_size) {
     wm_config *config = NULL;
     wm_engine *engine = NULL;
     check(wm_config_new(&config));
     wm_config_set_jobs(config, mode->compiles_ahead ? 2 : 1);
+    wm_config_set_compile_memory_limit(config, compile_memory_bound(module_size));
+    wm_config_set_plain(config, mode->is_plain);
     wm_config_set_verify(config, true);
     wm_config_set_munch(config, mode->munch);
     wm_config_set_bounds(config, mode->bounds);
@@ -151,7 +155,7 @@ static void call_exports(const wm_module *module, wm_instance *instance, Outcome
 }
 
 static Outcomes outcomes_under(const Mode *mode, Bytes bytes, bool is_wild) {
-    wm_engine *engine = engine_for(mode, is_wild);
+    wm_engine *engine = engine_for(mode, is_wild, bytes.size);
     wm_store *store = store_for(engine, is_wild);
     wm_module *module = NULL;
     wm_module *environment = NULL;

@@ -13,6 +13,16 @@ _Noreturn void report_finding(const char *format, ...) PRINTF_LIKE(1);
 // Runs the body with a fresh arena. Whatever it raises there is a finding.
 void run_trial(void (*body)(Arena *arena, Bytes input), Bytes input);
 
+// What docs/limits.md promises of one thread, and of a function's code and side tables.
+
+static inline size_t compile_memory_bound(size_t module_size) {
+    return (64 << 20) + 200 * module_size;
+}
+
+static inline size_t code_bound(size_t body_size) {
+    return 1024 + 200 * body_size;
+}
+
 // Takes up to `size` bytes from the input, as a number.
 uint64_t take_number(Bytes *input, size_t size);
 

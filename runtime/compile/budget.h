@@ -1,0 +1,34 @@
+// What one function may cost before it gives up being optimized. docs/limits.md has the sum.
+//
+// Each budget depends only on the module, so every host and thread makes the same choice.
+#pragma once
+
+#include "wasm/module.h"
+
+enum {
+    // The most that a thread keeps from one function to the next. With the head start of a large
+    // function and an arena's idle chunk, it makes the 64 MiB of a thread.
+    MOST_KEPT_BYTES = 24 << 20,
+    // Of a function that nobody has called yet. Spending it takes some 30 ms.
+    BUDGET_AHEAD = 16 << 20,
+};
+
+// For all that the stages hold at once: instructions, operands, block arguments, live ranges, root
+// sets, code and debug information. The first line bounds the time of a module of many small
+// functions, and the second the memory of a large one.
+static inline size_t memory_budget(const Function *function) {
+    size_t size = function->body_size;
+    return MIN((256 << 10) + 2048 * size, (36 << 20) + 180 * size);
+}
+
+// For its code and side tables. Compiled programs make 3 to 5 bytes of each.
+static inline size_t code_budget(const Function *function) {
+    return 256 + 96 * (size_t)function->body_size;
+}
+
+// For its debug information. That repeats names and paths from all over the module, so each
+// function also has a share of the module's size.
+static inline size_t debug_budget(const Module *module, const Function *function) {
+    return 512 + 64 * (function->body_size + module->bytes.size / module->function_count) +
+           4 * (function->name.size + function->local_names.size);
+}
