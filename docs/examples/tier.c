@@ -1,74 +1,76 @@
-// Serves as the optimizing tier of another engine: validates a module, compiles one hot function
-// on a background thread, reads its code and side tables, and cancels the rest.
+// The smallest engine that has wasmunch as its tier. It owns one global, and its "interpreter" is a
+// line of C. docs/tier.md explains each step, and tiered/ is a real one.
 #include <pthread.h>
 
 #include "check.h"
 
 static const char text[] = "(module"
-                           "  (memory 1)"
-                           "  (func $cold (result i32) (i32.const 1))"
-                           "  (func $hot (param i32) (result i32) (i32.load (local.get 0))))";
+                           "  (global $total (mut i32) (i32.const 0))"
+                           "  (func $add (export \"add\") (param i32)"
+                           "    (global.set $total (i32.add (global.get $total) (local.get 0)))))";
 
-typedef struct Job {
-    wm_compiler *compiler;
-    uint32_t function;
-    wm_code *code;
-    wm_error *error;
-} Job;
+static int32_t total = 100; // the guest has been running for a while
 
-static void *compile(void *data) {
-    Job *job = data;
-    job->error = wm_compiler_compile(job->compiler, job->function, &job->code);
+// wasmunch calls this for a function that is not installed.
+static wm_error *interpret(wm_caller *caller, void *data, uint32_t function, wm_raw *slots) {
+    (void)caller;
+    (void)data;
+    printf("interpreting function %u\n", function);
+    total += slots[0].i32;
     return NULL;
 }
 
-static void describe(const wm_code *code) {
-    printf("%s bytes of code\n", wm_code_bytes(code).size < 64 ? "a few" : "many");
-    for (size_t index = 0; index < wm_code_site_count(code); index++) {
-        wm_site site = wm_code_site(code, index);
-        if (site.kind == WM_SITE_TRAP && site.detail == WM_TRAP_MEMORY_OUT_OF_BOUNDS) {
-            printf("the access at module offset %u may trap\n", site.module_offset);
-        }
-    }
+static void *compile_and_install(void *job) {
+    wm_code *code;
+    check(wm_job_compile(job, &code));
+    check(wm_code_install(code));
+    wm_code_free(code);
+    return NULL;
 }
 
 int main(void) {
     uint8_t *binary;
     size_t size;
-    check(wm_text_to_binary(text, strlen(text), &binary, &size));
-
     wm_engine *engine;
     wm_compiler *compiler;
+    wm_store *store;
+    check(wm_text_to_binary(text, strlen(text), &binary, &size));
     check(wm_engine_new(NULL, &engine));
     check(wm_compiler_new(engine, binary, size, &compiler));
+    check(wm_store_new(engine, &store));
     wm_buffer_free(binary);
-    printf("valid, with %u functions\n", wm_compiler_function_count(compiler));
 
-    // The other engine would go on interpreting meanwhile.
-    Job job = {.compiler = compiler, .function = 1};
+    wm_global *global;
+    wm_instance *instance;
+    check(
+        wm_global_attach(store, wm_compiler_type(compiler, WM_EXTERN_GLOBAL, 0), &total, &global));
+    wm_attachment attachment = {.globals = &global, .run = interpret};
+    check(wm_compiler_attach(compiler, store, &attachment, &instance));
+
+    wm_func *add = wm_instance_func(instance, "add");
+    check(wm_instance_call(instance, add, &(wm_raw){.i32 = 20}));
+    printf("total: %d\n", total);
+
+    // A real engine would go on interpreting meanwhile.
+    wm_job *job;
     pthread_t background;
-    if (pthread_create(&background, NULL, compile, &job) != 0) {
+    check(wm_job_new(compiler, 0, WM_NO_OFFSET, NULL, 0, &job));
+    if (pthread_create(&background, NULL, compile_and_install, job) != 0) {
         return 1;
     }
     pthread_join(background, NULL);
-    check(job.error);
-    describe(job.code);
-    wm_code_free(job.code);
+    wm_job_free(job);
 
-    // This also ends the compilations that are under way on other threads.
-    wm_compiler_cancel(compiler);
-    wm_module *module;
-    wm_error *error = wm_compiler_finish(compiler, &module);
-    printf("%s\n", wm_error_message(error));
-    wm_error_free(error);
+    check(wm_instance_call(instance, add, &(wm_raw){.i32 = 3}));
+    printf("total: %d\n", total);
 
+    wm_store_free(store);
     wm_compiler_free(compiler);
     wm_engine_free(engine);
     return 0;
 }
 
 // Output:
-// valid, with 2 functions
-// a few bytes of code
-// the access at module offset 42 may trap
-// the compilation was cancelled
+// interpreting function 0
+// total: 120
+// total: 123

@@ -63,7 +63,7 @@ CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error 
 // Runs `body(compiled)`, which may raise on the module's own error.
 bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled), Error *error);
 // A body for that, which sets `pipeline`.
-void prepare_pipeline(void *compiled_module);
+void prepare_pipeline(void *context);
 // Decodes all but the bodies.
 bool compiled_module_decode(CompiledModule *compiled, Bytes binary, Error *error);
 bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *supervisor,

@@ -112,8 +112,7 @@ static bool reserve(wm_table *table, uint64_t length) {
 // The owner lengthens the table before it is filled, so the filling cannot stop halfway.
 static bool grow_foreign(wm_table *table, uint64_t count, uint64_t reference, Meter *meter) {
     uint64_t length = table->context->length;
-    if (!range_fits(length, count, longest_table) ||
-        !meter_count(meter, count * SLOT_BYTES) ||
+    if (!range_fits(length, count, longest_table) || !meter_count(meter, count * SLOT_BYTES) ||
         !owner_grows(&table->owner, length + count)) {
         return false;
     }

@@ -16,9 +16,13 @@ function(add_differential_test name condition reason script)
     elseif(NOT condition)
         add_skipped_test(differential/${name} "${reason}")
     else()
+        set(engine wasmunch)
+        if(--tiered IN_LIST ARGN)
+            set(engine tiered_wast)
+        endif()
         add_test(NAME differential/${name}
             COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN}
-                --findings findings --engine "${emulator} '$<TARGET_FILE:wasmunch>'")
+                --findings findings --engine "${emulator} '$<TARGET_FILE:${engine}>'")
         set_tests_properties(differential/${name} PROPERTIES TIMEOUT 600)
     endif()
 endfunction()
@@ -37,6 +41,11 @@ if(NODE_PROGRAM)
 endif()
 add_differential_test(v8 ${has_new_node} "Node 25 or later is not installed" differential.py
     ${generator} --count ${module_count} --oracle v8 --oracle-program ${NODE_PROGRAM})
+
+# With few features, most functions can be interpreted.
+add_differential_test(tiered ${has_new_node} "Node 25 or later is not installed" differential.py
+    ${generator} --count ${module_count} --oracle v8 --oracle-program ${NODE_PROGRAM} --tiered
+    --features "tail-calls extended-constants imports linking exceptions")
 
 find_program(GUEST_COMPILER clang-19)
 find_path(WASI_HEADERS wasi/api.h PATH_SUFFIXES wasm32-wasi NO_CMAKE_FIND_ROOT_PATH)

@@ -7,6 +7,7 @@ in every mode. A script that fails is kept, and needs only `wasmunch wast` to fa
 
 import argparse
 import collections
+import os
 import re
 import shlex
 import shutil
@@ -30,6 +31,10 @@ MODES = [
     "--lazy --jobs 2",  # as `run` treats a large module
     "--plain --gc-stress --debug-info",
 ]
+
+# For the example engine. The runner's own copy of a module is not used, so it is not compiled.
+TIERED_MODES = ["--lazy", "--lazy --bounds explicit --gc-stress", "--lazy --no-signals --munch off"]
+TIERED_TOTALS = ("interpreted calls", "compiled functions", "entered loops")
 
 # What each oracle runs correctly in the oldest version that the tests accept.
 FEATURES = {
@@ -162,8 +167,9 @@ def wast_command(engine: str, mode: str) -> list[str]:
 
 def run_batch(options: argparse.Namespace, scripts: list[Path],
               tally: collections.Counter[str]) -> None:
-    for engine in options.engine or [shlex.quote(f"{BUILD}/wasmunch")]:
-        for mode in options.mode or MODES:
+    program = "test/tiered/tiered_wast" if options.tiered else "wasmunch"
+    for engine in options.engine or [shlex.quote(f"{BUILD}/{program}")]:
+        for mode in options.mode or (TIERED_MODES if options.tiered else MODES):
             command = wast_command(engine, mode)
             failures = failures_of(command, scripts) if scripts else {}
             for script in sorted(failures, key=lambda script: script.stat().st_size):
@@ -173,6 +179,11 @@ def run_batch(options: argparse.Namespace, scripts: list[Path],
                       flush=True)
                 tally["failures"] += 1
                 scripts.remove(script)
+
+
+def add_tiered_totals(file: Path, tally: collections.Counter[str]) -> None:
+    for line in file.read_text().splitlines():
+        tally.update(dict(zip(TIERED_TOTALS, map(int, line.split()))))
 
 
 def add_oracle_options(parser: argparse.ArgumentParser, oracle: str) -> None:
@@ -188,6 +199,8 @@ def main() -> int:
     add_oracle_options(parser, "wabt")
     parser.add_argument("--engine", action="append",
                         help="a command that starts wasmunch; repeat it for both targets")
+    parser.add_argument("--tiered", action="store_true",
+                        help="run the example engine, which changes tier at random calls and turns")
     parser.add_argument("--mode", action="append", help="options to use in place of the usual sets")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=BATCH_SIZE)
@@ -200,10 +213,15 @@ def main() -> int:
     for start in range(options.first, end, BATCH_SIZE):
         with tempfile.TemporaryDirectory() as folder:
             seeds = range(start, min(start + BATCH_SIZE, end))
+            totals = Path(folder, "totals")
+            totals.touch()
+            os.environ["TIERED_TOTALS"] = str(totals)
             run_batch(options, write_scripts(options, Path(folder), seeds, tally), tally)
+            add_tiered_totals(totals, tally)
+    needed = TIERED_TOTALS if options.tiered else ()
     print(", ".join(f"{tally[name]} {name}"
-                    for name in ("modules", "calls", "traps and exceptions", "failures")))
-    return 1 if tally["failures"] else 0
+                    for name in ("modules", "calls", "traps and exceptions", *needed, "failures")))
+    return 1 if tally["failures"] or not all(tally[name] for name in needed) else 0
 
 
 if __name__ == "__main__":

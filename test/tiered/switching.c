@@ -1,8 +1,8 @@
 // Turns `wasmunch wast` into a runner of scripts for the example engine, with random changes of
 // tier.
 //
-// The program is linked so that its calls of a few functions come here, and every module of a script
-// becomes an instance of the interpreter. TIERED_SEED chooses another sequence of changes.
+// The program is linked so that its calls of a few functions come here, and every module of a
+// script becomes an instance of the interpreter. TIERED_SEED chooses another sequence of changes.
 #include <stdio.h>
 
 #include "docs/examples/tiered/tiered.h"
@@ -13,6 +13,7 @@ WRAP(wm_config_set_bounds);
 WRAP(wm_config_set_no_signals);
 WRAP(wm_store_new);
 WRAP(wm_linker_instantiate);
+WRAP(wm_job_new);
 WRAP(wm_store_free);
 
 static bool uses_guards = true;
@@ -51,13 +52,30 @@ wm_error *__wrap_wm_store_new(wm_engine *wasmunch, wm_store **store) {
 
 wm_error *__wrap_wm_linker_instantiate(const wm_linker *linker, wm_store *store, wm_module *module,
                                        wm_instance **instance) {
-    // Some modules are compiled nearly at once, and some are counted for long enough to be steered.
+    // Some modules are compiled nearly at once, and some are mostly interpreted.
     static const uint64_t choices[] = {2, 3, 5, 8, 24, 100};
     wm_bytes binary = wm_module_binary(module);
     state += binary.size;
     odds[true] = choices[random_below(sizeof choices / sizeof *choices)];
     odds[false] = choices[random_below(sizeof choices / sizeof *choices)] * (1 + random_below(4));
     return instance_create(&engine, linker, store, binary, instance);
+}
+
+// A script runs too briefly for its counts to be heeded, so they are multiplied. Some are
+// falsified.
+wm_error *__wrap_wm_job_new(wm_compiler *compiler, uint32_t function, size_t loop,
+                            const wm_count *counts, size_t count, wm_job **job) {
+    wm_count *changed = allocate(count, sizeof *changed);
+    for (size_t index = 0; index < count; index++) {
+        changed[index] = counts[index];
+        changed[index].count *= random_below(4) * random_below(1000);
+        if (random_below(8) == 0) {
+            changed[index].target = (uint32_t)random_below(16);
+        }
+    }
+    wm_error *error = __real_wm_job_new(compiler, function, loop, changed, count, job);
+    free(changed);
+    return error;
 }
 
 void __wrap_wm_store_free(wm_store *store) {

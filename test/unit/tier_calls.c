@@ -9,7 +9,8 @@ enum {
 };
 
 // These tests need every call to be made.
-static void attach_without_inlining(OtherEngine *other, Interpreter *interpreter, const char *text) {
+static void attach_without_inlining(OtherEngine *other, Interpreter *interpreter,
+                                    const char *text) {
     wm_config_set_disabled_techniques(other->guest->config, WM_TECHNIQUE_INLINING);
     guest_restart(other->guest);
     other->interpreter = interpreter;
@@ -27,7 +28,9 @@ static wm_error *add_hundred(OtherEngine *other, wm_caller *caller, uint32_t fun
 
 static void the_engine_is_called_until_a_function_is_installed(void **state) {
     OtherEngine *other = *state;
-    attach_without_inlining(other, add_hundred, WAT(
+    attach_without_inlining(
+        other, add_hundred,
+        WAT(
         (type $t (func (param i32) (result i32))) (table (export "table") 1 funcref) (elem declare func 0)
         (func (export "callee") (type $t) (i32.add (local.get 0) (i32.const 1)))
         (func (type $t) (call 0 (local.get 0)))
@@ -73,13 +76,16 @@ static wm_error *reverse(OtherEngine *other, wm_caller *caller, uint32_t functio
     return NULL;
 }
 
-#define TWENTY(word) word word word word word word word word word word word word word word word word word word word word
+#define TWENTY(word)                                                                               \
+    word word word word word word word word word word word word word word word word word word word \
+        word
 
 static void long_signatures_pass_in_both_directions(void **state) {
     OtherEngine *other = *state;
     char text[2000];
-    int size = sprintf(text, "(type (func (param " TWENTY("i64 ") TWENTY("f64 ") ") (result "
-                       TWENTY("i64 ") TWENTY("f64 ") "))) (func (type 0) unreachable) (func (type 0)");
+    int size =
+        sprintf(text, "(type (func (param " TWENTY("i64 ") TWENTY("f64 ") ") (result " TWENTY(
+                          "i64 ") TWENTY("f64 ") "))) (func (type 0) unreachable) (func (type 0)");
     for (int index = 0; index < 2 * WIDE; index++) {
         size += sprintf(text + size, " local.get %d", index);
     }
@@ -102,13 +108,22 @@ static void long_signatures_pass_in_both_directions(void **state) {
 
 // ---- Tail calls ---------------------------------------------------------------------------------
 
-enum { HOST, FOREIGN, INTERPRETED, COMPILED, OTHER_TYPE };
+enum {
+    HOST,
+    FOREIGN,
+    INTERPRETED,
+    COMPILED,
+    OTHER_TYPE
+};
 
-static wm_error *count_down(OtherEngine *other, wm_caller *caller, uint32_t function, wm_raw *slots) {
+static wm_error *count_down(OtherEngine *other, wm_caller *caller, uint32_t function,
+                            wm_raw *slots) {
     assert_int_equal(function, INTERPRETED);
     static const uint32_t callees[] = {FOREIGN, INTERPRETED, COMPILED};
     slots->i32--;
-    uint32_t callee = slots->i32 < 0 ? OTHER_TYPE : slots->i32 == 0 ? HOST : callees[slots->i32 % 3];
+    uint32_t callee = slots->i32 < 0    ? OTHER_TYPE
+                      : slots->i32 == 0 ? HOST
+                                        : callees[slots->i32 % 3];
     return wm_tail_call(caller, other_func(other, callee), slots);
 }
 
@@ -157,7 +172,13 @@ static void tail_calls_between_the_tiers_take_no_stack(void **state) {
 
 // $down and $compiled call each other until the argument is 0. For the endings 0 and -1, $down then
 // traps or throws. For -2 and -3, $last does.
-enum { DOWN, CALLER, LAST, CATCHER, MISSER };
+enum {
+    DOWN,
+    CALLER,
+    LAST,
+    CATCHER,
+    MISSER
+};
 
 static const char recursion[] = WAT(
     (tag $thrown (param i32)) (tag $other)
@@ -227,7 +248,9 @@ static void a_trap_of_either_tier_has_one_backtrace(void **state) {
 }
 
 static void a_deep_backtrace_keeps_both_ends(void **state) {
-    enum { DEPTH = 300 };
+    enum {
+        DEPTH = 300
+    };
     OtherEngine *other = *state;
     attach_recursion(other);
     other->globals[0].i32 = -2;
@@ -265,7 +288,8 @@ static void exceptions_pass_through_frames_of_both_kinds(void **state) {
     assert_int_equal(value.i32, 8);
 }
 
-static wm_error *interrupt(OtherEngine *other, wm_caller *caller, uint32_t function, wm_raw *slots) {
+static wm_error *interrupt(OtherEngine *other, wm_caller *caller, uint32_t function,
+                           wm_raw *slots) {
     wm_store_interrupt(wm_caller_store(caller));
     return wm_tail_call(caller, other_func(other, function), slots);
 }

@@ -111,7 +111,10 @@ static void references_and_handlers_work_after_an_entry(void **state) {
 
 // So many are live at so many branches that some are kept in the frame.
 static void hundreds_of_locals_are_taken_over(void **state) {
-    enum { LOCALS = 1200, BRANCHES = 600 };
+    enum {
+        LOCALS = 1200,
+        BRANCHES = 600
+    };
     OtherEngine *other = *state;
     add_text(NULL);
     add_text("(func (param $turns i32) (result i64) (local");
@@ -125,7 +128,8 @@ static void hundreds_of_locals_are_taken_over(void **state) {
     for (int index = 1; index <= LOCALS; index++) {
         add_text(" (local.set %d (i64.add (local.get %d) (i64.const 1)))", index, index);
     }
-    add_text("(local.set $turns (i32.sub (local.get $turns) (i32.const 1))) (br 0))) (i64.const 0)");
+    add_text(
+        "(local.set $turns (i32.sub (local.get $turns) (i32.const 1))) (br 0))) (i64.const 0)");
     for (int index = 1; index <= LOCALS; index++) {
         add_text(" (i64.add (local.get %d))", index);
     }
@@ -139,17 +143,23 @@ static void hundreds_of_locals_are_taken_over(void **state) {
 }
 
 static void some_places_cannot_be_entered(void **state) {
-    enum { DEPTH = 1000 };
+    enum {
+        DEPTH = 1000
+    };
     OtherEngine *other = *state;
     ATTACH_WAT(other, (func (try (do) (catch_all (loop))) unreachable (loop)) (func (loop)));
     wm_code *code = NULL;
     size_t offsets[] = {other_offset(other, LOOP_OPCODE, 0), other_offset(other, LOOP_OPCODE, 1),
                         other_offset(other, LOOP_OPCODE, 2)};
-    EXPECT_ERROR(other_compile(other, 0, offsets[0], NULL, 0, &code), WM_ERROR_UNSUPPORTED, "catch");
-    EXPECT_ERROR(other_compile(other, 0, offsets[1], NULL, 0, &code), WM_ERROR_ARGUMENT, "unreachable");
+    EXPECT_ERROR(other_compile(other, 0, offsets[0], NULL, 0, &code), WM_ERROR_UNSUPPORTED,
+                 "catch");
+    EXPECT_ERROR(other_compile(other, 0, offsets[1], NULL, 0, &code), WM_ERROR_ARGUMENT,
+                 "unreachable");
     EXPECT_ERROR(other_compile(other, 0, offsets[2], NULL, 0, &code), WM_ERROR_ARGUMENT, "outside");
-    EXPECT_ERROR(other_compile(other, 1, offsets[2] + 1, NULL, 0, &code), WM_ERROR_ARGUMENT, "none of its loops");
-    EXPECT_ERROR(other_compile(other, 2, WM_NO_OFFSET, NULL, 0, &code), WM_ERROR_ARGUMENT, "no body");
+    EXPECT_ERROR(other_compile(other, 1, offsets[2] + 1, NULL, 0, &code), WM_ERROR_ARGUMENT,
+                 "none of its loops");
+    EXPECT_ERROR(other_compile(other, 2, WM_NO_OFFSET, NULL, 0, &code), WM_ERROR_ARGUMENT,
+                 "no body");
     EXPECT_OK(other_compile(other, 1, offsets[2], NULL, 0, &code));
     EXPECT_OK(wm_code_install(code));
 
@@ -159,10 +169,12 @@ static void some_places_cannot_be_entered(void **state) {
         add_text(index < DEPTH ? " loop" : " end");
     }
     EXPECT_OK(other_attach(other, add_text(")")));
-    EXPECT_ERROR(wm_instance_enter(other->instance, code, NULL), WM_ERROR_ARGUMENT, "this attached");
+    EXPECT_ERROR(wm_instance_enter(other->instance, code, NULL), WM_ERROR_ARGUMENT,
+                 "this attached");
     wm_code_free(code);
-    EXPECT_ERROR(other_compile(other, 0, other_offset(other, LOOP_OPCODE, DEPTH - 1), NULL, 0, &code),
-                 WM_ERROR_LIMIT, "too deeply");
+    EXPECT_ERROR(
+        other_compile(other, 0, other_offset(other, LOOP_OPCODE, DEPTH - 1), NULL, 0, &code),
+        WM_ERROR_LIMIT, "too deeply");
     enter(other, other_offset(other, LOOP_OPCODE, 16), NULL, 0);
 }
 
@@ -181,7 +193,8 @@ static wm_code *compile_counted(const OtherEngine *other, uint32_t function, uin
 static uint32_t place_of_load(const OtherEngine *other, const wm_code *code, unsigned number) {
     for (size_t index = 0; index < wm_code_site_count(code); index++) {
         wm_site site = wm_code_site(code, index);
-        if (site.kind == WM_SITE_TRAP && site.module_offset == other_offset(other, LOAD_OPCODE, number)) {
+        if (site.kind == WM_SITE_TRAP &&
+            site.module_offset == other_offset(other, LOAD_OPCODE, number)) {
             return site.code_offset;
         }
     }
@@ -199,7 +212,8 @@ static void attach_with_guards(OtherEngine *other, const char *text) {
 
 static void the_common_way_comes_first(void **state) {
     OtherEngine *other = *state;
-    attach_with_guards(other, WAT((memory 1)
+    attach_with_guards(
+        other, WAT((memory 1)
         (func (param i32 i32) (result i32)
           (if (result i32) (i32.eqz (local.get 0)) (then (i32.load8_u (local.get 1)))
             (else (i32.load8_u offset=1 (local.get 1)))))
@@ -214,18 +228,22 @@ static void the_common_way_comes_first(void **state) {
     memcpy(other->memory.data, "a.a.a....b.b.bbb", sizeof "a.a.a....b.b.bbb");
     for (uint32_t common = 4; common < 7; common++) { // the last is no case at all
         wm_code *code = compile_counted(other, 1, BR_TABLE_OPCODE, common, 0);
-        assert_true(common == 6 || (place_of_load(other, code, 2) < place_of_load(other, code, 3)) == (common == 4));
+        assert_true(common == 6 || (place_of_load(other, code, 2) <
+                                    place_of_load(other, code, 3)) == (common == 4));
         EXPECT_OK(wm_code_install(code));
         wm_code_free(code);
         for (int32_t index = 0; index < 8; index++) {
-            assert_int_equal(other_result(other, 1, index), index % 2 == 0 && index < 5 ? 'a' : 'b');
+            assert_int_equal(other_result(other, 1, index),
+                             index % 2 == 0 && index < 5 ? 'a' : 'b');
         }
     }
 }
 
 // Each arm of a loop works on more than half as many values as there are registers.
 static void the_common_way_gets_the_registers(void **state) {
-    enum { VALUES = 24 };
+    enum {
+        VALUES = 24
+    };
     OtherEngine *other = *state;
     add_text(NULL);
     add_text("(memory 1) (func (param $address i32) (result f64) (local");
@@ -234,9 +252,11 @@ static void the_common_way_gets_the_registers(void **state) {
     }
     add_text(") (loop (if (i32.load (local.get $address))");
     for (int arm = 0; arm < 2; arm++) {
-        add_text("(%s (drop (i32.load8_u offset=8 (local.get $address)))", arm == 0 ? "then" : "else");
+        add_text("(%s (drop (i32.load8_u offset=8 (local.get $address)))",
+                 arm == 0 ? "then" : "else");
         for (int index = 1 + arm * VALUES; index <= (arm + 1) * VALUES; index++) {
-            add_text(" (local.set %d (f64.sqrt (f64.add (local.get %d) (f64.const 1))))", index, index);
+            add_text(" (local.set %d (f64.sqrt (f64.add (local.get %d) (f64.const 1))))", index,
+                     index);
         }
         add_text("(local.set $address (i32.load8_u offset=100 (local.get $address))))");
     }
@@ -270,23 +290,28 @@ static size_t calls_left(const OtherEngine *other, uint32_t function, const wm_c
     return left;
 }
 
-#define MIDDLING_FUNCTION \
+#define MIDDLING_FUNCTION                                                                          \
     "(func (param i32) (result i32) (local.get 0) (i32.mul (local.get 0)) (i32.xor (local.get 0))" \
-    " (i32.mul (local.get 0)) (i32.xor (local.get 0)) (i32.mul (local.get 0)) (i32.xor (local.get 0))" \
+    " (i32.mul (local.get 0)) (i32.xor (local.get 0)) (i32.mul (local.get 0)) (i32.xor "           \
+    "(local.get 0))"                                                                               \
     " (i32.mul (local.get 0)) (i32.xor (local.get 0)) (i32.add (i32.const 5)))"
 
 static void hot_calls_are_inlined_and_cold_ones_are_not(void **state) {
     OtherEngine *other = *state;
-    EXPECT_OK(other_attach(other, MIDDLING_FUNCTION WAT(
+    EXPECT_OK(
+        other_attach(other, MIDDLING_FUNCTION WAT(
         (func (param i32) (result i32) (call 0 (local.get 0)))
-        (func (param i32) (loop (br_if 0 (local.tee 0 (call 0 (local.get 0))))))))); 
+        (func (param i32) (loop (br_if 0 (local.tee 0 (call 0 (local.get 0)))))))));
     assert_int_equal(calls_left(other, 1, NULL), 1);
-    assert_int_equal(calls_left(other, 1, &(wm_count){other_offset(other, CALL_OPCODE, 0), 0, 1000}), 0);
+    assert_int_equal(
+        calls_left(other, 1, &(wm_count){other_offset(other, CALL_OPCODE, 0), 0, 1000}), 0);
     assert_int_equal(calls_left(other, 2, NULL), 0);
-    assert_int_equal(calls_left(other, 2, &(wm_count){other_offset(other, CALL_OPCODE, 1), 0, 0}), 1);
+    assert_int_equal(calls_left(other, 2, &(wm_count){other_offset(other, CALL_OPCODE, 1), 0, 0}),
+                     1);
 }
 
-static wm_error *give_index(OtherEngine *other, wm_caller *caller, uint32_t function, wm_raw *slots) {
+static wm_error *give_index(OtherEngine *other, wm_caller *caller, uint32_t function,
+                            wm_raw *slots) {
     (void)other;
     (void)caller;
     slots->i32 = -(int32_t)function - 1;
@@ -295,16 +320,26 @@ static wm_error *give_index(OtherEngine *other, wm_caller *caller, uint32_t func
 
 // Only a callee that has been inlined gives its own result without being installed.
 static void the_common_callee_is_inlined_behind_a_test(void **state) {
-    enum { COMMON, RARE, WRONG_TYPE, BY_TABLE, BY_REFERENCE, MISLED };
+    enum {
+        COMMON,
+        RARE,
+        WRONG_TYPE,
+        BY_TABLE,
+        BY_REFERENCE,
+        MISLED
+    };
     OtherEngine *other = *state;
     other->interpreter = give_index;
-    EXPECT_OK(other_attach(other, MIDDLING_FUNCTION MIDDLING_FUNCTION WAT(
+    EXPECT_OK(other_attach(
+        other,
+        MIDDLING_FUNCTION MIDDLING_FUNCTION WAT(
         (func (param i64)) (table (export "table") 4 funcref)
         (func (param i32) (result i32) (call_indirect (type 0) (i32.const 0) (local.get 0)))
         (func (param i32) (result i32) (call_ref 0 (i32.const 0) (ref.cast (ref null 0) (table.get (local.get 0)))))
         (func (param i32) (result i32) (call_indirect (type 0) (i32.const 0) (local.get 0))))));
     for (uint32_t function = COMMON; function <= WRONG_TYPE; function++) {
-        ((wm_table_entry *)other->table.data)[function] = wm_func_table_entry(other_func(other, function));
+        ((wm_table_entry *)other->table.data)[function] =
+            wm_func_table_entry(other_func(other, function));
     }
     for (uint32_t caller = BY_TABLE; caller <= BY_REFERENCE; caller++) {
         uint8_t opcode = caller == BY_TABLE ? CALL_INDIRECT_OPCODE : CALL_REF_OPCODE;

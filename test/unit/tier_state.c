@@ -36,7 +36,12 @@ static wm_error *grow_and_write(OtherEngine *other, wm_caller *caller, uint32_t 
 }
 
 static void check_memory_growth(OtherEngine *other) {
-    enum { INTERPRETED, AROUND_CALL, GROW, LOAD };
+    enum {
+        INTERPRETED,
+        AROUND_CALL,
+        GROW,
+        LOAD
+    };
     other->interpreter = grow_and_write;
     ATTACH_WAT(other, (memory 1 4)
                (func (param i32))
@@ -98,14 +103,15 @@ static void code_that_needs_guards_gets_no_memory_without(void **state) {
 static void an_ordinary_instance_imports_the_engines_state(void **state) {
     OtherEngine *other = *state;
     use_guards(other);
-    wm_module *module = COMPILE_WAT(other->guest, (import "" "memory" (memory 1))
+    wm_module *module =
+        COMPILE_WAT(other->guest, (import "" "memory" (memory 1))
         (func (export "run") (result i32)
           (drop (memory.grow (i32.const 1))) (i32.store (i32.const 65536) (i32.const 3)) (i32.load (i32.const 131072))));
     other_grow_memory(other, WASM_PAGE);
     wm_memory *memory = NULL;
     wm_instance *instance = NULL;
-    EXPECT_OK(wm_memory_attach(other->guest->store, wm_module_import_type(module, 0), &other->memory,
-                               false, other_grow_memory, other, &memory));
+    EXPECT_OK(wm_memory_attach(other->guest->store, wm_module_import_type(module, 0),
+                               &other->memory, false, other_grow_memory, other, &memory));
     EXPECT_OK(wm_instance_new(other->guest->store, module, &(wm_extern *){wm_memory_extern(memory)},
                               1, &instance));
     wm_module_free(module);
@@ -114,7 +120,14 @@ static void an_ordinary_instance_imports_the_engines_state(void **state) {
 }
 
 static void both_sides_change_a_table(void **state) {
-    enum { ONE, TWO, CALL, GROW, COPY, SET };
+    enum {
+        ONE,
+        TWO,
+        CALL,
+        GROW,
+        COPY,
+        SET
+    };
     OtherEngine *other = *state;
     ATTACH_WAT(other, (table 1 8 funcref) (elem declare func 0 1)
                (func (result i32) (i32.const 1))
@@ -150,7 +163,11 @@ static void both_sides_change_a_table(void **state) {
 }
 
 static void both_sides_drop_segments(void **state) {
-    enum { INIT_DATA, INIT_ELEMENTS, DROP };
+    enum {
+        INIT_DATA,
+        INIT_ELEMENTS,
+        DROP
+    };
     OtherEngine *other = *state;
     ATTACH_WAT(other, (memory 1) (table 1 funcref) (data "a") (elem func 2)
                (func (memory.init 0 (i32.const 0) (i32.const 0) (i32.const 1)))
@@ -222,14 +239,17 @@ static void items_and_types_go_by_index(void **state) {
     wm_module *module = wm_compiler_module(other->compiler);
     assert_ptr_equal(wm_instance_module(other->instance), module);
     assert_ptr_equal(other_func(other, 0), wm_instance_func(guest->instance, "f"));
-    assert_int_equal(wm_instance_function_index(other->instance, other_func(other, 0)), WM_NO_FUNCTION);
+    assert_int_equal(wm_instance_function_index(other->instance, other_func(other, 0)),
+                     WM_NO_FUNCTION);
     assert_int_equal(wm_instance_function_index(other->instance, other_func(other, 1)), 1);
-    assert_int_equal(wm_instance_function_index(guest->instance, other_func(other, 0)), WM_NO_FUNCTION);
+    assert_int_equal(wm_instance_function_index(guest->instance, other_func(other, 0)),
+                     WM_NO_FUNCTION);
     assert_null(other_func(other, 2));
     assert_null(wm_instance_item(guest->instance, WM_EXTERN_FUNC, 0));
     assert_null(wm_compiler_type(other->compiler, WM_EXTERN_TAG, 1));
-    assert_ptr_equal(wm_extern_type_signature(wm_compiler_type(other->compiler, WM_EXTERN_TAG, 0)),
-                     wm_tag_signature(wm_extern_tag(wm_instance_item(other->instance, WM_EXTERN_TAG, 0))));
+    assert_ptr_equal(
+        wm_extern_type_signature(wm_compiler_type(other->compiler, WM_EXTERN_TAG, 0)),
+        wm_tag_signature(wm_extern_tag(wm_instance_item(other->instance, WM_EXTERN_TAG, 0))));
     assert_ptr_equal(wm_extern_type_signature(wm_compiler_type(other->compiler, WM_EXTERN_FUNC, 1)),
                      wm_func_signature(other_func(other, 1)));
     assert_ptr_equal(
@@ -255,8 +275,9 @@ static void wrong_state_is_refused(void **state) {
     wm_global *globals[2];
     const wm_extern_type *type = wm_compiler_type(other->compiler, WM_EXTERN_GLOBAL, 0);
     EXPECT_ERROR(wm_global_attach(guest->store, type, NULL, globals), WM_ERROR_ARGUMENT, "address");
-    EXPECT_ERROR(wm_table_attach(guest->store, type, &(wm_view){globals, 0}, NULL, NULL,
-                                 &(wm_table *){0}), WM_ERROR_ARGUMENT, "type");
+    EXPECT_ERROR(
+        wm_table_attach(guest->store, type, &(wm_view){globals, 0}, NULL, NULL, &(wm_table *){0}),
+        WM_ERROR_ARGUMENT, "type");
     EXPECT_OK(wm_global_attach(guest->store, type, other->globals, globals));
     globals[1] = globals[0];
     wm_attachment attachment = {.run = never_runs};

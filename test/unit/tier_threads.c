@@ -31,8 +31,9 @@ static void functions_are_installed_while_the_guest_runs(void **state) {
     wm_config_set_disabled_techniques(other->guest->config, WM_TECHNIQUE_INLINING);
     guest_restart(other->guest);
     char text[CALLEE_COUNT * 80];
-    int size = sprintf(text, "(func (param $turns i32) (loop (drop (i32.div_u (i32.const 1)"
-                             " (local.tee $turns (i32.sub (local.get $turns) (i32.const 1))))) (i32.const 0)");
+    int size = sprintf(
+        text, "(func (param $turns i32) (loop (drop (i32.div_u (i32.const 1)"
+              " (local.tee $turns (i32.sub (local.get $turns) (i32.const 1))))) (i32.const 0)");
     for (int callee = 1; callee <= CALLEE_COUNT; callee++) {
         size += sprintf(text + size, " (i32.or (call %d))", callee);
     }

@@ -6,13 +6,13 @@
 
 static void trace_arguments(Value *values, const wm_signature *signature) {
     for (size_t index = 0; index < wm_signature_parameter_count(signature); index++) {
-        values[index].is_traced = wm_signature_parameter(signature, index) == WM_EXTERNREF;
+        values[index].is_traced = type_is_traced(wm_signature_parameter(signature, index));
     }
 }
 
 static void trace_results(Value *values, const wm_signature *signature) {
     for (size_t index = 0; index < wm_signature_result_count(signature); index++) {
-        values[index].is_traced = wm_signature_result(signature, index) == WM_EXTERNREF;
+        values[index].is_traced = type_is_traced(wm_signature_result(signature, index));
     }
 }
 

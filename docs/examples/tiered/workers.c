@@ -86,7 +86,8 @@ static void workers_start(Engine *engine) {
             fputs("tiered: cannot start a thread\n", stderr);
             exit(EXIT_FAILURE);
         }
-    } while (++workers->count < wanted && workers->count < MOST_WORKERS);
+        workers->count++;
+    } while (workers->count < wanted && workers->count < MOST_WORKERS);
 }
 
 void workers_add(Engine *engine, Task task) {

@@ -9,6 +9,7 @@ from functools import partial
 
 import engines
 from bench import Bench
+from commands import Command
 from tables import Table, duration, mean_of
 from workloads import Program
 
@@ -18,8 +19,8 @@ SHORT = ["image-simd", "recurse"]  # the interpreter alone needs only seconds
 
 
 def tiered(bench: Bench, program: Program, hot: str) -> float:
-    command = [bench.build / "tiered", "--hot", hot, *engines.guest_options(program),
-               bench.workloads.wasm(program.module)]
+    command: Command = [bench.build / "tiered", "--hot", hot, *engines.guest_options(program),
+                        bench.workloads.wasm(program.module)]
     return engines.run_checked(program, f"tiered --hot {hot}", command).seconds
 
 

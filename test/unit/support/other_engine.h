@@ -31,7 +31,8 @@ struct OtherEngine {
     unsigned callback_count;
 };
 
-// A test whose state is an OtherEngine with no module yet. Code is verified, and bounds are explicit.
+// A test whose state is an OtherEngine with no module yet. Code is verified, and bounds are
+// explicit.
 #define ENGINE_TEST(name) cmocka_unit_test_setup_teardown(name, other_set_up, other_tear_down)
 int other_set_up(void **state);
 int other_tear_down(void **state);
