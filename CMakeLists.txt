@@ -85,6 +85,11 @@ set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
 set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS
     "$<${is_release}:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
+# The collector counts bits for each reference that it moves. Every supported host can.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set_property(SOURCE runtime/gc/compact.c runtime/gc/old_space.c APPEND PROPERTY
+        COMPILE_OPTIONS -mpopcnt)
+endif()
 set_target_properties(wasmunch_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 # The archive is made with ld and objcopy, which need machine code, also in a project that uses LTO.

@@ -16,7 +16,7 @@ endif()
 # qemu and the sanitizers neither lock memory nor bear a limit on address space. qemu takes time for
 # every page that is reserved, so it gets a small address space.
 if(TARGET unit_address_space)
-    foreach(target unit_address_space unit_descriptors unit_forks)
+    foreach(target unit_address_space unit_descriptors unit_forks unit_old_generation)
         target_compile_definitions(${target} PRIVATE $<$<BOOL:${WASMUNCH_PLAIN_BUILD}>:PLAIN_BUILD>
             $<$<BOOL:${CMAKE_CROSSCOMPILING}>:UNDER_QEMU>)
     endforeach()
@@ -30,7 +30,7 @@ endif()
 # AArch64 hosts also come with larger pages.
 if(CMAKE_CROSSCOMPILING AND TARGET unit_calls)
     foreach(size 16384 65536)
-        foreach(name calls linking signals)
+        foreach(name calls collector linking signals)
             add_test(NAME unit/${name}/pages-${size} COMMAND unit_${name})
             set_tests_properties(unit/${name}/pages-${size} PROPERTIES
                 ENVIRONMENT QEMU_PAGESIZE=${size} TIMEOUT 300)

@@ -4,11 +4,12 @@
 // no frame.
 #include "lower/expand/expansions.h"
 
-static SsaValue make_is_within(Lowering *lowering, SsaValue address, size_t range) {
+// With SSA_LT_U, whether the address is within a range of the store. With SSA_GE_U, the opposite.
+static SsaValue make_range_test(Lowering *lowering, SsaOp op, SsaValue address, size_t range) {
     Place start = store_place(lowering, range + offsetof(AddressRange, start), ALIAS_CONTEXT);
     Place size = store_place(lowering, range + offsetof(AddressRange, size), ALIAS_CONTEXT);
     SsaValue distance = make_binary(lowering, SSA_SUB, address, load_word(lowering, start));
-    return make_binary(lowering, SSA_LT_U, distance, load_word(lowering, size));
+    return make_binary(lowering, op, distance, load_word(lowering, size));
 }
 
 // Goes on if the condition holds, and else to `done`.
@@ -28,10 +29,8 @@ static void remember_slot(Lowering *lowering, Place slot) {
     SsaValue next = load_word(lowering, list);
     store_word(lowering, place_at(next, 0, ALIAS_BUFFER),
                make_immediate(lowering, SSA_ADD, slot.address, slot.access.offset));
-    SsaValue previous =
-        load_word(lowering, place_at(slot.address, slot.access.offset, slot.access.alias_class));
-    SsaValue is_young = make_is_within(lowering, previous, offsetof(StoreContext, young));
-    SsaValue is_new = make_immediate(lowering, SSA_XOR, is_young, 1);
+    SsaValue previous = load_word(lowering, slot);
+    SsaValue is_new = make_range_test(lowering, SSA_GE_U, previous, offsetof(StoreContext, young));
     is_new = make_binary(lowering, SSA_OR, is_new, make_is_i31(lowering, previous));
     SsaValue has_room = make_binary(lowering, SSA_NE, next, load_word(lowering, last));
     SsaValue step = make_wide(lowering, make_binary(lowering, SSA_AND, is_new, has_room));
@@ -43,16 +42,17 @@ bool may_be_object(const Lowering *lowering, uint32_t number) {
     return refers_to_heap(input_of(lowering), operand_source(lowering, number));
 }
 
-// Null is not old, so it reaches the store and faults there.
+// A null object faults at the first access to its slot, before the list has grown.
 void store_operand(Lowering *lowering, Place slot, unsigned size, uint32_t number) {
     SsaValue value = operand(lowering, number);
     if (may_be_object(lowering, number)) {
         BlockId done = new_block(lowering);
-        SsaValue is_old =
-            make_is_within(lowering, operand(lowering, 0), offsetof(StoreContext, old));
+        SsaValue is_old = make_range_test(lowering, SSA_GE_U, operand(lowering, 0),
+                                          offsetof(StoreContext, young));
         continue_if(lowering, is_old, BRANCH_UNKNOWN, done);
-        SsaValue is_young = make_is_within(lowering, value, offsetof(StoreContext, young));
-        continue_if(lowering, is_young, BRANCH_UNLIKELY, done);
+        SsaValue is_watched =
+            make_range_test(lowering, SSA_LT_U, value, offsetof(StoreContext, watched));
+        continue_if(lowering, is_watched, BRANCH_UNLIKELY, done);
         remember_slot(lowering, slot);
         make_jump(lowering, done, NO_VALUE);
         start_block(lowering, done);

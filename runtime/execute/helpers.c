@@ -22,8 +22,13 @@ static HostResult trap(TrapCode code) {
     return (HostResult){0, code};
 }
 
-static HostResult give_object(const void *object) {
-    return (HostResult){(uintptr_t)object, object != NULL ? TRAP_NONE : TRAP_HEAP_EXHAUSTED};
+// A collection gives up when the guest is interrupted.
+static HostResult give_object(const InstanceContext *context, const void *object) {
+    if (object != NULL) {
+        return give((uintptr_t)object);
+    }
+    return trap(store_of_context(context)->interruptions != 0 ? TRAP_INTERRUPTED
+                                                              : TRAP_HEAP_EXHAUSTED);
 }
 
 static Meter meter_of(const InstanceContext *context) {
@@ -211,7 +216,7 @@ static HostResult helper_element_drop(InstanceContext *context, uint64_t segment
 // ---- Objects ------------------------------------------------------------------------------------
 
 static HostResult helper_allocate(InstanceContext *context, uint64_t size, SPARE_4) {
-    return give_object(heap_allocate(&store_of_context(context)->heap, size));
+    return give_object(context, heap_allocate(&store_of_context(context)->heap, size));
 }
 
 // Each step passes the write barrier, since an interruption may make it the last.
@@ -272,7 +277,7 @@ static HostResult helper_array_new_data(InstanceContext *context, uint64_t type,
         return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
     HostResult array =
-        give_object(object_allocate(&store_of_context(context)->heap, array_type, length));
+        give_object(context, object_allocate(&store_of_context(context)->heap, array_type, length));
     return array.stop ? array
                       : helper_array_init_data(context, array.value, segment, 0, from, length);
 }
@@ -284,8 +289,8 @@ static HostResult helper_array_new_elements(InstanceContext *context, uint64_t t
     if (!range_fits(from, length, instance->elements[segment].count)) {
         return trap(TRAP_TABLE_OUT_OF_BOUNDS);
     }
-    HostResult array = give_object(
-        object_allocate(&store_of_context(context)->heap, instance->module->types[type], length));
+    HostResult array = give_object(context, object_allocate(&store_of_context(context)->heap,
+                                                            instance->module->types[type], length));
     return array.stop ? array
                       : helper_array_init_elements(context, array.value, segment, 0, from, length);
 }
@@ -334,7 +339,7 @@ static HostResult helper_fill_references(InstanceContext *context, uint64_t to, 
 }
 
 static HostResult helper_exception_new(InstanceContext *context, uint64_t tag, SPARE_4) {
-    return give_object(exception_allocate(instance_of_context(context)->tags[tag]));
+    return give_object(context, exception_allocate(instance_of_context(context)->tags[tag]));
 }
 
 static HostResult helper_throw(ANY_INSTANCE, uint64_t exception, SPARE_4) {

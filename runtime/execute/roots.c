@@ -84,4 +84,11 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
     return scan.work;
 }
 
-const Mutator store_mutator = {visit_roots, call_finalizer};
+// Only a guest is stopped. What the host asks of an interrupted store is still done.
+static bool is_interrupted(Heap *heap) {
+    const wm_store *store = CONTAINER_OF(heap, wm_store, heap);
+    return store->interruptions != 0 && store->call != NULL &&
+           current_thread()->running == store->call;
+}
+
+const Mutator store_mutator = {visit_roots, call_finalizer, is_interrupted};

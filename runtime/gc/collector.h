@@ -1,12 +1,29 @@
-// The two kinds of collection. Each leaves nothing alive in the nursery, and allocates nothing.
+// The phases of collection. heap.c decides when each runs. None allocates, fails or recurses.
 #pragma once
 
-#include "runtime/gc/heap.h"
+#include "runtime/gc/layout.h"
 
-// The old generation must have room for the whole nursery. Gives the work of finding the roots,
-// which is spent even if nothing survives.
-size_t collect_minor(Heap *heap);
+// Moves what is alive in the nursery to the old space, which must have room for all of it after its
+// end, and frees the young objects that are dead. The caller then empties the remembered list.
+void scavenge(Heap *heap);
 
-// Copies into `to`, which must have room for both generations. The caller then makes it the old
-// one.
-void collect_major(Heap *heap, Space *to);
+// Has the marking under way keep the object, if the reference is to one. It must not be young.
+void mark_shade(Heap *heap, uint64_t reference);
+// Of an old object: whether the marking has reached it.
+bool is_marked(const Heap *heap, uint64_t reference);
+void mark_cancel(Heap *heap);
+
+// There must be no young object for these two.
+
+// Starts a marking or goes on with it, through about `budget` bytes of objects. If that ends it,
+// frees what is dead and gives true. It stops early for an interruption.
+bool mark(Heap *heap, size_t budget);
+
+// Slides the objects of the old space to its start. References to them take that to be `from`,
+// which differs if the space has moved. No marking may be under way.
+void compact(Heap *heap, uintptr_t from);
+
+// The addresses of the old space's objects. Any other object outside the nursery is a large one.
+static inline AddressRange old_range(const Heap *heap) {
+    return (AddressRange){(uintptr_t)heap->old.objects.base, heap->old.end * sizeof(Word)};
+}

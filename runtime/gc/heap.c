@@ -1,14 +1,11 @@
-// Decides when to collect and how large the nursery is, within the store's limits.
+// Decides when each phase of collection runs and how large the nursery is, within the limits.
 //
-// The heap is charged for its old generation and its whole nursery. While it collects it also holds
-// a second copy of what survives. Each rule here keeps the work of collecting within a constant
-// factor of the bytes allocated.
+// The heap is charged for all that it may touch before it next decides, so no collection takes it
+// past a limit. Each rule here keeps the work of collecting within a constant factor of the bytes
+// allocated.
 #include "runtime/gc/heap.h"
 
-#include <string.h>
-
 #include "runtime/gc/collector.h"
-#include "runtime/gc/object.h"
 
 enum {
     // A small nursery stays in the cache. A large one gives its objects more time to die.
@@ -17,178 +14,467 @@ enum {
     // It doubles when more than one part in the first many survives, and halves below the second.
     GROWING_SURVIVAL_PARTS = 32,
     SHRINKING_SURVIVAL_PARTS = 512,
-    // Between major collections the old generation doubles, or grows by this if that is more.
-    SMALLEST_OLD_GROWTH = 8 << 20,
-    // The list of remembered slots holds one for this many words of the old generation. A longer
-    // list takes more memory. A shorter one overflows sooner, and then all those words are scanned.
-    WORDS_PER_REMEMBERED_SLOT = 32,
+    // An object is large from this size on. A smaller one would waste more of its last page, and
+    // let a guest use up the mappings that a process may have.
+    LARGE_SIZE = 1 << 20,
+    // Under a low limit, so is one that takes one part in this many of it: a copy might not fit.
+    LARGE_PARTS = 16,
+    SMALLEST_LARGE_SIZE = 128 << 10,
+
+    // Marking starts when the old generation has grown by one part in this many of what was alive,
+    // or by SMALLEST_GROWTH if that is more. More parts save memory, and cost more markings.
+    GROWTH_PARTS = 8,
+    SMALLEST_GROWTH = 16 << 20,
+    // While it is under way the nursery is this many times smaller, which keeps the steps short.
+    MARKING_NURSERY_PARTS = 16,
+    // A step marks this many bytes for each that the nursery holds, or that has joined the old
+    // generation. A slower pace makes shorter steps, and lets more garbage gather meanwhile.
+    MARKING_PACE = 32,
+
+    // The remembered list has a slot for each object that the nursery may hold, and one for this
+    // many words of the old generation. A longer list takes more memory. A shorter one overflows
+    // sooner, and then all those words are scanned.
+    WORDS_PER_REMEMBERED_SLOT = 64,
+    SMALLEST_REMEMBERED = 4096, // bytes
     // A heap is exhausted when its limits leave less free than one part in this many of what is
     // alive. A fuller one would spend all its time collecting.
     LEAST_FREE_PARTS = 32,
+
+    // So many new host objects call for a collection, and one more for so much of its work.
+    HOSTS_PER_COLLECTION = 256,
+    ROOT_WORK_PER_HOST = 8,
+    LIVE_BYTES_PER_HOST = 4096,
+
+    // So many refusals of growth in a row each cost a collection. Later ones do ever more rarely.
+    EAGER_REFUSALS = 4,
+    // The most work that a refusal spends on seeing whether the roots have changed.
+    MOST_DIGEST_WORK = 1 << 14,
+
     // Under stress, the bytes that a stale reference would find.
     POISON = 0xdb,
 };
 
-static size_t young_size(const Heap *heap) {
-    return (uintptr_t)heap->context->heap_next - (uintptr_t)heap->nursery.base;
+// An old space that outgrows this, or the limit that it began under, has to move.
+static const size_t largest_reservation = (size_t)16 << 30;
+
+// ---- Accounts -----------------------------------------------------------------------------------
+
+static size_t nursery_used(const Heap *heap) {
+    return (uintptr_t)heap->context->heap_next - heap->context->young.start;
 }
 
-// How large a nursery the limits allow beside the old generation.
-static size_t room_left(const Heap *heap) {
+// Of its objects, dead or alive.
+static size_t old_generation_size(const Heap *heap) {
+    return heap->old.occupied * sizeof(Word) + heap->large.old.size;
+}
+
+static size_t holes_size(const Heap *heap) {
+    return (heap->old.end - heap->old.occupied) * sizeof(Word);
+}
+
+// What the limits let the heap take.
+static size_t allowance(const Heap *heap) {
     uint64_t total = heap->quota->limits[WM_LIMIT_TOTAL_BYTES];
     uint64_t others = heap->quota->bytes_used - heap->bytes_charged;
-    uint64_t allowed = MIN(total - MIN(total, others), heap->quota->limits[WM_LIMIT_HEAP_BYTES]);
-    return allowed - MIN(allowed, space_used(&heap->old));
+    return MIN(total - MIN(total, others), heap->quota->limits[WM_LIMIT_HEAP_BYTES]);
 }
 
-// Makes an empty nursery `size` bytes long. Its reservation must be as large.
-static void reset_nursery(Heap *heap, size_t size) {
-    heap->context->heap_next = heap->nursery.base;
-    heap->context->heap_limit = size == 0 ? heap->nursery.base : heap->nursery.base + size;
-    heap->context->young = (AddressRange){(uintptr_t)heap->nursery.base, size};
-    heap->quota->bytes_used -= heap->bytes_charged;
-    heap->bytes_charged = space_used(&heap->old) + size;
-    heap->quota->bytes_used += heap->bytes_charged;
+// What they leave beside the old generation.
+static size_t room_left(const Heap *heap) {
+    size_t taken = with_side_tables(old_range(heap).size) + heap->large.old.size;
+    return allowance(heap) - MIN(allowance(heap), taken);
 }
 
-static void finish_collection(Heap *heap) {
+// How much the old generation may grow between markings. Near a limit it gets half of what is left.
+static size_t growth_allowed(const Heap *heap) {
+    size_t left = allowance(heap) - MIN(allowance(heap), with_side_tables(heap->live_size));
+    return MIN(MAX(heap->live_size / GROWTH_PARTS, SMALLEST_GROWTH), left / 2);
+}
+
+// Brings the charge and the barrier up to date. The nursery counts twice, since all may survive.
+static void publish(Heap *heap) {
     StoreContext *context = heap->context;
-    if (heap->is_stressed && young_size(heap) > 0) {
-        memset(heap->nursery.base, POISON, young_size(heap));
-    }
-    heap->collection_count++;
-    context->old = (AddressRange){(uintptr_t)heap->old.reservation.base, space_used(&heap->old)};
-    context->remembered_next = (uint64_t **)heap->remembered.base;
-    context->remembered_last = (uint64_t **)(heap->remembered.base + heap->remembered.size) - 1;
-    reset_nursery(heap, 0);
+    const LargeSpace *large = &heap->large;
+    heap->quota->bytes_used -= heap->bytes_charged;
+    heap->bytes_charged = with_side_tables(old_range(heap).size + context->young.size) +
+                          heap->nursery.size + heap->remembered.size + large->young.size +
+                          large->old.size + large->spare.size;
+    heap->quota->bytes_used += heap->bytes_charged;
+    bool watches_all = heap->marking.is_active || large->young.first != NULL;
+    context->watched = watches_all ? (AddressRange){1, SIZE_MAX - 1} : context->young;
 }
 
-// The new space has addresses for what minor collections will add until the next major one.
-static bool run_major(Heap *heap) {
-    size_t most = space_used(&heap->old) + young_size(heap);
-    size_t size = align_up(2 * most + SMALLEST_OLD_GROWTH + heap->nursery_goal, host_page_size());
-    Space to = {0};
-    Reservation remembered = {0};
-    if (!pages_allocate(&to.reservation, size) ||
-        !pages_allocate(&remembered,
-                        align_up(size / WORDS_PER_REMEMBERED_SLOT, host_page_size()))) {
-        pages_release(to.reservation);
+// ---- The nursery and the remembered list --------------------------------------------------------
+
+// Gives it at least `size` bytes, and lets it keep up to `most`. False if it has fewer.
+static bool buffer_provide(Buffer *buffer, size_t size, size_t most) {
+    size_t wanted = MAX(size, MIN(buffer->size, most));
+    if (pages_resize(&buffer->pages, wanted)) {
+        buffer->size = wanted;
+    }
+    return buffer->size >= size;
+}
+
+// Code gets less than LARGE_SIZE at a time, so that it comes back for every large object.
+static void open_nursery(StoreContext *context) {
+    uintptr_t end = context->young.start + context->young.size;
+    context->heap_limit = (uint8_t *)MIN(end, (uintptr_t)context->heap_next + LARGE_SIZE - 1);
+}
+
+// Empties both. A list without a buffer has only its last slot, so it has always overflowed.
+static void reset_young(Heap *heap, size_t nursery_size) {
+    StoreContext *context = heap->context;
+    size_t slot_count = heap->remembered.size / sizeof(uint64_t *);
+    context->remembered_next =
+        slot_count > 0 ? (uint64_t **)heap->remembered.pages.base : &heap->only_remembered;
+    context->remembered_last = context->remembered_next + MAX(slot_count, 1) - 1;
+    context->young = (AddressRange){(uintptr_t)heap->nursery.pages.base, nursery_size};
+    context->heap_next = heap->nursery.pages.base;
+    open_nursery(context);
+    publish(heap);
+}
+
+// There must be no young object.
+static void release_young(Heap *heap) {
+    buffer_provide(&heap->nursery, 0, 0);
+    buffer_provide(&heap->remembered, 0, 0);
+    large_list_free(&heap->large.spare);
+    reset_young(heap, 0);
+}
+
+// ---- Collections --------------------------------------------------------------------------------
+
+// Sizes the old space for `size` more bytes after its end. If addresses are short, it does without
+// the half again that makes this rare. The space must be empty, or else the nursery.
+static bool fit_old_space(Heap *heap, size_t size) {
+    OldSpace *old = &heap->old;
+    AddressRange before = old_range(heap);
+    size_t needed = before.size + size;
+    size_t largest = MIN(allowance(heap), largest_reservation);
+    if (needed <= old->objects.size) {
+        if (2 * needed + SMALLEST_GROWTH < old->objects.size) {
+            old_space_resize(old, needed + SMALLEST_GROWTH, largest);
+        }
+        return true;
+    }
+    if (!old_space_resize(old, MAX(needed, MIN(needed + needed / 2, largest)), largest) &&
+        !old_space_resize(old, needed + needed / LEAST_FREE_PARTS, largest)) {
         return false;
     }
-    if (heap->uses_huge_pages && space_used(&heap->old) >= SMALLEST_OLD_GROWTH / 2) {
-        pages_prefer_huge(to.reservation.base, size);
+    if (heap->uses_huge_pages) {
+        pages_prefer_huge(old->objects.base, old->objects.size);
     }
-    to.next = to.reservation.base;
-    collect_major(heap, &to);
-    pages_release(heap->old.reservation);
-    pages_release(heap->remembered);
-    heap->old = to;
-    heap->remembered = remembered;
-    heap->major_threshold = space_used(&to) + MAX(space_used(&to), SMALLEST_OLD_GROWTH);
-    finish_collection(heap);
+    if (old_range(heap).start != before.start && before.size > 0) {
+        mark_cancel(heap);
+        compact(heap, before.start);
+    }
     return true;
 }
 
 // The roots cost the same however little was allocated, so the nursery is at least as large.
-static void run_minor(Heap *heap) {
-    size_t before = space_used(&heap->old);
-    size_t root_bytes = collect_minor(heap) * sizeof(uint64_t);
-    size_t survived = space_used(&heap->old) - before;
+static void adapt_nursery(Heap *heap, size_t survived) {
     size_t goal = heap->nursery_goal;
-    if (survived * GROWING_SURVIVAL_PARTS > young_size(heap)) {
+    size_t allocated = MAX(nursery_used(heap), SMALLEST_NURSERY);
+    if (survived * GROWING_SURVIVAL_PARTS > allocated) {
         goal *= 2;
-    } else if (survived * SHRINKING_SURVIVAL_PARTS < young_size(heap)) {
+    } else if (survived * SHRINKING_SURVIVAL_PARTS < allocated) {
         goal /= 2;
     }
-    heap->nursery_goal = MAX(MIN(goal, LARGEST_NURSERY), MAX(root_bytes, SMALLEST_NURSERY));
-    finish_collection(heap);
+    heap->nursery_goal = MAX(MIN(goal, LARGEST_NURSERY), heap->root_work * sizeof(Word));
 }
 
-static bool minor_will_do(const Heap *heap) {
-    size_t old_size = space_used(&heap->old);
-    // Stress tries both kinds by turns.
-    return old_size < heap->major_threshold &&
-           old_size + young_size(heap) <= heap->old.reservation.size &&
-           (!heap->is_stressed || heap->collection_count % 2 == 0);
-}
-
-// Empties the nursery, and gives whether the limits then leave room for `size` bytes. A minor
-// collection needs to leave only half the margin, so that two major ones are never close together.
-static bool collect(Heap *heap, size_t size) {
-    const Space *old = &heap->old;
-    if (minor_will_do(heap)) {
-        run_minor(heap);
-        if (room_left(heap) >= size + space_used(old) / LEAST_FREE_PARTS / 2) {
-            return true;
-        }
-    }
-    bool is_empty = young_size(heap) + space_used(old) == 0;
-    return (is_empty || run_major(heap)) &&
-           room_left(heap) >= size + space_used(old) / LEAST_FREE_PARTS;
-}
-
-// A nursery that one large object has stretched is replaced, so that its memory goes back.
-static bool provide_nursery(Heap *heap, size_t size) {
-    size_t wanted = align_up(MAX(size, LARGEST_NURSERY), host_page_size());
-    if (heap->nursery.size >= size && heap->nursery.size <= 2 * wanted) {
-        return true;
-    }
-    pages_release(heap->nursery);
-    heap->nursery = (Reservation){0};
-    size_t spare = size > LARGEST_NURSERY ? align_up(wanted / 2, host_page_size()) : 0;
-    return pages_allocate(&heap->nursery, wanted + spare);
-}
-
-// Near a limit the nursery takes only half of what is left, so that memories can still grow.
-static bool make_room(Heap *heap, size_t size) {
-    heap->nursery_goal = MAX(heap->nursery_goal, SMALLEST_NURSERY);
-    if (!collect(heap, size)) {
+// Leaves no young object, and no room for one. Only the first can fail: most heaps never need an
+// old space, so it is not mapped until then.
+static bool run_minor(Heap *heap) {
+    bool has_young = nursery_used(heap) > 0 || heap->large.young.first != NULL;
+    if (has_young && heap->old.objects.size == 0 && !fit_old_space(heap, SMALLEST_NURSERY)) {
         return false;
     }
-    size_t extra = MIN(heap->nursery_goal, (room_left(heap) - size) / 2);
-    size_t nursery_size = size + (heap->is_stressed ? 0 : extra);
-    bool has_nursery = provide_nursery(heap, nursery_size);
-    if (has_nursery && extra < heap->nursery_goal) {
-        // What a larger nursery has touched is no longer charged, so it must go back.
-        size_t kept = align_up(nursery_size, host_page_size());
-        pages_discard(heap->nursery.base + kept, heap->nursery.size - kept);
-    } else if (has_nursery && heap->uses_huge_pages) {
-        pages_prefer_huge(heap->nursery.base, nursery_size);
+    if (has_young || heap->marking.is_active) {
+        size_t before = heap->old.occupied;
+        scavenge(heap);
+        adapt_nursery(heap, (heap->old.occupied - before) * sizeof(Word));
+        heap->minor_count++;
     }
-    reset_nursery(heap, has_nursery ? nursery_size : 0);
-    return has_nursery;
+    if (heap->is_stressed && nursery_used(heap) > 0) {
+        memset(heap->nursery.pages.base, POISON, nursery_used(heap));
+    }
+    reset_young(heap, 0);
+    return true;
+}
+
+static void poison_holes(const OldSpace *old) {
+    const uint64_t *occupied = old_space_bitmap(old, TABLE_OCCUPIED);
+    for (size_t end = 0; end < old->end;) {
+        size_t start = bitmap_find(occupied, end, old->end, false);
+        end = bitmap_find(occupied, start, old->end, true);
+        memset(old_space_base(old) + start, POISON, (end - start) * sizeof(Word));
+    }
+}
+
+static void close_holes(Heap *heap) {
+    if (holes_size(heap) > 0) {
+        compact(heap, old_range(heap).start);
+    }
+}
+
+// Gives whether the step has ended the marking. Holes are left for new objects to fill, unless
+// there are more than the growth until the next marking could use.
+static bool run_marking_step(Heap *heap, size_t budget) {
+    if (!mark(heap, budget)) {
+        return false;
+    }
+    heap->major_count++;
+    heap->live_size = old_generation_size(heap);
+    heap->live_hosts = heap->old_hosts.count;
+    if (holes_size(heap) > growth_allowed(heap) / 2 * 3 ||
+        (heap->is_stressed && heap->major_count % 2 == 0)) {
+        close_holes(heap);
+    } else if (heap->is_stressed) {
+        poison_holes(&heap->old);
+    }
+    return true;
+}
+
+// A marking that is under way would keep what has died since it began. False if interrupted.
+static bool run_major(Heap *heap) {
+    mark_cancel(heap);
+    return heap->old.objects.size == 0 || run_marking_step(heap, SIZE_MAX);
+}
+
+// `coming` is what is about to join the old generation. The second rule sees holes that new objects
+// do not fit, and ends in a compaction.
+static bool is_marking_due(const Heap *heap, size_t coming) {
+    size_t size = old_generation_size(heap) + coming;
+    size_t growth = growth_allowed(heap);
+    size_t more_hosts = heap->live_hosts / 2 + heap->live_size / LIVE_BYTES_PER_HOST +
+                        heap->root_work / ROOT_WORK_PER_HOST + HOSTS_PER_COLLECTION;
+    return size > heap->live_size + growth ||
+           size + holes_size(heap) > heap->live_size + growth / 4 * 7 ||
+           heap->old_hosts.count > heap->live_hosts + more_hosts;
+}
+
+// The size that the nursery has if the limits allow.
+static size_t nursery_wanted(const Heap *heap) {
+    size_t parts = heap->marking.is_active ? MARKING_NURSERY_PARTS : 1;
+    return MAX(heap->nursery_goal / parts, SMALLEST_NURSERY);
+}
+
+// A minor collection, and a step of marking if one is due. It expects the next minor collection to
+// promote as much as this one, and a large object of `large_size` to come.
+static bool collect_some(Heap *heap, size_t large_size) {
+    size_t before = old_generation_size(heap);
+    size_t large_before = heap->large.old.size;
+    if (!run_minor(heap)) {
+        return false;
+    }
+    size_t promoted = old_generation_size(heap) - before;
+    size_t small_promoted = promoted - (heap->large.old.size - large_before);
+    bool goes_on = heap->marking.is_active;
+    if (heap->old.objects.size == 0 ||
+        !(goes_on || heap->is_stressed || is_marking_due(heap, small_promoted + large_size))) {
+        return true;
+    }
+    size_t paced = MAX(goes_on ? nursery_wanted(heap) : SMALLEST_NURSERY, large_size);
+    // Under stress a marking takes a few steps, however small the heap is.
+    size_t budget = heap->is_stressed ? before / 4 + promoted + sizeof(Word) : paced * MARKING_PACE;
+    if (run_marking_step(heap, budget)) {
+        heap->refusals = (Refusals){0};
+    }
+    return true;
+}
+
+// ---- Allocation ---------------------------------------------------------------------------------
+
+// What an allocation needs: bytes of the nursery, or the mapping for a large object.
+typedef struct Request {
+    size_t small_size;
+    size_t large_size;
+} Request;
+
+static size_t cost_of(Request request) {
+    return request.small_size + with_side_tables(request.small_size) + request.large_size;
+}
+
+// Whether the limits leave room for it, and for one part in so many of the old generation.
+static bool limits_allow(const Heap *heap, Request request, size_t free_parts) {
+    return room_left(heap) >= cost_of(request) + old_generation_size(heap) / free_parts;
+}
+
+// Shares out the room that the request leaves. The nursery and its copy get under half of it, the
+// list an eighth and spare mappings a quarter, so that new memories and tables find some too.
+static bool provide_young(Heap *heap, Request request) {
+    size_t room = room_left(heap) - cost_of(request);
+    size_t size = request.small_size;
+    size_t most = size + MIN(room / 5, MAX(heap->nursery_goal, LARGEST_NURSERY));
+    if (!heap->is_stressed) {
+        size = MIN(MAX(size, nursery_wanted(heap)), most);
+    }
+    if (heap->large.spare.size > room / 4) {
+        large_list_free(&heap->large.spare);
+    }
+    bool has_grown = size > heap->nursery.size;
+    if ((heap->old.objects.size > 0 && !fit_old_space(heap, size)) ||
+        !buffer_provide(&heap->nursery, size, most)) {
+        return false;
+    }
+    if (has_grown && heap->uses_huge_pages) {
+        pages_prefer_huge(heap->nursery.pages.base, heap->nursery.pages.size);
+    }
+    size_t old_size = old_generation_size(heap);
+    size_t list = SMALLEST_REMEMBERED + size / 2 + old_size / WORDS_PER_REMEMBERED_SLOT;
+    list = old_size > 0 ? list : 0;
+    // A list that cannot grow only overflows sooner.
+    buffer_provide(&heap->remembered, MIN(list, room / 8), MIN(2 * list, room / 8));
+    reset_young(heap, size);
+    return true;
+}
+
+static void *take_from_nursery(StoreContext *context, size_t size) {
+    uint8_t *object = context->heap_next;
+    context->heap_next += size;
+    open_nursery(context);
+    return object;
+}
+
+// Serves the request from what is there, without collecting. Null if a mapping fails.
+static void *take(Heap *heap, Request request) {
+    if (request.large_size == 0) {
+        return take_from_nursery(heap->context, request.small_size);
+    }
+    return large_space_allocate(&heap->large, request.large_size, heap->uses_huge_pages);
+}
+
+// Young large objects bring the next minor collection nearer, as small ones do.
+static bool has_room_for(const Heap *heap, Request request) {
+    size_t nursery_size = heap->context->young.size;
+    if (request.large_size == 0) {
+        return request.small_size <= nursery_size - nursery_used(heap);
+    }
+    return heap->large.young.size + request.large_size <= nursery_size &&
+           heap->bytes_charged + request.large_size <= allowance(heap);
+}
+
+// A minor collection needs to leave only half the margin, so that two complete ones are never close
+// together. A complete one also gives back all it can, in case a mapping was what failed.
+static void *collect_and_take(Heap *heap, Request request) {
+    if (cost_of(request) > allowance(heap) || !collect_some(heap, request.large_size)) {
+        return NULL;
+    }
+    void *object = NULL;
+    if (limits_allow(heap, request, 2 * LEAST_FREE_PARTS) && provide_young(heap, request)) {
+        object = take(heap, request);
+    }
+    if (object != NULL) {
+        return object;
+    }
+    release_young(heap);
+    heap->nursery_goal = 0;
+    if (!run_major(heap)) {
+        return NULL;
+    }
+    close_holes(heap);
+    bool fits = limits_allow(heap, request, LEAST_FREE_PARTS) && provide_young(heap, request);
+    return fits ? take(heap, request) : NULL;
 }
 
 void *heap_allocate(Heap *heap, size_t size) {
     StoreContext *context = heap->context;
-    if (size > (uintptr_t)context->heap_limit - (uintptr_t)context->heap_next &&
-        !make_room(heap, size)) {
-        return NULL;
+    if (LIKELY(size <= (uintptr_t)context->heap_limit - (uintptr_t)context->heap_next)) {
+        context->heap_next += size;
+        return context->heap_next - size;
     }
-    uint8_t *object = context->heap_next;
-    context->heap_next += size;
+    bool is_large =
+        size >= MIN(LARGE_SIZE, MAX(allowance(heap) / LARGE_PARTS, SMALLEST_LARGE_SIZE));
+    Request request = {is_large ? 0 : size, is_large ? large_mapping_size(size) : 0};
+    void *object = has_room_for(heap, request) ? take(heap, request) : NULL;
+    if (object == NULL) {
+        object = collect_and_take(heap, request);
+    }
+    publish(heap);
     return object;
 }
 
-void heap_remember(Heap *heap, uint64_t *slots, size_t count) {
-    StoreContext *context = heap->context;
-    if (!range_holds(context->old, (uintptr_t)slots)) {
+void heap_expect_host(Heap *heap) {
+    if (heap->young_hosts.count >= HOSTS_PER_COLLECTION + heap->root_work / ROOT_WORK_PER_HOST) {
+        collect_some(heap, 0);
+        publish(heap);
+    }
+}
+
+// ---- Collecting on request ----------------------------------------------------------------------
+
+// A few holes are not worth moving every object for.
+bool heap_collect(Heap *heap) {
+    if (!run_minor(heap)) {
+        return false;
+    }
+    if (run_major(heap) && holes_size(heap) > heap->live_size / LEAST_FREE_PARTS) {
+        close_holes(heap);
+    }
+    release_young(heap);
+    fit_old_space(heap, 0);
+    return true;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a RootVisitor
+static void digest_roots(void *context, uint64_t *slots, size_t count) {
+    uint64_t *digest = context;
+    for (size_t index = 0; index < count; index++) {
+        *digest = (*digest ^ slots[index]) * 0x9e3779b97f4a7c15 + 1;
+        *digest ^= *digest >> 32;
+    }
+}
+
+static uint64_t root_digest(Heap *heap) {
+    uint64_t digest = 0;
+    if (heap->root_work <= MOST_DIGEST_WORK) {
+        heap->root_work = heap->mutator->visit_roots(heap, digest_roots, &digest);
+    }
+    return digest;
+}
+
+// Goes no further than it must to leave `size` bytes of the quota.
+static void shrink_for(Heap *heap, uint64_t size) {
+    if (!run_minor(heap)) {
         return;
     }
-    for (uint64_t *slot = slots; slot < slots + count; slot++) {
-        if (range_holds(context->young, *slot) &&
-            context->remembered_next != context->remembered_last) {
-            *context->remembered_next++ = slot;
+    release_young(heap);
+    if ((quota_room(heap->quota) < size || heap->is_stressed) && run_major(heap)) {
+        publish(heap);
+        uint64_t missing = size - MIN(size, quota_room(heap->quota));
+        if (missing > 0 && missing <= with_side_tables(holes_size(heap))) {
+            close_holes(heap);
         }
+    }
+    publish(heap);
+}
+
+// A guest may ask in vain for ever, and allocates nothing that would pay for the collections. So of
+// its refusals in a row only the first few collect, and then the 8th, the 16th and so on. Those
+// after a change of the roots are counted apart, since something has then likely been dropped.
+void heap_yield(Heap *heap, uint64_t size) {
+    uint64_t room = quota_room(heap->quota);
+    if (size <= room ? !heap->is_stressed : size - room > heap->bytes_charged) {
+        return;
+    }
+    Refusals *refusals = &heap->refusals;
+    uint64_t digest = root_digest(heap);
+    uint64_t *count =
+        digest == refusals->root_digest ? &refusals->with_same_roots : &refusals->with_other_roots;
+    if (*count < EAGER_REFUSALS || is_power_of_two(*count + 1)) {
+        shrink_for(heap, size);
+        digest = root_digest(heap);
+    }
+    *count += quota_room(heap->quota) < size;
+    refusals->root_digest = digest;
+    if (room < size && size <= quota_room(heap->quota)) {
+        *refusals = (Refusals){0};
     }
 }
 
-bool heap_collect(Heap *heap) {
-    return young_size(heap) + space_used(&heap->old) == 0 || run_major(heap);
-}
-
-static void finalize_all(const HostObject *list) {
-    for (const HostObject *host = list; host != NULL; host = host->next) {
+static void finalize_all(HostList list) {
+    for (const HostObject *host = list.first; host != NULL; host = host->next) {
         host->finalizer(host->data);
     }
 }
@@ -196,7 +482,10 @@ static void finalize_all(const HostObject *list) {
 void heap_free(Heap *heap) {
     finalize_all(heap->young_hosts);
     finalize_all(heap->old_hosts);
-    pages_release(heap->nursery);
-    pages_release(heap->old.reservation);
-    pages_release(heap->remembered);
+    pages_release(heap->nursery.pages);
+    pages_release(heap->remembered.pages);
+    old_space_free(&heap->old);
+    large_list_free(&heap->large.young);
+    large_list_free(&heap->large.old);
+    large_list_free(&heap->large.spare);
 }

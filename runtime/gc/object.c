@@ -33,6 +33,7 @@ ObjectHeader *object_new(Heap *heap, const CanonicalType *type, uint32_t length)
 
 ObjectHeader *host_object_new(Heap *heap, const CanonicalType *type, void *data,
                               wm_finalizer finalizer) {
+    heap_expect_host(heap);
     HostObject *host = (HostObject *)object_new(heap, type, 0);
     if (host == NULL) {
         return NULL;
@@ -40,8 +41,7 @@ ObjectHeader *host_object_new(Heap *heap, const CanonicalType *type, void *data,
     host->data = data;
     host->finalizer = finalizer;
     if (finalizer != NULL) {
-        host->next = heap->young_hosts;
-        heap->young_hosts = host;
+        host_list_add(&heap->young_hosts, host);
     }
     return &host->object;
 }

@@ -12,6 +12,11 @@ struct HostObject {
     HostObject *next; // in the heap's lists, which do not keep it alive
 };
 
+static inline void host_list_add(HostList *list, HostObject *host) {
+    host->next = list->first;
+    *list = (HostList){host, list->count + 1};
+}
+
 static inline bool reference_is_i31(uint64_t reference) {
     return (reference & 1) != 0;
 }

@@ -688,7 +688,7 @@ WM_FALLIBLE wm_error *wm_memory_read(const wm_memory *memory, uint64_t offset, v
                                      size_t size);
 WM_FALLIBLE wm_error *wm_memory_write(wm_memory *memory, uint64_t offset, const void *bytes,
                                       size_t size);
-// `old_pages` may be null.
+// `old_pages` may be null. At the store's limit, this and wm_table_grow collect before they fail.
 WM_FALLIBLE wm_error *wm_memory_grow(wm_memory *memory, uint64_t pages, uint64_t *old_pages);
 
 WM_FALLIBLE wm_error *wm_table_new(wm_store *store, wm_type element, uint64_t minimum,
@@ -754,7 +754,7 @@ WM_FALLIBLE wm_error *wm_array_write(const wm_ref *array, size_t start, const vo
                                      size_t count);
 
 // A raw reference is not rooted. It is valid only until the store next runs guest code, allocates
-// an object or collects.
+// an object, grows a memory or a table, or collects.
 WM_FALLIBLE wm_error *wm_ref_from_raw(wm_store *store, wm_type type, uint64_t raw, wm_ref **ref);
 WM_API uint64_t wm_ref_to_raw(const wm_ref *ref);
 

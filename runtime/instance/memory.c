@@ -303,8 +303,21 @@ wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext 
     return NULL;
 }
 
+// Collects if only the heap may be in the way. That runs finalizers, so the lock must not be held.
+static void make_way(const wm_memory *memory, uint64_t pages) {
+    const LinearMemory *linear = memory->linear;
+    uint64_t old_pages = memory_pages(memory);
+    if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
+        uint64_t size = bytes_of_pages(linear, old_pages + pages);
+        if (!linear->owner.is_foreign && size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
+            heap_yield(&memory->store->heap, size - memory->bytes_charged);
+        }
+    }
+}
+
 uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
     LinearMemory *linear = memory->linear;
+    make_way(memory, pages);
     lock_acquire(&linear->lock);
     uint64_t old_pages = linear->context->size >> linear->page_size_log2;
     bool has_grown = pages == 0;

@@ -70,7 +70,7 @@ wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.
 void memory_release(wm_memory *memory);
 
-// The earlier size in pages, or GROWTH_FAILED.
+// The earlier size in pages, or GROWTH_FAILED. It may collect.
 uint64_t memory_grow(wm_memory *memory, uint64_t pages);
 
 // Another thread may be growing a shared memory.

@@ -77,7 +77,7 @@ struct wm_store {
     wm_global *traced_globals;
     wm_ref *handles;
     ObjectHeader *uncaught;
-    Operand *operands; // of the constant expression that is being evaluated
+    Operand *operands; // of the constant expression or the growth that is under way
     uint32_t operand_count;
     Heap heap;
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "runtime/instance/constant.h"
 #include "runtime/instance/store.h"
 
 // No host could hold more, and its size in bytes is far from overflow.
@@ -17,9 +18,13 @@ static uint8_t *element_address(const wm_table *table, uint64_t index) {
     return (uint8_t *)table->context->elements + index * element_size(table);
 }
 
-static bool limits_allow(const wm_table *table, uint64_t count) {
+static bool length_is_allowed(const wm_table *table, uint64_t count) {
     uint64_t limit = MIN(table->store->quota.limits[WM_LIMIT_TABLE_ELEMENTS], longest_table);
-    return range_fits(table->context->length, count, limit) &&
+    return range_fits(table->context->length, count, limit);
+}
+
+static bool limits_allow(const wm_table *table, uint64_t count) {
+    return length_is_allowed(table, count) &&
            count * element_size(table) <= quota_room(&table->store->quota);
 }
 
@@ -122,6 +127,18 @@ static bool grow_foreign(wm_table *table, uint64_t count, uint64_t reference, Me
     return true;
 }
 
+// Collects if the heap is in the way. Gives the reference again, since its object may have moved.
+static uint64_t make_way(const wm_table *table, uint64_t count, uint64_t reference) {
+    wm_store *store = table->store;
+    Operand operand = {{.ref = reference}, !table->holds_functions};
+    store->operands = &operand;
+    store->operand_count = 1;
+    heap_yield(&store->heap, count * element_size(table));
+    store->operands = NULL;
+    store->operand_count = 0;
+    return operand.value.ref;
+}
+
 // The new elements are filled first, so that the table never holds one that is unset.
 uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter) {
     uint64_t length = table->context->length;
@@ -133,6 +150,9 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
     }
     if (table->owner.is_foreign) {
         return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
+    }
+    if (length_is_allowed(table, count)) {
+        reference = make_way(table, count, reference);
     }
     if (!limits_allow(table, count) || !reserve(table, length + count) ||
         !table_fill(table, length, count, reference, meter)) {

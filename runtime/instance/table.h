@@ -24,7 +24,7 @@ wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext
 // Empties a table that nothing will use again.
 void table_release(wm_table *table);
 
-// The earlier length, or GROWTH_FAILED; that also if the meter stops it.
+// The earlier length, or GROWTH_FAILED; that also if the meter stops it. It may collect.
 uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter);
 
 // The index is in bounds.

@@ -26,6 +26,8 @@ bool pages_close(uint8_t *start, size_t size);
 bool pages_allocate(Reservation *reservation, size_t size);
 // Lengthens one of those, and may move it, though without copying.
 bool pages_extend(Reservation *reservation, size_t size);
+// Makes, lengthens, shortens or releases one, as rounded up to pages. Only lengthening may move it.
+bool pages_resize(Reservation *reservation, size_t size);
 
 // Asks that memory which is about to be filled be backed by huge pages, which fault far less often.
 void pages_prefer_huge(void *start, size_t size);

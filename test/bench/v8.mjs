@@ -20,6 +20,7 @@ for await (const _ of readline.createInterface({ input: process.stdin })) {
   const start = performance.now();
   const instance = new WebAssembly.Instance(module, wasi.getImportObject());
   if (job.invoke) {
+    if (instance.exports.memory) wasi.initialize(instance);
     fs.writeSync(stdout, `${instance.exports[job.invoke](...job.args.map(Number))}\n`);
   } else {
     const status = wasi.start(instance);

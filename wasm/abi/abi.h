@@ -128,7 +128,7 @@ typedef struct StoreContext {
     int64_t fuel;
     // For the write barrier; see objects.h.
     AddressRange young;
-    AddressRange old;
+    AddressRange watched;
     uint64_t **remembered_next;
     uint64_t **remembered_last;
     // Only code without signals reads these two. A prologue that would probe the stack compares its

@@ -9,7 +9,7 @@
 // X(name, may collect). Across one that may not, references stay in registers.
 #define HELPERS(X)                                                                                \
     /* (memory, pages): the old size in pages, or all ones */                                     \
-    X(MEMORY_GROW, false)                                                                         \
+    X(MEMORY_GROW, true)                                                                          \
     /* (to memory, from memory, to, from, length) */                                              \
     X(MEMORY_COPY, false)                                                                         \
     /* (memory, to, byte, length) */                                                              \
@@ -26,7 +26,7 @@
     /* (table, index, function reference). Code stores other references itself */                 \
     X(TABLE_SET, false)                                                                           \
     /* (table, reference, count): the old length, or all ones */                                  \
-    X(TABLE_GROW, false)                                                                          \
+    X(TABLE_GROW, true)                                                                           \
     /* (table, to, reference, count) */                                                           \
     X(TABLE_FILL, false)                                                                          \
     /* (to table, from table, to, from, count) */                                                 \

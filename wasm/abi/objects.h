@@ -4,9 +4,12 @@
 // header and every field: it does not expect zeros there. An interrupt may leave such an object
 // half written, but then nothing refers to it.
 //
-// A slot of an `old` object that holds a `young` reference must be in the store's remembered list.
-// Code adds it before it stores, so that an interrupt between the two does no harm. The list never
-// grows past `remembered_last`: one that reaches it has overflowed, and stands for every slot.
+// When code stores a `watched` reference in an object that is not `young`, the slot must be in the
+// store's remembered list. Code adds it before it stores, so that an interrupt between the two does
+// no harm. The list never grows past `remembered_last`: one that reaches it has overflowed, and
+// stands for every slot. The first values of a new object need no entry, wherever it lies.
+//
+// `young` is the nursery. `watched` is the same, or at times every reference but null.
 #pragma once
 
 #include "wasm/abi/abi.h"

@@ -72,6 +72,20 @@ bool pages_extend(Reservation *reservation, size_t size) {
     return adopt(reservation, base, size);
 }
 
+bool pages_resize(Reservation *reservation, size_t size) {
+    size = align_up(size, host_page_size());
+    if (size > reservation->size) {
+        return reservation->size == 0 ? pages_allocate(reservation, size)
+                                      : pages_extend(reservation, size);
+    }
+    if (size < reservation->size &&
+        munmap(reservation->base + size, reservation->size - size) != 0) {
+        return false;
+    }
+    *reservation = (Reservation){size == 0 ? NULL : reservation->base, size};
+    return true;
+}
+
 void pages_prefer_huge(void *start, size_t size) {
     enum {
         LEAST_WORTHWHILE_SIZE = 4 << 20 // holds an aligned huge page of the usual size

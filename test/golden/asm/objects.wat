@@ -72,16 +72,16 @@
 ;;- call|rsp
 ;; function 1: link
 ;;     mov rax, qword ptr [r15]
-;;     mov rcx, rdi
-;;     sub rcx, qword ptr [rax + 0x38]
-;;     cmp rcx, qword ptr [rax + 0x40]
-;;     jae block3
-;; block1:
 ;;     mov rcx, qword ptr [rax + 0x28]
-;;     mov r8, rsi
+;;     mov r8, rdi
 ;;     sub r8, rcx
 ;;     mov rdx, qword ptr [rax + 0x30]
 ;;     cmp r8, rdx
+;;     jb block3
+;; block1:
+;;     mov r8, rsi
+;;     sub r8, qword ptr [rax + 0x38]
+;;     cmp r8, qword ptr [rax + 0x40]
 ;;     jb block5
 ;; block3:
 ;;     mov qword ptr [rdi + 8], rsi
@@ -110,16 +110,16 @@
 ;;- blr|\bsp\b
 ;; function 1: link
 ;;     ldr x8, [x28]
-;;     ldr x9, [x8, #0x38]
-;;     sub x9, x0, x9
-;;     ldr x10, [x8, #0x40]
-;;     cmp x9, x10
-;;     b.hs block3
-;; block1:
 ;;     ldr x9, [x8, #0x28]
-;;     sub x11, x1, x9
+;;     sub x11, x0, x9
 ;;     ldr x10, [x8, #0x30]
 ;;     cmp x11, x10
+;;     b.lo block3
+;; block1:
+;;     ldr x11, [x8, #0x38]
+;;     sub x11, x1, x11
+;;     ldr x12, [x8, #0x40]
+;;     cmp x11, x12
 ;;     b.lo block5
 ;; block3:
 ;;     str x1, [x0, #8]
