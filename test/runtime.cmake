@@ -1,7 +1,7 @@
 # What some of the runtime's unit tests need beyond the rest.
 
 if(TARGET unit_faults)
-    foreach(function malloc calloc realloc reallocarray free strdup open_memstream mmap mremap munmap mprotect
+    foreach(function malloc calloc realloc free strdup mmap mremap munmap mprotect
             memfd_create ftruncate write renameat pthread_create)
         target_link_options(unit_faults PRIVATE LINKER:--wrap=${function})
     endforeach()

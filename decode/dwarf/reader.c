@@ -37,7 +37,8 @@ static Name path_at(Bytes section, uint64_t offset) {
 // Its number is its length.
 static DwarfValue read_string(Reader *reader) {
     Bytes rest = {reader->next, reader_remaining(reader)};
-    size_t length = strnlen((const char *)rest.data, rest.size);
+    const uint8_t *end = rest.size == 0 ? NULL : memchr(rest.data, 0, rest.size);
+    size_t length = end == NULL ? rest.size : (size_t)(end - rest.data);
     read_bytes(reader, length + 1, "a string");
     return (DwarfValue){length, path_at(rest, 0)};
 }

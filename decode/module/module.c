@@ -226,25 +226,28 @@ static void read_import_section(ModuleDecoder *decoder) {
     }
 }
 
-static int compare_exports(const void *left, const void *right, void *context) {
-    const Export *exports = context;
-    return name_compare(exports[*(const uint32_t *)left].name,
-                        exports[*(const uint32_t *)right].name);
+// By name, and then by index, so that every C library finds the same duplicate first.
+static int compare_exports(const void *left, const void *right) {
+    const Export *first = *(const Export *const *)left;
+    const Export *second = *(const Export *const *)right;
+    int order = name_compare(first->name, second->name);
+    return order != 0 ? order : (first > second) - (first < second);
 }
 
 static void sort_exports(ModuleDecoder *decoder) {
     Module *module = decoder->module;
     uint32_t *order = ARENA_ARRAY(decoder->arena, uint32_t, module->export_count);
+    const Export **sorted = ARENA_ARRAY(decoder->arena, const Export *, module->export_count);
     for (uint32_t index = 0; index < module->export_count; index++) {
-        order[index] = index;
+        sorted[index] = &module->exports[index];
     }
-    qsort_r(order, module->export_count, sizeof *order, compare_exports, module->exports);
-    for (uint32_t rank = 1; rank < module->export_count; rank++) {
-        if (compare_exports(&order[rank - 1], &order[rank], module->exports) == 0) {
-            uint32_t later = MAX(order[rank - 1], order[rank]);
-            INVALID(&decoder->reader, module->exports[later].name.data,
-                    "duplicate export name: export %u repeats export %u", later,
-                    MIN(order[rank - 1], order[rank]));
+    qsort((void *)sorted, module->export_count, sizeof(const Export *), compare_exports);
+    for (uint32_t rank = 0; rank < module->export_count; rank++) {
+        order[rank] = (uint32_t)(sorted[rank] - module->exports);
+        if (rank > 0 && name_compare(sorted[rank - 1]->name, sorted[rank]->name) == 0) {
+            INVALID(&decoder->reader, sorted[rank]->name.data,
+                    "duplicate export name: export %u repeats export %u", order[rank],
+                    order[rank - 1]);
         }
     }
     module->exports_by_name = order;

@@ -79,7 +79,13 @@ static wm_error *add_string(StringList *list, const char *first, const char *sec
     if (bytes == NULL) {
         return failure_out_of_memory();
     }
-    stpcpy(stpcpy(stpcpy(bytes + list->size, first), second), third);
+    char *end = bytes + list->size;
+    const char *parts[] = {first, second, third};
+    for (size_t index = 0; index < COUNT_OF(parts); index++) {
+        size_t length = strlen(parts[index]);
+        memcpy(end, parts[index], length + 1);
+        end += length;
+    }
     list->bytes = bytes;
     list->size = size;
     list->count++;

@@ -2,6 +2,8 @@
 #include "runtime/instance/imports.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/instance/failure.h"
@@ -28,60 +30,67 @@ bool extern_type_matches(const wm_extern_type *offered, const wm_extern_type *wa
     }
 }
 
-static void print_values(FILE *stream, const char *label, const CallValue *values, uint32_t count) {
-    if (count > 0) {
-        fprintf(stream, " (%s", label);
-        for (uint32_t index = 0; index < count; index++) {
-            fprintf(stream, " %s", value_type_name(values[index].type));
+static void print(LinkReport *report, const char *format, ...) PRINTF_LIKE(2);
+
+static void print(LinkReport *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length >= report->capacity - report->size) {
+        size_t capacity = 2 * (report->size + length + 1);
+        char *text = realloc(report->text, capacity);
+        if (text == NULL) {
+            report->is_out_of_memory = true;
+            return;
         }
-        fputc(')', stream);
+        report->text = text;
+        report->capacity = capacity;
+    }
+    va_start(arguments, format);
+    (void)vsnprintf(report->text + report->size, length + 1, format, arguments);
+    va_end(arguments);
+    report->size += length;
+}
+
+static void print_values(LinkReport *report, const char *label, const CallValue *values,
+                         uint32_t count) {
+    if (count > 0) {
+        print(report, " (%s", label);
+        for (uint32_t index = 0; index < count; index++) {
+            print(report, " %s", value_type_name(values[index].type));
+        }
+        print(report, ")");
     }
 }
 
 // Much as in the text format.
-static void print_type(FILE *stream, const wm_extern_type *type) {
-    fprintf(stream, "(%s", type->kind == EXTERN_FUNCTION ? "func" : extern_kind_name(type->kind));
+static void print_type(LinkReport *report, const wm_extern_type *type) {
+    print(report, "(%s", type->kind == EXTERN_FUNCTION ? "func" : extern_kind_name(type->kind));
     if (type->signature != NULL) {
-        print_values(stream, "param", type->signature->parameters,
+        print_values(report, "param", type->signature->parameters,
                      type->signature->parameter_count);
-        print_values(stream, "result", type->signature->results, type->signature->result_count);
+        print_values(report, "result", type->signature->results, type->signature->result_count);
     }
     if (type->kind == EXTERN_TABLE || type->kind == EXTERN_MEMORY) {
-        fprintf(stream, "%s %" PRIu64, type->limits.is_64 ? " i64" : "", type->limits.minimum);
+        print(report, "%s %" PRIu64, type->limits.is_64 ? " i64" : "", type->limits.minimum);
         if (type->limits.has_maximum) {
-            fprintf(stream, " %" PRIu64, type->limits.maximum);
+            print(report, " %" PRIu64, type->limits.maximum);
         }
     }
     if (type->value != 0) {
-        fprintf(stream, type->flags & WM_MUTABLE ? " (mut %s)" : " %s",
-                value_type_name(type->value));
+        print(report, type->flags & WM_MUTABLE ? " (mut %s)" : " %s", value_type_name(type->value));
     }
-    fprintf(stream, "%s%s)", type->flags & WM_SHARED ? " shared" : "",
-            type->flags & WM_BYTE_PAGES ? " (pagesize 1)" : "");
+    print(report, "%s%s)", type->flags & WM_SHARED ? " shared" : "",
+          type->flags & WM_BYTE_PAGES ? " (pagesize 1)" : "");
 }
 
-// Starts a line about an import. Gives null if memory is short.
-static FILE *begin_problem(LinkReport *report, uint32_t index, const char *problem) {
-    if (!report->has_problems) {
-        report->has_problems = true;
-        report->stream = open_memstream(&report->text, &report->size);
-    } else if (report->stream != NULL) {
-        fputc('\n', report->stream);
-    }
-    if (report->stream != NULL) {
-        const Import *import = &report->module->decoded->imports[index];
-        fprintf(report->stream, "%s \"%s\" \"%s\": expected ", problem,
-                printable_name(import->module).text, printable_name(import->name).text);
-        print_type(report->stream, &report->module->import_types[index]);
-    }
-    return report->stream;
-}
-
-static void report_found(LinkReport *report, uint32_t import, const char *found) {
-    FILE *stream = begin_problem(report, import, "incompatible import");
-    if (stream != NULL) {
-        fprintf(stream, ", found %s", found);
-    }
+// Starts a line about an import.
+static void begin_problem(LinkReport *report, uint32_t index, const char *problem) {
+    const Import *import = &report->module->decoded->imports[index];
+    print(report, "%s%s \"%s\" \"%s\": expected ", report->size == 0 ? "" : "\n", problem,
+          printable_name(import->module).text, printable_name(import->name).text);
+    print_type(report, &report->module->import_types[index]);
 }
 
 void link_report_missing(LinkReport *report, uint32_t import) {
@@ -89,18 +98,17 @@ void link_report_missing(LinkReport *report, uint32_t import) {
 }
 
 void link_report_foreign(LinkReport *report, uint32_t import) {
-    report_found(report, import, "something of another store");
+    begin_problem(report, import, "incompatible import");
+    print(report, ", found something of another store");
 }
 
 void link_check_type(LinkReport *report, uint32_t import, const wm_extern_type *offered) {
     if (extern_type_matches(offered, &report->module->import_types[import])) {
         return;
     }
-    FILE *stream = begin_problem(report, import, "incompatible import type");
-    if (stream != NULL) {
-        fputs(", found ", stream);
-        print_type(stream, offered);
-    }
+    begin_problem(report, import, "incompatible import type");
+    print(report, ", found ");
+    print_type(report, offered);
 }
 
 void link_check_extern(LinkReport *report, uint32_t import, const wm_store *store,
@@ -117,16 +125,12 @@ void link_check_extern(LinkReport *report, uint32_t import, const wm_store *stor
 }
 
 wm_error *link_report_finish(LinkReport *report) {
-    if (!report->has_problems) {
-        return NULL;
+    wm_error *error = NULL;
+    if (report->is_out_of_memory) {
+        error = failure_out_of_memory();
+    } else if (report->size != 0) {
+        error = failure_new(WM_ERROR_LINK, "%s", report->text);
     }
-    bool is_whole = report->stream != NULL && !ferror(report->stream);
-    if (report->stream != NULL && fclose(report->stream) != 0) {
-        is_whole = false;
-    }
-    wm_error *error = is_whole && report->text != NULL
-                          ? failure_new(WM_ERROR_LINK, "%s", report->text)
-                          : failure_out_of_memory();
     free(report->text);
     return error;
 }

@@ -1,8 +1,6 @@
 // Checks what is offered for a module's imports, and reports every problem in one error.
 #pragma once
 
-#include <stdio.h>
-
 #include "runtime/instance/instance.h"
 
 bool extern_type_matches(const wm_extern_type *offered, const wm_extern_type *wanted);
@@ -10,10 +8,10 @@ bool extern_type_matches(const wm_extern_type *offered, const wm_extern_type *wa
 // All zeros but for the module is a report with no problems.
 typedef struct LinkReport {
     const wm_module *module;
-    FILE *stream; // opened at the first problem
-    char *text;
+    char *text; // a line for each problem
     size_t size;
-    bool has_problems;
+    size_t capacity;
+    bool is_out_of_memory;
 } LinkReport;
 
 void link_report_missing(LinkReport *report, uint32_t import);

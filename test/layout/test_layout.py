@@ -14,6 +14,12 @@ ISO_C_HEADERS = {
     "stdalign.h", "stdarg.h", "stdatomic.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h",
     "stdlib.h", "string.h",
 }
+# What POSIX and GNU add to those headers, and is likely to tempt.
+ADDED_TO_ISO_C = (
+    "PATH_MAX NAME_MAX SSIZE_MAX ssize_t off_t asprintf vasprintf dprintf fdopen fileno fmemopen "
+    "getline open_memstream mkstemp posix_memalign qsort_r reallocarray realpath setenv memmem "
+    "mempcpy memrchr stpcpy strcasecmp strchrnul strerror_r strnlen strsep strtok_r sigsetjmp"
+).split()
 KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/", "runtime/cli/")
 # Preview 1 is a client of the public interface, like any host.
 USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/", "runtime/cli/")
@@ -35,6 +41,16 @@ def includes_from_below(path, text):
 def system_headers(path, text):
     names = re.findall(r"^#\s*include <(.*)>", text, re.M)
     return [] if path.startswith(KNOW_THE_SYSTEM) else sorted(set(names) - ISO_C_HEADERS)
+
+
+def system_names(path, text):
+    names = re.findall(r"\w+", re.sub(r"//.*", "", text))
+    return [] if path.startswith(KNOW_THE_SYSTEM) else sorted(set(names) & set(ADDED_TO_ISO_C))
+
+
+def port_headers(path, text):
+    names = re.findall(r'^#\s*include "(runtime/platform/\w+/.*)"', text, re.M)
+    return [name for name in names if folder_of(name) != folder_of(path)]
 
 
 def public_definitions(path, text):
@@ -73,6 +89,11 @@ class Layout(unittest.TestCase):
 
     def test_few_folders_know_the_system(self):
         self.check(system_headers, "runtime/compile/lazy.c", "#include <pthread.h>")
+        self.check(system_names, "decode/decode.c", "    qsort_r(items, 2, 4, compare, NULL);")
+
+    def test_only_a_port_includes_its_own_headers(self):
+        self.check(port_headers, "runtime/execute/traps.c",
+                   '#include "runtime/platform/linux/signal_context.h"')
 
     def test_public_functions_are_defined_in_api(self):
         self.check(public_definitions, "runtime/cli/run.c", "wm_error *wm_new(int a,\n int b) {")

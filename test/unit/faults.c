@@ -79,14 +79,6 @@ WRAP(char *, strdup, const char *string) {
     return should_fail() ? NULL : count_block(__real_strdup(string));
 }
 
-WRAP(void *, reallocarray, void *block, size_t count, size_t size) {
-    return __wrap_realloc(block, count * size);
-}
-
-WRAP(FILE *, open_memstream, char **text, size_t *size) {
-    return should_fail() ? NULL : count_block(__real_open_memstream(text, size));
-}
-
 WRAP(void *, mmap, void *start, size_t size, int protection, int flags, int file, off_t offset) {
     return should_fail() ? MAP_FAILED
                          : count_mapping(__real_mmap(start, size, protection, flags, file, offset),

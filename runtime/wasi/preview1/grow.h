@@ -1,6 +1,7 @@
 // Arrays from malloc whose growth may fail.
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 
 // Makes room for `needed` items. Gives null, and keeps the array, if it cannot.
@@ -8,7 +9,7 @@ static inline void *wasi_grow(void *items, size_t *capacity, size_t needed, size
     if (needed <= *capacity) {
         return items;
     }
-    void *grown = reallocarray(items, 2 * needed, item_size);
+    void *grown = needed > SIZE_MAX / 2 / item_size ? NULL : realloc(items, 2 * needed * item_size);
     if (grown != NULL) {
         *capacity = 2 * needed;
     }
