@@ -51,7 +51,7 @@ list(FILTER library_sources EXCLUDE REGEX "/runtime/(cli|platform/[^/]+)/")
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 file(GLOB port_sources CONFIGURE_DEPENDS runtime/platform/${system}/*.[cS])
 if(NOT port_sources)
-    message(FATAL_ERROR "wasmunch has no port to ${CMAKE_SYSTEM_NAME}; see docs/architecture.md")
+    message(FATAL_ERROR "wasmunch has no port to ${CMAKE_SYSTEM_NAME}; see docs/runtime.md")
 endif()
 list(APPEND library_sources ${port_sources})
 

@@ -11,7 +11,7 @@
 //       if (product == NULL) {
 //           return false;
 //       }
-//       tile_instruction(match, A64_MADD, WEIGHT_MULTIPLY);
+//       tile_instruction(match, A64_MADD, 2 * WEIGHT_SIMPLE);
 //       tile_define(match, match->value);
 //       tile_use(match, product->operands[0]);
 //       tile_use(match, product->operands[1]);

@@ -15,17 +15,17 @@ size_t control_length(const uint8_t *text, size_t size) {
 }
 
 void print_escaped(Text *text, Name name) {
-    size_t position = 0;
-    while (position < name.size) {
-        size_t start = position;
+    size_t offset = 0;
+    while (offset < name.size) {
+        size_t start = offset;
         size_t escaped = 0;
-        while (position < name.size &&
-               (escaped = control_length(name.data + position, name.size - position)) == 0) {
-            position++;
+        while (offset < name.size &&
+               (escaped = control_length(name.data + offset, name.size - offset)) == 0) {
+            offset++;
         }
-        text_append(text, name.data + start, position - start);
+        text_append(text, name.data + start, offset - start);
         for (; escaped > 0; escaped--) {
-            text_print(text, "\\%02x", name.data[position++]);
+            text_print(text, "\\%02x", name.data[offset++]);
         }
     }
 }

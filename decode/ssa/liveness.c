@@ -24,18 +24,18 @@ enum {
     MOST_PASSES = 6 // about one for each level of the loops that a dispatcher stands for
 };
 
-typedef struct Region {
+typedef struct Scope {
     Label *label;
-    struct Region *outer;
+    struct Scope *outer;
     uint64_t *assigned;
     uint64_t *live;
     const uint64_t *loop_live; // that of the innermost loop which holds the label, itself included
-} Region;
+} Scope;
 
 typedef struct Analysis {
     Flow *flow;
-    Region *scopes; // one for each label that has branches, in the order of opening
-    uint32_t region_count;
+    Scope *scopes; // one for each label that has branches, in the order of opening
+    uint32_t scope_count;
     uint32_t words;   // in each set
     uint32_t tracked; // in the end, the locals that stay out of the frame
     uint64_t *live;
@@ -60,23 +60,23 @@ static void number_locals(Flow *flow) {
     }
 }
 
-static void make_regions(Analysis *analysis, size_t word_budget) {
+static void make_scopes(Analysis *analysis, size_t word_budget) {
     Flow *flow = analysis->flow;
     size_t set_operations = 1;
     for (Label *label = flow->labels; label != NULL; label = label->next) {
-        label->number = analysis->region_count;
-        analysis->region_count += label->branch_count > 0;
+        label->number = analysis->scope_count;
+        analysis->scope_count += label->branch_count > 0;
         set_operations += label->branch_count + 1;
     }
     size_t needed = (flow->exposed.count + WORD_BITS - 1) / WORD_BITS;
     size_t words = MAX(1, MIN(needed, word_budget / set_operations));
     analysis->words = (uint32_t)words;
-    analysis->scopes = ARENA_ARRAY(flow->arena, Region, analysis->region_count);
-    analysis->live = ARENA_ZEROS(flow->arena, uint64_t, (2 * analysis->region_count + 1) * words);
+    analysis->scopes = ARENA_ARRAY(flow->arena, Scope, analysis->scope_count);
+    analysis->live = ARENA_ZEROS(flow->arena, uint64_t, (2 * analysis->scope_count + 1) * words);
     for (Label *label = flow->labels; label != NULL; label = label->next) {
         if (label->branch_count > 0) {
             uint64_t *sets = analysis->live + (2 * label->number + 1) * words;
-            analysis->scopes[label->number] = (Region){label, NULL, sets, sets + words, NULL};
+            analysis->scopes[label->number] = (Scope){label, NULL, sets, sets + words, NULL};
         }
     }
 }
@@ -88,8 +88,8 @@ static void unite(const Analysis *analysis, uint64_t *set, const uint64_t *other
 }
 
 // Gives the innermost scope that holds the event before this one.
-static Region *cross_boundary(Analysis *analysis, const Event *event, Region *inner) {
-    Region *scope = &analysis->scopes[event->label->number];
+static Scope *cross_boundary(Analysis *analysis, const Event *event, Scope *inner) {
+    Scope *scope = &analysis->scopes[event->label->number];
     bool is_target = (event->kind == EVENT_OPEN) == event->label->is_loop;
     if (is_target) {
         for (uint32_t word = 0; event->label->is_reentered && word < analysis->words; word++) {
@@ -110,7 +110,7 @@ static Region *cross_boundary(Analysis *analysis, const Event *event, Region *in
 static void walk_backwards(Analysis *analysis) {
     const Flow *flow = analysis->flow;
     uint32_t tracked = analysis->words * WORD_BITS;
-    Region *inner = NULL;
+    Scope *inner = NULL;
     memset(analysis->live, 0, analysis->words * sizeof(uint64_t));
     analysis->is_settled = true;
     for (uint32_t index = flow->events.count; index-- > 0;) {
@@ -147,8 +147,8 @@ static void walk_backwards(Analysis *analysis) {
 
 // Leaves in each scope's `assigned` only what its label carries.
 static void keep_live_assignments(const Analysis *analysis) {
-    for (uint32_t index = 0; index < analysis->region_count; index++) {
-        Region *scope = &analysis->scopes[index];
+    for (uint32_t index = 0; index < analysis->scope_count; index++) {
+        Scope *scope = &analysis->scopes[index];
         if (scope->outer != NULL && scope->outer->loop_live != NULL) {
             scope->loop_live = scope->outer->loop_live;
             unite(analysis, scope->live, scope->loop_live);
@@ -170,8 +170,8 @@ static void keep_live_assignments(const Analysis *analysis) {
 // The values that branches save for the locals of one word that are in `mask`.
 static size_t saved_values(const Analysis *analysis, uint32_t word, uint64_t mask) {
     size_t saved = 0;
-    for (uint32_t index = 0; index < analysis->region_count; index++) {
-        const Region *scope = &analysis->scopes[index];
+    for (uint32_t index = 0; index < analysis->scope_count; index++) {
+        const Scope *scope = &analysis->scopes[index];
         saved += (size_t)__builtin_popcountll(scope->assigned[word] & mask) *
                  (scope->label->branch_count + 1);
     }
@@ -216,7 +216,7 @@ void flow_analyze(Flow *flow, size_t body_size) {
     size_t allowance = body_size + BUDGET_HEAD_START;
     Analysis analysis = {.flow = flow};
     number_locals(flow);
-    make_regions(&analysis, allowance * SET_WORDS_PER_BYTE);
+    make_scopes(&analysis, allowance * SET_WORDS_PER_BYTE);
     for (unsigned pass = 0; pass < MOST_PASSES && !analysis.is_settled; pass++) {
         walk_backwards(&analysis);
     }
@@ -225,8 +225,8 @@ void flow_analyze(Flow *flow, size_t body_size) {
     analysis.tracked = affordable_locals(&analysis, allowance / BYTES_PER_SAVED_VALUE);
     analysis.words = (analysis.tracked + WORD_BITS - 1) / WORD_BITS;
 
-    for (uint32_t index = 0; index < analysis.region_count; index++) {
-        Region *scope = &analysis.scopes[index];
+    for (uint32_t index = 0; index < analysis.scope_count; index++) {
+        Scope *scope = &analysis.scopes[index];
         scope->label->carried = list_locals(&analysis, scope->assigned);
     }
     flow->live_at_entry = list_locals(&analysis, analysis.live);

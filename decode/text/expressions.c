@@ -26,7 +26,7 @@ struct Frame {
     Hint hint;
     uint32_t text_offset;
     uint32_t pending_start;
-    uint32_t label_position; // the token where a block's names are
+    uint32_t label_cursor; // the token where a block's names are
 };
 
 static bool opens_block(Opcode opcode) {
@@ -108,15 +108,15 @@ static void put_deferred(Translator *translator, const Frame *frame) {
 // the blocks in its condition. So a label is skipped at first, and read when its block begins.
 static void enter_block(Translator *translator, const Frame *frame) {
     Parser *parser = &translator->parser;
-    uint32_t position = parser->position;
-    parser->position = frame->label_position;
+    uint32_t cursor = parser->cursor;
+    parser->cursor = frame->label_cursor;
     uint32_t index = translator->next_index[SPACE_LABEL]++;
     push_label(translator, take_names(translator, SPACE_LABEL, translator->function, index).name);
-    parser->position = position;
+    parser->cursor = cursor;
 }
 
 static void open_block(Translator *translator, Frame frame, bool is_folded) {
-    frame.label_position = translator->parser.position;
+    frame.label_cursor = translator->parser.cursor;
     skip_names(&translator->parser);
     if (is_folded && frame.opcode == OPCODE_IF) {
         defer_instruction(translator, FRAME_CONDITION, frame);
@@ -172,7 +172,7 @@ static bool may_end_flat_part(const Translator *translator, Opcode opcode) {
 static void read_instruction(Translator *translator, bool must_be_folded) {
     Parser *parser = &translator->parser;
     Frame frame = {.hint = take_hint(translator)};
-    uint32_t start = parser->position;
+    uint32_t start = parser->cursor;
     bool is_folded = take_token(parser, TOKEN_OPEN);
     if (must_be_folded && !is_folded) {
         unexpected_token(parser, "a folded instruction or \")\"");
@@ -187,7 +187,7 @@ static void read_instruction(Translator *translator, bool must_be_folded) {
         open_block(translator, frame, is_folded);
     } else if (ends_part(frame.opcode)) {
         if (is_folded || !may_end_flat_part(translator, frame.opcode)) {
-            parser->position = start;
+            parser->cursor = start;
             unexpected_token(parser, "an instruction");
         }
         check_repeated_label(translator, frame.opcode);

@@ -25,7 +25,7 @@ Opcode need_mnemonic(Translator *translator) {
         PARSE_ERROR(parser, next_offset(parser), "unknown operator %s, expected an instruction",
                     spelling_at(parser, next_offset(parser)));
     }
-    parser->position++;
+    parser->cursor++;
     return (Opcode)opcode;
 }
 

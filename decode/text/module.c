@@ -41,7 +41,7 @@ static void bind_rec(Translator *translator) {
         uint32_t end = peek_token(parser, 0)->partner;
         need_form(parser, "type");
         bind_type(translator);
-        parser->position = end + 1;
+        parser->cursor = end + 1;
     }
 }
 
@@ -51,7 +51,7 @@ static void bind_import(Translator *translator) {
     need_string(parser);
     ExternKind kind = peek_extern_kind(parser);
     if (kind != EXTERN_KIND_COUNT) {
-        parser->position += 2;
+        parser->cursor += 2;
         bind_next(translator, space_of(kind));
     }
 }
@@ -106,7 +106,7 @@ static void visit_field(Translator *translator, Pass pass) {
     }
     ExternKind extern_kind = peek_extern_kind(parser);
     const FieldKind *kind = peek_field_kind(parser);
-    parser->position += 2;
+    parser->cursor += 2;
     if (kind == NULL && pass == PASS_NAMES) {
         bind_definition(translator, extern_kind);
     } else if (kind == NULL && pass == PASS_REST) {
@@ -123,14 +123,14 @@ static void visit_field(Translator *translator, Pass pass) {
 static void run_pass(Translator *translator, uint32_t first_field, Pass pass) {
     Parser *parser = &translator->parser;
     memset(translator->next_index, 0, sizeof translator->next_index);
-    parser->position = first_field;
+    parser->cursor = first_field;
     while (!at_token(parser, TOKEN_CLOSE) && !at_token(parser, TOKEN_END)) {
         if (!at_module_field(parser)) {
             unexpected_token(parser, "a module field");
         }
         uint32_t end = peek_token(parser, 0)->partner;
         visit_field(translator, pass);
-        parser->position = end + 1;
+        parser->cursor = end + 1;
     }
 }
 
@@ -161,7 +161,7 @@ static void translate_module(Translator *translator, bool in_script) {
         }
         take_names(translator, SPACE_MODULE, 0, 0);
     }
-    uint32_t first_field = parser->position;
+    uint32_t first_field = parser->cursor;
     for (Pass pass = PASS_NAMES; pass <= PASS_REST; pass++) {
         run_pass(translator, first_field, pass);
     }

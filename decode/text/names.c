@@ -104,7 +104,7 @@ static void put_name_map(Output *output, const NameEntry *entries, uint32_t coun
 }
 
 static void put_name_maps_by_owner(Output *output, const NameEntry *entries, uint32_t count) {
-    uint32_t position = output->bytes.count;
+    uint32_t offset = output->bytes.count;
     uint32_t owner_count = 0;
     for (uint32_t start = 0, end = 0; start < count; start = end) {
         while (end < count && entries[end].owner == entries[start].owner) {
@@ -114,7 +114,7 @@ static void put_name_maps_by_owner(Output *output, const NameEntry *entries, uin
         put_name_map(output, entries + start, end - start);
         owner_count++;
     }
-    insert_unsigned(output, position, owner_count);
+    insert_unsigned(output, offset, owner_count);
 }
 
 Output build_name_section(const Translator *translator) {

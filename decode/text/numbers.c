@@ -172,15 +172,15 @@ static void scale_by_ten(BigFloat *number, int64_t power) {
     }
 }
 
-static bool bit_at(const BigFloat *number, int64_t position) {
-    return position >= 0 && position / LIMB_BITS < number->limb_count &&
-           (number->limbs[position / LIMB_BITS] >> (position % LIMB_BITS) & 1) != 0;
+static bool bit_at(const BigFloat *number, int64_t bit) {
+    return bit >= 0 && bit / LIMB_BITS < number->limb_count &&
+           (number->limbs[bit / LIMB_BITS] >> (bit % LIMB_BITS) & 1) != 0;
 }
 
-static bool has_bits_below(const BigFloat *number, int64_t position) {
+static bool has_bits_below(const BigFloat *number, int64_t bit) {
     for (uint32_t index = 0; index < number->limb_count; index++) {
         if (number->limbs[index] != 0) {
-            return index * LIMB_BITS + __builtin_ctz(number->limbs[index]) < position;
+            return index * LIMB_BITS + __builtin_ctz(number->limbs[index]) < bit;
         }
     }
     return false;
@@ -200,8 +200,8 @@ static uint64_t round_to_nearest(const BigFloat *number, FloatFormat format) {
     }
     int64_t lowest = exponent - format.fraction_bits - number->exponent;
     uint64_t significand = 0;
-    for (int64_t position = lowest + format.fraction_bits; position >= lowest; position--) {
-        significand = significand << 1 | bit_at(number, position);
+    for (int64_t bit = lowest + format.fraction_bits; bit >= lowest; bit--) {
+        significand = significand << 1 | bit_at(number, bit);
     }
     if (bit_at(number, lowest - 1) &&
         (number->is_inexact || has_bits_below(number, lowest - 1) || (significand & 1) != 0)) {

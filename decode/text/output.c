@@ -56,29 +56,29 @@ void put_output(Output *output, const Output *other) {
     put_bytes(output, output_from(other, 0));
 }
 
-void insert_unsigned(Output *output, uint32_t position, uint64_t value) {
+void insert_unsigned(Output *output, uint32_t offset, uint64_t value) {
     uint32_t end = output->bytes.count;
     put_unsigned(output, value);
     uint32_t size = output->bytes.count - end;
     uint8_t number[LONGEST_LEB];
     uint8_t *bytes = output->bytes.items;
     memcpy(number, bytes + end, size);
-    memmove(bytes + position + size, bytes + position, end - position);
-    memcpy(bytes + position, number, size);
+    memmove(bytes + offset + size, bytes + offset, end - offset);
+    memcpy(bytes + offset, number, size);
 
-    // A mapping at `position` itself covers the number too.
+    // A mapping at `offset` itself covers the number too.
     WatMapping *mappings = output->mappings.items;
     for (uint32_t index = output->mappings.count;
-         index > 0 && mappings[index - 1].binary_offset > position; index--) {
+         index > 0 && mappings[index - 1].binary_offset > offset; index--) {
         mappings[index - 1].binary_offset += size;
     }
 }
 
-void insert_size(Output *output, uint32_t position) {
-    insert_unsigned(output, position, output->bytes.count - position);
+void insert_size(Output *output, uint32_t offset) {
+    insert_unsigned(output, offset, output->bytes.count - offset);
 }
 
-Bytes output_from(const Output *output, uint32_t position) {
-    size_t size = output->bytes.count - position;
-    return (Bytes){size != 0 ? output->bytes.items + position : NULL, size};
+Bytes output_from(const Output *output, uint32_t offset) {
+    size_t size = output->bytes.count - offset;
+    return (Bytes){size != 0 ? output->bytes.items + offset : NULL, size};
 }

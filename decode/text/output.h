@@ -22,9 +22,9 @@ void put_little_endian(Output *output, uint64_t value, unsigned bits);
 void put_opcode(Output *output, Opcode opcode);
 void put_output(Output *output, const Output *other);
 
-// The format puts counts and sizes before their items. These add one afterwards, at `position`.
-void insert_unsigned(Output *output, uint32_t position, uint64_t value);
-void insert_size(Output *output, uint32_t position);
+// The format puts counts and sizes before their items. These add one afterwards, at `offset`.
+void insert_unsigned(Output *output, uint32_t offset, uint64_t value);
+void insert_size(Output *output, uint32_t offset);
 
 // Valid until the output next grows.
-Bytes output_from(const Output *output, uint32_t position);
+Bytes output_from(const Output *output, uint32_t offset);

@@ -50,13 +50,13 @@ void unexpected_token(const Parser *parser, const char *expected) {
 
 bool take_token(Parser *parser, TokenKind kind) {
     bool found = at_token(parser, kind);
-    parser->position += found;
+    parser->cursor += found;
     return found;
 }
 
 bool take_keyword(Parser *parser, const char *keyword) {
     bool found = name_equals(atom_text(parser, 0), keyword);
-    parser->position += found;
+    parser->cursor += found;
     return found;
 }
 
@@ -72,7 +72,7 @@ bool at_form(const Parser *parser, const char *keyword) {
 
 bool take_form(Parser *parser, const char *keyword) {
     bool found = at_form(parser, keyword);
-    parser->position += found ? 2 : 0;
+    parser->cursor += found ? 2 : 0;
     return found;
 }
 
@@ -87,7 +87,7 @@ void need_form(Parser *parser, const char *keyword) {
 void skip_item(Parser *parser) {
     const Token *token = peek_token(parser, 0);
     bool opens = token->kind == TOKEN_OPEN || token->kind >= TOKEN_AT_CUSTOM;
-    parser->position = (opens ? token->partner : parser->position) + 1;
+    parser->cursor = (opens ? token->partner : parser->cursor) + 1;
 }
 
 // Never null, even when empty.
@@ -131,7 +131,7 @@ Name need_name(Parser *parser) {
 
 Bytes take_strings(Parser *parser) {
     ByteVector bytes = {0};
-    for (; at_token(parser, TOKEN_STRING); parser->position++) {
+    for (; at_token(parser, TOKEN_STRING); parser->cursor++) {
         append_string(parser->arena, &bytes, parser->source.data + next_offset(parser));
     }
     return bytes_of(parser, bytes);
@@ -151,7 +151,7 @@ static void consume_number(Parser *parser, NumberStatus status, unsigned bits,
         PARSE_ERROR(parser, next_offset(parser), "constant out of range: %s does not fit %u bits",
                     spelling_at(parser, next_offset(parser)), bits);
     }
-    parser->position++;
+    parser->cursor++;
 }
 
 bool take_prefixed_unsigned(Parser *parser, const char *prefix, uint64_t *value) {

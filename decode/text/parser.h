@@ -10,7 +10,7 @@ typedef struct Parser {
     Arena *arena;
     Bytes source;
     const Token *tokens;
-    uint32_t position;
+    uint32_t cursor; // the index of the next token
 } Parser;
 
 // A `$name`. It is absent if the name is empty.
@@ -34,7 +34,7 @@ enum {
 
 // The token `ahead` places on. Never look past a TOKEN_END.
 static inline const Token *peek_token(const Parser *parser, uint32_t ahead) {
-    return &parser->tokens[parser->position + ahead];
+    return &parser->tokens[parser->cursor + ahead];
 }
 
 static inline bool at_token(const Parser *parser, TokenKind kind) {

@@ -100,7 +100,7 @@ static ScriptResult read_result(Parser *parser) {
             depth--;
         }
     } while (depth > 0);
-    uint32_t end = parser->tokens[parser->position - 1].offset + 1;
+    uint32_t end = parser->tokens[parser->cursor - 1].offset + 1;
     result.text = (Bytes){parser->source.data + start, end - start};
     return result;
 }

@@ -21,8 +21,8 @@ enum {
     PLACE_LAST = 2 * COUNT_OF(section_order) + 1,
 };
 
-static uint32_t place_of(uint32_t position, bool is_after) {
-    return 2 * position + 1 + is_after;
+static uint32_t place_of(uint32_t rank, bool is_after) {
+    return 2 * rank + 1 + is_after;
 }
 
 static uint32_t need_place(Parser *parser) {
@@ -33,9 +33,9 @@ static uint32_t need_place(Parser *parser) {
     if (take_keyword(parser, is_after ? "last" : "first")) {
         return is_after ? PLACE_LAST : PLACE_FIRST;
     }
-    for (uint32_t position = 0; position < COUNT_OF(section_order); position++) {
-        if (take_keyword(parser, section_order[position].keyword)) {
-            return place_of(position, is_after);
+    for (uint32_t rank = 0; rank < COUNT_OF(section_order); rank++) {
+        if (take_keyword(parser, section_order[rank].keyword)) {
+            return place_of(rank, is_after);
         }
     }
     unexpected_token(parser, "the name of a section");
@@ -110,14 +110,14 @@ WatModule assemble_sections(Translator *translator) {
     put_bytes(&output, name_from_string("asm"));
     put_little_endian(&output, BINARY_VERSION, 32);
     put_annotated_sections(translator, &output, PLACE_FIRST);
-    for (uint32_t position = 0; position < COUNT_OF(section_order); position++) {
-        put_annotated_sections(translator, &output, place_of(position, false));
-        if (section_order[position].id == SECTION_CODE) {
+    for (uint32_t rank = 0; rank < COUNT_OF(section_order); rank++) {
+        put_annotated_sections(translator, &output, place_of(rank, false));
+        if (section_order[rank].id == SECTION_CODE) {
             put_derived_section(translator, &output, BRANCH_HINT_SECTION,
                                 &translator->hints.contents);
         }
-        put_section(translator, &output, section_order[position].id);
-        put_annotated_sections(translator, &output, place_of(position, true));
+        put_section(translator, &output, section_order[rank].id);
+        put_annotated_sections(translator, &output, place_of(rank, true));
     }
     Output names = build_name_section(translator);
     put_derived_section(translator, &output, "name", &names);

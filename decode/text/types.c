@@ -92,13 +92,13 @@ uint32_t read_value_types(Translator *translator, Output *output, const char *ke
     Parser *parser = &translator->parser;
     uint32_t count = 0;
     while (take_form(parser, keyword)) {
-        uint32_t start = parser->position;
+        uint32_t start = parser->cursor;
         if (names == PARAMETERS_ARE_LOCALS) {
             bind_names(translator, SPACE_LOCAL, translator->function, first_local + count);
         } else if (names == PARAMETERS_IGNORE_NAMES) {
             skip_names(parser);
         }
-        bool is_named = parser->position != start;
+        bool is_named = parser->cursor != start;
         for (bool more = is_named || !at_token(parser, TOKEN_CLOSE); more; count++) {
             read_storage_type(translator, output, false);
             more = !is_named && !at_token(parser, TOKEN_CLOSE);

@@ -16,7 +16,7 @@ typedef struct CommandInfo {
 typedef enum OptionKind {
     OPTION_FLAG,       // bool
     OPTION_TEXT,       // const char *
-    OPTION_CHOICE,     // int: the word's position in `value`
+    OPTION_CHOICE,     // int: the word's index in `value`
     OPTION_STAGE,      // the same, and the names of the optimizations follow those words
     OPTION_TECHNIQUES, // uint32_t: the bit of each technique that was named
     OPTION_FEATURES,   // char *: all the lists that were given, joined by commas

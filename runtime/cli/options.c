@@ -92,11 +92,11 @@ static uint64_t amount_of(const OptionInfo *option, const char *text, const Unit
 static int choice_of(const OptionInfo *option, const char *text) {
     char *words = cli_option_words(option);
     const char *word = words;
-    for (int position = 0; *word != '\0'; position++) {
+    for (int index = 0; *word != '\0'; index++) {
         size_t length = strcspn(word, "|");
         if (length == strlen(text) && memcmp(word, text, length) == 0) {
             free(words);
-            return position;
+            return index;
         }
         word += length + (word[length] == '|');
     }

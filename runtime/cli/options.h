@@ -21,7 +21,7 @@ typedef enum CliStatus {
     CLI_TRAPPED = 134,
 } CliStatus;
 
-// A choice among words holds the word's position in the help text, which is also its value in the
+// A choice among words holds the word's index in the help text, which is also its value in the
 // library's enumeration. This stands for an option that was not given.
 enum {
     CLI_NOT_CHOSEN = -1

@@ -12,9 +12,9 @@ enum {
     // No stack of a coroutine is smaller, so stack pointers that are this near are on one stack.
     SAME_STACK_DISTANCE = 8 << 10,
     // Coroutines that copy their stacks, or carve them from the thread's, look as if their calls
-    // were abandoned or nested. So while a store has fewer fibers than this, a call that is in
-    // doubt keeps one for itself.
-    FIBERS_FOR_DOUBT = 32,
+    // were abandoned or nested. So while a store has fewer fibers than this, such an
+    // ambiguous call keeps one for itself.
+    FIBERS_FOR_AMBIGUOUS_CALLS = 32,
     MOST_FIBERS = 1000,
 };
 
@@ -249,10 +249,10 @@ wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **cal
     }
     Usage usage = measure_usage(store, stack_pointer);
     if (bearing == BEARING_FAR_ABOVE &&
-        (usage.fiber_count >= FIBERS_FOR_DOUBT || idle_fiber(store) == NULL)) {
+        (usage.fiber_count >= FIBERS_FOR_AMBIGUOUS_CALLS || idle_fiber(store) == NULL)) {
         return place_inside(above, call);
     }
-    if (usage.fiber_count >= FIBERS_FOR_DOUBT ||
+    if (usage.fiber_count >= FIBERS_FOR_AMBIGUOUS_CALLS ||
         usage.bytes > usage.live_bytes + stack_size(store)) {
         drop_abandoned_calls(store, stack_pointer);
         usage = measure_usage(store, stack_pointer);

@@ -7,7 +7,7 @@
 #include "runtime/execute/wait.h"
 
 #include "runtime/execute/interruption.h"
-#include "runtime/platform/thread.h"
+#include "runtime/platform/sync.h"
 
 enum {
     LONGEST_SHORT_WAIT = 1000000000, // in nanoseconds, as are the next two

@@ -83,21 +83,21 @@ PrintableName printable_name(Bytes name) {
     };
     PrintableName result;
     size_t length = 0;
-    size_t position = 0;
-    while (position < name.size && length + LONGEST_STEP <= sizeof result.text) {
-        size_t escaped = control_length(name.data + position, name.size - position);
+    size_t offset = 0;
+    while (offset < name.size && length + LONGEST_STEP <= sizeof result.text) {
+        size_t escaped = control_length(name.data + offset, name.size - offset);
         for (size_t index = 0; index < escaped; index++) {
-            length += (size_t)snprintf(result.text + length, 4, "\\%02x", name.data[position++]);
+            length += (size_t)snprintf(result.text + length, 4, "\\%02x", name.data[offset++]);
         }
         if (escaped == 0) {
-            size_t limit = MIN(position + 4, name.size);
+            size_t limit = MIN(offset + 4, name.size);
             do {
-                result.text[length++] = (char)name.data[position++];
-            } while (position < limit && (name.data[position] & 0xc0) == 0x80);
+                result.text[length++] = (char)name.data[offset++];
+            } while (offset < limit && (name.data[offset] & 0xc0) == 0x80);
         }
     }
     (void)snprintf(result.text + length, sizeof result.text - length, "%s",
-                   position < name.size ? "..." : "");
+                   offset < name.size ? "..." : "");
     return result;
 }
 

@@ -10,7 +10,7 @@
 
 // A word of a key is a wm_type with these in the spare bits of its kind.
 enum {
-    WORD_IN_GROUP = 0x10, // it holds a position in the group, not an address
+    WORD_IN_GROUP = 0x10, // it holds an index in the group, not an address
     WORD_I8 = 0x20,
     WORD_I16 = 0x40,
     WORD_MUTABLE = 0x80,
@@ -240,9 +240,9 @@ typedef struct Speller {
 static uint64_t spell_value(const Speller *speller, StorageType type) {
     HeapType heap = type_heap(type);
     if (type_is_reference(type) && heap >= heap_of_index(speller->group_start)) {
-        uint64_t position = heap_index(heap) - speller->group_start;
+        uint64_t index = heap_index(heap) - speller->group_start;
         return value_type_abstract(speller->module, type) | WORD_IN_GROUP |
-               position << VALUE_ADDRESS_SHIFT;
+               index << VALUE_ADDRESS_SHIFT;
     }
     return value_type_of(speller->module, speller->types, type) | (type == TYPE_I8 ? WORD_I8 : 0) |
            (type == TYPE_I16 ? WORD_I16 : 0);

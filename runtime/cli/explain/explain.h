@@ -50,26 +50,26 @@ typedef struct AbsorbedLists {
     SsaValue *next;  // by absorbed value
 } AbsorbedLists;
 
-// explain_stages.c
+// stages.c
 AbsorbedLists find_absorbed(const MachineFunction *function);
 void list_ssa(Listing *listing, const SsaFunction *function);
 void list_machine(Listing *listing, const MachineFunction *function, bool shows_tiles);
 
-// explain_wasm.c
+// wasm.c
 void list_wasm(Listing *listing, const Module *module, uint32_t function);
 
-// explain_assembly.c. Without Capstone the disassembler is null, and the code is shown as bytes.
+// assembly.c. Without Capstone the disassembler is null, and the code is shown as bytes.
 Disassembler *disassembler_open(TargetId target);
 void disassembler_close(Disassembler *disassembler);
 void list_assembly(Listing *listing, Disassembler *disassembler, const Module *module,
                    const Compilation *compilation);
 
-// explain_page.c
+// page.c
 void page_begin(Text *page, const char *title);
 void page_add_function(Text *page, const Explanation *explanation);
 void page_end(Text *page);
 
-// explain_chart.c
+// chart.c
 void print_live_range_chart(Text *page, const Explanation *explanation);
 
 // Neighbouring vregs get hues far apart.

@@ -52,12 +52,12 @@ typedef struct WastRun {
 
 #define WAST_FAIL(run, ...) error_raise(&(run)->error, ERROR_INVALID, __VA_ARGS__)
 
-// wast_assert.c
+// assert.c
 
 // Runs `run->command`. Gives null if it does what the script says, and otherwise what differs.
 const char *wast_judge_command(WastRun *run);
 
-// wast_subject.c
+// subject.c
 
 // Fails the command if a call to the library that the script has no say in went wrong.
 void wast_check(WastRun *run, wm_error *failure);
@@ -69,14 +69,14 @@ void wast_validate_subject(WastRun *run);
 void wast_register(WastRun *run);
 void wast_release_outcome(WastRun *run);
 
-// wast_spectest.c
+// spectest.c
 
 // Makes the store's globals, tables and memories of the `spectest` module.
 void wast_create_spectest(WastRun *run);
 // Replaces the linker by one that has only `spectest`.
 void wast_reset_linker(WastRun *run);
 
-// wast_values.c
+// values.c
 
 wm_value wast_make_value(WastRun *run, const ScriptValue *value);
 bool wast_value_matches(const ScriptValue *pattern, wm_value value, wm_type type);

@@ -1,4 +1,4 @@
-// Four independent lanes, each taking 16 bytes to a multiplication, keep up with memory.
+// Four independent states, each taking 16 bytes to a multiplication, keep up with memory.
 #include "runtime/compile/files/checksum.h"
 
 #include <string.h>
@@ -16,20 +16,20 @@ static inline uint64_t mix(uint64_t state, uint64_t first, uint64_t second) {
 }
 
 static void add_blocks(Checksum *checksum, const uint8_t *bytes, size_t count) {
-    uint64_t lanes[CHECKSUM_LANES];
-    memcpy(lanes, checksum->lanes, sizeof lanes);
+    uint64_t states[CHECKSUM_STATES];
+    memcpy(states, checksum->states, sizeof states);
     for (; count > 0; count--) {
 #pragma GCC unroll 4
-        for (size_t lane = 0; lane < CHECKSUM_LANES; lane++) {
+        for (size_t index = 0; index < CHECKSUM_STATES; index++) {
             uint64_t first = 0;
             uint64_t second = 0;
             memcpy(&first, bytes, sizeof first);
             memcpy(&second, bytes + sizeof first, sizeof second);
-            lanes[lane] = mix(lanes[lane], first, second);
+            states[index] = mix(states[index], first, second);
             bytes += sizeof first + sizeof second;
         }
     }
-    memcpy(checksum->lanes, lanes, sizeof lanes);
+    memcpy(checksum->states, states, sizeof states);
 }
 
 void checksum_add(Checksum *checksum, Bytes bytes) {
@@ -55,8 +55,8 @@ uint64_t checksum_finish(Checksum *checksum) {
     memset(checksum->block + held, 0, CHECKSUM_BLOCK_SIZE - held);
     add_blocks(checksum, checksum->block, 1);
     uint64_t result = checksum->size;
-    for (size_t lane = 0; lane < CHECKSUM_LANES; lane++) {
-        result = mix(result, checksum->lanes[lane], lane);
+    for (size_t index = 0; index < CHECKSUM_STATES; index++) {
+        result = mix(result, checksum->states[index], index);
     }
     return result;
 }

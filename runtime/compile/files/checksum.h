@@ -5,13 +5,13 @@
 #include "wasm/support/basics.h"
 
 enum {
-    CHECKSUM_LANES = 4,
-    CHECKSUM_BLOCK_SIZE = CHECKSUM_LANES * 2 * sizeof(uint64_t),
+    CHECKSUM_STATES = 4,
+    CHECKSUM_BLOCK_SIZE = CHECKSUM_STATES * 2 * sizeof(uint64_t),
 };
 
 // Starts zeroed. The result does not depend on how the bytes are cut into pieces.
 typedef struct Checksum {
-    uint64_t lanes[CHECKSUM_LANES];
+    uint64_t states[CHECKSUM_STATES];
     uint64_t size;
     uint8_t block[CHECKSUM_BLOCK_SIZE]; // the bytes that do not fill one yet
 } Checksum;
