@@ -22,7 +22,8 @@ ADDED_TO_ISO_C = (
 ).split()
 KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/", "runtime/cli/")
 # Preview 1 is a client of the public interface, like any host.
-USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/", "runtime/cli/")
+USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/",
+                        "runtime/cli/")
 
 ORDER = re.findall(r"^\| `([\w/]+)/` \|", (PROJECT / "docs/architecture.md").read_text(), re.M)
 SOURCES = {str(path.relative_to(PROJECT)): path.read_text()
@@ -116,7 +117,7 @@ class Manual(unittest.TestCase):
 
     def test_the_sources_that_pages_name_exist(self):
         pattern = rf"`((?:{'|'.join(TOP_FOLDERS)}|test)/[\w/.-]*)`"
-        named = [(page, name) for page in self.pages if page.parent.name != "howto"  # they add files
+        named = [(page, name) for page in self.pages if page.parent.name != "howto"  # adds files
                  for name in re.findall(pattern, page.read_text())]
         self.assertTrue(named)
         self.assertEqual([(page.name, name) for page, name in named
