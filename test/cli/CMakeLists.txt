@@ -25,7 +25,7 @@ if(NOT WASMUNCH_PLAIN_BUILD)
 endif()
 if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.
-    list(FILTER test_scripts EXCLUDE REGEX "test_(usage|bad_files|speculation|costs)\\.py$")
+    list(FILTER test_scripts EXCLUDE REGEX "test_(usage|bad_files|speculation|costs|tour)\\.py$")
 endif()
 foreach(script ${test_scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "cli/\\1" name ${script})
