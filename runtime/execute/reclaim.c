@@ -126,8 +126,8 @@ static void scan_global(Reclaimer *reclaimer, const wm_global *global) {
 
 static void scan_instance(Reclaimer *reclaimer, const wm_instance *instance) {
     const Module *module = instance->module->decoded;
-    for (const Import *import = module->imports; import < module->imports + module->import_count;
-         import++) {
+    for (uint32_t index = 0; index < module->import_count; index++) {
+        const Import *import = &module->imports[index];
         reclaimer_reach(reclaimer, instance_extern(instance, import->kind, import->index));
     }
     for (uint32_t index = module->imported[EXTERN_TABLE]; index < module->table_count; index++) {

@@ -190,10 +190,11 @@ class Executables(ProgramTest):
                 (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
                 (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))
                 unreachable)"""
+        environment = {**os.environ, "ASAN_OPTIONS": "handle_sigfpe=0"}
         for option, expected in [("--metered", True), ("--no-signals", False)]:
             with subprocess.Popen(self.build(text, "--timeout=100", option), cwd=self.folder,
                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                  stderr=subprocess.PIPE) as tool:
+                                  stderr=subprocess.PIPE, env=environment) as tool:
                 assert tool.stdout is not None
                 tool.stdout.read(1)
                 status = Path(f"/proc/{tool.pid}/status").read_text()

@@ -128,7 +128,10 @@ static void the_host_installs_every_handler_later(void **state) {
     Guest guests[] = {open_guest(true, false), open_guest(true, true)};
     expect_timeout(&guests[0], "loop");
     for (size_t index = 0; index < COUNT_OF(library_signals); index++) {
-        assert_ptr_equal(signal(library_signals[index], report_crash), before[index].sa_handler);
+        struct sigaction replaced;
+        sigaction(library_signals[index], &(struct sigaction){.sa_handler = report_crash},
+                  &replaced);
+        assert_ptr_equal(replaced.sa_handler, before[index].sa_handler);
     }
     for (size_t index = 0; index < COUNT_OF(guests); index++) {
         expect_every_trap(&guests[index]);

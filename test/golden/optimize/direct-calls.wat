@@ -14,7 +14,7 @@
 ;;     return v0
 ;;
 ;; function 1: caller
-;; direct-calls applied at 0x3a
+;; direct-calls applied at 0x36
 ;; b0: frequency=1
 ;;     v0: i32 = argument[0]
 ;;     v3 = call[0] v0
