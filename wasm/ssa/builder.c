@@ -9,6 +9,9 @@ enum {
     // Rough shares of a function's instruction count, for the first size of each array.
     INSTRUCTIONS_PER_BLOCK = 4,
     FEWEST_BLOCKS = 8,
+    // In instructions. A value from further back would have to wait in a slot, and thousands of
+    // them cost the allocator values times blocks.
+    FARTHEST_REUSE = 16 << 10,
 };
 
 void ssa_builder_init(SsaBuilder *builder, Arena *arena, uint32_t function_index,
@@ -251,7 +254,7 @@ static bool is_worth_keeping_across_calls(SsaOp op) {
 SsaValue ssa_intern(SsaBuilder *builder, const SsaInstruction *instruction) {
     SsaValue *slot = find_slot(builder, instruction);
     SsaValue earlier = *slot;
-    if (earlier != NO_VALUE &&
+    if (earlier != NO_VALUE && builder->function->instructions.count - earlier <= FARTHEST_REUSE &&
         (earlier >= builder->last_call || is_worth_keeping_across_calls(instruction->op))) {
         BlockId block = ssa_at(builder->function, earlier)->block;
         if (block == builder->block || ssa_dominates(builder->function, block, builder->block)) {
