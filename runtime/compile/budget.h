@@ -3,7 +3,7 @@
 // Each budget depends only on the module, so every host and thread makes the same choice.
 #pragma once
 
-#include "wasm/module.h"
+#include "wasm/ssa/ssa.h"
 
 enum {
     // The most that a thread keeps from one function to the next. With the head start of a large
@@ -15,10 +15,17 @@ enum {
 
 // For all that the stages hold at once: instructions, operands, block arguments, live ranges, root
 // sets, code and debug information. The first line bounds the time of a module of many small
-// functions, and the second the memory of a large one.
+// functions, and the second the memory of a large one. Compiled programs use at most a quarter of
+// the first, and about half of the second.
 static inline size_t memory_budget(const Function *function) {
     size_t size = function->body_size;
-    return MIN((256 << 10) + 2048 * size, (36 << 20) + 180 * size);
+    return MIN((1 << 20) + 8192 * size, (36 << 20) + 180 * size);
+}
+
+// The least that a lowered function comes to hold in the later stages. One that is sure to spend
+// its budget there can give up before them.
+static inline size_t least_memory_needed(const SsaFunction *lowered) {
+    return 400 * (size_t)lowered->instructions.count + 100 * (size_t)lowered->lists.count;
 }
 
 // For its code and side tables. Compiled programs make 3 to 5 bytes of each.

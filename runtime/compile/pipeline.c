@@ -78,6 +78,9 @@ void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *
     compilation->ssa = lower_function(ssa, pipeline->facts, &compilation->log);
     counters->lowered_instructions += compilation->ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_LOWER);
+    if (ssa->arena->has_budget && least_memory_needed(compilation->ssa) > compilation->budget) {
+        error_raise(ssa->arena->error, ERROR_OVER_BUDGET, "the function is over its budget");
+    }
 
     compilation->machine = munch_function(compilation->ssa, pipeline->tiles, options->munch,
                                           compilation->report != NULL);
@@ -152,6 +155,7 @@ static bool try_path(Attempt *attempt, size_t budget) {
     if (compilation->path == PATH_PLAIN) {
         succeeded = run_plain_path(attempt->pipeline, arena, attempt->function, compilation);
     } else {
+        compilation->budget = budget;
         arena_set_budget(arena, budget);
         succeeded = error_catch(arena->error, optimize, attempt);
         if (!succeeded) {

@@ -66,6 +66,7 @@ struct Compilation {
     AllocationReport *report; // with one, remarks and tiles are recorded too
 
     Path path;
+    size_t budget;        // of that attempt
     uint32_t spill_bytes; // that the plain path has found it needs
     SsaFunction *ssa;     // after the plain path, this and `machine` are null
     OptimizationLog log;

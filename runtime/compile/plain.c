@@ -9,8 +9,11 @@
 #include "emit/join.h"
 
 enum {
-    // If some superblock spills more, the function is compiled once again with what it needs.
-    USUAL_SPILL_BYTES = 128
+    // If a later superblock spills more than the frame has room for, the function is compiled once
+    // again. That costs a small function little, and a smaller frame lets it recurse deeper.
+    BODY_BYTES_PER_SPILL_BYTE = 16,
+    LEAST_SPILL_BYTES = 16,
+    MOST_UNASKED_SPILL_BYTES = 256,
 };
 
 typedef struct PlainRun {
@@ -30,6 +33,9 @@ static void compile_superblock(void *context, SsaFunction *superblock) {
     Compilation *compilation = run->compilation;
     run_middle_stages(run->pipeline, superblock, compilation);
     run->needed_spill_bytes = MAX(run->needed_spill_bytes, compilation->machine->spill_bytes);
+    if (superblock->label == 0) {
+        run->spill_bytes = MAX(run->spill_bytes, run->needed_spill_bytes);
+    }
     if (run->needed_spill_bytes > run->spill_bytes) {
         return;
     }
@@ -66,8 +72,10 @@ static void compile_superblocks(void *context) {
 
 bool run_plain_path(const Pipeline *pipeline, Arena *arena, uint32_t function,
                     Compilation *compilation) {
+    uint32_t usual = pipeline->module->functions[function].body_size / BODY_BYTES_PER_SPILL_BYTE;
+    usual = MIN(align_up(usual + 1, LEAST_SPILL_BYTES), MOST_UNASKED_SPILL_BYTES);
     PlainRun run = {pipeline, compilation, function, arena,
-                    .spill_bytes = MAX(compilation->spill_bytes, USUAL_SPILL_BYTES)};
+                    .spill_bytes = MAX(compilation->spill_bytes, usual)};
     arena_init(&run.superblock_arena, arena->error);
     arena_watch(&run.superblock_arena, arena->watcher);
     bool has_returned = error_catch(arena->error, compile_superblocks, &run);

@@ -158,7 +158,8 @@ class Plain(ProgramTest):
             self.refused(["run", option, *run], 134, "interrupted", "at spin")
 
     def test_explain_shows_each_superblock(self):
-        text = self.output("explain", "--plain", "--func", "outer", self.write("a.wat", COUNTER))
+        module = self.write("a.wat", COUNTER)
+        text = self.wasmunch("explain", "--plain", "--func", "outer", module).stdout
         self.assertEqual(text.count("on the plain path"), 2)
         self.assertEqual(text.count("-- asm"), 2)
 
