@@ -9,8 +9,6 @@ void scavenge(Heap *heap);
 
 // Has the marking under way keep the object, if the reference is to one. It must not be young.
 void mark_shade(Heap *heap, uint64_t reference);
-// Of an old object: whether the marking has reached it.
-bool is_marked(const Heap *heap, uint64_t reference);
 void mark_cancel(Heap *heap);
 
 // There must be no young object for these two.
@@ -26,4 +24,14 @@ void compact(Heap *heap, uintptr_t from);
 // The addresses of the old space's objects. Any other object outside the nursery is a large one.
 static inline AddressRange old_range(const Heap *heap) {
     return (AddressRange){(uintptr_t)heap->old.objects.base, heap->old.end * sizeof(Word)};
+}
+
+// Of an old object: whether the marking under way has reached it.
+static inline bool is_marked(const Heap *heap, uint64_t reference) {
+    AddressRange old = old_range(heap);
+    if (!range_holds(old, reference)) {
+        return large_object_of(reference)->is_marked;
+    }
+    return bit_set_has(old_space_bitmap(&heap->old, TABLE_MARKS),
+                       (reference - old.start) / sizeof(Word));
 }

@@ -25,6 +25,10 @@ enum {
     // or by SMALLEST_GROWTH if that is more. More parts save memory, and cost more markings.
     GROWTH_PARTS = 8,
     SMALLEST_GROWTH = 16 << 20,
+    // In eighths of that growth: the holes that call for a compaction when a marking ends, and the
+    // garbage and holes together that start one. The first is above what a steady heap leaves.
+    COMPACTING_EIGHTHS = 11,
+    MOST_EIGHTHS = 12,
     // While it is under way the nursery is this many times smaller, which keeps the steps short.
     MARKING_NURSERY_PARTS = 16,
     // A step marks this many bytes for each that the nursery holds, or that has joined the old
@@ -36,6 +40,9 @@ enum {
     // sooner, and then all those words are scanned.
     WORDS_PER_REMEMBERED_SLOT = 64,
     SMALLEST_REMEMBERED = 4096, // bytes
+    // While every store is remembered, code comes back after allocating this much, so that a list
+    // that is half full can be emptied in time.
+    WATCHFUL_WINDOW = 16 << 10,
     // A heap is exhausted when its limits leave less free than one part in this many of what is
     // alive. A fuller one would spend all its time collecting.
     LEAST_FREE_PARTS = 32,
@@ -91,7 +98,8 @@ static size_t growth_allowed(const Heap *heap) {
     return MIN(MAX(heap->live_size / GROWTH_PARTS, SMALLEST_GROWTH), left / 2);
 }
 
-// Brings the charge and the barrier up to date. The nursery counts twice, since all may survive.
+// Brings the charge, the barrier and the limit of allocation up to date. The nursery counts twice,
+// since all may survive. Code gets too little of it at a time to make a large object there.
 static void publish(Heap *heap) {
     StoreContext *context = heap->context;
     const LargeSpace *large = &heap->large;
@@ -102,6 +110,9 @@ static void publish(Heap *heap) {
     heap->quota->bytes_used += heap->bytes_charged;
     bool watches_all = heap->marking.is_active || large->young.first != NULL;
     context->watched = watches_all ? (AddressRange){1, SIZE_MAX - 1} : context->young;
+    size_t window = watches_all ? WATCHFUL_WINDOW : LARGE_SIZE - 1;
+    context->heap_limit = (uint8_t *)((uintptr_t)context->heap_next +
+                                      MIN(window, context->young.size - nursery_used(heap)));
 }
 
 // ---- The nursery and the remembered list --------------------------------------------------------
@@ -115,12 +126,6 @@ static bool buffer_provide(Buffer *buffer, size_t size, size_t most) {
     return buffer->size >= size;
 }
 
-// Code gets less than LARGE_SIZE at a time, so that it comes back for every large object.
-static void open_nursery(StoreContext *context) {
-    uintptr_t end = context->young.start + context->young.size;
-    context->heap_limit = (uint8_t *)MIN(end, (uintptr_t)context->heap_next + LARGE_SIZE - 1);
-}
-
 // Empties both. A list without a buffer has only its last slot, so it has always overflowed.
 static void reset_young(Heap *heap, size_t nursery_size) {
     StoreContext *context = heap->context;
@@ -130,7 +135,6 @@ static void reset_young(Heap *heap, size_t nursery_size) {
     context->remembered_last = context->remembered_next + MAX(slot_count, 1) - 1;
     context->young = (AddressRange){(uintptr_t)heap->nursery.pages.base, nursery_size};
     context->heap_next = heap->nursery.pages.base;
-    open_nursery(context);
     publish(heap);
 }
 
@@ -227,7 +231,7 @@ static bool run_marking_step(Heap *heap, size_t budget) {
     heap->major_count++;
     heap->live_size = old_generation_size(heap);
     heap->live_hosts = heap->old_hosts.count;
-    if (holes_size(heap) > growth_allowed(heap) / 2 * 3 ||
+    if (holes_size(heap) > growth_allowed(heap) / 8 * COMPACTING_EIGHTHS ||
         (heap->is_stressed && heap->major_count % 2 == 0)) {
         close_holes(heap);
     } else if (heap->is_stressed) {
@@ -250,7 +254,7 @@ static bool is_marking_due(const Heap *heap, size_t coming) {
     size_t more_hosts = heap->live_hosts / 2 + heap->live_size / LIVE_BYTES_PER_HOST +
                         heap->root_work / ROOT_WORK_PER_HOST + HOSTS_PER_COLLECTION;
     return size > heap->live_size + growth ||
-           size + holes_size(heap) > heap->live_size + growth / 4 * 7 ||
+           size + holes_size(heap) > heap->live_size + growth / 8 * MOST_EIGHTHS ||
            heap->old_hosts.count > heap->live_hosts + more_hosts;
 }
 
@@ -330,24 +334,23 @@ static bool provide_young(Heap *heap, Request request) {
     return true;
 }
 
-static void *take_from_nursery(StoreContext *context, size_t size) {
-    uint8_t *object = context->heap_next;
-    context->heap_next += size;
-    open_nursery(context);
-    return object;
-}
-
 // Serves the request from what is there, without collecting. Null if a mapping fails.
 static void *take(Heap *heap, Request request) {
     if (request.large_size == 0) {
-        return take_from_nursery(heap->context, request.small_size);
+        heap->context->heap_next += request.small_size;
+        return heap->context->heap_next - request.small_size;
     }
     return large_space_allocate(&heap->large, request.large_size, heap->uses_huge_pages);
 }
 
-// Young large objects bring the next minor collection nearer, as small ones do.
+// Young large objects bring the next minor collection nearer, and so do remembered slots.
 static bool has_room_for(const Heap *heap, Request request) {
-    size_t nursery_size = heap->context->young.size;
+    const StoreContext *context = heap->context;
+    size_t nursery_size = context->young.size;
+    size_t slots_left = (size_t)(context->remembered_last - context->remembered_next);
+    if (slots_left * sizeof(uint64_t *) * 2 + SMALLEST_REMEMBERED < heap->remembered.size) {
+        return false;
+    }
     if (request.large_size == 0) {
         return request.small_size <= nursery_size - nursery_used(heap);
     }

@@ -104,15 +104,6 @@ static void shade_roots(void *heap, uint64_t *slots, size_t count) {
     shade_all(heap, slots, count);
 }
 
-bool is_marked(const Heap *heap, uint64_t reference) {
-    AddressRange old = old_range(heap);
-    if (!range_holds(old, reference)) {
-        return large_object_of(reference)->is_marked;
-    }
-    return bit_set_has(old_space_bitmap(&heap->old, TABLE_MARKS),
-                       (reference - old.start) / sizeof(Word));
-}
-
 // ---- Scanning -----------------------------------------------------------------------------------
 
 // The references that a batch has read, and its work, which is about the words that it has read.

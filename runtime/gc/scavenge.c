@@ -77,7 +77,7 @@ ALWAYS_INLINE void visit(Scavenger *scavenger, Word *slot, bool shades) {
         (scavenger->has_young_large && is_young_large(scavenger->heap, *slot))) {
         forward_deeply(scavenger, slot);
     }
-    if (shades) {
+    if (shades && is_object(*slot) && !is_marked(scavenger->heap, *slot)) {
         mark_shade(scavenger->heap, *slot);
     }
 }

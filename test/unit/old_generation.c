@@ -349,6 +349,29 @@ static void a_large_heap_is_marked_in_several_steps(void **state) {
     assert_true(has_paused);
 }
 
+// The large array is young throughout, so every store is remembered.
+static void a_busy_barrier_brings_a_collection_before_it_overflows(void **state) {
+    Guest *guest = *state;
+    LOAD_WAT(guest,
+        (type $cell (struct (field (mut anyref))))
+        (type $bytes (array i8))
+        (global $old (ref $cell) (struct.new_default $cell))
+        (global $new (mut anyref) (ref.null any))
+        (func (export "buffer") (global.set $new (array.new_default $bytes (i32.const 1100000))))
+        (func (export "store") (param $count i32)
+          (global.set $new (struct.new_default $cell))
+          (loop $more
+            (struct.set $cell 0 (global.get $old) (global.get $old))
+            (br_if $more (local.tee $count (i32.sub (local.get $count) (i32.const 1)))))));
+    EXPECT_OK(wm_store_collect(guest->store));
+    run(guest, "buffer", 0);
+    const StoreContext *context = &guest->store->context;
+    while (guest->store->heap.large.young.first != NULL) {
+        run(guest, "store", 10);
+        assert_ptr_not_equal(context->remembered_next, context->remembered_last);
+    }
+}
+
 static void interrupt(void *store) {
     wm_store_interrupt(store);
 }
@@ -381,6 +404,7 @@ int main(void) {
         GUEST_TEST(nothing_hides_from_a_marking),
         GUEST_TEST(a_full_mark_stack_loses_nothing),
         GUEST_TEST(a_large_heap_is_marked_in_several_steps),
+        GUEST_TEST(a_busy_barrier_brings_a_collection_before_it_overflows),
         GUEST_TEST(an_interruption_does_not_wait_for_a_marking),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

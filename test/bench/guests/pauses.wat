@@ -1,19 +1,23 @@
-;; Keeps a heap of one shape alive while it replaces all of it twice. Each export takes the live
+;; Keeps a heap of one shape alive while it replaces it. Each export takes the live
 ;; size in megabytes, as wasmunch lays objects out, and gives the longest pause in microseconds: the
-;; longest time between two looks at the clock, which are 4,096 allocations apart.
+;; most processor time between two looks at the clock, which are 4,096 allocations apart.
 (module
-  (type $node (struct (field $left (mut (ref null $node))) (field $right (mut (ref null $node)))))
+  (type $node
+    (sub (struct (field $left (mut (ref null $node))) (field $right (mut (ref null $node))))))
+  (type $wide
+    (sub $node (struct (field (mut (ref null $node)) (mut (ref null $node)) i64 i64 i64))))
   (type $nodes (array (mut (ref null $node))))
   (import "wasi_snapshot_preview1" "clock_time_get"
     (func $clock (param i32 i64 i32) (result i32)))
   (memory (export "memory") 1)
+  (global $thread_time i32 (i32.const 3))
   (global $made (mut i32) (i32.const 0))
   (global $latest (mut i64) (i64.const 0))
   (global $longest (mut i64) (i64.const 0))
   (global $random (mut i64) (i64.const 1))
 
   (func $look (local $gap i64)
-    (drop (call $clock (i32.const 1) (i64.const 0) (i32.const 0)))
+    (drop (call $clock (global.get $thread_time) (i64.const 0) (i32.const 0)))
     (local.set $gap (i64.sub (i64.load (i32.const 0)) (global.get $latest)))
     (if (i32.and (i64.ne (global.get $latest) (i64.const 0))
                  (i64.gt_u (local.get $gap) (global.get $longest)))
@@ -57,6 +61,23 @@
 
   (func (export "array") (param $megabytes i32) (result i32)
     (drop (call $forest (call $count (local.get $megabytes) (i32.const 32)) (i32.const 0)))
+    (call $pause))
+
+  ;; One wide node replaces two that are not neighbours. It fits neither hole, so the heap must be
+  ;; compacted.
+  (func (export "holes") (param $megabytes i32) (result i32)
+    (local $all (ref $nodes))
+    (local $index i32)
+    (local.set $all
+      (call $forest (call $count (local.get $megabytes) (i32.const 32)) (i32.const 0)))
+    (loop $next
+      (array.set $nodes (local.get $all) (local.get $index) (struct.new_default $wide))
+      (array.set $nodes (local.get $all) (i32.add (local.get $index) (i32.const 2))
+        (ref.null $node))
+      (drop (call $tree (i32.const 0)))
+      (local.set $index (i32.add (local.get $index) (i32.const 4)))
+      (br_if $next
+        (i32.lt_u (i32.add (local.get $index) (i32.const 2)) (array.len (local.get $all)))))
     (call $pause))
 
   ;; One queue, which grows at its tail and then also shrinks at its head.
@@ -107,5 +128,5 @@
         (struct.get $node $left (local.get $from)))
       (struct.set $node $left (local.get $from) (call $tree (i32.const 0)))
       (local.set $step (i32.add (local.get $step) (i32.const 1)))
-      (br_if $next (i32.lt_u (local.get $step) (i32.mul (local.get $count) (i32.const 5)))))
+      (br_if $next (i32.lt_u (local.get $step) (i32.mul (local.get $count) (i32.const 3)))))
     (call $pause)))

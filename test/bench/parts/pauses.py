@@ -1,7 +1,8 @@
 """The collector's longest pause with 500 MB alive.
 
-Each shape is built, and then replaced twice over. The guest times its own pauses. V8 has every
-core for its helper threads, and the same objects take more bytes there.
+Each shape is built, and then replaced. The guest times its own pauses, in the processor time of
+its thread. So the work of V8's helper threads is not counted. The same objects have other sizes
+in V8.
 """
 
 import dataclasses
@@ -12,7 +13,7 @@ from bench import Bench
 from commands import Command, execute, read_peak_memory, with_peak_memory
 from tables import Table, duration
 
-SHAPES = ["trees", "list", "array", "mutation"]
+SHAPES = ["trees", "list", "array", "mutation", "holes"]
 LIVE_MEGABYTES = "500"
 
 
