@@ -31,8 +31,8 @@ enum {
     MOST_EIGHTHS = 12,
     // While it is under way the nursery is this many times smaller, which keeps the steps short.
     MARKING_NURSERY_PARTS = 16,
-    // A step marks this many bytes for each that the nursery holds, or that has joined the old
-    // generation. A slower pace makes shorter steps, and lets more garbage gather meanwhile.
+    // A step marks this many bytes for each that the nursery holds. A slower pace makes shorter
+    // steps, and lets more garbage gather meanwhile.
     MARKING_PACE = 32,
 
     // The remembered list has a slot for each object that the nursery may hold, and one for this
@@ -264,25 +264,33 @@ static size_t nursery_wanted(const Heap *heap) {
     return MAX(heap->nursery_goal / parts, SMALLEST_NURSERY);
 }
 
+// Keeps pace with the nursery, and with the large objects that have grown old. A marking is ended
+// at once if the large object that is coming would else double the growth.
+static size_t step_budget(const Heap *heap, size_t large_promoted, size_t large_coming) {
+    size_t size = old_generation_size(heap) + large_coming;
+    if (large_coming > 0 && size > heap->live_size + 2 * growth_allowed(heap)) {
+        return SIZE_MAX;
+    }
+    size_t nursery_size = heap->marking.is_active ? nursery_wanted(heap) : SMALLEST_NURSERY;
+    return MAX(nursery_size * MARKING_PACE, large_promoted * GROWTH_PARTS);
+}
+
 // A minor collection, and a step of marking if one is due. It expects the next minor collection to
 // promote as much as this one, and a large object of `large_size` to come.
 static bool collect_some(Heap *heap, size_t large_size) {
-    size_t before = old_generation_size(heap);
+    size_t words_before = heap->old.occupied;
     size_t large_before = heap->large.old.size;
     if (!run_minor(heap)) {
         return false;
     }
-    size_t promoted = old_generation_size(heap) - before;
-    size_t small_promoted = promoted - (heap->large.old.size - large_before);
-    bool goes_on = heap->marking.is_active;
-    if (heap->old.objects.size == 0 ||
-        !(goes_on || heap->is_stressed || is_marking_due(heap, small_promoted + large_size))) {
-        return true;
-    }
-    size_t paced = MAX(goes_on ? nursery_wanted(heap) : SMALLEST_NURSERY, large_size);
+    size_t promoted = (heap->old.occupied - words_before) * sizeof(Word);
+    bool is_due =
+        heap->marking.is_active || heap->is_stressed || is_marking_due(heap, promoted + large_size);
     // Under stress a marking takes a few steps, however small the heap is.
-    size_t budget = heap->is_stressed ? before / 4 + promoted + sizeof(Word) : paced * MARKING_PACE;
-    if (run_marking_step(heap, budget)) {
+    size_t budget = heap->is_stressed
+                        ? old_generation_size(heap) / 4 + promoted + sizeof(Word)
+                        : step_budget(heap, heap->large.old.size - large_before, large_size);
+    if (is_due && heap->old.objects.size > 0 && run_marking_step(heap, budget)) {
         heap->refusals = (Refusals){0};
     }
     return true;

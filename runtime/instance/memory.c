@@ -309,7 +309,8 @@ static void make_way(const wm_memory *memory, uint64_t pages) {
     uint64_t old_pages = memory_pages(memory);
     if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
         uint64_t size = bytes_of_pages(linear, old_pages + pages);
-        if (!linear->owner.is_foreign && size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
+        if (!linear->owner.is_foreign &&
+            size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
             heap_yield(&memory->store->heap, size - memory->bytes_charged);
         }
     }
