@@ -34,7 +34,7 @@ ALWAYS_INLINE uint32_t read_call(BodyDecoder *body, SsaWasmOperation *call,
     return (*type)->parameter_count + (opcode_info(call->opcode)->immediate != IMMEDIATE_FUNCTION);
 }
 
-static bool try_inlining(BodyDecoder *body, uint32_t callee) {
+ALWAYS_INLINE bool try_inlining(BodyDecoder *body, uint32_t callee) {
     CallContext context = {
         .caller = body->function,
         .inlining_depth = body->inlining_depth,
@@ -62,7 +62,8 @@ ALWAYS_INLINE void finish_call(BodyDecoder *body, const SsaWasmOperation *call,
             plain_call(body, SSA_WASM, call);
             return;
         }
-        if (call->opcode == OPCODE_CALL && try_inlining(body, call->index)) {
+        if (call->opcode == OPCODE_CALL && body->module->functions[call->index].can_be_inlined &&
+            try_inlining(body, call->index)) {
             return;
         }
         value = ssa_wasm(body->flow.builder, SSA_WASM, SSA_VOID, call, popped_values(body), count);

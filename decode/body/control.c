@@ -72,18 +72,22 @@ void leave_arm(BodyDecoder *body, Opcode next) {
     construct->is_unreachable = false;
 }
 
+__attribute__((noinline)) static void end_loop(BodyDecoder *body, const Construct *loop,
+                                               SsaValue *results) {
+    if (LIKELY(body->entry == NULL) || !end_loop_near_entry(body, loop, results)) {
+        flow_close_loop(&body->flow, loop->label);
+    }
+}
+
 void end_construct(BodyDecoder *body) {
     const Construct *construct = &VECTOR_POP(&body->constructs);
     SsaValue *results = push_types(body, construct->type.results, construct->type.result_count);
+    body->floor = body->constructs.count > 0 ? innermost(body)->floor : 0;
     if (construct->opcode == OPCODE_LOOP) {
-        if (UNLIKELY(body->entry != NULL) && end_loop_near_entry(body, construct, results)) {
-            return;
-        }
-        flow_close_loop(&body->flow, construct->label);
+        end_loop(body, construct, results);
     } else {
         flow_bind(&body->flow, construct->label, results);
     }
-    body->floor = body->constructs.count > 0 ? innermost(body)->floor : 0;
 }
 
 void mark_unreachable(BodyDecoder *body) {

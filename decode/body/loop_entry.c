@@ -149,7 +149,6 @@ static void repeat_loop(BodyDecoder *body, OuterLoop *loop, Construct peeled, Ss
     flow_bind(&body->flow, peeled.label,
               push_types(body, peeled.type.parameters, peeled.type.parameter_count));
     loop->is_repeated = true;
-    body->floor = innermost(body)->floor;
     body->next_hint = 0;
     body->place = loop->place;
     body->reader.next = loop->place + 1;
@@ -175,6 +174,5 @@ bool end_loop_near_entry(BodyDecoder *body, const Construct *construct, SsaValue
     } else {
         entry->outer.count--;
     }
-    body->floor = innermost(body)->floor;
     return true;
 }

@@ -38,11 +38,18 @@ static void decode_ref_func(BodyDecoder *body) {
     finish_operation(body, &operation, 0, REFERENCE_TYPE(heap_of_index(function->type)));
 }
 
+static void finish_cast(BodyDecoder *body, const SsaWasmOperation *cast, ValueType result) {
+    if (body->flow.is_live) {
+        body->flow.builder->function->has_casts = true;
+    }
+    finish_operation(body, cast, 1, result);
+}
+
 static void decode_ref_as_non_null(BodyDecoder *body) {
     ValueType type = pop_reference(body);
     if (type_is_nullable(type)) {
-        finish_operation(body, &(SsaWasmOperation){.opcode = OPCODE_REF_AS_NON_NULL}, 1,
-                         without_null(type));
+        finish_cast(body, &(SsaWasmOperation){.opcode = OPCODE_REF_AS_NON_NULL},
+                    without_null(type));
     } else {
         push_types(body, &type, 1);
     }
@@ -101,7 +108,7 @@ static void decode_cast(BodyDecoder *body, Opcode opcode) {
         push_types(body, &wanted, 1);
     } else {
         SsaWasmOperation cast = {.opcode = opcode, .second_index = known, .type = wanted};
-        finish_operation(body, &cast, 1, wanted);
+        finish_cast(body, &cast, wanted);
     }
 }
 

@@ -57,8 +57,7 @@ static uint32_t largest_cost(const Function *callee, const CallContext *context)
 bool choose_to_inline(const Module *module, uint32_t function, const CallContext *context,
                       uint32_t *budget) {
     const Function *callee = &module->functions[function];
-    if (*budget == 0 || !callee->can_be_inlined || context->never_returns ||
-        context->inlining_depth == MAX_INLINING_DEPTH) {
+    if (*budget == 0 || context->never_returns || context->inlining_depth == MAX_INLINING_DEPTH) {
         return false;
     }
     const Label *handler = context->handler;

@@ -28,6 +28,6 @@ typedef struct CallContext {
 // How many bytes of callees a function of this size may inline.
 uint32_t inlining_budget(uint32_t size);
 
-// If the call is to be inlined, takes its cost from the budget.
+// The function `can_be_inlined`. If this call is to be, takes its cost from the budget.
 bool choose_to_inline(const Module *module, uint32_t function, const CallContext *context,
                       uint32_t *budget);

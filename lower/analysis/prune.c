@@ -110,14 +110,6 @@ static void list_parameters(Pruner *pruner) {
     }
 }
 
-static bool has_casts(const SsaFunction *function) {
-    bool found = false;
-    for (uint32_t i = 0; i < function->wasm_operations.count; i++) {
-        found |= gives_its_operand(function->wasm_operations.items[i].opcode);
-    }
-    return found;
-}
-
 // A cast stays for its trap, but its users take its operand.
 static void replace_casts(Pruner *pruner) {
     const SsaFunction *function = pruner->function;
@@ -174,7 +166,7 @@ bool prune_function(SsaFunction *function) {
         .function = function,
         .replacements = ARENA_ONES(function->arena, SsaValue, function->instructions.count),
     };
-    if (has_casts(function)) {
+    if (function->has_casts) {
         replace_casts(&pruner);
     }
     list_parameters(&pruner);

@@ -185,6 +185,7 @@ typedef struct SsaFunction {
     Arena *arena;
     uint32_t index;      // in the module
     bool enters_at_loop; // its one argument is then the address of its entry values
+    bool has_casts;      // or ref.as_non_null, before lowering
     VECTOR(SsaInstruction) instructions;
     VECTOR(SsaBlock) blocks;
     IndexVector lists;

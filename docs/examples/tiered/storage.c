@@ -60,7 +60,7 @@ static bool grow_memory(void *data, uint64_t size) {
         memory->own.data = moved;
         memory->mapped_size = mapped_size;
     }
-    if (mprotect(memory->own.data, mapped_size, PROT_READ | PROT_WRITE) != 0) {
+    if (size > 0 && mprotect(memory->own.data, mapped_size, PROT_READ | PROT_WRITE) != 0) {
         return false;
     }
     memory->own.size = size;
