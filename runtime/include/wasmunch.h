@@ -946,6 +946,7 @@ typedef bool (*wm_grow_callback)(void *data, uint64_t size);
 
 // These give a handle to what the engine owns, which serves wherever another would, also as an
 // import. `type` is from wm_compiler_type or wm_module_import_type. With no `grow`, growth fails.
+// Attach each thing once, and use its one handle for every instance that has it.
 //
 // A memory that is not guarded needs WM_BOUNDS_EXPLICIT, unless it has 64-bit addresses or pages
 // of one byte. It may move when it grows. A shared one must not, and grows only by wm_memory_grow.
@@ -969,7 +970,8 @@ typedef wm_error *(*wm_run_callback)(wm_caller *caller, void *data, uint32_t fun
 
 // The collector moves objects, and finds the references in attached globals, tables and segments by
 // itself. This callback shows it those in the engine's frames: it calls `visit` once for each run
-// of them, and must do nothing else. References to functions are left out.
+// of them, and must do nothing else. References to functions are left out. Each place is shown
+// once, so of the instances that share a stack, only one has this callback.
 typedef void (*wm_visit)(void *visitor, uint64_t *references, size_t count);
 typedef void (*wm_roots_callback)(void *data, wm_visit visit, void *visitor);
 
