@@ -296,7 +296,8 @@ static void prepare(void *context) {
     uint32_t first = first_defined_function(module);
     uint32_t count = defined_function_count(module);
     lazy->states = ARENA_ZEROS(&lazy->arena, FunctionState, count);
-    forecast_init(&lazy->forecast, &lazy->arena, module->functions + first, count);
+    forecast_init(&lazy->forecast, &lazy->arena, count > 0 ? &module->functions[first] : NULL,
+                  count);
     if (!lazy_image_open(&lazy->image, &lazy->arena, first, count, lazy->compiled->body_bytes,
                          lazy->compiled->settings.first_call)) {
         error_raise(&lazy->error, ERROR_UNSUPPORTED, "code cannot be added to while it runs");

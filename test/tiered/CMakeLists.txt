@@ -21,7 +21,7 @@ if(NOT EXISTS ${WASMUNCH_SPEC_DIR}/legacy)
 endif()
 set(folders . legacy proposals/custom-page-sizes)
 add_tiered_test(spec-no-signals ${WASMUNCH_SPEC_DIR} --no-signals --gc-stress ${folders})
-# qemu takes long to reserve each guarded memory.
-if(NOT CMAKE_CROSSCOMPILING)
+# Once is enough under qemu or a sanitizer.
+if(WASMUNCH_PLAIN_BUILD)
     add_tiered_test(spec ${WASMUNCH_SPEC_DIR} ${folders})
 endif()

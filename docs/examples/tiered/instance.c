@@ -1,4 +1,6 @@
 // Makes an instance: its own state first, then the wasmunch instance that is attached to that.
+#include <sys/mman.h>
+
 #include "tiered.h"
 
 enum {
@@ -32,7 +34,7 @@ static void instance_free(Instance *instance) {
     free(instance->elements);
     free(instance->data);
     free(instance->data_is_dropped);
-    free(instance->stack);
+    munmap(instance->stack, STACK_VALUES * sizeof(Value));
     free(instance);
 }
 
@@ -70,7 +72,7 @@ static Instance *instance_new(Engine *engine, wm_store *store, wm_compiler *comp
     instance->data_count = read_count(&(Reader){sections[SECTION_DATA].next});
     instance->data = allocate(instance->data_count, sizeof(wm_bytes));
     instance->data_is_dropped = allocate(instance->data_count, sizeof(bool));
-    instance->stack = allocate(STACK_VALUES, sizeof(Value));
+    instance->stack = allocate_pages(STACK_VALUES * sizeof(Value));
     instance->top = instance->stack;
     return instance;
 }

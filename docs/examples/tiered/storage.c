@@ -27,6 +27,12 @@ void *allocate(size_t count, size_t size) {
     return or_exit(calloc(count + 1, size));
 }
 
+void *allocate_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return or_exit(pages == MAP_FAILED ? NULL : pages);
+}
+
 void *make_room(void *items, size_t count, size_t size) {
     if (items == NULL) {
         return or_exit(malloc(FEWEST_ITEMS * size));

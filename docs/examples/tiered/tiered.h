@@ -183,6 +183,8 @@ wm_error *initialize(Instance *instance, const Reader *sections);
 
 // Zeros. Without memory for them, the program ends.
 void *allocate(size_t count, size_t size);
+// The same for munmap to free. A page costs nothing until it is used.
+void *allocate_pages(size_t size);
 // For an array that holds `count` items, and is only ever lengthened by this: room for one more.
 void *make_room(void *items, size_t count, size_t size);
 
