@@ -325,7 +325,11 @@ static bool provide_young(Heap *heap, Request request) {
     if (heap->large.spare.size > room / 4) {
         large_list_free(&heap->large.spare);
     }
+    // A nursery that grows is mapped anew, so that all of it can have huge pages.
     bool has_grown = size > heap->nursery.size;
+    if (has_grown) {
+        buffer_provide(&heap->nursery, 0, 0);
+    }
     if ((heap->old.objects.size > 0 && !fit_old_space(heap, size)) ||
         !buffer_provide(&heap->nursery, size, most)) {
         return false;
