@@ -12,7 +12,7 @@ enum {
     SMALLEST_NURSERY = 1 << 20,
     LARGEST_NURSERY = 16 << 20, // unless the roots of a minor collection are larger
     // It doubles when more than one part in the first many survives, and halves below the second.
-    GROWING_SURVIVAL_PARTS = 32,
+    GROWING_SURVIVAL_PARTS = 64,
     SHRINKING_SURVIVAL_PARTS = 512,
     // An object is large from this size on. A smaller one would waste more of its last page, and
     // let a guest use up the mappings that a process may have.

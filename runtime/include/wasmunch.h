@@ -723,7 +723,8 @@ WM_API bool wm_ref_has_type(const wm_ref *ref, wm_type type);
 WM_API wm_type wm_ref_type(const wm_ref *ref);
 
 // Wraps a pointer of the host, as an externref or an anyref. `finalizer`, which may be null, runs
-// once the reference is unreachable or the store is freed; never if this fails.
+// once a collection finds the reference unreachable, or the store is freed; never if this fails.
+// References with finalizers bring the next collection nearer.
 WM_FALLIBLE wm_error *wm_ref_new_host(wm_store *store, void *data, wm_finalizer finalizer,
                                       wm_ref **ref);
 WM_API void *wm_ref_host_data(const wm_ref *ref); // null for any other reference
