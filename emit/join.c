@@ -32,16 +32,23 @@ static uint32_t add_bytes(Joiner *joiner, const FunctionCode *code) {
     return (uint32_t)start;
 }
 
-uint32_t joiner_add(Joiner *joiner, uint32_t label, const FunctionCode *code) {
+static void bind_label(Joiner *joiner, uint32_t label, uint32_t start) {
+    while (joiner->starts.count <= label) {
+        VECTOR_PUSH(joiner->arena, &joiner->starts, 0);
+    }
+    joiner->starts.items[label] = start;
+}
+
+uint32_t joiner_add(Joiner *joiner, const SsaFunction *superblock, const FunctionCode *code) {
     uint32_t start = add_bytes(joiner, code);
     joiner->code.frame = code->frame;
     joiner->code.alignment = MAX(joiner->code.alignment, code->alignment);
     joiner->code.instructions_size = start + code->instructions_size;
     join_side_tables(joiner->arena, &joiner->tables, code->tables, start);
-    while (joiner->starts.count <= label) {
-        VECTOR_PUSH(joiner->arena, &joiner->starts, 0);
+    bind_label(joiner, superblock->label, start);
+    for (uint32_t index = 0; index < superblock->later_labels.count; index++) {
+        bind_label(joiner, superblock->later_labels.items[index], start);
     }
-    joiner->starts.items[label] = start;
     for (uint32_t index = 0; index < code->relocation_count; index++) {
         Relocation moved = {start + code->relocations[index].offset,
                             code->relocations[index].callee};

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "emit/emit.h"
-#include "wasm/support/vector.h"
+#include "wasm/ssa/ssa.h"
 
 typedef struct JoinedTables {
     ByteVector calls;
@@ -33,7 +33,7 @@ typedef struct Joiner {
 void share_frame(MachineFunction *superblock, uint32_t spill_bytes);
 
 // Gives where the superblock starts. The first must be the function's entry.
-uint32_t joiner_add(Joiner *joiner, uint32_t label, const FunctionCode *code);
+uint32_t joiner_add(Joiner *joiner, const SsaFunction *superblock, const FunctionCode *code);
 FunctionCode joiner_finish(Joiner *joiner, uint32_t slot_count);
 
 // side_tables.c. A call of a superblock has a row only if it has a handler.

@@ -148,9 +148,10 @@ SsaValue plain_allocate(BodyDecoder *body, TypeIndex type, uint32_t count) {
 
 // ---- Instructions -------------------------------------------------------------------------------
 
-static void store_operands(PlainBuild *plain) {
+// All but so many at the top.
+static void store_operands(PlainBuild *plain, size_t kept) {
     BodyDecoder *body = &plain->body;
-    for (; plain->cached_from < body->height; plain->cached_from++) {
+    for (; plain->cached_from + kept < body->height; plain->cached_from++) {
         const SsaValue *operand = &body->values[plain->cached_from];
         store_slot(&body->flow, slot_of(&body->flow, operand), *operand);
     }
@@ -212,7 +213,8 @@ static void prepare_operands(PlainBuild *plain, Opcode opcode) {
     bool is_full = flow->builder->function->instructions.count > LONGEST_SUPERBLOCK;
     if (is_full || !keeps_cache(opcode) ||
         body->height - plain->cached_from > MOST_CACHED_OPERANDS) {
-        store_operands(plain);
+        bool takes_condition = opcode == OPCODE_IF || opcode == OPCODE_BR_IF;
+        store_operands(plain, takes_condition && !is_full);
     }
     if (is_full) {
         superblocks_cut(flow);
@@ -242,7 +244,7 @@ static void build_instruction(PlainBuild *plain) {
         // The result of a list stands below the operands that were loaded.
         bool takes_list = opcode == OPCODE_STRUCT_NEW || opcode == OPCODE_ARRAY_NEW_FIXED;
         plain->cached_from = takes_list ? body->height - 1 : plain->cached_from;
-        store_operands(plain);
+        store_operands(plain, 0);
     }
     if (flow->is_live && exception_slot != NO_INDEX) {
         innermost(body)->exception_slot = exception_slot;

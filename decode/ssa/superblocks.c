@@ -125,7 +125,14 @@ void superblocks_jump(Flow *flow, Label *label, const SsaValue *operands) {
 }
 
 void superblocks_bind(Flow *flow, Label *label, const SsaValue *operands) {
-    if (label->branch_count > 0) {
+    SsaFunction *open = flow->builder->function;
+    if (label->branch_count == 0) {
+        return;
+    }
+    // The entry is never empty, so no branch comes to lead to the prologue.
+    if (open->instructions.count == 0 && label->arity == 0) {
+        VECTOR_PUSH(open->arena, &open->later_labels, label->number);
+    } else {
         flow_jump(flow, label, operands);
         next_superblock(flow, label->number);
         receive_operands(flow, label->arity, operands);

@@ -41,7 +41,7 @@ static void compile_superblock(void *context, SsaFunction *superblock) {
     }
     share_frame(compilation->machine, run->spill_bytes);
     run_emitter(run->pipeline, compilation);
-    uint32_t start = joiner_add(&run->joiner, superblock->label, &compilation->code);
+    uint32_t start = joiner_add(&run->joiner, superblock, &compilation->code);
     if (run->pipeline->options.debug_info) {
         outline_add(&run->outline, compilation->machine, &compilation->code, start);
     }

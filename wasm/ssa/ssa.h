@@ -199,7 +199,8 @@ typedef struct SsaFunction {
     uint32_t local_references; // this many words at its start are roots during every call
     // On the plain path it is only part of a function: see decode/ssa/superblocks.h.
     bool is_superblock;
-    uint32_t label; // that it starts at; 0 is the function's entry
+    uint32_t label;           // that it starts at; 0 is the function's entry
+    IndexVector later_labels; // that stand at the same place
     // Lowering fills in the rest.
     IndexVector layout;        // the blocks in the order of their code, the entry first
     uint32_t frame_bytes;      // stack memory that the function addresses through SSA_FRAME
