@@ -88,10 +88,13 @@ typedef struct BodyDecoder {
     size_t floor;    // that of the innermost construct
     size_t capacity; // always above the height
     size_t allocated;
-    bool keeps_values;   // all of them, and not just a few at the top
-    bool measures_stack; // the capacity is to be only just above the greatest height
+    bool keeps_values; // all of them, and not just a few at the top
+    bool is_plain; // the plain path measures the stack: the capacity only just exceeds the height
 
     VECTOR(Construct) constructs;
+    // For the plain path: the depths of the open catch arms, and perhaps of some that have ended.
+    IndexVector open_catches;
+    uint32_t most_open_catches;
     Switch table; // scratch for br_table
     uint32_t switch_count;
 

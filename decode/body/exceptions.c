@@ -8,6 +8,10 @@ static uint32_t read_tag(BodyDecoder *body) {
     return read_index(&body->reader, body->module->tag_count, "tag");
 }
 
+static bool is_catch_arm(const Construct *construct) {
+    return construct->opcode == OPCODE_CATCH || construct->opcode == OPCODE_CATCH_ALL;
+}
+
 static void begin_try(BodyDecoder *body, Opcode opcode, const FunctionType *type) {
     Construct *construct = begin_construct(body, opcode, type);
     construct->next_arm = flow_open_handler(&body->flow);
@@ -138,6 +142,23 @@ void finish_handler(BodyDecoder *body) {
     pass_on(body, construct->exception, construct->handler);
 }
 
+// On the plain path, an arm's exception lasts in the slot after that of the arm around it.
+static void keep_exception(BodyDecoder *body) {
+    IndexVector *open = &body->open_catches;
+    uint32_t depth = body->constructs.count - 1;
+    while (open->count > 0 && (VECTOR_LAST(open) >= depth ||
+                               !is_catch_arm(&body->constructs.items[VECTOR_LAST(open)]))) {
+        open->count--;
+    }
+    Construct *arm = innermost(body);
+    if (flow_builds_plain(&body->flow)) {
+        arm->exception_slot = body->flow.superblocks->first_catch_slot + open->count;
+        store_slot(&body->flow, arm->exception_slot, arm->exception);
+    }
+    VECTOR_PUSH(body->arena, open, depth);
+    body->most_open_catches = MAX(body->most_open_catches, open->count);
+}
+
 static void decode_catch(BodyDecoder *body, Opcode opcode) {
     Opcode arm = innermost(body)->opcode;
     if (arm != OPCODE_TRY && arm != OPCODE_CATCH) {
@@ -145,6 +166,9 @@ static void decode_catch(BodyDecoder *body, Opcode opcode) {
     }
     leave_arm(body, opcode);
     begin_matching(body);
+    if (body->is_plain) {
+        keep_exception(body);
+    }
     if (opcode == OPCODE_CATCH) {
         match_tag(body, read_tag(body));
     }
@@ -164,7 +188,7 @@ static void decode_delegate(BodyDecoder *body) {
 
 static void decode_rethrow(BodyDecoder *body) {
     const Construct *source = read_label(body);
-    if (source->opcode != OPCODE_CATCH && source->opcode != OPCODE_CATCH_ALL) {
+    if (!is_catch_arm(source)) {
         REJECT(body, "invalid rethrow label: expected that of a catch");
     }
     if (flow_builds_plain(&body->flow)) {

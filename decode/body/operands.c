@@ -30,7 +30,7 @@ void grow_operands(BodyDecoder *body, size_t extra) {
         body->values =
             body->keeps_values ? grow_array(body, body->values, old) : body->types + VALUES_OFFSET;
     }
-    body->capacity = body->measures_stack ? needed : body->allocated;
+    body->capacity = body->is_plain ? needed : body->allocated;
 }
 
 // Checking such a list takes time, and no memory.

@@ -23,10 +23,6 @@ typedef struct PlainBuild {
     Superblocks superblocks;
     size_t cached_from;
     uint32_t charged_label; // of the superblock that holds the open charge of fuel
-    // Each open catch arm of a legacy try has a slot for its exception, in case of a rethrow.
-    uint32_t open_catches;
-    uint32_t most_catches;
-    uint32_t first_catch_slot;
 } PlainBuild;
 
 // ---- Calls and returns --------------------------------------------------------------------------
@@ -196,17 +192,6 @@ static Opcode next_opcode(const BodyDecoder *body) {
     return read_opcode(&ahead);
 }
 
-// Gives the slot for the exception if the instruction opens a catch arm, and else NO_INDEX.
-static uint32_t count_catches(PlainBuild *plain, Opcode opcode) {
-    Opcode arm = innermost(&plain->body)->opcode;
-    bool opens = opcode == OPCODE_CATCH || opcode == OPCODE_CATCH_ALL;
-    plain->open_catches -=
-        (opens || opcode == OPCODE_END) && (arm == OPCODE_CATCH || arm == OPCODE_CATCH_ALL);
-    plain->open_catches += opens;
-    plain->most_catches = MAX(plain->most_catches, plain->open_catches);
-    return opens ? plain->first_catch_slot + plain->open_catches - 1 : NO_INDEX;
-}
-
 static void prepare_operands(PlainBuild *plain, Opcode opcode) {
     BodyDecoder *body = &plain->body;
     Flow *flow = &body->flow;
@@ -235,7 +220,6 @@ static void build_instruction(PlainBuild *plain) {
         plain->charged_label = flow->builder->function->label;
         body->charged_block = NO_BLOCK;
     }
-    uint32_t exception_slot = count_catches(plain, opcode);
     decode_instructions(body, UINT32_MAX);
 
     if (!flow->is_live || works_on_slots(opcode)) {
@@ -245,10 +229,6 @@ static void build_instruction(PlainBuild *plain) {
         bool takes_list = opcode == OPCODE_STRUCT_NEW || opcode == OPCODE_ARRAY_NEW_FIXED;
         plain->cached_from = takes_list ? body->height - 1 : plain->cached_from;
         store_operands(plain, 0);
-    }
-    if (flow->is_live && exception_slot != NO_INDEX) {
-        innermost(body)->exception_slot = exception_slot;
-        store_slot(flow, exception_slot, innermost(body)->exception);
     }
 }
 
@@ -268,19 +248,16 @@ static uint32_t place_locals(BodyDecoder *body, SsaNotes *notes) {
     return slot;
 }
 
-// A pass that builds nothing finds the locals that are used, and how high the stack grows.
+// A pass that builds nothing finds the locals that are used, and how deep operands and catches go.
 static void lay_out_slots(PlainBuild *plain, SsaNotes *notes) {
     BodyDecoder *body = &plain->body;
-    body->measures_stack = true;
+    body->is_plain = true;
     body->capacity = 1;
     begin_pass(body, NULL);
-    while (body->constructs.count > 0) {
-        count_catches(plain, next_opcode(body));
-        decode_instructions(body, UINT32_MAX);
-    }
+    decode_instructions(body, 0);
     Superblocks *superblocks = &plain->superblocks;
-    plain->first_catch_slot = place_locals(body, notes);
-    superblocks->first_operand_slot = plain->first_catch_slot + plain->most_catches;
+    superblocks->first_catch_slot = place_locals(body, notes);
+    superblocks->first_operand_slot = superblocks->first_catch_slot + body->most_open_catches;
     superblocks->slot_count = superblocks->first_operand_slot + (uint32_t)body->capacity - 1;
     superblocks->defined_types = body->module->types;
     superblocks->types = body->types;
@@ -298,6 +275,7 @@ uint32_t decode_superblocks(Arena *arena, const Module *module, uint32_t functio
     lay_out_slots(&plain, output->notes);
 
     body->build = &plain.build;
+    body->open_catches.count = 0;
     plain.build.builder.position = body->function->body_offset;
     superblocks_begin(&body->flow, &plain.superblocks, &plain.build.builder);
     receive_values(body, body->function->type, NO_VALUE, FIRST_LOCAL_SLOT);

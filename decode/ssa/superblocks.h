@@ -25,7 +25,8 @@ struct Superblocks {
     void *context;
     uint32_t function;
     uint32_t slot_count;
-    uint32_t label_count; // label 0 is the function's entry
+    uint32_t first_catch_slot; // each open arm of a legacy try keeps its exception, for a rethrow
+    uint32_t label_count;      // label 0 is the function's entry
 
     // The decoder's operand stack, which has grown to its full size already.
     const DefinedType *defined_types;
