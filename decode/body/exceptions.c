@@ -82,7 +82,7 @@ static void match_tag(BodyDecoder *body, uint32_t tag) {
     flow_branch(flow, construct->next_arm, exception, has_tag);
 
     const FunctionType *type = module_tag_type(body->module, tag);
-    if (flow_builds_plain(flow) && type->parameter_count > 0) {
+    if (flow_builds_plain(flow) && type->parameter_count > MOST_PLAIN_OPERANDS) {
         const SsaValue *first = push_types(body, type->parameters, type->parameter_count);
         move_list(flow, LIST_FROM_EXCEPTION, tag, slot_of(flow, first), *exception);
         return;
@@ -93,6 +93,10 @@ static void match_tag(BodyDecoder *body, uint32_t tag) {
         payload = ssa_wasm(flow->builder, SSA_WASM, SSA_VOID, &operation, exception, 1);
     }
     push_results(body, payload, type->parameters, type->parameter_count);
+    for (uint32_t left = type->parameter_count; flow_builds_plain(flow) && left > 0; left--) {
+        const SsaValue *value = popped_values(body) - left;
+        store_slot(flow, slot_of(flow, value), *value);
+    }
 }
 
 // Throws with the operands just popped.
@@ -211,7 +215,7 @@ static void decode_throw(BodyDecoder *body, Opcode opcode) {
     }
     pop_operands(body, operands.types, operands.count);
     Flow *flow = &body->flow;
-    if (flow_builds_plain(flow) && opcode == OPCODE_THROW) {
+    if (flow_builds_plain(flow) && operands.count > MOST_PLAIN_OPERANDS) {
         uint32_t slot = slot_of(flow, popped_values(body));
         throw_exception(body, move_list(flow, LIST_TO_EXCEPTION, operation.index, slot, NO_VALUE),
                         innermost(body)->handler);

@@ -184,7 +184,7 @@ static size_t operands_to_load(Opcode opcode) {
         return 0;
     }
     bool takes_one = works_on_slots(opcode) || (opcode >= OPCODE_LOCAL_SET && keeps_cache(opcode));
-    return takes_one ? 1 : MOST_PLAIN_OPERANDS;
+    return takes_one && opcode != OPCODE_THROW ? 1 : MOST_PLAIN_OPERANDS;
 }
 
 static Opcode next_opcode(const BodyDecoder *body) {

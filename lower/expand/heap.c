@@ -9,7 +9,7 @@ enum {
     SHORTEST_HELPED_FILL = 256 // bytes
 };
 
-static SsaValue allocate(Lowering *lowering, SsaValue size, TypeIndex type) {
+static SsaValue allocate_inline(Lowering *lowering, SsaValue size) {
     Place next = store_place(lowering, offsetof(StoreContext, heap_next), ALIAS_BOOKKEEPING);
     Place limit = store_place(lowering, offsetof(StoreContext, heap_limit), ALIAS_CONTEXT);
     SsaValue start = load_word(lowering, next);
@@ -28,7 +28,14 @@ static SsaValue allocate(Lowering *lowering, SsaValue size, TypeIndex type) {
     make_jump(lowering, done, CALL_HELPER(lowering, HELPER_ALLOCATE, SSA_I64, size));
 
     start_block(lowering, done);
-    SsaValue object = ssa_parameter(builder_of(lowering), SSA_I64);
+    return ssa_parameter(builder_of(lowering), SSA_I64);
+}
+
+// The plain path takes the shorter code.
+static SsaValue allocate(Lowering *lowering, SsaValue size, TypeIndex type) {
+    SsaValue object = input_of(lowering)->is_superblock
+                          ? CALL_HELPER(lowering, HELPER_ALLOCATE, SSA_I64, size)
+                          : allocate_inline(lowering, size);
     store_word(lowering, place_at(object, offsetof(ObjectHeader, type), ALIAS_FIELD),
                load_type_context(lowering, type));
     return object;

@@ -22,11 +22,11 @@ static inline size_t memory_budget(const Function *function) {
     return MIN((1 << 20) + 8192 * size, (36 << 20) + 180 * size);
 }
 
-// A low estimate of what the later stages hold for a lowered function: compiled programs take a
-// fifth more. One that would spend its budget there gives up before them.
-static inline size_t least_memory_needed(const SsaFunction *lowered) {
-    return 400 * (size_t)lowered->instructions.count + 100 * (size_t)lowered->lists.count +
-           600 * (size_t)lowered->blocks.count;
+// A low estimate of what the later stages hold for a function. Compiled programs take up to a
+// third more. One that would spend its budget there gives up before them.
+static inline size_t least_memory_needed(const SsaFunction *ssa) {
+    return 400 * (size_t)ssa->instructions.count + 100 * (size_t)ssa->lists.count +
+           600 * (size_t)ssa->blocks.count;
 }
 
 // For its code and side tables. Compiled programs make 3 to 5 bytes of each.

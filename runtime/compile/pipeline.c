@@ -13,6 +13,7 @@ enum {
     LARGEST_RETRIED_BODY = 4 << 10,
     // No larger function is worth starting with BUDGET_AHEAD.
     LARGEST_BODY_AHEAD = BUDGET_AHEAD / 128,
+    SHRINKAGE_IN_LOWERING = 2, // the most that is expected of it, as it drops dead code
 };
 
 void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
@@ -66,21 +67,27 @@ void end_stage(const Pipeline *pipeline, Compilation *compilation, Stage stage) 
     arena_poll(compilation->ssa->arena);
 }
 
+static void check_estimate(const Compilation *compilation, size_t shrinkage) {
+    const SsaFunction *ssa = compilation->ssa;
+    if (ssa->arena->has_budget && least_memory_needed(ssa) > shrinkage * compilation->budget) {
+        error_raise(ssa->arena->error, ERROR_OVER_BUDGET, "the function is over its budget");
+    }
+}
+
 void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *compilation) {
     const CompileOptions *options = &pipeline->options;
     CompileCounters *counters = &compilation->totals.counters;
     compilation->ssa = ssa;
     counters->ssa_instructions += ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_DECODE);
+    check_estimate(compilation, SHRINKAGE_IN_LOWERING);
 
     compilation->log =
         (OptimizationLog){counters, compilation->report != NULL ? ssa->arena : NULL, {0}};
     compilation->ssa = lower_function(ssa, pipeline->facts, &compilation->log);
     counters->lowered_instructions += compilation->ssa->instructions.count;
     end_stage(pipeline, compilation, STAGE_LOWER);
-    if (ssa->arena->has_budget && least_memory_needed(compilation->ssa) > compilation->budget) {
-        error_raise(ssa->arena->error, ERROR_OVER_BUDGET, "the function is over its budget");
-    }
+    check_estimate(compilation, 1);
 
     compilation->machine = munch_function(compilation->ssa, pipeline->tiles, options->munch,
                                           compilation->report != NULL);
