@@ -144,7 +144,8 @@ static void fill_elements(Lowering *lowering, SsaValue start, SsaValue bytes, Ss
     uint64_t bits = 1;
     bool is_zero =
         type_of(lowering, value) != SSA_V128 && is_constant(lowering, value, &bits) && bits == 0;
-    if (size == 1 || is_zero) {
+    bool is_helped = size == 1 || is_zero; // if it is long, so the loop is short
+    if (is_helped) {
         BlockId helped = new_block(lowering);
         BlockId rest = new_block(lowering);
         SsaValue is_long = make_immediate(lowering, SSA_GE_U, bytes, SHORTEST_HELPED_FILL);
@@ -162,6 +163,9 @@ static void fill_elements(Lowering *lowering, SsaValue start, SsaValue bytes, Ss
 
     ssa_open_block(builder_of(lowering), loop, true);
     SsaValue element = ssa_parameter(builder_of(lowering), SSA_I64);
+    if (lowering->facts->options.no_signals && !is_helped) {
+        expand_poll(lowering);
+    }
     make_store(lowering, place_at(element, 0, ALIAS_ELEMENT), size, value);
     SsaValue next = make_immediate(lowering, SSA_ADD, element, size);
     make_jump_if(lowering, make_binary(lowering, SSA_LT_U, next, end), BRANCH_UNKNOWN, loop, next);

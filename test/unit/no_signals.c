@@ -15,6 +15,7 @@ static const char text[] = WAT(
     (type $box (struct (field i32)))
     (type $list (array i8))
     (type $call (func))
+    (type $shorts (array i16))
     (import "host" "pause" (func $pause))
     (memory 1 1 shared)
     (table 1 funcref)
@@ -22,6 +23,7 @@ static const char text[] = WAT(
     (global $box (mut (ref null $box)) (ref.null $box))
     (global $list (mut (ref null $list)) (ref.null $list))
     (global $call (mut (ref null $call)) (ref.null $call))
+    (global $shorts (mut (ref null $shorts)) (ref.null $shorts))
     (func $fail (param $way i32) (param $zero i32) (result i32)
         (block (block (block (block (block (block (block (block (block
             (br_table 0 1 2 3 4 5 6 7 8 (local.get $way)))
@@ -47,6 +49,9 @@ static const char text[] = WAT(
     (func (export "tree") (call $tree (i32.const 100)))
     (func (export "throw") (loop (try_table (catch_all 0) (throw $oops))))
     (func (export "wait") (drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1))))
+    (func (export "fill")
+        (global.set $shorts (array.new $shorts (i32.const 1) (i32.const 1500000000)))
+        unreachable)
     (func (export "nap") (result i32)
         (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const 25000000)))
     (func (export "pause-count") (param i32) (result i32)
@@ -108,7 +113,7 @@ static void expect_timeout(const Guest *guest, const char *name) {
 }
 
 static void expect_every_timeout(const Guest *guest) {
-    static const char *const names[] = {"loop", "tail", "tree", "throw", "wait"};
+    static const char *const names[] = {"loop", "tail", "tree", "throw", "wait", "fill"};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
         expect_timeout(guest, names[index]);
     }
