@@ -308,9 +308,11 @@ static size_t cost_of(Request request) {
     return request.small_size + with_side_tables(request.small_size) + request.large_size;
 }
 
-// Whether the limits leave room for it, and for one part in so many of the old generation.
+// Whether the limits leave room for it, and for one part in so many of what a collection visits.
+// A root counts as a byte: else a table that fills the limit would be visited for each new object.
 static bool limits_allow(const Heap *heap, Request request, size_t free_parts) {
-    return room_left(heap) >= cost_of(request) + old_generation_size(heap) / free_parts;
+    size_t visited = old_generation_size(heap) + (heap->minor_count > 0 ? heap->root_work : 0);
+    return room_left(heap) >= cost_of(request) + visited / free_parts;
 }
 
 // Shares out the room that the request leaves. The nursery and its copy get under half of it, the
@@ -466,8 +468,12 @@ static void shrink_for(Heap *heap, uint64_t size) {
 }
 
 // A guest may ask in vain for ever, and allocates nothing that would pay for the collections. So of
-// its refusals in a row only the first few collect, and then the 8th, the 16th and so on. Those
-// after a change of the roots are counted apart, since something has then likely been dropped.
+// its refusals in a row only the first few collect, and then the 8th, the 16th and so on.
+static bool refusal_collects(uint64_t earlier_count) {
+    return earlier_count < EAGER_REFUSALS || is_power_of_two(earlier_count + 1);
+}
+
+// Refusals after a change of the roots are counted apart: something has then likely been dropped.
 void heap_yield(Heap *heap, uint64_t size) {
     uint64_t room = quota_room(heap->quota);
     if (size <= room ? !heap->is_stressed : size - room > heap->bytes_charged) {
@@ -477,7 +483,7 @@ void heap_yield(Heap *heap, uint64_t size) {
     uint64_t digest = root_digest(heap);
     uint64_t *count =
         digest == refusals->root_digest ? &refusals->with_same_roots : &refusals->with_other_roots;
-    if (*count < EAGER_REFUSALS || is_power_of_two(*count + 1)) {
+    if (refusal_collects(*count)) {
         shrink_for(heap, size);
         digest = root_digest(heap);
     }
@@ -486,6 +492,11 @@ void heap_yield(Heap *heap, uint64_t size) {
     if (room < size && size <= quota_room(heap->quota)) {
         *refusals = (Refusals){0};
     }
+}
+
+bool heap_yield_pages(Heap *heap) {
+    return heap->bytes_charged > 0 && refusal_collects(heap->refusals.by_system++) &&
+           heap_collect(heap);
 }
 
 static void finalize_all(HostList list) {

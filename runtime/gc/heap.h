@@ -46,6 +46,7 @@ typedef struct Refusals {
     uint64_t root_digest; // at the latest
     uint64_t with_same_roots;
     uint64_t with_other_roots;
+    uint64_t by_system; // and not by a limit of the store
 } Refusals;
 
 // All zeros past the first five is an empty heap.
@@ -93,6 +94,9 @@ bool heap_collect(Heap *heap);
 
 // Collects if that may leave room in the quota for `size` bytes of something else.
 void heap_yield(Heap *heap, uint64_t size);
+// For when the system has refused pages or addresses to something else. True if it has collected,
+// so that asking again may help.
+bool heap_yield_pages(Heap *heap);
 
 // Runs every finalizer that is left.
 void heap_free(Heap *heap);

@@ -206,7 +206,7 @@ bool mark(Heap *heap, size_t budget) {
     if (!marking->is_active) {
         *marking = (Marking){.is_active = true, .first_deferred = SIZE_MAX};
     }
-    heap->mutator->visit_roots(heap, shade_roots, heap);
+    heap->root_work = heap->mutator->visit_roots(heap, shade_roots, heap);
     size_t left = budget / sizeof(Word);
     while (marking->depth > 0 || marking->large_to_mark != NULL ||
            marking->first_deferred != SIZE_MAX) {

@@ -755,7 +755,7 @@ WM_FALLIBLE wm_error *wm_array_write(const wm_ref *array, size_t start, const vo
                                      size_t count);
 
 // A raw reference is not rooted. It is valid only until the store next runs guest code, allocates
-// an object, grows a memory or a table, or collects.
+// an object, makes or grows a memory or a table, or collects.
 WM_FALLIBLE wm_error *wm_ref_from_raw(wm_store *store, wm_type type, uint64_t raw, wm_ref **ref);
 WM_API uint64_t wm_ref_to_raw(const wm_ref *ref);
 

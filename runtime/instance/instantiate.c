@@ -287,11 +287,13 @@ static wm_error *define_tables(wm_instance *instance, Meter *meter) {
     for (uint32_t index = decoded->imported[EXTERN_TABLE]; index < decoded->table_count; index++) {
         wm_extern_type type = module_extern_type(module, EXTERN_TABLE, index);
         TableContext *context = direct_field(instance, module->layout->tables[index]);
-        wm_raw initial;
+        // Making the table may collect, so its initial value comes second.
         wm_error *error =
-            constant_evaluate(instance, &decoded->tables[index].initializer, meter, &initial);
+            table_new(instance_store(instance), &type, context, &instance->tables[index]);
+        wm_raw initial;
         if (error == NULL) {
-            error = table_new(instance_store(instance), &type, context, &instance->tables[index]);
+            error =
+                constant_evaluate(instance, &decoded->tables[index].initializer, meter, &initial);
         }
         if (error != NULL) {
             return error;

@@ -205,6 +205,14 @@ static bool limits_allow(const wm_memory *memory, uint64_t size) {
            size - memory->bytes_charged <= quota_room(&memory->store->quota);
 }
 
+// Collects if only the heap may be in the way. That runs finalizers, so the lock must not be held.
+static bool limits_make_way(const wm_memory *memory, uint64_t size) {
+    if (size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
+        heap_yield(&memory->store->heap, size - memory->bytes_charged);
+    }
+    return limits_allow(memory, size);
+}
+
 static void charge(wm_memory *memory, uint64_t size) {
     memory->store->quota.bytes_used += size - memory->bytes_charged;
     memory->bytes_charged = size;
@@ -238,10 +246,11 @@ static void forget_waiters(ForkGuard *guard) {
 static wm_error *give_bytes(wm_memory *memory, uint32_t count, uint64_t pages) {
     LinearMemory *linear = memory->linear;
     uint64_t size = bytes_of_pages(linear, pages);
-    if (!limits_allow(memory, size)) {
+    if (!limits_make_way(memory, size)) {
         return past_limit(pages);
     }
-    if (!reserve(memory, count, size)) {
+    if (!reserve(memory, count, size) &&
+        !(heap_yield_pages(&memory->store->heap) && reserve(memory, count, size))) {
         return failure_new(WM_ERROR_OUT_OF_MEMORY,
                            "no address space is left for a memory of %" PRIu64 " pages", pages);
     }
@@ -303,22 +312,8 @@ wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext 
     return NULL;
 }
 
-// Collects if only the heap may be in the way. That runs finalizers, so the lock must not be held.
-static void make_way(const wm_memory *memory, uint64_t pages) {
-    const LinearMemory *linear = memory->linear;
-    uint64_t old_pages = memory_pages(memory);
-    if (pages != 0 && pages <= linear->maximum_pages - old_pages) {
-        uint64_t size = bytes_of_pages(linear, old_pages + pages);
-        if (!linear->owner.is_foreign &&
-            size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
-            heap_yield(&memory->store->heap, size - memory->bytes_charged);
-        }
-    }
-}
-
-uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
+static uint64_t grow_without_collecting(wm_memory *memory, uint64_t pages) {
     LinearMemory *linear = memory->linear;
-    make_way(memory, pages);
     lock_acquire(&linear->lock);
     uint64_t old_pages = linear->context->size >> linear->page_size_log2;
     bool has_grown = pages == 0;
@@ -333,6 +328,19 @@ uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
     }
     lock_release(&linear->lock);
     return has_grown ? old_pages : GROWTH_FAILED;
+}
+
+uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
+    const LinearMemory *linear = memory->linear;
+    uint64_t old_pages = memory_pages(memory);
+    bool is_allowed = pages != 0 && pages <= linear->maximum_pages - old_pages &&
+                      !linear->owner.is_foreign &&
+                      limits_make_way(memory, bytes_of_pages(linear, old_pages + pages));
+    uint64_t outcome = grow_without_collecting(memory, pages);
+    if (outcome == GROWTH_FAILED && is_allowed && heap_yield_pages(&memory->store->heap)) {
+        outcome = grow_without_collecting(memory, pages);
+    }
+    return outcome;
 }
 
 wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
@@ -354,7 +362,7 @@ wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
         return failure_out_of_memory();
     }
     uint64_t size = memory_size(memory);
-    if (!limits_allow(result, size)) {
+    if (!limits_make_way(result, size)) {
         return past_limit(size >> linear->page_size_log2);
     }
     atomic_fetch_add(&linear->holders, 1);

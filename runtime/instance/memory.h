@@ -59,13 +59,14 @@ bool addresses_allow(const wm_store *store, uint64_t size);
 
 // `context` may be null. `count` is how many memories its module defines, or 1. The memory is
 // guarded if the engine's code relies on that, unless bounds are automatic and guards cannot be
-// had.
+// had. It may collect.
 wm_error *memory_new(wm_store *store, const wm_extern_type *type, MemoryContext *context,
                      uint32_t count, wm_memory **memory);
 // A memory whose bytes and context stay the owner's.
 wm_error *memory_attach(wm_store *store, const wm_extern_type *type, MemoryContext *context,
                         MemoryBacking backing, Owner owner, wm_memory **memory);
-// The same bytes, for another store. The memory must be a shared one, of the same engine.
+// The same bytes, for another store, which may collect. The memory must be a shared one, of the
+// same engine.
 wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.
 void memory_release(wm_memory *memory);

@@ -68,6 +68,21 @@ wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext
     return NULL;
 }
 
+// Collects if the heap is in the way.
+static bool limits_make_way(const wm_table *table, uint64_t count) {
+    if (length_is_allowed(table, count)) {
+        heap_yield(&table->store->heap, count * element_size(table));
+    }
+    return limits_allow(table, count);
+}
+
+static bool allocate_elements(wm_table *table) {
+    if (addresses_allow(table->store, table->capacity * element_size(table))) {
+        table->context->elements = calloc(table->capacity, element_size(table));
+    }
+    return table->context->elements != NULL;
+}
+
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_table **table) {
     wm_table *result = store_allocate(store, sizeof *result, finalize_table);
@@ -82,14 +97,12 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
         .holds_functions = value_is_function(type->value),
         .type = *type,
     };
-    if (!limits_allow(result, length)) {
+    if (!limits_make_way(result, length)) {
         return failure_new(WM_ERROR_LIMIT, "a table of %" PRIu64 " elements is past the limit",
                            length);
     }
-    if (addresses_allow(store, result->capacity * element_size(result))) {
-        result->context->elements = calloc(result->capacity, element_size(result));
-    }
-    if (result->context->elements == NULL) {
+    if (!allocate_elements(result) &&
+        !(heap_yield_pages(&store->heap) && allocate_elements(result))) {
         return failure_out_of_memory();
     }
     lengthen(result, length);
@@ -127,16 +140,20 @@ static bool grow_foreign(wm_table *table, uint64_t count, uint64_t reference, Me
     return true;
 }
 
-// Collects if the heap is in the way. Gives the reference again, since its object may have moved.
-static uint64_t make_way(const wm_table *table, uint64_t count, uint64_t reference) {
+// Makes room for `count` more elements. That may collect, and so change the reference.
+static bool make_room(wm_table *table, uint64_t count, uint64_t *reference) {
     wm_store *store = table->store;
-    Operand operand = {{.ref = reference}, !table->holds_functions};
+    uint64_t length = table->context->length + count;
+    Operand operand = {{.ref = *reference}, !table->holds_functions};
     store->operands = &operand;
     store->operand_count = 1;
-    heap_yield(&store->heap, count * element_size(table));
+    bool has_room =
+        limits_make_way(table, count) &&
+        (reserve(table, length) || (heap_yield_pages(&store->heap) && reserve(table, length)));
     store->operands = NULL;
     store->operand_count = 0;
-    return operand.value.ref;
+    *reference = operand.value.ref;
+    return has_room;
 }
 
 // The new elements are filled first, so that the table never holds one that is unset.
@@ -151,10 +168,7 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
     if (table->owner.is_foreign) {
         return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
     }
-    if (length_is_allowed(table, count)) {
-        reference = make_way(table, count, reference);
-    }
-    if (!limits_allow(table, count) || !reserve(table, length + count) ||
+    if (!make_room(table, count, &reference) ||
         !table_fill(table, length, count, reference, meter)) {
         return GROWTH_FAILED;
     }

@@ -15,7 +15,7 @@ struct wm_table {
     wm_table *next_traced;
 };
 
-// Its elements are null. `context` may be null.
+// Its elements are null. `context` may be null. It may collect.
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_table **table);
 // A table whose elements and context stay the owner's.

@@ -210,6 +210,73 @@ static void a_limit_on_addresses_ends_in_a_trap(void **state) {
     run_in_child(fill_few_addresses, *state);
 }
 
+// It leaves 60 MiB of dead objects.
+static Guest *start_with_garbage(void **state) {
+    Guest *guest = start(state, 60, mebibyte);
+    run(guest, "fill", 1);
+    run(guest, "start", 1);
+    return guest;
+}
+
+// The table's initial value is made while the heap gives way.
+static void a_new_memory_or_table_collects_before_it_fails(void **state) {
+    static const char *const texts[] = {
+        WAT((memory 640) (func (export "get") (result i32) (i32.const 7))),
+            WAT((type $box (struct (field i32)))
+            (table 5000000 (ref $box) (struct.new $box (i32.const 7)))
+            (func (export "get") (result i32) (struct.get $box 0 (table.get (i32.const 9))))),
+            };
+    for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        guest_restart(*state);
+        wm_store_set_limit(((Guest *)*state)->store, WM_LIMIT_TOTAL_BYTES, 80 * mebibyte);
+        Guest *guest = start_with_garbage(state);
+        EXPECT_OK(guest_instantiate(guest, texts[index]));
+        assert_int_equal(guest_result(guest->instance, "get", 0), 7);
+    }
+}
+
+static void ask_for_the_addresses_of_garbage(void *state) {
+    for (int way = 0; way < 4; way++) {
+        guest_restart(state);
+        Guest *guest = start_with_garbage(&state);
+        struct rlimit limit = {process_size("VmSize:") + 10 * mebibyte, RLIM_INFINITY};
+        assert_int_equal(setrlimit(RLIMIT_AS, &limit), 0);
+        bool grows = way % 2 == 1;
+        if (way < 2) {
+            wm_memory *memory = NULL;
+            EXPECT_OK(wm_memory_new(guest->store, grows ? 0 : 640, WM_UNLIMITED, 0, &memory));
+            EXPECT_OK(wm_memory_grow(memory, grows ? 640 : 0, NULL));
+        } else {
+            wm_table *table = NULL;
+            EXPECT_OK(wm_table_new(guest->store, WM_EXTERNREF, grows ? 0 : 5000000, WM_UNLIMITED, 0,
+                                   NULL, &table));
+            EXPECT_OK(wm_table_grow(table, grows ? 5000000 : 0, NULL, NULL));
+        }
+        assert_int_equal(guest->store->heap.large.old.size, 0);
+        limit.rlim_cur = RLIM_INFINITY;
+        assert_int_equal(setrlimit(RLIMIT_AS, &limit), 0);
+    }
+}
+
+static void garbage_gives_up_its_addresses(void **state) {
+#ifndef PLAIN_BUILD
+    skip(); // qemu and the sanitizers do not bear a limit on them
+#endif
+    run_in_child(ask_for_the_addresses_of_garbage, *state);
+}
+
+static void a_table_that_fills_the_limit_is_not_visited_for_each_object(void **state) {
+    Guest *guest = *state;
+    wm_table *table = NULL;
+    EXPECT_OK(wm_table_new(guest->store, WM_EXTERNREF, mebibyte, WM_UNLIMITED, 0, NULL, &table));
+    wm_store_set_limit(guest->store, WM_LIMIT_TOTAL_BYTES, 8 * mebibyte + 1000);
+    start(state, 1, 24);
+    EXPECT_TRAP(guest_call(guest->instance, "litter", 1000), WM_TRAP_HEAP_EXHAUSTED);
+    assert_in_range(guest->store->heap.minor_count, 1, 2);
+    wm_store_set_limit(guest->store, WM_LIMIT_TOTAL_BYTES, 8 * mebibyte + 100000);
+    run(guest, "litter", 1000);
+}
+
 // ---- Marking in steps ---------------------------------------------------------------------------
 
 // A node's `items` has as many elements as its number says, so one that is lost does not pass for
@@ -401,6 +468,9 @@ int main(void) {
         GUEST_TEST(short_lived_large_objects_cost_no_marking),
         GUEST_TEST(a_raised_limit_can_be_used),
         GUEST_TEST(a_limit_on_addresses_ends_in_a_trap),
+        GUEST_TEST(a_new_memory_or_table_collects_before_it_fails),
+        GUEST_TEST(garbage_gives_up_its_addresses),
+        GUEST_TEST(a_table_that_fills_the_limit_is_not_visited_for_each_object),
         GUEST_TEST(nothing_hides_from_a_marking),
         GUEST_TEST(a_full_mark_stack_loses_nothing),
         GUEST_TEST(a_large_heap_is_marked_in_several_steps),
