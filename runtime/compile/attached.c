@@ -57,10 +57,9 @@ bool compiled_module_open(CompiledModule *compiled, Error *error) {
         return error_set(error, ERROR_UNSUPPORTED, "the code is for another machine");
     }
     // This adds a fork guard, so no lock may be held. Threads that race each open one.
-    LazyCode *lazy = lazy_code_new(compiled);
+    LazyCode *lazy = lazy_code_new(compiled, error);
     if (lazy == NULL) {
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "cannot map pages that code can be added to while it runs");
+        return false;
     }
     lock_acquire(&process_lock);
     if (!compiled->has_code) {

@@ -192,7 +192,9 @@ static bool give_code(CompiledModule *compiled, Supervisor *supervisor, Error *e
         return true;
     }
     if (may_be_lazy(compiled) && supervisor->cancel == NULL) {
-        compiled->lazy = lazy_code_new(compiled);
+        Error ignored; // the module is then compiled whole
+        error_init(&ignored);
+        compiled->lazy = lazy_code_new(compiled, &ignored);
         if (compiled->lazy != NULL) {
             compiled->has_code = true;
             return true;

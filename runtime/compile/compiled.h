@@ -81,7 +81,7 @@ void linked_code_free(LinkedCode *linked);
 // ---- lazy.c
 
 // Null where code cannot be added to while it runs.
-LazyCode *lazy_code_new(const CompiledModule *compiled);
+LazyCode *lazy_code_new(const CompiledModule *compiled, Error *error);
 void lazy_code_free(LazyCode *lazy);
 const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionCode *code,
                               bool starts_at_loop, Error *error);

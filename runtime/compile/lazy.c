@@ -300,13 +300,15 @@ static void prepare(void *context) {
                   count);
     if (!lazy_image_open(&lazy->image, &lazy->arena, first, count, lazy->compiled->body_bytes,
                          lazy->compiled->settings.first_call)) {
-        error_raise(&lazy->error, ERROR_UNSUPPORTED, "code cannot be added to while it runs");
+        error_raise(&lazy->error, ERROR_SYSTEM,
+                    "cannot map code that can be added to while it runs");
     }
 }
 
-LazyCode *lazy_code_new(const CompiledModule *compiled) {
+LazyCode *lazy_code_new(const CompiledModule *compiled, Error *error) {
     LazyCode *lazy = malloc(sizeof *lazy);
     if (lazy == NULL) {
+        error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
     unsigned cores = threads_for(compiled->settings.jobs, compiled->body_bytes, LEAST_BYTES_AHEAD);
@@ -320,6 +322,7 @@ LazyCode *lazy_code_new(const CompiledModule *compiled) {
     error_init(&lazy->error);
     arena_init(&lazy->arena, &lazy->error);
     if (!error_catch(&lazy->error, prepare, lazy)) {
+        error_copy(error, &lazy->error);
         lazy_code_free(lazy);
         return NULL;
     }

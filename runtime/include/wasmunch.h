@@ -996,7 +996,7 @@ typedef struct wm_attachment {
 // its references to those afterwards, before any code runs. The instance is like any other: it has
 // exports, and wm_func_call takes its functions, compiled or not.
 //
-// It gives WM_ERROR_UNSUPPORTED where code cannot be added while it runs; see docs/driver.md.
+// It gives WM_ERROR_SYSTEM where code cannot be added while it runs; see docs/driver.md.
 WM_FALLIBLE wm_error *wm_compiler_attach(wm_compiler *compiler, wm_store *store,
                                          const wm_attachment *attachment, wm_instance **instance);
 

@@ -44,4 +44,12 @@ foreach(script ${test_scripts})
     endif()
 endforeach()
 add_thread_test(cli/threads wasmunch)
-add_thread_test(cli/tiered tiered)
+
+# ThreadSanitizer cannot follow the deep recursion in the rest of that file.
+if(Python3_FOUND)
+    add_test(NAME cli/tiered-threads COMMAND ${Python3_EXECUTABLE} -B
+        ${CMAKE_CURRENT_SOURCE_DIR}/test_tiered.py -k never_leaves_main)
+    set_tests_properties(cli/tiered-threads PROPERTIES TIMEOUT 600
+        ENVIRONMENT "WASMUNCH=${command_words}")
+    add_thread_test(cli/tiered-threads tiered)
+endif()

@@ -453,6 +453,35 @@ static void while_a_guarded_memory_is_made(void **state) {
     wm_module_free(module);
 }
 
+static wm_error *interpret_nothing(wm_caller *caller, void *data, uint32_t function,
+                                   wm_raw *slots) {
+    (void)caller;
+    (void)data;
+    (void)function;
+    (void)slots;
+    return NULL;
+}
+
+static void attach_and_run(wm_engine *engine, wm_compiler *compiler) {
+    wm_store *store = NULL;
+    wm_instance *instance = NULL;
+    int32_t one = 1;
+    wm_global *global = NULL;
+    wm_job *job = NULL;
+    wm_code *code = NULL;
+    STEP(wm_store_new(engine, &store));
+    STEP(wm_global_attach(store, wm_compiler_type(compiler, WM_EXTERN_GLOBAL, 0), &one, &global));
+    wm_attachment attachment = {.globals = &global, .run = interpret_nothing};
+    STEP(wm_compiler_attach(compiler, store, &attachment, &instance));
+    STEP(wm_job_new(compiler, 1, WM_NO_OFFSET, &(wm_count){0}, 1, &job));
+    STEP(wm_job_compile(job, &code));
+    STEP(wm_code_install(code));
+    STEP(wm_instance_call(instance, wm_instance_func(instance, "run"), &(wm_raw){0}));
+    wm_code_free(code);
+    wm_job_free(job);
+    wm_store_free(store);
+}
+
 static void *use_as_a_tier(void *data) {
     const wm_bytes *binary = data;
     wm_config *config = NULL;
@@ -467,6 +496,8 @@ static void *use_as_a_tier(void *data) {
     STEP(wm_compiler_new(engine, binary->data, binary->size, &compiler));
     STEP(wm_compiler_compile(compiler, 0, &code));
     STEP(wm_compiler_finish(compiler, &module));
+    attach_and_run(engine, compiler);
+    STEP(wm_code_install(code));
     wm_code_free(code);
     wm_module_free(module);
     wm_compiler_free(compiler);

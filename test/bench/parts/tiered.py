@@ -14,8 +14,8 @@ from tables import Table, duration, mean_of
 from workloads import Program
 
 PROGRAMS = ["deflate", "image", "image-simd", "json", "duktape", "bignum", "md5", "sha256",
-            "recurse", "python", "esbuild", "yosys"]
-SHORT = ["image-simd", "recurse"]  # the interpreter alone needs only seconds
+            "recurse", "python", "esbuild", "yosys", "pandoc"]
+SHORT = ["image-simd", "recurse", "esbuild"]  # the interpreter alone needs less than half a minute
 
 
 def tiered(bench: Bench, program: Program, hot: str) -> float:
