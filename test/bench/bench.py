@@ -46,6 +46,7 @@ class Bench:
     chosen_rounds: int | None
     filter: str | None
     chart: Path
+    baseline: Path | None  # another build, to compare with
 
     @property
     def wasmunch(self) -> Path:

@@ -42,7 +42,8 @@ def wasmunch(bench: Bench, program: Program, file: Path | None = None, prefix: C
 
 
 def precompile(bench: Bench, module: str, options: Sequence[str] = ()) -> Path:
-    file = bench.scratch / f"{module}{''.join(options)}.elf"
+    owner = "baseline-" if bench.build == bench.baseline else ""
+    file = bench.scratch / f"{owner}{module}{''.join(options)}.elf"
     if not file.exists():
         execute([bench.wasmunch, "compile", *options, bench.workloads.wasm(module), "-o", file])
     return file

@@ -61,6 +61,8 @@ def parse_arguments(parts: dict[str, ModuleType]) -> argparse.Namespace:
     parser.add_argument("--filter", metavar="REGEX", help="which microbenchmarks to run")
     parser.add_argument("--chart", type=Path, metavar="SVG",
                         help="where `run` draws its chart; default: run-time.svg in the build")
+    parser.add_argument("--baseline", type=Path, metavar="BUILD",
+                        help="the build folder that `baseline` compares with")
     parser.add_argument("--paths", action="store_true",
                         help="only build or download the modules, and print where they are")
     parser.add_argument("--prepare", action="store_true",
@@ -111,7 +113,7 @@ def main(scratch: Path) -> int:
     build = arguments.build.resolve()
     bench = Bench(build=build, workloads=workloads, names=names, peers=peers,
                   chosen_rounds=arguments.rounds, filter=arguments.filter,
-                  chart=arguments.chart or build / "run-time.svg")
+                  chart=arguments.chart or build / "run-time.svg", baseline=arguments.baseline)
     if arguments.paths:
         for module in bench.modules(list(workloads.modules)):
             print(workloads.wasm(module))
@@ -120,7 +122,8 @@ def main(scratch: Path) -> int:
         prepare(bench)
         return 0
     chosen = [parts[word] for word in arguments.words if word in parts]
-    return run_parts(bench, chosen or list(parts.values()))
+    usual = [part for name, part in parts.items() if name != "baseline" or bench.baseline]
+    return run_parts(bench, chosen or usual)
 
 
 if __name__ == "__main__":
