@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from costly_modules import FORMS
+from costly_modules import FORMS, HEADER, body, section, sized
 from harness import ProgramTest
 
 THREAD_BYTES, BYTES_PER_BYTE, CODE_PER_BYTE = 64 << 20, 200, 200
@@ -57,6 +57,14 @@ class Costs(ProgramTest):
                 self.output("compile", "-o", "other", *options, module)
                 self.assertEqual((self.folder / "other").read_bytes(), expected)
 
+    def test_values_are_not_kept_for_reuse_across_a_huge_function(self):
+        products = " ".join(f"local.get 0 i32.const {2 * number + 1001} i32.mul i32.xor"
+                            for number in range(10_000))
+        module = self.write("twice.wat", f"(func (param i32) (result i32) i32.const 1 {products} "
+                                         f"i32.popcnt {products})")
+        stats = self.wasmunch(*COMPILE, "--stats", module).stderr
+        self.assertRegex(stats, r"\nspills +\d\n[\s\S]*plain functions +0")
+
     def test_a_limit_on_memory_gives_an_error(self):
         module = self.form("conversions")
         for command in [COMPILE, ["run"]]:
@@ -76,6 +84,15 @@ class Costs(ProgramTest):
     def test_a_timeout_ends_the_loading_of_a_module(self):
         self.refused(["run", "--timeout", "10ms", self.form("deep_subtypes", 7_000_000)], 134,
                      "more time", "timeout")
+
+    # Compiling it would take ten seconds. The backtrace would then have the function's frame.
+    def test_a_timeout_ends_a_first_call(self):
+        code = body(b"\x42\1\x22\0" + b"\xba\xb1" * 1_500_000, 1, b"\x7e")
+        module = self.write("long.wasm", HEADER + section(1, [b"\x60\0\0"]) + section(3, [b"\0"])
+                            + section(7, [b"\6_start\0\0"]) + section(10, [sized(code)]))
+        message = self.refused(["run", "--timeout", "100ms", "--max-compile-time", "100s",
+                                module], 134, "timeout: interrupted")
+        self.assertNotIn("at _start", message)
 
 
 if __name__ == "__main__":
