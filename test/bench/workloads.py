@@ -18,13 +18,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from commands import BenchError, execute
+from commands import BenchError, Command, execute
 from documents import markdown, typescript
 
 FOLDER = Path(__file__).resolve().parent
 GUESTS = FOLDER / "guests"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wasmunch-workloads"
 PEERS = ["wasmer=7.0.1", "nodejs=26", "binaryen"]
+DEBIAN_RELEASE = "bookworm"
+KOTLIN = "kotlin-compiler@2.4.20"
 
 # A wasm build must not see glibc's headers, so only these portable ones are linked into its path.
 HEADERS = ["stb", "xxhash.h", "nlohmann", "eigen3/Eigen"]
@@ -68,9 +70,28 @@ def cached(file: Path, make: Callable[[Path], object]) -> Path:
     return file
 
 
+def fetch_npm(package: str, folder: Path) -> Path:
+    return folder / execute(["npm", "pack", "--silent", package], cwd=folder).stdout.strip()
+
+
+def fetch_debian(source: str, folder: Path) -> Path:
+    """The upstream archive NAME_VERSION, from this machine's mirror but with lists apart."""
+    mirrors = execute(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"])
+    if not mirrors.stdout:
+        raise BenchError(f"{source} needs a Debian mirror; run `apt-get update`")
+    (folder / "lists/partial").mkdir(parents=True)
+    (folder / "only.list").write_text(f"deb-src {mirrors.stdout.split()[0]} {DEBIAN_RELEASE} main")
+    apt = ["apt-get", "-qq", "-oDir::Etc::SourceList=/dev/null", f"-oDir::Cache={folder}",
+           f"-oDir::Etc::SourceParts={folder}", f"-oDir::State::Lists={folder}/lists"]
+    execute([*apt, "update"])
+    execute([*apt, "source", "--download-only", "--tar-only", source.partition("_")[0]], cwd=folder)
+    for archive in folder.glob(f"{source}.orig.tar.?z"):
+        return archive
+    raise BenchError(f"Debian {DEBIAN_RELEASE} has no {source}")
+
+
 def download(package: str, path: str, out: Path) -> None:
-    packed = execute(["npm", "pack", "--silent", package], cwd=out.parent).stdout.strip()
-    with tarfile.open(out.parent / packed) as archive:
+    with tarfile.open(fetch_npm(package, out.parent)) as archive:
         for member in archive:
             if member.name.partition("/")[2] == path and (content := archive.extractfile(member)):
                 out.write_bytes(content.read())
@@ -78,7 +99,70 @@ def download(package: str, path: str, out: Path) -> None:
     raise BenchError(f"{package} has no {path}")
 
 
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def unpacked(name: str, debian: str = "", npm: str = "", configure: str = "") -> Path:
+    """The folder of one package or the other, after a shell command has run in it."""
+
+    def make(out: Path) -> None:
+        archive = fetch_npm(npm, out.parent) if npm else fetch_debian(debian, out.parent)
+        out.mkdir()
+        execute(["tar", "--extract", "--strip-components=1", "--file", archive], cwd=out)
+        execute(["sh", "-ec", configure], cwd=out)
+
+    return cached(CACHE / "sources" / f"{name}-{short_hash(debian, npm, configure)}", make)
+
+
+@dataclass
+class Library:
+    """Source code that others wrote. The fields are those of workloads.toml."""
+
+    name: str
+    sources: str
+    debian: str = ""
+    npm: str = ""
+    configure: str = ""
+    include: str = "."
+    flags: str = ""
+
+    def _folder(self) -> Path:
+        return unpacked(self.name, self.debian, self.npm, self.configure)
+
+    def compiler_flags(self) -> list[str]:
+        return [*(f"-I{self._folder() / path}" for path in self.include.split()),
+                *self.flags.split()]
+
+    def archive(self, target_flags: list[str]) -> Path:
+        compiler = [*COMPILERS[".c"], *target_flags, *self.compiler_flags(), "-c"]
+
+        def make(out: Path) -> None:
+            files = sorted(file for pattern in self.sources.split()
+                           for file in self._folder().glob(pattern))
+            objects = [out.with_name(f"{number}.o") for number in range(len(files))]
+            for file, object_file in zip(files, objects):
+                execute([*compiler, file, "-o", object_file], env={"PATH": COMPILER_PATH})
+            execute(["llvm-ar", "rcs", out, *objects], env={"PATH": COMPILER_PATH})
+
+        return cached(CACHE / "built" / f"{self.name}-{short_hash(compiler, self.sources)}.a", make)
+
+
+def build_kotlin(source: Path, out: Path) -> None:
+    kotlin = unpacked("kotlin", npm=KOTLIN)
+    compiler: Command = ["bash", kotlin / "bin/kotlinc-wasm", "-Xwasm-target=wasm-wasi",
+                         "-libraries", kotlin / "lib/kotlin-stdlib-wasm-wasi.klib",
+                         "-ir-output-dir", out.parent, "-ir-output-name", out.stem]
+    environment = {**os.environ, "JAVA_OPTS": "-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+    execute([*compiler, source], env=environment)
+    execute([*compiler, "-Xir-produce-js", "-Xir-dce", f"-Xinclude={out.with_suffix('.klib')}"],
+            env=environment)
+
+
 def build(source: Path, flags: list[str], out: Path) -> None:
+    if source.suffix == ".kt":
+        build_kotlin(source, out)
+        return
     if source.suffix == ".wat":
         execute([peer("wasm-as"), *WAT_FEATURES, "--debuginfo", source, "-o", out])
         return
@@ -128,6 +212,8 @@ class Workloads:
         (self.inputs / "classes.ts").write_text(typescript())
         (self.inputs / "manual.md").write_text(markdown())
         self.modules: dict[str, dict[str, Any]] = manifest["modules"]
+        self._libraries = {name: Library(name, **entry)
+                           for name, entry in manifest["libraries"].items()}
         self.programs = {name: self._program(name, entry)
                          for name, entry in manifest["programs"].items()}
         self._groups = {name: entry.get("group", "run")
@@ -150,6 +236,13 @@ class Workloads:
     def group(self, group: str) -> list[str]:
         return [name for name, its_group in self._groups.items() if its_group == group]
 
+    def _with_library(self, entry: dict[str, Any], flags: list[str]) -> list[str]:
+        """The flags for a module's own source, given those for its target."""
+        if "library" not in entry:
+            return flags
+        library = self._libraries[entry["library"]]
+        return [*library.compiler_flags(), str(library.archive(flags)), *flags]
+
     def wasm(self, module: str) -> Path:
         entry = self.modules[module]
         if "npm" in entry:
@@ -158,7 +251,7 @@ class Workloads:
         source = GUESTS / entry["source"]
         target = ["--target=wasm32-wasi"] if source.suffix == ".rs" else CLANG_WASM_FLAGS
         flags = [*target, *entry.get("flags", []), *entry.get("wasm_flags", [])]
-        return built(module, source, flags, ".wasm")
+        return built(module, source, self._with_library(entry, flags), ".wasm")
 
     def native(self, module: str) -> Path | None:
         """The same source built for the host, if the module has one."""
@@ -167,4 +260,5 @@ class Workloads:
         if source.suffix not in COMPILERS:
             return None
         flags = NATIVE_RUST_FLAGS if source.suffix == ".rs" else NATIVE_CLANG_FLAGS
-        return built(source.stem, source, [*flags, *entry.get("flags", []), "-lm"], ".native")
+        flags = self._with_library(entry, [*flags, *entry.get("flags", []), "-lm"])
+        return built(source.stem, source, flags, ".native")
