@@ -72,7 +72,7 @@ static void note_callees(Linker *linker, const FunctionCode *code) {
     }
 }
 
-void linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
+uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
     if (linker->veneer_place != NULL) {
         if (!fits_stretch(linker, code)) {
             end_stretch(linker, memory);
@@ -84,7 +84,6 @@ void linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
         note_callees(linker, code);
     }
     uint32_t start = extend(linker, memory, code->bytes.size, code->alignment);
-    memcpy(memory + start, code->bytes.data, code->bytes.size);
     VECTOR_PUSH(linker->arena, &linker->functions,
                 (PlacedFunction){start, code->instructions_size, linker->tables.count});
     bytes_append(linker->arena, &linker->tables, code->tables, code->tables_size);
@@ -96,6 +95,7 @@ void linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
         VECTOR_PUSH(linker->scratch, &linker->calls,
                     (Relocation){start + call->offset, call->callee});
     }
+    return memory + start;
 }
 
 static void link_stretch(Linker *linker, uint8_t *memory, Stretch start, Stretch end) {

@@ -58,7 +58,7 @@ typedef struct Linker {
     Arena *arena;   // for the image's tables
     Arena *scratch; // for what is not needed once linking is finished
     TargetId target;
-    uint32_t reach; // of a call; a test may lower it
+    uint32_t reach; // of a call
     uint32_t size;
     uint32_t first_function;
     uint32_t function_count;
@@ -80,6 +80,6 @@ void linker_init(Linker *linker, Arena *arena, Arena *scratch, TargetId target,
 // adding `next`, or with null for finishing.
 size_t linker_room(const Linker *linker, const FunctionCode *next);
 
-// Takes every function, in the order of their indices.
-void linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code);
+// Takes every function, in the order of their indices. Gives where the caller must put its bytes.
+uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code);
 Image linker_finish(Linker *linker, uint8_t *memory);

@@ -36,7 +36,7 @@ static void compile_one_task(void *context, Worker *worker, uint32_t task) {
     worker->compilation.guidance = one->guidance;
     worker->compilation.calls_through_slots = true;
     pipeline_run(one->pipeline, &worker->arena, one->function, &worker->compilation);
-    one->code = function_code_copy(&worker->compilation.code, &worker->error);
+    one->code = function_code_move(&worker->compilation.code, &worker->error);
 }
 
 FunctionCode *compiled_module_compile_function(const CompiledModule *compiled, uint32_t function,

@@ -1,8 +1,8 @@
 // Compiles every function of a module, on several threads, into one linked image.
 //
 // Functions are linked in the order of their indices, whoever finishes first, so the image is the
-// same for any number of threads. One that is ready early waits as a copy. All others go straight
-// from a worker's arena into the image, so the code is never held twice.
+// same for any number of threads. One that is ready early waits in a block of its own. All others
+// go straight from a worker's arena into the image.
 #include "runtime/compile/compiled.h"
 
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static void link_ready(void *context) {
     for (const FunctionCode *code = build->next; code != NULL;) {
         uint32_t index = linker->functions.count;
         make_room(build, code);
-        linker_add(linker, build->linked->pages.base, code);
+        move_code(linker_add(linker, build->linked->pages.base, code), code->bytes);
         free(build->waiting[index]);
         build->waiting[index] = NULL;
         code = build->waiting[index + 1];
@@ -59,7 +59,7 @@ static void deliver(void *context) {
     if (build->next_index == build->linker.functions.count) {
         link_ready(build);
     } else {
-        build->waiting[build->next_index] = function_code_copy(build->next, &build->error);
+        build->waiting[build->next_index] = function_code_move(build->next, &build->error);
     }
 }
 

@@ -102,7 +102,8 @@ static void add_function(void *context) {
         job->callees.count,
     };
     guess_callees(context);
-    state->start = lazy_image_add(&lazy->image, job->index, &job->worker.compilation.code, false);
+    state->start =
+        lazy_image_add(&lazy->image, job->index, &job->worker.compilation.code, false, move_code);
 }
 
 // Lets go of the lock meanwhile. A function that fails is tried again when it is next called.
@@ -266,11 +267,16 @@ typedef struct Addition {
     const void *address;
 } Addition;
 
+// The host keeps what it installs.
+static void copy_code(uint8_t *to, Bytes code) {
+    memcpy(to, code.data, code.size);
+}
+
 static void add_and_enable(void *context) {
     Addition *addition = context;
     LazyImage *image = addition->image;
     uint32_t start =
-        lazy_image_add(image, addition->index, addition->code, addition->starts_at_loop);
+        lazy_image_add(image, addition->index, addition->code, addition->starts_at_loop, copy_code);
     if (!addition->starts_at_loop) {
         lazy_image_enable(image, addition->index, start);
     }

@@ -95,7 +95,7 @@ static void reserve_row(LazyImage *image) {
 
 // The parent of a fork goes on filling the page where the code ended, so the child starts another.
 uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code,
-                        bool starts_at_loop) {
+                        bool starts_at_loop, CodeTransfer *transfer) {
     reserve_row(image);
     bool is_inherited = image->space.writable.size == 0;
     uint32_t start =
@@ -107,7 +107,7 @@ uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *co
     if (is_inherited && !code_space_reopen(&image->space, start)) {
         error_raise(image->arena->error, ERROR_SYSTEM, "cannot map pages for code");
     }
-    memcpy(code_space_writable(&image->space, start), code->bytes.data, code->bytes.size);
+    transfer(code_space_writable(&image->space, start), code->bytes);
     link_calls(image, starts_at_loop ? NO_INDEX : index, start, code);
     code_space_publish(&image->space, start, code->bytes.size);
     image->end = start + (uint32_t)code->bytes.size;

@@ -38,11 +38,14 @@ bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, ui
                      uint64_t body_bytes, const void *first_call);
 void lazy_image_close(LazyImage *image);
 
+// Copies or moves code to its place.
+typedef void CodeTransfer(uint8_t *to, Bytes code);
+
 // Gives the start of the code, which nothing reaches yet. Its calls are direct where the callee has
 // been enabled, and otherwise go through the callee's slot. A function may be added many times.
 // Raises on the arena's error.
 uint32_t lazy_image_add(LazyImage *image, uint32_t index, const FunctionCode *code,
-                        bool starts_at_loop);
+                        bool starts_at_loop, CodeTransfer *transfer);
 // Leads the function's slot past its stub, to the code at `start`.
 void lazy_image_enable(LazyImage *image, uint32_t index, uint32_t start);
 bool lazy_image_is_enabled(const LazyImage *image, uint32_t index);

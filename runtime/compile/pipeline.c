@@ -6,6 +6,7 @@
 
 #include "decode/body/body.h"
 #include "runtime/compile/budget.h"
+#include "runtime/platform/pages.h"
 #include "wasm/ssa/inspect.h"
 
 enum {
@@ -14,6 +15,8 @@ enum {
     // No larger function is worth starting with BUDGET_AHEAD.
     LARGEST_BODY_AHEAD = BUDGET_AHEAD / 128,
     SHRINKAGE_IN_LOWERING = 2, // the most that is expected of it, as it drops dead code
+    // Bytes of code: a multiple of any page size. Fewer make more system calls and page faults.
+    MOVED_AT_ONCE = 1 << 20,
 };
 
 void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
@@ -229,12 +232,22 @@ void pipeline_repeat(const Pipeline *pipeline, Arena *arena, uint32_t function,
     count_function(&attempt);
 }
 
+void move_code(uint8_t *to, Bytes code) {
+    size_t done = MIN(-(uintptr_t)code.data % MOVED_AT_ONCE, code.size);
+    memcpy(to, code.data, done);
+    for (; code.size - done >= MOVED_AT_ONCE; done += MOVED_AT_ONCE) {
+        memcpy(to + done, code.data + done, MOVED_AT_ONCE);
+        pages_discard((uint8_t *)code.data + done, MOVED_AT_ONCE);
+    }
+    memcpy(to + done, code.data + done, code.size - done);
+}
+
 static void *append(uint8_t **next, const void *source, size_t size) {
     *next += size;
     return size == 0 ? *next : memcpy(*next - size, source, size);
 }
 
-FunctionCode *function_code_copy(const FunctionCode *code, Error *error) {
+FunctionCode *function_code_move(const FunctionCode *code, Error *error) {
     size_t relocations_size = code->relocation_count * sizeof(Relocation);
     FunctionCode *copy = malloc(sizeof *copy + relocations_size + code->tables_size +
                                 code->bytes.size + code->debug_unit.size);
@@ -245,8 +258,9 @@ FunctionCode *function_code_copy(const FunctionCode *code, Error *error) {
     *copy = *code;
     copy->relocations = append(&next, code->relocations, relocations_size);
     copy->tables = append(&next, code->tables, code->tables_size);
-    copy->bytes.data = append(&next, code->bytes.data, code->bytes.size);
     copy->debug_unit.data = append(&next, code->debug_unit.data, code->debug_unit.size);
+    copy->bytes.data = next;
+    move_code(next, code->bytes);
     copy->origins = NULL;
     copy->block_offsets = NULL;
     copy->origin_count = 0;

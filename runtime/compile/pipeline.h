@@ -85,8 +85,11 @@ void pipeline_run(const Pipeline *pipeline, Arena *arena, uint32_t function,
 void pipeline_repeat(const Pipeline *pipeline, Arena *arena, uint32_t function,
                      Compilation *compilation);
 
-// A copy that is one block from malloc. It raises if there is no memory.
-FunctionCode *function_code_copy(const FunctionCode *code, Error *error);
+// Copies code that is not read again. A long source gives up its pages on the way, so that the
+// largest thing that compiling makes is never held twice.
+void move_code(uint8_t *to, Bytes code);
+// Moves it all to one block from malloc. It raises if there is no memory.
+FunctionCode *function_code_move(const FunctionCode *code, Error *error);
 
 // ---- Between pipeline.c and plain.c
 

@@ -109,6 +109,27 @@ SPILLS = f"""(module (func (export "sum") (param i64) (result i64)
 (assert_return (invoke "sum" (i64.const 1)) (i64.const {2 * sum(range(1001, 1081, 2))}))
 """
 
+LEVELS = 30  # lists, which make a frame of 200 KB
+HIGH = f"""(module (type $box (struct (field i32)))
+  (func $make (result {TYPES}) {''.join(map(make, range(COUNT)))})
+  (func $digest (param {TYPES}) (result i32) i32.const 0 {' '.join(map(digest, range(COUNT)))})
+  (func $forward (export "high") (result i32) (local i32)
+    {'call $make ' * LEVELS} {COLLECT}
+    {'call $digest local.get 0 i32.add local.set 0 ' * LEVELS} local.get 0)
+  (func (export "too high") {'call $make ' * 3000} unreachable))
+(assert_return (invoke "high") (i32.const {LEVELS * expected_digest() % 2**32}))
+(assert_exhaustion (invoke "too high") "call stack exhausted")
+"""
+
+# Its code is long enough to be moved in pieces.
+LONG_CODE = f"""(module (type $pass (func (param {'i32 f64 ' * 9}) (result {'i32 f64 ' * 9})))
+  (func $count (type $pass) (i32.add (local.get 0) (i32.const 1))
+    {' '.join(f'local.get {index}' for index in range(1, 18))})
+  (func (export "calls") (result i32)
+    {'i32.const 0 f64.const 0 ' * 9} {'call $count ' * 12_000} {'drop ' * 17}))
+(assert_return (invoke "calls") (i32.const 12000))
+"""
+
 COUNTER = """(module (memory 1)
   (func $inner (param i32) (result i32)
     (block (result i32) (br_if 0 (i32.const 1) (local.get 0)) drop (i32.load (i32.const -1))))
@@ -139,6 +160,16 @@ class Plain(ProgramTest):
 
     def test_a_frame_grows_for_the_spills_of_a_later_superblock(self):
         self.passes(SPILLS, 1, "--plain")
+
+    def test_a_large_frame_keeps_its_references_or_overflows_the_stack(self):
+        for options in ["--gc-stress", "--no-signals"]:
+            self.passes(HIGH, 2, "--plain", options)
+
+    def test_long_code_reaches_the_image_whole(self):
+        script = self.write("a.wast", LONG_CODE)
+        for options in ["--plain", "--plain --lazy"]:
+            self.assertEqual(self.output("wast", *options.split(), script),
+                             "1 passed, 0 failed, 0 skipped\n")
 
     def test_a_backtrace_is_the_same(self):
         run = ["--invoke", "outer", self.write("a.wat", COUNTER), "3"]
