@@ -791,7 +791,7 @@ typedef enum wm_access {
 WM_FALLIBLE wm_error *wm_wasi_add_folder(wm_wasi *wasi, const char *host_path,
                                          const char *guest_path, wm_access access);
 // Whether its folders let the guest change what the host's `path` names, also by way of symbolic
-// links or of folders on the way. True when in doubt. Ask before you trust a compiled file there.
+// links or of folders on the way. True if unknown. Ask before you trust a compiled file there.
 WM_API bool wm_wasi_can_change(const wm_wasi *wasi, const char *path);
 
 typedef enum wm_stream {

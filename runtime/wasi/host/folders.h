@@ -18,7 +18,7 @@ typedef struct HostPath {
 
 // Opens a folder to give away. This path is the embedding program's, and may lead anywhere.
 HostError host_open_root(const char *path, bool is_read_only, HostFile *folder);
-// Whether the folder lets its client change what such a path names. True when in doubt.
+// Whether the folder lets its client change what such a path names. True if unknown.
 bool host_can_change(const HostFile *folder, const char *path);
 
 // `follows` tells whether to follow a symbolic link at the end of the path.

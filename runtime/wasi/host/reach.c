@@ -20,7 +20,7 @@ enum {
 
 typedef struct Search {
     struct stat writable;
-    bool has_reached; // or a shortage has left it in doubt
+    bool has_reached; // or a shortage has left it unknown
 } Search;
 
 static bool is_same(const struct stat *left, const struct stat *right) {
