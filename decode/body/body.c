@@ -66,7 +66,6 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
         entry->can_be_inlined = entry->body_size <= LARGEST_INLINED_BODY &&
                                 body.local_count <= WORD_BITS && !body.has_tail_calls &&
                                 body.long_list_values == 0;
-        count_values(&body, module_function_type(module, function)->parameter_count);
         entry->is_mostly_lists =
             body.long_list_values > FREE_LIST_VALUES + LIST_VALUES_PER_BYTE * entry->body_size;
         entry->has_calls = body.has_calls;

@@ -4,6 +4,7 @@
 enum {
     USUAL_SECTION_SIZE = 256,
     VARIABLE_SIZE = 40, // about, with one place and no name of its own
+    LEAST_VARIABLE_SIZE = 4,
 };
 
 const DebugContext *debug_context_new(Arena *arena, const Module *module, TargetId target) {
@@ -91,13 +92,15 @@ Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function
                     const FunctionCode *code, size_t budget, CompileCounters *counters) {
     Arena *arena = function->arena;
     FullUnit unit = {context, function, code, budget, {0}, false};
-    bool is_written = error_catch(arena->error, write_full_unit, &unit);
-    if (!is_written) {
-        arena_recover(arena);
-    }
-    if (is_written && unit.bytes.size <= budget) {
-        counters->budgets_spent += unit.lacks_places;
-        return unit.bytes;
+    size_t parameters =
+        module_function_type(context->module, function->ssa->index)->parameter_count;
+    if (parameters * LEAST_VARIABLE_SIZE <= budget) {
+        if (!error_catch(arena->error, write_full_unit, &unit)) {
+            arena_recover(arena);
+        } else if (unit.bytes.size <= budget) {
+            counters->budgets_spent += unit.lacks_places;
+            return unit.bytes;
+        }
     }
     counters->budgets_spent++;
     Outline outline = {.arena = arena};

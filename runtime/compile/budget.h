@@ -35,8 +35,10 @@ static inline size_t code_budget(const Function *function) {
 }
 
 // For its debug information. That repeats names and paths from all over the module, so each
-// function also has a share of the module's size.
+// function also has a share of the module's size, and of an allowance that spares small modules.
+// In all that is 64 bytes for each of the module's, and a debugger is given a second copy.
 static inline size_t debug_budget(const Module *module, const Function *function) {
-    return 512 + 64 * (function->body_size + module->bytes.size / module->function_count) +
+    size_t share = ((64 << 10) + 16 * module->bytes.size) / module->function_count;
+    return share + 48 * (size_t)function->body_size +
            4 * (function->name.size + function->local_names.size);
 }

@@ -212,6 +212,16 @@ def functions_of_wide_types(size: int) -> bytes:
     return module([body(call(GIVE) + RETURN)] * (size // 8), MIXED, PASS)
 
 
+@form
+def unused_parameters(size: int) -> bytes:
+    return module([b"\0" + END] * (size // 4), MIXED, TAKE)
+
+
+@form
+def few_unused_parameters(size: int) -> bytes:
+    return module([b"\0" + END] * (size // 4), MIXED[:20], TAKE)
+
+
 # Values that are live in many places
 
 @form

@@ -36,7 +36,8 @@ class Costs(ProgramTest):
 
     def test_debug_information_is_within_the_bounds(self):
         for name in ["calls", "references_across_tables", "locals_at_handlers", "permuted_locals",
-                     "long_names", "long_paths", "late_locals"]:
+                     "long_names", "long_paths", "late_locals", "unused_parameters",
+                     "few_unused_parameters"]:
             with self.subTest(name):
                 self.within_bounds(name, "--debug-info")
 
