@@ -228,6 +228,21 @@ static void the_collector_moves_the_engines_references(void **state) {
                  WM_ERROR_ARGUMENT, "no such initializer");
 }
 
+// An engine may attach all its instances before it fills in the references of any.
+static void an_imported_constant_is_not_copied(void **state) {
+    OtherEngine *other = *state;
+    Guest *guest = other->guest;
+    ATTACH_WAT(other, (global (export "g") funcref (ref.func 0)) (func));
+    wm_func *func = other_func(other, 0);
+    EXPECT_OK(wm_linker_define_instance(guest->linker, "m", other->instance));
+    ATTACH_WAT(other, (import "m" "g" (global funcref)) (func (result funcref) (global.get 0)));
+    other->globals[0].ref = (uintptr_t)func;
+    install_all(other);
+    wm_raw result;
+    EXPECT_OK(wm_instance_call(other->instance, other_func(other, 0), &result));
+    assert_ptr_equal(result.ref, func);
+}
+
 static void items_and_types_go_by_index(void **state) {
     OtherEngine *other = *state;
     Guest *guest = other->guest;
@@ -314,6 +329,7 @@ int main(void) {
         ENGINE_TEST(both_sides_change_a_table),
         ENGINE_TEST(both_sides_drop_segments),
         ENGINE_TEST(the_collector_moves_the_engines_references),
+        ENGINE_TEST(an_imported_constant_is_not_copied),
         ENGINE_TEST(items_and_types_go_by_index),
         ENGINE_TEST(wrong_state_is_refused),
     };

@@ -46,7 +46,7 @@ static void place_globals(InstanceLayout *layout, const Module *module, Instance
         const Global *global = &module->globals[index];
         if (global->is_mutable == is_mutable) {
             bool is_indirect =
-                index < module->imported[EXTERN_GLOBAL] ? is_mutable : layout->is_attached;
+                layout->is_attached || (is_mutable && index < module->imported[EXTERN_GLOBAL]);
             globals[index] = reserve_field(layout, storage_size(global->type), is_indirect);
         }
     }

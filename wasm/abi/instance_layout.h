@@ -31,8 +31,8 @@ typedef struct TypeField {
 
 typedef struct InstanceLayout {
     uint32_t size; // of the whole instance, which is aligned to 16 bytes
-    // Another engine owns the memories, tables and globals that the module defines, so all of those
-    // are indirect. Every definition of a function has its FunctionContext, and they are in a row.
+    // Another engine owns the state, and may fill it in after attaching, so every memory, table and
+    // global is indirect. Each definition of a function has its FunctionContext, all in a row.
     bool is_attached;
     const MemoryStyle *memory_styles;
     const InstanceField *memories; // a MemoryContext; indirect if imported or shared
