@@ -1,8 +1,11 @@
 // Attached instances: the state that another engine owns, and calls between it and compiled code.
+#include <inttypes.h>
+
 #include "runtime/api/compiler.h"
 #include "runtime/execute/call.h"
 #include "runtime/instance/constant.h"
 #include "runtime/instance/instantiate.h"
+#include "wasm/limits.h"
 #include "wasm/positions.h"
 
 #define SAME_PLACE(Public, member, Private, its_member)                           \
@@ -26,9 +29,28 @@ static wm_error *check_state(wm_store *store, const wm_extern_type *type, Extern
     return store_hold_type(store, value_definition(type->value));
 }
 
+// Guards cannot be seen. But a memory that does not end where a page does has none, and code that
+// relied on them would reach the host's data.
+static wm_error *check_memory_view(const wm_extern_type *type, wm_view view, bool is_guarded) {
+    unsigned page_size_log2 = type->flags & WM_BYTE_PAGES ? 0 : DEFAULT_PAGE_SIZE_LOG2;
+    uint64_t pages = view.size >> page_size_log2;
+    if (pages << page_size_log2 != view.size || pages > type->limits.maximum) {
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "a memory of this type cannot have a size of %" PRIu64 " bytes",
+                           view.size);
+    }
+    if (is_guarded && (uintptr_t)view.data % host_page_size() != 0) {
+        return failure_new(WM_ERROR_ARGUMENT, "a guarded memory must start where a page does");
+    }
+    return NULL;
+}
+
 wm_error *wm_memory_attach(wm_store *store, const wm_extern_type *type, wm_view *view,
                            bool is_guarded, wm_grow_callback grow, void *data, wm_memory **memory) {
     wm_error *error = check_state(store, type, EXTERN_MEMORY, view == NULL ? NULL : view->data);
+    if (error == NULL) {
+        error = check_memory_view(type, *view, is_guarded);
+    }
     if (error != NULL) {
         return error;
     }
@@ -40,6 +62,10 @@ wm_error *wm_memory_attach(wm_store *store, const wm_extern_type *type, wm_view 
 wm_error *wm_table_attach(wm_store *store, const wm_extern_type *type, wm_view *view,
                           wm_grow_callback grow, void *data, wm_table **table) {
     wm_error *error = check_state(store, type, EXTERN_TABLE, view == NULL ? NULL : view->data);
+    if (error == NULL && view->size > type->limits.maximum) {
+        error = failure_new(WM_ERROR_ARGUMENT,
+                            "a table of this type cannot have %" PRIu64 " elements", view->size);
+    }
     return error != NULL
                ? error
                : table_attach(store, type, (TableContext *)view, (Owner){true, grow, data}, table);

@@ -318,6 +318,27 @@ static void wrong_state_is_refused(void **state) {
     wm_module_free(module);
 }
 
+static void an_impossible_view_is_refused(void **state) {
+    OtherEngine *other = *state;
+    wm_store *store = other->guest->store;
+    ATTACH_WAT(other, (memory 1 2) (table 1 2 funcref));
+    const wm_extern_type *type = wm_compiler_type(other->compiler, WM_EXTERN_MEMORY, 0);
+    wm_memory *memory = NULL;
+    wm_view view = {(uint8_t *)other->memory.data + 1, 1};
+    EXPECT_ERROR(wm_memory_attach(store, type, &view, false, NULL, NULL, &memory),
+                 WM_ERROR_ARGUMENT, "size of 1 bytes");
+    view.size = (uint64_t)3 * WASM_PAGE;
+    EXPECT_ERROR(wm_memory_attach(store, type, &view, false, NULL, NULL, &memory),
+                 WM_ERROR_ARGUMENT, "size of 196608 bytes");
+    view.size = WASM_PAGE;
+    EXPECT_ERROR(wm_memory_attach(store, type, &view, true, NULL, NULL, &memory), WM_ERROR_ARGUMENT,
+                 "guarded");
+    type = wm_compiler_type(other->compiler, WM_EXTERN_TABLE, 0);
+    view = (wm_view){other->table.data, 3};
+    EXPECT_ERROR(wm_table_attach(store, type, &view, NULL, NULL, &(wm_table *){0}),
+                 WM_ERROR_ARGUMENT, "3 elements");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENGINE_TEST(attaching_initializes_nothing),
@@ -332,6 +353,7 @@ int main(void) {
         ENGINE_TEST(an_imported_constant_is_not_copied),
         ENGINE_TEST(items_and_types_go_by_index),
         ENGINE_TEST(wrong_state_is_refused),
+        ENGINE_TEST(an_impossible_view_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
