@@ -15,6 +15,7 @@ function(add_tiered_test name folder)
 endfunction()
 
 add_tiered_test(wast ${PROJECT_SOURCE_DIR}/test/wast .)
+add_tiered_test(gc-growth ${PROJECT_SOURCE_DIR}/test/wast --gc-stress gc-growth.wast)
 if(NOT EXISTS ${WASMUNCH_SPEC_DIR}/legacy)
     add_skipped_test(tiered/spec "the spec suite is not in WASMUNCH_SPEC_DIR")
     return()

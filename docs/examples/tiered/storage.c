@@ -208,10 +208,8 @@ static wm_trap copy_table(Table *table, const Table *source, uint64_t to, uint64
 
 // ---- Instructions -------------------------------------------------------------------------------
 
-// Growth goes by way of wasmunch, which checks the maximum and calls the owner back. So the same
-// lines serve for an import.
-static wm_error *grow_by_instruction(const Instance *instance, Table *table, const Value *operands,
-                                     uint64_t *old_size) {
+static wm_error *lengthen_table(const Instance *instance, const Table *table, const Value *operands,
+                                uint64_t *old_size) {
     wm_ref *initial = NULL;
     TRY(wm_ref_from_raw(instance->store, table->type, operands[0].bits, &initial));
     wm_error *error = wm_table_grow(table->handle, operands[1].raw.u32, initial, old_size);
@@ -224,18 +222,31 @@ static wm_trap give_size(Value *result, uint64_t size) {
     return WM_TRAP_NONE;
 }
 
+// Growth goes by way of wasmunch, which checks the maximum and calls the owner back. So the same
+// lines serve for an import. Growing one of those may collect, so the frames are shown meanwhile.
+static wm_trap grow(Instance *instance, const Instruction *instruction, Value *operands) {
+    uint64_t old_size = UINT64_MAX; // unless growth succeeds
+    Value *earlier_top = instance->top;
+    instance->top = operands;
+    wm_error_free(
+        instruction->opcode == MEMORY_GROW
+            ? wm_memory_grow(instance->memories[0].handle, operands[0].raw.u32, &old_size)
+            : lengthen_table(instance, &instance->tables[instruction->index], operands, &old_size));
+    instance->top = earlier_top;
+    return give_size(operands, old_size);
+}
+
 wm_trap run_storage_instruction(Instance *instance, const Instruction *instruction,
                                 Value *operands) {
     Memory *memory = instance->memories;
     Table *table = &instance->tables[instruction->index];
     uint32_t segment = instruction->second;
-    uint64_t old_size = UINT64_MAX; // unless growth succeeds
     switch (instruction->opcode) {
     case MEMORY_SIZE:
         return give_size(operands, memory->view->size / WASM_PAGE_SIZE);
     case MEMORY_GROW:
-        wm_error_free(wm_memory_grow(memory->handle, operands[0].raw.u32, &old_size));
-        return give_size(operands, old_size);
+    case TABLE_GROW:
+        return grow(instance, instruction, operands);
     case MEMORY_FILL:
         return fill_memory(memory, operands[0].raw.u32, (uint8_t)operands[1].raw.u32,
                            operands[2].raw.u32);
@@ -257,9 +268,6 @@ wm_trap run_storage_instruction(Instance *instance, const Instruction *instructi
         return fill_table(table, operands[0].raw.u32, operands[1].bits, 1);
     case TABLE_SIZE:
         return give_size(operands, table->view->size);
-    case TABLE_GROW:
-        wm_error_free(grow_by_instruction(instance, table, operands, &old_size));
-        return give_size(operands, old_size);
     case TABLE_FILL:
         return fill_table(table, operands[0].raw.u32, operands[1].bits, operands[2].raw.u32);
     case TABLE_COPY:
