@@ -298,14 +298,19 @@ const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionC
 
 static void prepare(void *context) {
     LazyCode *lazy = context;
-    const Module *module = lazy->compiled->module;
+    const CompiledModule *compiled = lazy->compiled;
+    const Module *module = compiled->module;
     uint32_t first = first_defined_function(module);
     uint32_t count = defined_function_count(module);
     lazy->states = ARENA_ZEROS(&lazy->arena, FunctionState, count);
     forecast_init(&lazy->forecast, &lazy->arena, count > 0 ? &module->functions[first] : NULL,
                   count);
-    if (!lazy_image_open(&lazy->image, &lazy->arena, first, count, lazy->compiled->body_bytes,
-                         lazy->compiled->settings.first_call)) {
+    size_t room = lazy_image_ample_room(count, compiled->body_bytes);
+    if (room == 0 && compiled->settings.options.is_attached) {
+        room = lazy_image_scarce_room(count, compiled->body_bytes);
+    }
+    if (room == 0 || !lazy_image_open(&lazy->image, &lazy->arena, first, count, room,
+                                      compiled->settings.first_call)) {
         error_raise(&lazy->error, ERROR_SYSTEM,
                     "cannot map code that can be added to while it runs");
     }

@@ -8,6 +8,11 @@ enum {
     MOST_CODE_SPACE = 1 << 30,
     // Far more than one compilation makes, since another engine may install a function many times.
     CODE_SPACE_PER_BODY_BYTE = 32 << 10,
+    // Where addresses are scarce: many times what real programs need, but of those that are free,
+    // at most one part in so many for each of the two mappings.
+    SCARCE_SPACE_PER_BODY_BYTE = 64,
+    SCARCE_SPACE_HEAD_START = 256 << 10,
+    SCARCE_SPACE_PARTS = 8,
 };
 
 static uint32_t slot_offset(uint32_t index) {
@@ -32,8 +37,24 @@ static void write_stubs(LazyImage *image, const void *first_call) {
     code_space_publish(&image->space, stub_offset(image, 0), image->end - stub_offset(image, 0));
 }
 
+// The child of a fork goes on at the next page.
+size_t lazy_image_ample_room(uint32_t count, uint64_t body_bytes) {
+    size_t room = MIN(body_bytes * CODE_SPACE_PER_BODY_BYTE + (count + 1) * host_page_size(),
+                      MOST_CODE_SPACE);
+    return address_space_allows(UINT64_MAX) && address_space_can_spare(2 * room) ? room : 0;
+}
+
+size_t lazy_image_scarce_room(uint32_t count, uint64_t body_bytes) {
+    size_t least = (size_t)count * FIRST_CALL_STUB_SIZE + SCARCE_SPACE_HEAD_START;
+    size_t more = MIN(body_bytes * SCARCE_SPACE_PER_BODY_BYTE, MOST_CODE_SPACE - least);
+    while (more > 0 && !address_space_has_room(SCARCE_SPACE_PARTS * (least + more))) {
+        more /= 2;
+    }
+    return least + more;
+}
+
 bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, uint32_t count,
-                     uint64_t body_bytes, const void *first_call) {
+                     size_t room, const void *first_call) {
     *image = (LazyImage){
         .arena = arena,
         .first_function = first_function,
@@ -41,9 +62,6 @@ bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, ui
         .added = ARENA_ARRAY(arena, LazyFunction, count),
         .added_capacity = count,
     };
-    // The child of a fork goes on at the next page.
-    size_t room = MIN(body_bytes * CODE_SPACE_PER_BODY_BYTE + (count + 1) * host_page_size(),
-                      MOST_CODE_SPACE);
     if (!code_space_open(&image->space, slot_offset(count + 1), align_up(room, host_page_size()))) {
         return false;
     }

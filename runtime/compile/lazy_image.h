@@ -33,9 +33,15 @@ typedef struct LazyImage {
     uint32_t added_capacity;
 } LazyImage;
 
+// The room for stubs and code that is enough for any module of this size. Zero where addresses are
+// limited or short: they are better spent on memories.
+size_t lazy_image_ample_room(uint32_t count, uint64_t body_bytes);
+// What a module makes do with then, if it cannot be compiled whole.
+size_t lazy_image_scarce_room(uint32_t count, uint64_t body_bytes);
+
 // False where the system does not let code be added to while it runs. Raises on the arena's error.
 bool lazy_image_open(LazyImage *image, Arena *arena, uint32_t first_function, uint32_t count,
-                     uint64_t body_bytes, const void *first_call);
+                     size_t room, const void *first_call);
 void lazy_image_close(LazyImage *image);
 
 // Copies or moves code to its place.

@@ -25,7 +25,7 @@ typedef struct CodeSpace {
     Reservation writable; // the second mapping, of the end of the span; or empty
 } CodeSpace;
 
-// False where the system does not allow it.
+// It takes twice `code_size` in addresses. False where the system does not allow it.
 bool code_space_open(CodeSpace *space, size_t data_size, size_t code_size);
 void code_space_close(CodeSpace *space);
 // Lets any thread run bytes that were never run before. `offset` counts from the span's start.

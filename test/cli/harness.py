@@ -12,6 +12,7 @@ from typing import Any
 
 COMMAND = os.environ["WASMUNCH"].split("|")
 EMULATOR = COMMAND[:-1]
+TIERED = [*EMULATOR, str(Path(COMMAND[-1]).with_name("tiered"))]  # the example engine
 PROJECT = Path(__file__).resolve().parents[2]
 
 # Only keeps a hang from lasting; no test depends on how long something takes.

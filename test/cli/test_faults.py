@@ -6,7 +6,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import COMMAND, PATIENCE_SECONDS, ProgramTest
+from harness import COMMAND, PATIENCE_SECONDS, TIERED, ProgramTest
 from modules import constant
 
 # A question mark lets a host lack the call.
@@ -109,6 +109,17 @@ class LittleAddressSpace(ProgramTest):
             load = ["--allow-precompiled", "--invoke=load", name]
             self.assertEqual(self.output(*load, "65532", preexec_fn=limit), "0\n")
             self.refused([*load, "65533"], 134, "out of bounds", preexec_fn=limit)
+
+    def test_another_engine_can_attach(self):
+        # The vector has the function compiled, and the memory moves under it.
+        self.write("a.wat", """(memory 1) (data (i32.const 0) "*")
+            (func (export "load") (param i32) (result i32) (local v128)
+              (drop (memory.grow (i32.const 1000))) (i32.load (local.get 0)))""")
+        load = [*TIERED, "--invoke", "load", "a.wat"]
+        limit = self.limited_to(1 << 30)
+        self.assertEqual(self.execute([*load, "0"], preexec_fn=limit).stdout, "42\n")
+        past_the_end = self.execute([*load, str(1001 << 16)], 134, preexec_fn=limit)
+        self.assertIn("out of bounds", past_the_end.stderr)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,8 @@
 
 import re
 import unittest
-from pathlib import Path
 
-from harness import COMMAND, EMULATOR, ProgramTest
-
-TIERED = [*EMULATOR, str(Path(COMMAND[-1]).with_name("tiered"))]
+from harness import TIERED, ProgramTest
 
 # It makes no second call, and the interpreter alone would need seconds.
 LONG_MAIN = """(func (export "sum") (param $rows i32) (result i64) (local $i i32) (local $sum i64)
@@ -90,6 +87,8 @@ class Tiered(ProgramTest):
             (["--invoke", "run", file, "x"], 2, "expected a number"),
             ([file], 1, "_start"),
             (["absent.wasm"], 1, "No such file"),
+            (["."], 1, "regular file"),
+            ([self.write("empty.wasm", "")], 1, "with a module in it"),
             ([self.write("invalid.wat", "(func (result i32))")], 1, "type mismatch"),
             ([self.write("unlinked.wat", '(import "a" "b" (func))')], 1, '"a" "b"')]
         for arguments, status, words in mistakes:

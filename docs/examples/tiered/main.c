@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,27 +76,36 @@ static void check(wm_error *error) {
 
 // ---- Running ------------------------------------------------------------------------------------
 
+static wm_bytes map_file(const char *path) {
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || fstat(file, &status) != 0) {
+        fail(EXIT_FAILURE, path, strerror(errno));
+    }
+    if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+        fail(EXIT_FAILURE, path, "expected a regular file with a module in it");
+    }
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED) {
+        fail(EXIT_FAILURE, path, strerror(errno));
+    }
+    close(file);
+    return (wm_bytes){bytes, (size_t)status.st_size};
+}
+
 // Takes the binary format or the text format.
 static wm_error *load(const Command *command, Engine *engine, const wm_linker *linker,
                       wm_store *store, wm_instance **instance) {
-    struct stat status;
-    int file = open(command->words[0], O_RDONLY | O_CLOEXEC);
-    void *bytes = file < 0 || fstat(file, &status) != 0
-                      ? MAP_FAILED
-                      : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (bytes == MAP_FAILED) {
-        fail(EXIT_FAILURE, command->words[0], strerror(errno));
-    }
-    close(file);
-    wm_bytes binary = {bytes, (size_t)status.st_size};
+    wm_bytes file = map_file(command->words[0]);
+    wm_bytes binary = file;
     uint8_t *translated = NULL;
-    if (wm_format_of(binary.data, binary.size) == WM_FORMAT_TEXT) {
-        check(wm_text_to_binary(bytes, binary.size, &translated, &binary.size));
+    if (wm_format_of(file.data, file.size) == WM_FORMAT_TEXT) {
+        check(wm_text_to_binary((const char *)file.data, file.size, &translated, &binary.size));
         binary.data = translated;
     }
     wm_error *error = instance_create(engine, linker, store, binary, instance);
     wm_buffer_free(translated);
-    munmap(bytes, (size_t)status.st_size);
+    munmap((void *)file.data, file.size);
     return error;
 }
 
@@ -166,14 +176,21 @@ static void print_statistics(const Statistics *statistics) {
     fprintf(stderr, "failed jobs         %lu\n", (unsigned long)statistics->failed_jobs);
 }
 
+// Guards take gigabytes of addresses. Without them, a memory moves when it grows.
+static bool can_afford_guards(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 static void *run(void *data) {
     Command *command = data;
+    Options options = {.hot = command->hot, .uses_guards = can_afford_guards()};
     wm_config *config = NULL;
     wm_engine *wasmunch = NULL;
     wm_linker *linker = NULL;
     wm_store *store = NULL;
     check(wm_config_new(&config));
-    wm_config_set_bounds(config, WM_BOUNDS_GUARD);
+    wm_config_set_bounds(config, options.uses_guards ? WM_BOUNDS_GUARD : WM_BOUNDS_EXPLICIT);
     check(wm_engine_new(config, &wasmunch));
     check(wm_linker_new(wasmunch, &linker));
     check(wm_linker_define_wasi(linker));
@@ -181,7 +198,7 @@ static void *run(void *data) {
     wm_store_set_wasi(store, command->wasi);
 
     Engine engine;
-    engine_init(&engine, wasmunch, (Options){.hot = command->hot, .uses_guards = true});
+    engine_init(&engine, wasmunch, options);
     command->status = report(run_guest(command, &engine, linker, store));
     workers_stop(&engine);
     if (command->prints_statistics) {

@@ -142,9 +142,7 @@ bool code_space_reopen(CodeSpace *space, size_t offset) {
 
 bool code_space_open(CodeSpace *space, size_t data_size, size_t code_size) {
     *space = (CodeSpace){.data_size = align_up(data_size, host_page_size())};
-    // A limited address space is better spent on memories.
-    if (!address_space_allows(UINT64_MAX) || !address_space_can_spare(2 * code_size) ||
-        !synchronize_cores()) {
+    if (!synchronize_cores()) {
         return false;
     }
     bool is_open = pages_reserve(&space->span, space->data_size + code_size) &&
