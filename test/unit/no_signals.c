@@ -42,6 +42,10 @@ static const char text[] = WAT(
         (call $pause)
         (i32.reinterpret_f32 (f32.div (f32.const 1) (f32.convert_i32_s (local.get 0)))))
     (func (export "loop") (loop (br 0)))
+    (func (export "dispatch") (local $next i32)
+        (loop $goto (block (block (br_table 0 1 (local.get $next)))
+            (local.set $next (i32.const 1)) (br $goto))
+            (local.set $next (i32.const 0)) (br $goto)))
     (func $tail (export "tail") (return_call $tail))
     (func $tree (param i32)
         (if (local.get 0) (then (call $tree (i32.sub (local.get 0) (i32.const 1)))
@@ -113,7 +117,8 @@ static void expect_timeout(const Guest *guest, const char *name) {
 }
 
 static void expect_every_timeout(const Guest *guest) {
-    static const char *const names[] = {"loop", "tail", "tree", "throw", "wait", "fill"};
+    static const char *const names[] = {"loop",  "dispatch", "tail", "tree",
+                                        "throw", "wait",     "fill"};
     for (size_t index = 0; index < COUNT_OF(names); index++) {
         expect_timeout(guest, names[index]);
     }
