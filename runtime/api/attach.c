@@ -212,6 +212,23 @@ static bool results_suit(const CanonicalType *callee, const CanonicalType *calle
     return suit;
 }
 
+// The module's types set no bound: the engine may have gone on into other instances by itself.
+static bool reserve_tail_arguments(wm_store *store, Attachment *attachment, uint32_t count) {
+    if (count <= attachment->tail_capacity) {
+        return true;
+    }
+    wm_raw *arguments = store_allocate(store, count * sizeof *arguments, NULL);
+    if (arguments == NULL) {
+        return false;
+    }
+    if (attachment->tail_arguments != NULL) {
+        store_deallocate(store, attachment->tail_arguments);
+    }
+    attachment->tail_arguments = arguments;
+    attachment->tail_capacity = count;
+    return true;
+}
+
 wm_error *wm_tail_call(wm_caller *caller, wm_func *func, const wm_raw *arguments) {
     if (!caller->function->is_of_engine) {
         return failure_new(WM_ERROR_ARGUMENT, "only a wm_run_callback can make a tail call");
@@ -219,10 +236,12 @@ wm_error *wm_tail_call(wm_caller *caller, wm_func *func, const wm_raw *arguments
     Attachment *attachment = instance_of_context(caller->instance)->attachment;
     const CanonicalType *type = function_type(func);
     if (function_store(func) != caller->function->store ||
-        type->parameter_count > attachment->longest_call ||
         !results_suit(type, function_type(&caller->function->func))) {
         return failure_new(WM_ERROR_ARGUMENT,
                            "the callee has another store, or an unsuitable type");
+    }
+    if (!reserve_tail_arguments(caller->function->store, attachment, type->parameter_count)) {
+        return failure_out_of_memory();
     }
     if (type->parameter_count > 0) {
         memcpy(attachment->tail_arguments, arguments, type->parameter_count * sizeof *arguments);

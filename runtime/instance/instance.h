@@ -51,8 +51,8 @@ typedef struct Attachment {
     void *data;
     // From wm_tail_call until the callback that made it has returned.
     const wm_func *tail_callee;
-    uint32_t longest_call; // the most parameters that a type of the module has
-    wm_raw tail_arguments[];
+    wm_raw *tail_arguments; // the store's; null until a tail call has some
+    uint32_t tail_capacity;
 } Attachment;
 
 // Each array covers a whole index space of the module.

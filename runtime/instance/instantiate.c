@@ -511,19 +511,13 @@ static wm_error *bind_definitions(wm_instance *instance, const wm_attachment *st
 }
 
 static wm_error *bind_engine(wm_instance *instance, const wm_attachment *state) {
-    const wm_module *module = instance->module;
-    uint32_t longest = 0;
-    for (TypeIndex index = 0; index < module->decoded->type_count; index++) {
-        longest = MAX(longest, module->types[index]->parameter_count);
-    }
     wm_store *store = instance_store(instance);
-    Attachment *attachment =
-        store_allocate(store, sizeof *attachment + longest * sizeof(wm_raw), NULL);
+    Attachment *attachment = store_allocate(store, sizeof *attachment, NULL);
     if (attachment == NULL) {
         return failure_out_of_memory();
     }
     *attachment =
-        (Attachment){state->run, state->visit_roots, state->data, .longest_call = longest};
+        (Attachment){.run = state->run, .visit_roots = state->visit_roots, .data = state->data};
     instance->attachment = attachment;
     instance->elements = (Elements *)state->elements;
     instance->data_is_dropped = state->data_is_dropped;

@@ -168,6 +168,28 @@ static void tail_calls_between_the_tiers_take_no_stack(void **state) {
     assert_int_equal(slot.i32, -1);
 }
 
+// As an engine does that has followed tail calls into another instance by itself.
+static wm_error *leave_instance(OtherEngine *other, wm_caller *caller, uint32_t function,
+                                wm_raw *slots) {
+    (void)function;
+    wm_raw arguments[] = {{.i32 = 50}, {.i32 = 5}, {.i32 = 3}};
+    const char *name = slots->i32 == 2 ? "two" : "three";
+    return wm_tail_call(caller, wm_instance_func(other->guest->instance, name), arguments);
+}
+
+static void a_tail_call_may_have_a_type_that_the_module_lacks(void **state) {
+    OtherEngine *other = *state;
+    LOAD_WAT(other->guest,
+             (func (export "two") (param i32 i32) (result i32) (i32.sub (local.get 0) (local.get 1)))
+             (func (export "three") (param i32 i32 i32) (result i32)
+               (i32.sub (i32.sub (local.get 0) (local.get 1)) (local.get 2))));
+    other->interpreter = leave_instance;
+    ATTACH_WAT(other, (func (param i32) (result i32) unreachable));
+    assert_int_equal(other_result(other, 0, 2), 45);
+    assert_int_equal(other_result(other, 0, 3), 42);
+    assert_int_equal(other_result(other, 0, 2), 45);
+}
+
 // ---- Traps and exceptions -----------------------------------------------------------------------
 
 // $down and $compiled call each other until the argument is 0. For the endings 0 and -1, $down then
@@ -306,6 +328,7 @@ int main(void) {
         ENGINE_TEST(the_engine_is_called_until_a_function_is_installed),
         ENGINE_TEST(long_signatures_pass_in_both_directions),
         ENGINE_TEST(tail_calls_between_the_tiers_take_no_stack),
+        ENGINE_TEST(a_tail_call_may_have_a_type_that_the_module_lacks),
         ENGINE_TEST(a_trap_of_either_tier_has_one_backtrace),
         ENGINE_TEST(a_deep_backtrace_keeps_both_ends),
         ENGINE_TEST(exceptions_pass_through_frames_of_both_kinds),
