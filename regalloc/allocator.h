@@ -16,13 +16,6 @@ typedef uint32_t RangeId;
 #define NO_BUNDLE UINT32_MAX
 #define NO_RANGE UINT32_MAX
 
-// A half-open span over which a vreg is live.
-typedef struct Segment {
-    ProgramPoint from;
-    ProgramPoint to;
-    Vreg vreg;
-} Segment;
-
 // Sorted, and none overlapping.
 typedef VECTOR(Segment) Segments;
 
@@ -32,6 +25,7 @@ typedef struct Use {
     Register hint;
     bool needs_register;
     bool is_definition;
+    uint8_t kind; // of its operand
 } Use;
 
 // A segment that has a register.
@@ -48,6 +42,7 @@ typedef struct CopyHint {
 
 enum {
     MAX_COPY_HINTS = 2,
+    SLOT_UNIT = 8, // every slot starts at a multiple of it
     // What a budget is charged for a segment that is kept: for its memory as much as for time.
     SEGMENT_STEPS = 16,
 };
@@ -86,6 +81,7 @@ typedef struct LiveRange {
     float spill_weight; // that for its length; infinite when it cannot be split further
     Register reg;
     uint8_t register_class;
+    bool has_hints; // some use has one
     AllowedSplits splits;
 } LiveRange;
 
@@ -109,7 +105,7 @@ typedef struct RegisterFile {
     ColumnMask unsaved;          // callee-saved and not used yet
     Occupancy fixed;             // taken by operands and calls
     Occupancy taken;             // by those or by ranges
-    uint32_t *newest_assignment; // for each column, in each bucket of points
+    uint32_t *newest_assignment; // for each column, in each bucket of points; null until needed
 } RegisterFile;
 
 typedef struct VregState {
@@ -133,6 +129,7 @@ typedef struct Allocator {
     VECTOR(LiveRange) ranges;
     RegisterFile files[CLASS_COUNT]; // set up only for the classes that appear
     VECTOR(Assignment) assignments;
+    IndexVector unlisted; // ranges with a register that `assignments` lacks so far
     Queue to_assign;
     Queue to_split;
     // The frequencies of the calls before each instruction, summed.
@@ -150,6 +147,7 @@ typedef struct Allocator {
     VECTOR(Cut) cuts;
     VECTOR(Use) spare_uses;
     Region *region;
+    float *loop_work; // by header, once a range may need a region
 } Allocator;
 
 // liveness.c
@@ -159,23 +157,24 @@ bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, ProgramPoint point);
 // Makes `child_count` ranges from `cuts`, which are sorted, and one more from the rest. Returns
 // the first; the range itself is no longer used.
 RangeId split_range(Allocator *allocator, RangeId id, uint32_t child_count, AllowedSplits splits);
+// Makes a range of the part from one use up to another. `parent` must not lie in `ranges`.
+void add_part_of_range(Allocator *allocator, const LiveRange *parent, uint32_t first_use,
+                       uint32_t end_use);
 void add_cut(Allocator *allocator, ProgramPoint from, ProgramPoint to, uint32_t child);
 
 // interference.c
-ColumnMask free_columns(const Occupancy *occupancy, ColumnMask columns, const LiveRange *range);
 void assign_register(Allocator *allocator, RangeId id, Register reg);
 void unassign_register(Allocator *allocator, RangeId id);
+// Brings find_assignment up to date. Until then no range may lose its register.
+void list_assignments(Allocator *allocator);
 const Assignment *find_assignment(const Allocator *allocator, Register reg, ProgramPoint point);
-// The summed frequency of the calls that a value live over the span must survive.
-float calls_crossed(const Allocator *allocator, ProgramPoint from, ProgramPoint to);
 
 // greedy.c
 void assign_ranges(Allocator *allocator);
 void enqueue_range(Allocator *allocator, RangeId id);
 
-// split_region.c: each returns whether it split the range.
-bool split_around_interference(Allocator *allocator, RangeId id);
-bool split_around_loops(Allocator *allocator, RangeId id);
+// split_region.c: returns whether it split the range.
+bool split_into_regions(Allocator *allocator, RangeId id);
 
 // split_local.c
 void split_between_uses(Allocator *allocator, RangeId id);
@@ -190,7 +189,6 @@ void place_frame(Allocator *allocator);
 void collect_pieces(Allocator *allocator);
 void assign_slots(Allocator *allocator);
 uint32_t new_slot(MachineFunction *function, uint32_t size);
-Location split_location_at(const Bundle *bundle, ProgramPoint point);
 
 // resolve.c
 void resolve_moves(Allocator *allocator);
@@ -235,6 +233,18 @@ static inline bool has_bundle(const Allocator *allocator, Vreg vreg) {
 
 static inline bool is_rematerialized(const Bundle *bundle) {
     return location_kind(bundle->spill_location) == LOCATION_CONSTANT;
+}
+
+static inline Location split_location_at(const Bundle *bundle, ProgramPoint point) {
+    if (bundle->piece_count == 0) {
+        return bundle->spill_location;
+    }
+    const Piece *piece = bundle->pieces;
+    for (uint32_t count = bundle->piece_count; count > 1; count -= count / 2) {
+        piece += piece[count / 2].segment.from <= point ? count / 2 : 0;
+    }
+    bool is_inside = point - piece->segment.from < piece->segment.to - piece->segment.from;
+    return is_inside ? piece->reg : bundle->spill_location;
 }
 
 static inline Location location_at(const Allocator *allocator, Vreg vreg, ProgramPoint point) {
@@ -285,6 +295,21 @@ static inline ProgramPoint range_end(const LiveRange *range) {
     return range->segments[range->segment_count - 1].to;
 }
 
+static inline bool spans_blocks(const Allocator *allocator, const LiveRange *range) {
+    return block_at(allocator, range_start(range)) != block_at(allocator, range_end(range) - 1);
+}
+
+static inline ColumnMask free_columns(const Occupancy *occupancy, ColumnMask columns,
+                                      const LiveRange *range) {
+    return occupancy_free_over(occupancy, columns, range->segments, range->segment_count);
+}
+
+// The summed frequency of the calls that a value live over the span must survive.
+static inline float calls_crossed(const Allocator *allocator, ProgramPoint from, ProgramPoint to) {
+    return (float)(allocator->calls_before[point_instruction(to)] -
+                   allocator->calls_before[point_instruction(from)]);
+}
+
 static inline unsigned register_column(unsigned reg) {
     return reg % REGISTERS_PER_CLASS;
 }
@@ -327,7 +352,7 @@ static inline ProgramPoint operand_point(uint32_t instruction, OperandKind kind)
         [OPERAND_DEFINE] = POINT_LATE,
         [OPERAND_DEFINE_EARLY] = POINT_EARLY,
         [OPERAND_DEFINE_TIED] = POINT_LATE,
-        [OPERAND_DEFINE_FIXED] = POINTS_PER_INSTRUCTION, // the gap of the next instruction
+        [OPERAND_DEFINE_FIXED] = POINT_NEXT,
         [OPERAND_DEFINE_PARAMETER] = POINT_GAP,
     };
     return (instruction * POINTS_PER_INSTRUCTION) + point_kinds[kind];

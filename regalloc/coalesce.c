@@ -23,7 +23,7 @@ typedef struct Coalescer {
     Segments *recent;
 } Coalescer;
 
-static BundleId find_bundle(Allocator *allocator, Vreg vreg) {
+static inline BundleId find_bundle(Allocator *allocator, Vreg vreg) {
     Bundle *bundles = allocator->bundles.items;
     BundleId id = allocator->vregs[vreg].bundle;
     while (bundles[id].joined != id) {
@@ -65,13 +65,13 @@ static void merge_segments(Allocator *allocator, Segments *into, const Segments 
     uint32_t kept = into->count;
     VECTOR_RESERVE(allocator->arena, into, from->count);
     into->count += from->count;
+    Segment *items = into->items;
     for (uint32_t left = from->count; left > 0; left--) {
-        const Segment *added = &from->items[left - 1];
-        while (kept > 0 && into->items[kept - 1].from > added->from) {
-            into->items[kept + left - 1] = into->items[kept - 1];
-            kept--;
+        Segment added = from->items[left - 1];
+        for (; kept > 0 && items[kept - 1].from > added.from; kept--) {
+            items[kept + left - 1] = items[kept - 1];
         }
-        into->items[kept + left - 1] = *added;
+        items[kept + left - 1] = added;
     }
     allocator->analysis_budget -= (into->count - kept) / 4;
 }
@@ -129,7 +129,7 @@ static bool try_join(Coalescer *coalescer, Vreg first, Vreg second) {
     if (!add_segments(coalescer, large, &small->segments)) {
         return false;
     }
-    for (unsigned i = 0; i < MAX_COPY_HINTS; i++) {
+    for (unsigned i = 0; i < MAX_COPY_HINTS && small->copy_hints[i].vreg != NO_VREG; i++) {
         add_copy_hint(large, small->copy_hints[i]);
     }
     if (ssa_type_size(small->type) > ssa_type_size(large->type)) {
@@ -216,9 +216,11 @@ static void settle_bundles(Coalescer *coalescer) {
     Allocator *allocator = coalescer->allocator;
     const Scan *scan = coalescer->scan;
     for (BundleId id = 0; id < allocator->bundles.count; id++) {
-        Vreg vreg = scan->definitions[id].vreg;
+        Vreg vreg = scan->occurrences[scan->definitions.items[id]].vreg;
         allocator->vregs[vreg].bundle = find_bundle(allocator, vreg);
-        merge_recent_segments(coalescer, &allocator->bundles.items[id]);
+        if (UNLIKELY(coalescer->recent != NULL)) {
+            merge_recent_segments(coalescer, &allocator->bundles.items[id]);
+        }
     }
     for (uint32_t i = 0; i < scan->affinities.count; i++) {
         const Affinity *affinity = &scan->affinities.items[i];

@@ -30,37 +30,39 @@ void enqueue_range(Allocator *allocator, RangeId id) {
     }
 }
 
-static bool is_among(Register reg, RegisterClass class_id, ColumnMask columns) {
-    return reg != NO_REGISTER && register_class(reg) == class_id &&
-           (columns & column_bit(register_column(reg))) != 0;
+static bool is_among(Register reg, RegisterMask registers) {
+    return reg != NO_REGISTER && (registers & register_bit(reg)) != 0;
 }
 
 // The register that saves the hottest move, or else the cheapest.
 static Register choose_register(const Allocator *allocator, const LiveRange *range,
                                 ColumnMask columns) {
     const Bundle *bundle = &allocator->bundles.items[range->bundle];
-    RegisterClass class_id = range->register_class;
-    Register best = is_among(bundle->reg, class_id, columns) ? bundle->reg : NO_REGISTER;
+    RegisterMask free = (RegisterMask)columns << column_register(range->register_class, 0);
+    Register best = is_among(bundle->reg, free) ? bundle->reg : NO_REGISTER;
     float best_weight = 0;
     for (unsigned i = 0; i < MAX_COPY_HINTS && bundle->copy_hints[i].vreg != NO_VREG; i++) {
         Register reg = bundle_of(allocator, bundle->copy_hints[i].vreg)->reg;
-        if (bundle->copy_hints[i].weight > best_weight && is_among(reg, class_id, columns)) {
+        if (bundle->copy_hints[i].weight > best_weight && is_among(reg, free)) {
             best = reg;
             best_weight = bundle->copy_hints[i].weight;
         }
     }
-    for (uint32_t i = 0; i < range->use_count; i++) {
+    for (uint32_t i = 0; range->has_hints && i < range->use_count; i++) {
         const Use *use = &range->uses[i];
-        if (is_among(use->hint, class_id, columns) && use->weight > best_weight) {
+        if (is_among(use->hint, free) && use->weight > best_weight) {
             best = use->hint;
             best_weight = use->weight;
         }
     }
-    const Register *order = allocator->target->allocatable[class_id].registers;
-    for (; best == NO_REGISTER; order++) {
-        best = is_among(*order, class_id, columns) ? *order : NO_REGISTER;
+    if (best != NO_REGISTER) {
+        return best;
     }
-    return best;
+    const Register *order = allocator->target->allocatable[range->register_class].registers;
+    while ((free & register_bit(*order)) == 0) {
+        order++;
+    }
+    return *order;
 }
 
 // The cost of leaving the range spilled, or of storing and reloading it around each call.
@@ -138,9 +140,10 @@ static bool try_evict(Allocator *allocator, RangeId id) {
     const RegisterFile *file = &allocator->files[range->register_class];
     bool may_evict =
         technique_is_on(allocator, TECHNIQUE_EVICTION) && allocator->eviction_budget >= 0;
-    if (!may_evict && !isinf(range->spill_weight)) {
+    if ((!may_evict && !isinf(range->spill_weight)) || range->use_count == 0) {
         return false;
     }
+    list_assignments(allocator);
     Register best = NO_REGISTER;
     float lightest = range->spill_weight;
     FOR_EACH_BIT (column, free_columns(&file->fixed, file->allocatable & ~file->unsaved, range)) {
@@ -172,6 +175,10 @@ static void place_range(Allocator *allocator, RangeId id) {
                     "machine instruction %u needs more registers than there are",
                     point_instruction(range_start(range)));
     }
+    if (range->use_count == 0) {
+        split_at_every_use(allocator, id);
+        return;
+    }
     queue_push(allocator->arena, &allocator->to_split, float_priority(range->spill_cost), id);
 }
 
@@ -181,32 +188,12 @@ static void place_queued_ranges(Allocator *allocator) {
     }
 }
 
-static bool spans_blocks(const Allocator *allocator, const LiveRange *range) {
-    return block_at(allocator, range_start(range)) != block_at(allocator, range_end(range) - 1);
-}
-
-// The uses of one block that runs once have nothing to gain from a register outside it.
-static bool has_uses_to_connect(const Allocator *allocator, const LiveRange *range) {
-    if (range->use_count == 0) {
-        return false;
-    }
-    BlockId first = block_at(allocator, range->uses[0].point);
-    return first != block_at(allocator, range->uses[range->use_count - 1].point) ||
-           (machine_block(allocator, first)->loop != NO_BLOCK && spans_blocks(allocator, range));
-}
-
 static void split(Allocator *allocator, RangeId id) {
-    const LiveRange *range = &allocator->ranges.items[id];
     if (!technique_is_on(allocator, TECHNIQUE_SPLITTING) || allocator->local_budget < 0) {
         split_at_every_use(allocator, id);
-        return;
+    } else if (!split_into_regions(allocator, id)) {
+        split_between_uses(allocator, id);
     }
-    bool has_regions = has_uses_to_connect(allocator, range) && allocator->region_budget >= 0;
-    if (has_regions &&
-        (split_around_interference(allocator, id) || split_around_loops(allocator, id))) {
-        return;
-    }
-    split_between_uses(allocator, id);
 }
 
 static bool is_overcrowded(const Allocator *allocator) {
@@ -220,7 +207,7 @@ static bool is_overcrowded(const Allocator *allocator) {
 void assign_ranges(Allocator *allocator) {
     bool is_crowded = allocator->ranges.count > MAX_MEAN_PRESSURE && is_overcrowded(allocator);
     uint32_t count = allocator->ranges.count;
-    VECTOR_RESERVE(allocator->arena, &allocator->assignments, 2 * (size_t)count);
+    VECTOR_RESERVE(allocator->arena, &allocator->unlisted, count);
     RangeId *locals = ARENA_ARRAY(allocator->arena, RangeId, count);
     uint32_t local_count = 0;
     for (RangeId id = 0; id < count; id++) {

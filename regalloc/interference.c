@@ -1,7 +1,7 @@
 // Keeps track of what holds each register at each point: a fixed operand, a call, or a range.
 //
 // An Occupancy tells quickly whether a register is free. Only eviction must know which range is in
-// the way, and it finds that in the lists of assignments.
+// the way, and it finds that in the lists of assignments. Most functions never need those.
 #include "regalloc/scan.h"
 
 enum {
@@ -16,8 +16,7 @@ static void open_file(Allocator *allocator, RegisterClass class_id) {
         file->allocatable |= column_bit(register_column(order->registers[i]));
     }
     file->unsaved = file->allocatable & class_columns(allocator->target->callee_saved, class_id);
-    uint32_t column_count = MAX_COLUMNS - (uint32_t)__builtin_clz(file->allocatable);
-    file->fixed = occupancy_new(allocator->arena, column_count, allocator->end);
+    occupancy_add_columns(allocator->arena, &file->fixed, file->allocatable, allocator->end);
 }
 
 static void reserve(Allocator *allocator, RegisterMask registers, ProgramPoint from,
@@ -49,54 +48,58 @@ void reserve_fixed_registers(Allocator *allocator, const Scan *scan) {
     }
     FOR_EACH_BIT (class_id, scan->classes) {
         RegisterFile *file = &allocator->files[class_id];
-        size_t bucket_count = (allocator->end / POINTS_PER_BUCKET) + 1;
         file->taken = occupancy_copy(allocator->arena, &file->fixed, allocator->end);
-        file->newest_assignment =
-            ARENA_ONES(allocator->arena, uint32_t, bucket_count * file->taken.column_count);
     }
-}
-
-float calls_crossed(const Allocator *allocator, ProgramPoint from, ProgramPoint to) {
-    return (float)(allocator->calls_before[point_instruction(to)] -
-                   allocator->calls_before[point_instruction(from)]);
-}
-
-ColumnMask free_columns(const Occupancy *occupancy, ColumnMask columns, const LiveRange *range) {
-    for (uint32_t i = 0; i < range->segment_count && columns != 0; i++) {
-        columns =
-            occupancy_free(occupancy, columns, range->segments[i].from, range->segments[i].to);
-    }
-    return columns;
-}
-
-static uint32_t *newest_assignment(const Allocator *allocator, Register reg, uint32_t bucket) {
-    const RegisterFile *file = &allocator->files[register_class(reg)];
-    return &file->newest_assignment[((size_t)bucket * file->taken.column_count) +
-                                    register_column(reg)];
 }
 
 void assign_register(Allocator *allocator, RangeId id, Register reg) {
     LiveRange *range = &allocator->ranges.items[id];
     RegisterFile *file = &allocator->files[range->register_class];
-    ColumnMask column = column_bit(register_column(reg));
+    unsigned column = register_column(reg);
     range->reg = reg;
     allocator->bundles.items[range->bundle].reg = reg;
-    if (file->unsaved & column) {
-        file->unsaved &= ~column;
+    if (file->unsaved & column_bit(column)) {
+        file->unsaved &= ~column_bit(column);
         allocator->cost_of_not_saving = 0;
+    }
+    const Segment *end = range->segments + range->segment_count;
+    for (const Segment *segment = range->segments; segment < end; segment++) {
+        occupancy_take(&file->taken, column, segment->from, segment->to);
+    }
+    VECTOR_PUSH(allocator->arena, &allocator->unlisted, id);
+    note_decision(allocator, id, "gets", reg);
+}
+
+static uint32_t *newest_assignment(const Allocator *allocator, Register reg, uint32_t bucket) {
+    const RegisterFile *file = &allocator->files[register_class(reg)];
+    return &file->newest_assignment[((size_t)bucket * MAX_COLUMNS) + register_column(reg)];
+}
+
+static void list_assignment(Allocator *allocator, RangeId id) {
+    const LiveRange *range = &allocator->ranges.items[id];
+    RegisterFile *file = &allocator->files[range->register_class];
+    if (file->newest_assignment == NULL) {
+        size_t bucket_count = (allocator->end / POINTS_PER_BUCKET) + 1;
+        file->newest_assignment = ARENA_ONES(allocator->arena, uint32_t, bucket_count *MAX_COLUMNS);
+        VECTOR_RESERVE(allocator->arena, &allocator->assignments, allocator->ranges.count);
     }
     for (uint32_t i = 0; i < range->segment_count; i++) {
         Segment segment = range->segments[i];
-        occupancy_take(&file->taken, register_column(reg), segment.from, segment.to);
         for (uint32_t bucket = segment.from / POINTS_PER_BUCKET;
              bucket <= (segment.to - 1) / POINTS_PER_BUCKET; bucket++) {
-            uint32_t *newest = newest_assignment(allocator, reg, bucket);
+            uint32_t *newest = newest_assignment(allocator, range->reg, bucket);
             VECTOR_PUSH(allocator->arena, &allocator->assignments,
                         (Assignment){segment.from, segment.to, id, *newest});
             *newest = allocator->assignments.count - 1;
         }
     }
-    note_decision(allocator, id, "gets", reg);
+}
+
+void list_assignments(Allocator *allocator) {
+    for (uint32_t i = 0; i < allocator->unlisted.count; i++) {
+        list_assignment(allocator, allocator->unlisted.items[i]);
+    }
+    allocator->unlisted.count = 0;
 }
 
 void unassign_register(Allocator *allocator, RangeId id) {

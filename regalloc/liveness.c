@@ -19,8 +19,7 @@ typedef struct BlockLiveness {
 typedef struct Member {
     Bundle *bundle;
     Segment definition;
-    uint32_t read;       // the last that the backward walk has not passed
-    uint32_t reads_left; // that one and those before it
+    uint32_t occurrence; // the last that the backward walk has not passed
     ProgramPoint to;     // of the segment being traced
     uint32_t segment_count;
 } Member;
@@ -55,89 +54,92 @@ bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, ProgramPoint point) 
     return found->vreg == vreg && found->from <= point && point < found->to;
 }
 
-static void add_block(BlockSet *set, BlockId block) {
+ALWAYS_INLINE void add_block(BlockSet *set, BlockId block) {
     bit_set_add(set->words, block);
     set->lowest_word = MIN(set->lowest_word, block / WORD_BITS);
     set->end_word = MAX(set->end_word, (block / WORD_BITS) + 1);
 }
 
 // Returns NO_BLOCK if there is none.
-static BlockId take_last_block(Liveness *liveness, BlockSet *set) {
+ALWAYS_INLINE BlockId take_last_block(Liveness *liveness, BlockSet *set) {
     for (; set->end_word > set->lowest_word; set->end_word--) {
-        uint64_t word = set->words[set->end_word - 1];
-        liveness->allocator->analysis_budget--;
-        if (word != 0) {
-            BlockId block = (set->end_word * WORD_BITS) - 1 - (BlockId)__builtin_clzll(word);
-            bit_set_remove(set->words, block);
-            return block;
+        uint64_t *word = &set->words[set->end_word - 1];
+        if (*word != 0) {
+            unsigned bit = WORD_BITS - 1 - (unsigned)__builtin_clzll(*word);
+            *word ^= (uint64_t)1 << bit;
+            return ((set->end_word - 1) * WORD_BITS) + bit;
         }
+        liveness->allocator->analysis_budget--;
     }
     set->lowest_word = UINT32_MAX;
     set->end_word = 0;
     return NO_BLOCK;
 }
 
-static void need_on_entry(Liveness *liveness, BlockId id, uint64_t members) {
-    BlockLiveness *block = &liveness->blocks[id];
-    members &= ~(block->defined | block->live_in);
+ALWAYS_INLINE void need_on_entry(BlockLiveness *blocks, BlockSet *pending, BlockId id,
+                                 uint64_t members) {
+    members &= ~(blocks[id].defined | blocks[id].live_in);
     if (members != 0) {
-        block->live_in |= members;
-        add_block(&liveness->pending, id);
-    }
-}
-
-static void mark_definitions_and_reads(Liveness *liveness) {
-    const Occurrence *occurrences = liveness->scan->occurrences;
-    for (uint32_t i = 0; i < liveness->member_count; i++) {
-        const Member *member = &liveness->members[i];
-        BlockId defining = block_at(liveness->allocator, member->definition.from);
-        liveness->blocks[defining].defined |= (uint64_t)1 << i;
-        add_block(&liveness->touched, defining);
-        uint32_t read = member->read;
-        for (uint32_t left = member->reads_left; left > 0; left--) {
-            BlockId block = block_at(liveness->allocator, occurrences[read].use.point);
-            need_on_entry(liveness, block, (uint64_t)1 << i);
-            read = occurrences[read].earlier_read;
-        }
+        blocks[id].live_in |= members;
+        add_block(pending, id);
     }
 }
 
 // Most edges lead forward, so taking the last block first visits few of them twice.
 static void propagate(Liveness *liveness) {
     Allocator *allocator = liveness->allocator;
+    const Occurrence *occurrences = liveness->scan->occurrences;
+    BlockLiveness *blocks = liveness->blocks;
+    BlockSet pending = liveness->pending;
+    BlockSet touched = liveness->touched;
+    for (uint32_t i = 0; i < liveness->member_count; i++) {
+        const Member *member = &liveness->members[i];
+        BlockId defining = block_at(allocator, member->definition.from);
+        blocks[defining].defined |= (uint64_t)1 << i;
+        add_block(&touched, defining);
+        for (uint32_t number = member->occurrence; number != NO_OCCURRENCE;
+             number = occurrences[number].earlier) {
+            need_on_entry(blocks, &pending, block_at(allocator, occurrences[number].use.point),
+                          (uint64_t)1 << i);
+        }
+    }
+    int64_t steps = 0;
     BlockId id = NO_BLOCK;
-    while ((id = take_last_block(liveness, &liveness->pending)) != NO_BLOCK) {
+    while ((id = take_last_block(liveness, &pending)) != NO_BLOCK) {
         SsaList list = machine_block(allocator, id)->predecessors;
         const BlockId *predecessors = machine_edges(allocator->function, list);
-        uint64_t live = liveness->blocks[id].live_in;
-        add_block(&liveness->touched, id);
+        uint64_t live = blocks[id].live_in;
+        add_block(&touched, id);
         for (uint32_t i = 0; i < list.count; i++) {
-            liveness->blocks[predecessors[i]].live_out |= live;
-            need_on_entry(liveness, predecessors[i], live);
+            blocks[predecessors[i]].live_out |= live;
+            need_on_entry(blocks, &pending, predecessors[i], live);
         }
-        allocator->analysis_budget -= list.count;
+        steps += 2 + list.count;
     }
+    allocator->analysis_budget -= steps;
+    liveness->touched = touched;
 }
 
-// Where the member's last read in the block ends, or else its definition.
-static ProgramPoint end_in_block(const Liveness *liveness, Member *member,
-                                 const MachineBlock *block) {
+// Where the member's last occurrence in the block ends. There is one.
+ALWAYS_INLINE ProgramPoint end_in_block(const Liveness *liveness, Member *member,
+                                        const MachineBlock *block) {
     const Occurrence *occurrences = liveness->scan->occurrences;
-    ProgramPoint end = 0;
-    for (; member->reads_left > 0; member->reads_left--) {
-        const Occurrence *read = &occurrences[member->read];
-        if (read->use.point < block_start(block)) {
-            break;
-        }
-        end = read->use.point < block_end(block) ? MAX(end, read->read_end) : end;
-        member->read = read->earlier_read;
+    const Occurrence *last = &occurrences[member->occurrence];
+    while (last->use.point >= block_end(block)) {
+        last = &occurrences[last->earlier];
     }
-    bool is_defined_here =
-        member->definition.from >= block_start(block) && member->definition.from < block_end(block);
-    return is_defined_here ? MAX(end, member->definition.to) : end;
+    // Those of one instruction come in no order.
+    ProgramPoint end = last->end;
+    ProgramPoint start = point_at(point_instruction(last->use.point), POINT_GAP);
+    while (last->earlier != NO_OCCURRENCE && occurrences[last->earlier].use.point >= start) {
+        last = &occurrences[last->earlier];
+        end = MAX(end, last->end);
+    }
+    member->occurrence = last->earlier;
+    return end;
 }
 
-static void close_segment(Liveness *liveness, uint32_t member, ProgramPoint from) {
+ALWAYS_INLINE void close_segment(Liveness *liveness, uint32_t member, ProgramPoint from) {
     liveness->members[member].segment_count++;
     VECTOR_PUSH(liveness->allocator->arena, &liveness->traced,
                 (Traced){from, liveness->members[member].to, member});
@@ -222,7 +224,6 @@ static void trace_group(Liveness *liveness) {
     if (allocator->analysis_budget < 0) {
         assume_live_everywhere(liveness);
     } else {
-        mark_definitions_and_reads(liveness);
         propagate(liveness);
         trace_segments(liveness);
     }
@@ -230,26 +231,50 @@ static void trace_group(Liveness *liveness) {
     liveness->member_count = 0;
 }
 
-void compute_liveness(Allocator *allocator, const Scan *scan) {
+static Bundle *add_bundle(Allocator *allocator, Scan *scan, BundleId id, Segment *segment) {
+    const VregInfo *info = &allocator->function->vregs.items[segment->vreg];
+    bool rematerialized =
+        info->constant != NO_CONSTANT && technique_is_on(allocator, TECHNIQUE_REMATERIALIZATION);
+    Bundle *bundle = &allocator->bundles.items[id];
+    scan->classes |= 1U << register_class_for(info->type);
+    allocator->vregs[segment->vreg] = (VregState){segment->from, id};
+    *bundle = (Bundle){
+        .segments = {segment, 1, 1},
+        .joined = id,
+        .use_count = scan->vregs[segment->vreg].count,
+        .copy_hints = {{NO_VREG, 0}, {NO_VREG, 0}},
+        .spill_location =
+            rematerialized ? location_of(LOCATION_CONSTANT, info->constant) : NO_LOCATION,
+        .type = info->type,
+        .reg = NO_REGISTER,
+    };
+    return bundle;
+}
+
+void compute_liveness(Allocator *allocator, Scan *scan) {
+    Arena *arena = allocator->arena;
+    uint32_t count = scan->definitions.count;
+    Segment *segments = ARENA_ARRAY(arena, Segment, count);
+    allocator->vregs = ARENA_ONES(arena, VregState, allocator->function->vregs.count);
+    VECTOR_RESERVE(arena, &allocator->bundles, count);
+    allocator->bundles.count = count;
     Liveness liveness;
     liveness.allocator = allocator;
     liveness.scan = scan;
     liveness.member_count = 0;
     liveness.blocks = NULL;
     memset(&liveness.traced, 0, sizeof liveness.traced);
-    for (BundleId id = 0; id < allocator->bundles.count; id++) {
-        Bundle *bundle = &allocator->bundles.items[id];
-        Segment *segment = &scan->definitions[id];
-        const VregReads *reads = &scan->reads[segment->vreg];
-        const MachineBlock *block = machine_block(allocator, block_at(allocator, segment->from));
-        bundle->use_count = 1 + reads->count;
-        if (reads->count == 0 ||
-            (reads->first_end > segment->from && reads->last_end <= block_end(block))) {
-            segment->to = MAX(segment->to, reads->last_end);
+    for (BundleId id = 0; id < count; id++) {
+        const Occurrence *definition = &scan->occurrences[scan->definitions.items[id]];
+        const VregOccurrences *all = &scan->vregs[definition->vreg];
+        segments[id] = (Segment){definition->use.point, all->end, definition->vreg};
+        Bundle *bundle = add_bundle(allocator, scan, id, &segments[id]);
+        const MachineBlock *block =
+            machine_block(allocator, block_at(allocator, definition->use.point));
+        if (definition->earlier == NO_OCCURRENCE && all->end <= block_end(block)) {
             continue;
         }
-        liveness.members[liveness.member_count++] =
-            (Member){bundle, *segment, reads->last, reads->count, 0, 0};
+        liveness.members[liveness.member_count++] = (Member){bundle, segments[id], all->last, 0, 0};
         if (liveness.member_count == GROUP_SIZE) {
             trace_group(&liveness);
         }

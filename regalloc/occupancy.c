@@ -1,4 +1,4 @@
-// The operations of occupancy.h that are too rare or too long to inline.
+// The operations of occupancy.h.
 #include "regalloc/occupancy.h"
 
 // The bits of one row that lie in a span which touches it.
@@ -7,46 +7,104 @@ static uint32_t span_bits(uint32_t row, ProgramPoint from, ProgramPoint to) {
            (row == row_of(to - 1) ? bits_before(to) : UINT32_MAX);
 }
 
-static size_t word_count(uint32_t column_count, ProgramPoint end) {
-    return ((size_t)row_of(end) + 1) * column_count;
+static uint32_t *word_at(const Occupancy *occupancy, unsigned column, uint32_t row) {
+    return &occupancy->planes[column / COLUMNS_PER_PLANE][row].words[column % COLUMNS_PER_PLANE];
 }
 
-Occupancy occupancy_new(Arena *arena, uint32_t column_count, ProgramPoint end) {
-    column_count = (uint32_t)align_up(column_count, COLUMNS_PER_SCAN);
-    return (Occupancy){ARENA_ZEROS(arena, uint32_t, word_count(column_count, end)), column_count};
+static ColumnMask columns_in_plane(ColumnMask columns, unsigned plane) {
+    return (uint16_t)(columns >> plane * COLUMNS_PER_PLANE);
+}
+
+void occupancy_add_columns(Arena *arena, Occupancy *occupancy, ColumnMask columns,
+                           ProgramPoint end) {
+    for (unsigned plane = 0; plane < COUNT_OF(occupancy->planes); plane++) {
+        if (columns_in_plane(columns, plane) != 0 && occupancy->planes[plane] == NULL) {
+            occupancy->planes[plane] = ARENA_ZEROS(arena, Row, row_of(end) + 1);
+        }
+    }
 }
 
 Occupancy occupancy_copy(Arena *arena, const Occupancy *occupancy, ProgramPoint end) {
-    size_t count = word_count(occupancy->column_count, end);
-    return (Occupancy){arena_copy(arena, occupancy->words, count, sizeof(uint32_t)),
-                       occupancy->column_count};
+    Occupancy copy = {0};
+    for (unsigned plane = 0; plane < COUNT_OF(copy.planes); plane++) {
+        if (occupancy->planes[plane] != NULL) {
+            copy.planes[plane] =
+                arena_copy(arena, occupancy->planes[plane], row_of(end) + 1, sizeof(Row));
+        }
+    }
+    return copy;
+}
+
+ALWAYS_INLINE void take_in_plane(Row *plane, ColumnMask columns, ProgramPoint from,
+                                 ProgramPoint to) {
+    const FourWords four = {1, 2, 4, 8};
+    Row chosen = {.fours = {
+                      (FourWords)((four & columns) != 0),
+                      (FourWords)((four << 4 & columns) != 0),
+                      (FourWords)((four << 8 & columns) != 0),
+                      (FourWords)((four << 12 & columns) != 0),
+                  }};
+    for (uint32_t row = row_of(from); row <= row_of(to - 1); row++) {
+        gather_row(&plane[row], &chosen, span_bits(row, from, to));
+    }
 }
 
 void occupancy_take_columns(Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
                             ProgramPoint to) {
-    const FourWords four_columns = {1, 2, 4, 8};
-    for (uint32_t row = row_of(from); row <= row_of(to - 1); row++) {
-        uint32_t bits = span_bits(row, from, to);
-        FourWords *four = (FourWords *)occupancy_row(occupancy, row);
-        for (ColumnMask rest = columns; rest != 0; rest >>= 4) {
-            *four++ |= (FourWords)((four_columns & rest) != 0) & bits;
+    for (unsigned plane = 0; plane < COUNT_OF(occupancy->planes); plane++) {
+        if (columns_in_plane(columns, plane) != 0) {
+            take_in_plane(occupancy->planes[plane], columns_in_plane(columns, plane), from, to);
         }
     }
 }
 
 void occupancy_release(Occupancy *occupancy, unsigned column, ProgramPoint from, ProgramPoint to) {
     for (uint32_t row = row_of(from); row <= row_of(to - 1); row++) {
-        occupancy_row(occupancy, row)[column] &= ~span_bits(row, from, to);
+        *word_at(occupancy, column, row) &= ~span_bits(row, from, to);
     }
+}
+
+ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, const Segment *segments, uint32_t count) {
+    Row sum = {.fours = {{0}}};
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        gather_span(&sum, plane, segment->from, segment->to);
+    }
+    return empty_columns(&sum);
+}
+
+ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
+                               const Segment *segments, uint32_t count) {
+    ColumnMask free = 0;
+    if (columns_in_plane(columns, 0) != 0) {
+        free = free_in_plane(occupancy->planes[0], segments, count);
+    }
+    if (columns_in_plane(columns, 1) != 0) {
+        free |= free_in_plane(occupancy->planes[1], segments, count) << COLUMNS_PER_PLANE;
+    }
+    return columns & free;
+}
+
+ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
+                          ProgramPoint to) {
+    if (columns_in_plane(columns, 1) != 0) {
+        return occupancy_free_over(occupancy, columns, &(Segment){.from = from, .to = to}, 1);
+    }
+    if (columns == 0) {
+        return 0;
+    }
+    return columns & free_in_plane(occupancy->planes[0], &(Segment){.from = from, .to = to}, 1);
 }
 
 ProgramPoint occupancy_first(const Occupancy *occupancy, unsigned column, ProgramPoint from,
                              ProgramPoint to) {
+    uint32_t bits = bits_from(from);
     for (uint32_t row = row_of(from); row <= row_of(to - 1); row++) {
-        uint32_t taken = occupancy_row(occupancy, row)[column] & span_bits(row, from, to);
+        uint32_t taken = *word_at(occupancy, column, row) & bits;
         if (taken != 0) {
-            return (row * POINTS_PER_ROW) + (uint32_t)__builtin_ctz(taken);
+            ProgramPoint first = (row * POINTS_PER_ROW) + (uint32_t)__builtin_ctz(taken);
+            return first < to ? first : NO_POINT;
         }
+        bits = UINT32_MAX;
     }
     return NO_POINT;
 }
@@ -54,7 +112,7 @@ ProgramPoint occupancy_first(const Occupancy *occupancy, unsigned column, Progra
 ProgramPoint occupancy_last(const Occupancy *occupancy, unsigned column, ProgramPoint from,
                             ProgramPoint to) {
     for (uint32_t row = row_of(to - 1) + 1; row-- > row_of(from);) {
-        uint32_t taken = occupancy_row(occupancy, row)[column] & span_bits(row, from, to);
+        uint32_t taken = *word_at(occupancy, column, row) & span_bits(row, from, to);
         if (taken != 0) {
             return ((row + 1) * POINTS_PER_ROW) - 1 - (uint32_t)__builtin_clz(taken);
         }

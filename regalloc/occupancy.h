@@ -1,8 +1,8 @@
 // Which of up to 32 registers or slots are taken at each program point.
 //
 // It is a matrix of bits, with a column for each register of one class, or for each slot. A row has
-// one word of each column, for 32 points, so a few vector operations answer for all the columns.
-// Spans are half-open and never empty.
+// one word of each of 16 columns, for 32 points, so a few vector operations answer for them all.
+// Further columns have rows of their own, in a second plane. Spans are half-open and never empty.
 #pragma once
 
 #include "regalloc/program_point.h"
@@ -11,18 +11,24 @@
 // A set of columns. A register's column is its number within its class.
 typedef uint32_t ColumnMask;
 
+#define ALL_COLUMNS UINT32_MAX
+
 enum {
     MAX_COLUMNS = 32,
     POINTS_PER_ROW = 32,
-    COLUMNS_PER_SCAN = 16,
+    COLUMNS_PER_PLANE = 16,
 };
 
-typedef struct Occupancy {
-    uint32_t *words;
-    uint32_t column_count; // a multiple of COLUMNS_PER_SCAN
-} Occupancy;
-
 typedef uint32_t FourWords __attribute__((vector_size(16), may_alias));
+
+typedef union Row {
+    uint32_t words[COLUMNS_PER_PLANE];
+    FourWords fours[COLUMNS_PER_PLANE / 4];
+} Row;
+
+typedef struct Occupancy {
+    Row *planes[MAX_COLUMNS / COLUMNS_PER_PLANE]; // null where it has none of those columns
+} Occupancy;
 
 static inline ColumnMask column_bit(unsigned column) {
     return (ColumnMask)1 << column;
@@ -30,10 +36,6 @@ static inline ColumnMask column_bit(unsigned column) {
 
 static inline uint32_t row_of(ProgramPoint point) {
     return point / POINTS_PER_ROW;
-}
-
-static inline uint32_t *occupancy_row(const Occupancy *occupancy, uint32_t row) {
-    return occupancy->words + ((size_t)row * occupancy->column_count);
 }
 
 // The bits of its row from a point on, and those before one.
@@ -45,57 +47,64 @@ static inline uint32_t bits_before(ProgramPoint to) {
     return UINT32_MAX >> (0 - to) % POINTS_PER_ROW;
 }
 
-// Which of sixteen words have none of the bits.
-static inline ColumnMask scan_words(const uint32_t *words, uint32_t bits) {
-    const FourWords *four = (const FourWords *)words;
+ALWAYS_INLINE void gather_row(Row *sum, const Row *row, uint32_t bits) {
+    sum->fours[0] |= row->fours[0] & bits;
+    sum->fours[1] |= row->fours[1] & bits;
+    sum->fours[2] |= row->fours[2] & bits;
+    sum->fours[3] |= row->fours[3] & bits;
+}
+
+// Adds to each word of `sum` the points of the span at which its column is taken.
+ALWAYS_INLINE void gather_span(Row *sum, const Row *plane, ProgramPoint from, ProgramPoint to) {
+    const Row *row = &plane[row_of(from)];
+    const Row *last = &plane[row_of(to - 1)];
+    uint32_t bits = bits_from(from);
+    if (row != last) {
+        gather_row(sum, row, bits);
+        while (++row != last) {
+            gather_row(sum, row, UINT32_MAX);
+        }
+        bits = UINT32_MAX;
+    }
+    gather_row(sum, last, bits & bits_before(to));
+}
+
+ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
     const FourWords columns = {1, 2, 4, 8};
-    FourWords clear = ((FourWords)((four[0] & bits) == 0) & columns) |
-                      ((FourWords)((four[1] & bits) == 0) & columns << 4) |
-                      ((FourWords)((four[2] & bits) == 0) & columns << 8) |
-                      ((FourWords)((four[3] & bits) == 0) & columns << 12);
-    clear |= __builtin_shufflevector(clear, clear, 2, 3, 0, 1);
-    clear |= __builtin_shufflevector(clear, clear, 1, 0, 3, 2);
-    return clear[0];
+    FourWords empty = ((FourWords)(row->fours[0] == 0) & columns) |
+                      ((FourWords)(row->fours[1] == 0) & columns << 4) |
+                      ((FourWords)(row->fours[2] == 0) & columns << 8) |
+                      ((FourWords)(row->fours[3] == 0) & columns << 12);
+    empty |= __builtin_shufflevector(empty, empty, 2, 3, 0, 1);
+    empty |= __builtin_shufflevector(empty, empty, 1, 0, 3, 2);
+    return empty[0];
 }
 
-static inline ColumnMask scan_row(const Occupancy *occupancy, uint32_t row, uint32_t bits) {
-    const uint32_t *words = occupancy_row(occupancy, row);
-    ColumnMask clear = scan_words(words, bits);
-    if (occupancy->column_count > COLUMNS_PER_SCAN) {
-        clear |= scan_words(words + COLUMNS_PER_SCAN, bits) << COLUMNS_PER_SCAN;
-    }
-    return clear;
-}
-
-// Those of `columns` that are free throughout the span.
-static inline ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns,
-                                        ProgramPoint from, ProgramPoint to) {
-    uint32_t last = row_of(to - 1);
-    uint32_t bits = bits_from(from);
-    for (uint32_t row = row_of(from); row <= last && columns != 0; row++) {
-        columns &= scan_row(occupancy, row, row == last ? bits & bits_before(to) : bits);
-        bits = UINT32_MAX;
-    }
-    return columns;
-}
-
-static inline void occupancy_take(Occupancy *occupancy, unsigned column, ProgramPoint from,
+ALWAYS_INLINE void occupancy_take(Occupancy *occupancy, unsigned column, ProgramPoint from,
                                   ProgramPoint to) {
-    uint32_t *word = occupancy_row(occupancy, row_of(from)) + column;
+    Row *plane = occupancy->planes[column / COLUMNS_PER_PLANE];
     uint32_t bits = bits_from(from);
-    for (uint32_t rows = row_of(to - 1) - row_of(from); rows > 0; rows--) {
-        *word |= bits;
-        word += occupancy->column_count;
+    uint32_t last = row_of(to - 1);
+    for (uint32_t row = row_of(from); row < last; row++) {
+        plane[row].words[column % COLUMNS_PER_PLANE] |= bits;
         bits = UINT32_MAX;
     }
-    *word |= bits & bits_before(to);
+    plane[last].words[column % COLUMNS_PER_PLANE] |= bits & bits_before(to);
 }
 
-Occupancy occupancy_new(Arena *arena, uint32_t column_count, ProgramPoint end);
+// Makes room for these columns, if there is none yet. A zeroed Occupancy has no columns.
+void occupancy_add_columns(Arena *arena, Occupancy *occupancy, ColumnMask columns,
+                           ProgramPoint end);
 Occupancy occupancy_copy(Arena *arena, const Occupancy *occupancy, ProgramPoint end);
 void occupancy_take_columns(Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
                             ProgramPoint to);
 void occupancy_release(Occupancy *occupancy, unsigned column, ProgramPoint from, ProgramPoint to);
+
+// Those of `columns` that are free throughout the span, or all of the segments.
+ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
+                          ProgramPoint to);
+ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
+                               const Segment *segments, uint32_t count);
 
 // The first and last taken points in the span, or NO_POINT.
 ProgramPoint occupancy_first(const Occupancy *occupancy, unsigned column, ProgramPoint from,

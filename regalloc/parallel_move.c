@@ -8,7 +8,6 @@
 #define NO_MOVE UINT32_MAX
 
 enum {
-    SLOT_UNIT = 8,
     SPARE_SLOT_SIZE = 16,
 };
 
@@ -68,16 +67,13 @@ static Register free_register(const Sequencer *sequencer, RegisterClass class_id
     return columns == 0 ? NO_REGISTER : column_register(class_id, (unsigned)__builtin_ctz(columns));
 }
 
-static void write_direct(Sequencer *sequencer, PendingMove move, Location from, Location to) {
+static inline void write_direct(Sequencer *sequencer, PendingMove move, Location from,
+                                Location to) {
     VECTOR_PUSH(sequencer->allocator->arena, &sequencer->allocator->function->moves,
                 (MachineMove){point_instruction(move.point), from, to, move.vreg, move.type});
 }
 
-static void write_move(Sequencer *sequencer, PendingMove move) {
-    if (is_register(move.from) || is_register(move.to)) {
-        write_direct(sequencer, move, move.from, move.to);
-        return;
-    }
+static void write_through_register(Sequencer *sequencer, PendingMove move) {
     RegisterClass class_id = register_class_for(move.type);
     Register through = free_register(sequencer, class_id);
     bool borrows = through == NO_REGISTER;
@@ -92,6 +88,14 @@ static void write_move(Sequencer *sequencer, PendingMove move) {
     write_direct(sequencer, move, through, move.to);
     if (borrows) {
         write_direct(sequencer, saving, sequencer->borrowing_slot, through);
+    }
+}
+
+ALWAYS_INLINE void write_move(Sequencer *sequencer, PendingMove move) {
+    if (is_register(move.from) || is_register(move.to)) {
+        write_direct(sequencer, move, move.from, move.to);
+    } else {
+        write_through_register(sequencer, move);
     }
 }
 
@@ -135,6 +139,10 @@ static void break_cycle(Sequencer *sequencer, uint32_t index) {
 
 static void sequence_parallel_move(Sequencer *sequencer) {
     sequencer->reserved = 0;
+    if (sequencer->count == 1) {
+        write_move(sequencer, sequencer->moves[0]);
+        return;
+    }
     for (uint32_t i = 0; i < sequencer->count; i++) {
         const PendingMove *move = &sequencer->moves[i];
         cell_of(sequencer, move->to)->writer = i + 1;

@@ -9,7 +9,7 @@
 // No move fits between EARLY and LATE, so no live range is ever cut there.
 #pragma once
 
-#include <stdint.h>
+#include "munch/machine.h"
 
 typedef uint32_t ProgramPoint;
 
@@ -20,7 +20,15 @@ typedef enum PointKind {
     POINT_EARLY,
     POINT_LATE,
     POINTS_PER_INSTRUCTION,
+    POINT_NEXT = POINTS_PER_INSTRUCTION, // the gap of the next instruction
 } PointKind;
+
+// A half-open span over which a vreg is live.
+typedef struct Segment {
+    ProgramPoint from;
+    ProgramPoint to;
+    Vreg vreg;
+} Segment;
 
 static inline ProgramPoint point_at(uint32_t instruction, PointKind kind) {
     return (instruction * POINTS_PER_INSTRUCTION) + kind;

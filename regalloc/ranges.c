@@ -29,57 +29,67 @@ static bool is_minimal(const LiveRange *range) {
     return false;
 }
 
-static void weigh_range(LiveRange *range) {
-    if (range->segment_count == 0) {
-        return;
-    }
-    for (uint32_t i = 0; i < range->segment_count; i++) {
-        range->length += range->segments[i].to - range->segments[i].from;
-    }
-    for (uint32_t i = 0; i < range->use_count; i++) {
-        range->spill_cost += range->uses[i].weight;
-    }
-    range->spill_weight =
-        is_minimal(range) ? INFINITY : range->spill_cost / (float)(range->length + LENGTH_BIAS);
+ALWAYS_INLINE void count_use(LiveRange *range, const Use *use) {
+    range->spill_cost += use->weight;
+    range->has_hints |= use->hint != NO_REGISTER;
 }
 
-// Operands come in no order within their instruction.
-static void insert_use(LiveRange *range, Use use) {
-    uint32_t place = range->use_count++;
-    for (; place > 0 && range->uses[place - 1].point > use.point; place--) {
-        range->uses[place] = range->uses[place - 1];
+// Its uses have been counted.
+ALWAYS_INLINE void weigh_range(LiveRange *range) {
+    uint32_t length = 0;
+    for (uint32_t i = 0; i < range->segment_count; i++) {
+        length += range->segments[i].to - range->segments[i].from;
     }
-    range->uses[place] = use;
+    range->length = length;
+    range->spill_weight = range->spill_cost / (float)(length + LENGTH_BIAS);
+    if (length != 0 && length < POINTS_PER_INSTRUCTION && is_minimal(range)) {
+        range->spill_weight = INFINITY;
+    }
+}
+
+static void weigh_child(LiveRange *child) {
+    for (uint32_t i = 0; i < child->use_count; i++) {
+        count_use(child, &child->uses[i]);
+    }
+    weigh_range(child);
 }
 
 // How coalescing and rematerialization change what an occurrence costs when spilled.
-static float cost_factor(const Occurrence *occurrence, const Bundle *bundle) {
-    if (!occurrence->use.is_definition) {
-        return is_rematerialized(bundle) ? REMATERIALIZATION_COST : 1;
+static float cost_factor(const Use *use, const Bundle *bundle) {
+    if (is_rematerialized(bundle)) {
+        return use->is_definition ? 0 : REMATERIALIZATION_COST;
     }
-    if (is_rematerialized(bundle) ||
-        (bundle->is_joined && occurrence->kind == OPERAND_DEFINE_PARAMETER)) {
-        return 0;
+    if (!(use->is_definition & bundle->is_joined)) {
+        return 1;
     }
-    return bundle->is_joined && occurrence->use.needs_register ? UPDATE_COST : 1;
+    return use->kind == OPERAND_DEFINE_PARAMETER ? 0 : use->needs_register ? UPDATE_COST : 1;
 }
 
 static void collect_uses(Allocator *allocator, const Scan *scan, const RangeId *range_of) {
-    for (uint32_t i = 0; i < scan->occurrence_count; i++) {
-        const Occurrence *occurrence = &scan->occurrences[i];
+    const Occurrence *end = scan->occurrences + scan->occurrences_end;
+    for (const Occurrence *occurrence = scan->occurrences + 1; occurrence < end; occurrence++) {
         BundleId bundle = allocator->vregs[occurrence->vreg].bundle;
-        Use use = occurrence->use;
-        use.weight *= cost_factor(occurrence, &allocator->bundles.items[bundle]);
-        if (use.weight != 0) {
-            insert_use(&allocator->ranges.items[range_of[bundle]], use);
+        const Use *use = &occurrence->use;
+        float weight = use->weight * cost_factor(use, &allocator->bundles.items[bundle]);
+        if (weight == 0) {
+            continue;
         }
+        // Operands come in no order within their instruction.
+        LiveRange *range = &allocator->ranges.items[range_of[bundle]];
+        Use *place = &range->uses[range->use_count++];
+        for (; place != range->uses && place[-1].point > use->point; place--) {
+            *place = place[-1];
+        }
+        *place = *use;
+        place->weight = weight;
+        count_use(range, place);
     }
 }
 
 void build_ranges(Allocator *allocator, const Scan *scan) {
     Arena *arena = allocator->arena;
     RangeId *range_of = ARENA_ARRAY(arena, RangeId, allocator->bundles.count);
-    Use *uses = ARENA_ARRAY(arena, Use, scan->occurrence_count);
+    Use *uses = ARENA_ARRAY(arena, Use, scan->occurrences_end);
     VECTOR_RESERVE(arena, &allocator->ranges,
                    allocator->bundles.count + (allocator->bundles.count / 2));
     for (BundleId id = 0; id < allocator->bundles.count; id++) {
@@ -105,6 +115,32 @@ void build_ranges(Allocator *allocator, const Scan *scan) {
     }
 }
 
+void add_part_of_range(Allocator *allocator, const LiveRange *parent, uint32_t first_use,
+                       uint32_t end_use) {
+    ProgramPoint from = cut_before(parent->uses[first_use].point);
+    ProgramPoint to = cut_after(parent->uses[end_use - 1].point);
+    uint32_t first = find_segment(parent->segments, parent->segment_count, from);
+    first += parent->segments[first].to <= from;
+    uint32_t count = 1;
+    while (first + count < parent->segment_count && parent->segments[first + count].from < to) {
+        count++;
+    }
+    Segment *segments = ARENA_ARRAY(allocator->arena, Segment, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Segment whole = parent->segments[first + i];
+        segments[i] = (Segment){MAX(whole.from, from), MIN(whole.to, to), whole.vreg};
+    }
+    LiveRange *part = VECTOR_EXTEND(allocator->arena, &allocator->ranges, 1);
+    *part = (LiveRange){.segments = segments,
+                        .uses = parent->uses + first_use,
+                        .segment_count = count,
+                        .use_count = end_use - first_use,
+                        .bundle = parent->bundle,
+                        .reg = NO_REGISTER,
+                        .register_class = parent->register_class};
+    weigh_child(part);
+}
+
 void add_cut(Allocator *allocator, ProgramPoint from, ProgramPoint to, uint32_t child) {
     if (allocator->cuts.count != 0) {
         Cut *last = &VECTOR_LAST(&allocator->cuts);
@@ -126,7 +162,7 @@ typedef struct CutCursor {
 } CutCursor;
 
 // The child that has the point, and in `until` where that ends.
-static LiveRange *child_at(CutCursor *cursor, ProgramPoint point, ProgramPoint *until) {
+static inline LiveRange *child_at(CutCursor *cursor, ProgramPoint point, ProgramPoint *until) {
     while (cursor->cut != cursor->cuts_end && cursor->cut->to <= point) {
         cursor->cut++;
     }
@@ -201,7 +237,7 @@ RangeId split_range(Allocator *allocator, RangeId id, uint32_t child_count, Allo
     distribute_segments(cursor, &parent, storage);
     distribute_uses(cursor, uses, parent.use_count, true);
     for (uint32_t i = 0; i <= child_count; i++) {
-        weigh_range(&children[i]);
+        weigh_child(&children[i]);
     }
     allocator->cuts.count = 0;
     allocator->bundles.items[parent.bundle].is_split = true;

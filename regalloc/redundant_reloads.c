@@ -68,11 +68,18 @@ void remove_redundant_reloads(Allocator *allocator) {
     if (function->spill_bytes == 0) {
         return;
     }
+    // By slot: until which instruction a search could reach the latest move to or from it.
+    uint32_t *in_reach = ARENA_ZEROS(allocator->arena, uint32_t, function->spill_bytes / SLOT_UNIT);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < function->moves.count; i++) {
         MachineMove move = function->moves.items[i];
-        if (location_kind(move.from) == LOCATION_SLOT) {
-            move.from = find_source(allocator, &move, kept);
+        Location slot = location_kind(move.to) == LOCATION_SLOT ? move.to : move.from;
+        if (location_kind(slot) == LOCATION_SLOT) {
+            uint32_t *reach = &in_reach[location_number(slot) / SLOT_UNIT];
+            if (move.from == slot && move.instruction < *reach) {
+                move.from = find_source(allocator, &move, kept);
+            }
+            *reach = move.instruction + LONGEST_SEARCH;
         }
         function->moves.items[kept] = move;
         kept += move.from != move.to;

@@ -1,61 +1,40 @@
-// The one walk over the code before assignment. It gives each vreg a bundle of its own, and lists
-// what the later phases need: every occurrence of a vreg, the moves that coalescing could save, and
-// the registers that operands and calls reserve.
+// The one walk over the code before assignment. It lists what the later phases need: every
+// occurrence of a vreg, the moves that coalescing could save, and the registers that operands and
+// calls reserve.
 #include "regalloc/scan.h"
 
-// What an occurrence costs with its value spilled, against a reload.
-static const float COST_WHEN_SPILLED[] = {
-    [OPERAND_USE] = 1,
-    [OPERAND_USE_ANY] = 0.5F, // a memory operand
-    [OPERAND_USE_LATE] = 1,
-    [OPERAND_USE_FIXED] = 0.5F, // a load or a store in place of a move, as for the others at 0.5
-    [OPERAND_USE_TIED] = 1,
-    [OPERAND_USE_EDGE] = 0.5F,
-    [OPERAND_DEFINE] = 1,
-    [OPERAND_DEFINE_EARLY] = 1,
-    [OPERAND_DEFINE_TIED] = 1,
-    [OPERAND_DEFINE_FIXED] = 0.5F,
-    [OPERAND_DEFINE_PARAMETER] = 0.5F,
+// An occurrence in the first instruction, in a block that runs once.
+typedef struct Pattern {
+    Use use; // its hint is 0 if the operand has a fixed register
+    ProgramPoint end;
+} Pattern;
+
+// A weight is the cost with the value spilled, against a reload. It is a half where the slot can
+// be an operand, or where a load or a store takes the place of a move.
+#define PATTERN(kind, point, end, weight, hint, needs_register) \
+    [kind] = {{point, weight, hint, needs_register, (kind) > OPERAND_USE_EDGE, kind}, end}
+
+static const Pattern PATTERNS[] = {
+    PATTERN(OPERAND_USE, POINT_EARLY, POINT_LATE, 1, NO_REGISTER, true),
+    PATTERN(OPERAND_USE_ANY, POINT_EARLY, POINT_LATE, 0.5F, NO_REGISTER, false),
+    PATTERN(OPERAND_USE_LATE, POINT_EARLY, POINT_NEXT, 1, NO_REGISTER, true),
+    PATTERN(OPERAND_USE_FIXED, POINT_GAP, POINT_EARLY, 0.5F, 0, false),
+    PATTERN(OPERAND_USE_TIED, POINT_EARLY, POINT_LATE, 1, NO_REGISTER, false),
+    PATTERN(OPERAND_USE_EDGE, POINT_LATE, POINT_NEXT, 0.5F, NO_REGISTER, false),
+    PATTERN(OPERAND_DEFINE, POINT_LATE, POINT_NEXT, 1, NO_REGISTER, true),
+    PATTERN(OPERAND_DEFINE_EARLY, POINT_EARLY, POINT_NEXT, 1, NO_REGISTER, true),
+    PATTERN(OPERAND_DEFINE_TIED, POINT_LATE, POINT_NEXT, 1, NO_REGISTER, true),
+    PATTERN(OPERAND_DEFINE_FIXED, POINT_NEXT, POINT_NEXT + 1, 0.5F, 0, false),
+    PATTERN(OPERAND_DEFINE_PARAMETER, POINT_GAP, POINT_EARLY, 0.5F, NO_REGISTER, false),
 };
 
 enum {
-    KINDS_IN_REGISTER = 1 << OPERAND_USE | 1 << OPERAND_USE_LATE | 1 << OPERAND_DEFINE |
-                        1 << OPERAND_DEFINE_EARLY | 1 << OPERAND_DEFINE_TIED,
     KINDS_READ_IN_PLACE = 1 << OPERAND_USE_FIXED | 1 << OPERAND_CLOBBER,
     KINDS_WRITTEN_IN_PLACE = 1 << OPERAND_DEFINE_FIXED | 1 << OPERAND_CLOBBER,
 };
 
 static bool is_among_kinds(OperandKind kind, unsigned kinds) {
     return (kinds >> kind & 1) != 0;
-}
-
-static void define_vreg(Allocator *allocator, Scan *scan, Vreg vreg, ProgramPoint point) {
-    const VregInfo *info = &allocator->function->vregs.items[vreg];
-    bool rematerialized =
-        info->constant != NO_CONSTANT && technique_is_on(allocator, TECHNIQUE_REMATERIALIZATION);
-    BundleId id = allocator->bundles.count++;
-    scan->definitions[id] = (Segment){point, cut_after(point), vreg};
-    scan->classes |= 1U << register_class_for(info->type);
-    allocator->vregs[vreg] = (VregState){point, id};
-    allocator->bundles.items[id] = (Bundle){
-        .segments = {&scan->definitions[id], 1, 1},
-        .joined = id,
-        .copy_hints = {{NO_VREG, 0}, {NO_VREG, 0}},
-        .spill_location =
-            rematerialized ? location_of(LOCATION_CONSTANT, info->constant) : NO_LOCATION,
-        .type = info->type,
-        .reg = NO_REGISTER,
-    };
-}
-
-static void note_read(Scan *scan, Occurrence *occurrence, bool is_late) {
-    VregReads *reads = &scan->reads[occurrence->vreg];
-    occurrence->read_end = occurrence->use.point + 1 + is_late;
-    occurrence->earlier_read = reads->last;
-    reads->last = scan->occurrence_count;
-    reads->first_end = reads->count == 0 ? occurrence->read_end : reads->first_end;
-    reads->last_end = MAX(reads->last_end, occurrence->read_end);
-    reads->count++;
 }
 
 static void reserve(const Allocator *allocator, Scan *scan, RegisterMask registers,
@@ -83,46 +62,61 @@ static void reserve_for_instruction(const Allocator *allocator, Scan *scan, uint
     reserve(allocator, scan, written, is_label ? point_at(index, POINT_GAP) : late, late + 1);
 }
 
-// Returns the set of its operands' kinds.
-static unsigned scan_operands(Allocator *allocator, Scan *scan, uint32_t index, float frequency) {
-    const MachineInstruction *instruction = &allocator->function->instructions.items[index];
-    const MachineOperand *operands = machine_operands(allocator->function, instruction);
-    const VregInfo *vregs = allocator->function->vregs.items;
+// Returns the set of its operands' kinds. Those come in no order that a processor could predict, so
+// all take one path.
+ALWAYS_INLINE unsigned scan_operands(const MachineFunction *function, Scan *scan, uint32_t index,
+                                     float frequency) {
+    const MachineInstruction *instruction = &function->instructions.items[index];
+    const MachineOperand *operand = machine_operands(function, instruction);
+    const VregInfo *infos = function->vregs.items;
+    ProgramPoint start = point_at(index, POINT_GAP);
+    uint32_t number = scan->occurrences_end;
+    uint32_t definition_count = scan->definitions.count;
     unsigned kinds = 0;
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        OperandKind kind = operands[i].kind;
-        Vreg vreg = operands[i].vreg;
+    for (const MachineOperand *end = operand + instruction->operand_count; operand < end;
+         operand++) {
+        OperandKind kind = operand->kind;
+        Vreg vreg = operand->vreg;
         kinds |= 1U << kind;
-        if (kind == OPERAND_CLOBBER || vregs[vreg].is_literal) {
+        if (kind == OPERAND_CLOBBER || infos[vreg].is_literal) {
             continue;
         }
-        bool is_fixed = is_among_kinds(kind, KINDS_READ_IN_PLACE | KINDS_WRITTEN_IN_PLACE);
-        Occurrence *occurrence = &scan->occurrences[scan->occurrence_count];
+        const Pattern *pattern = &PATTERNS[kind];
+        Occurrence *occurrence = &scan->occurrences[number];
+        VregOccurrences *own = &scan->vregs[vreg];
+        ProgramPoint needed_until = start + pattern->end;
+        occurrence->use = pattern->use;
+        occurrence->use.point = start + pattern->use.point;
+        occurrence->use.weight = frequency * pattern->use.weight;
+        occurrence->use.hint = pattern->use.hint | (Register)operand->location;
         occurrence->vreg = vreg;
-        occurrence->kind = kind;
-        occurrence->use = (Use){
-            .point = operand_point(index, kind),
-            .weight = COST_WHEN_SPILLED[kind] * frequency,
-            .hint = is_fixed ? (Register)operands[i].location : NO_REGISTER,
-            .needs_register = is_among_kinds(kind, KINDS_IN_REGISTER),
-            .is_definition = !operand_is_use(&operands[i]),
-        };
-        if (occurrence->use.is_definition) {
-            define_vreg(allocator, scan, vreg, occurrence->use.point);
-        } else if (!is_among_kinds(OPERAND_DEFINE_TIED, kinds)) {
-            note_read(scan, occurrence, kind == OPERAND_USE_LATE);
-        } else {
-            occurrence->use.needs_register |= kind == OPERAND_USE_TIED &&
-                                              may_exchange(allocator, instruction, operands) &&
-                                              operands[2].kind == OPERAND_USE;
-            note_read(scan, occurrence,
-                      kind == OPERAND_USE_LATE ||
-                          (kind <= OPERAND_USE_ANY &&
-                           outlives_tied_move(allocator, instruction, operands, vreg)));
-        }
-        scan->occurrence_count++;
+        occurrence->earlier = own->last;
+        occurrence->end = needed_until;
+        own->count++;
+        own->last = number;
+        own->end = MAX(own->end, needed_until);
+        scan->definitions.items[definition_count] = number++;
+        definition_count += pattern->use.is_definition;
     }
+    scan->occurrences_end = number;
+    scan->definitions.count = definition_count;
     return kinds;
+}
+
+// Amends the occurrences of a two-address instruction, which are those from `first` on.
+static void scan_tie(const Allocator *allocator, Scan *scan, const MachineInstruction *instruction,
+                     uint32_t first) {
+    const MachineOperand *operands = machine_operands(allocator->function, instruction);
+    for (uint32_t number = first + 1; number < scan->occurrences_end; number++) {
+        Occurrence *occurrence = &scan->occurrences[number];
+        if (occurrence->use.kind == OPERAND_USE_TIED) {
+            occurrence->use.needs_register =
+                may_exchange(allocator, instruction, operands) && operands[2].kind == OPERAND_USE;
+        } else if (occurrence->use.kind <= OPERAND_USE_ANY &&
+                   outlives_tied_move(allocator, instruction, operands, occurrence->vreg)) {
+            scan->vregs[occurrence->vreg].end = ++occurrence->end;
+        }
+    }
 }
 
 // The jump's occurrences are the last ones so far.
@@ -133,7 +127,7 @@ static void scan_edge(const Allocator *allocator, Scan *scan, const MachineBlock
         machine_block(allocator, *machine_edges(function, block->successors));
     const MachineOperand *parameters =
         machine_operands(function, &function->instructions.items[target->first]);
-    uint32_t occurrence = scan->occurrence_count;
+    uint32_t occurrence = scan->occurrences_end;
     for (uint32_t i = jump->operand_count; i-- > 0;) {
         Vreg argument = machine_operands(function, jump)[i].vreg;
         if (!function->vregs.items[argument].is_literal) {
@@ -146,22 +140,27 @@ static void scan_edge(const Allocator *allocator, Scan *scan, const MachineBlock
 }
 
 static void scan_block(Allocator *allocator, Scan *scan, BlockId id) {
+    const MachineFunction *function = allocator->function;
     const MachineBlock *block = machine_block(allocator, id);
-    const MachineInstruction *instructions = allocator->function->instructions.items;
+    const MachineInstruction *instructions = function->instructions.items;
+    float frequency = block->frequency;
     double calls = allocator->calls_before[block->first];
     unsigned flags = 0;
-    for (uint32_t index = block->first; index < block->end; index++) {
+    for (uint32_t index = block->first, end = block->end; index < end; index++) {
         const MachineInstruction *instruction = &instructions[index];
-        unsigned kinds = scan_operands(allocator, scan, index, block->frequency);
+        uint32_t first = scan->occurrences_end;
+        unsigned kinds = scan_operands(function, scan, index, frequency);
         bool is_call = (instruction->flags & MACHINE_CALLS) != 0;
         if (is_call || (kinds & (KINDS_READ_IN_PLACE | KINDS_WRITTEN_IN_PLACE)) != 0) {
             reserve_for_instruction(allocator, scan, index);
-            calls += is_call ? block->frequency : 0;
+            calls += is_call ? frequency : 0;
         }
-        if (is_among_kinds(OPERAND_DEFINE_TIED, kinds) ||
-            (instruction->flags & MACHINE_PREFERS_TIE) != 0) {
-            VECTOR_PUSH(allocator->arena, &scan->ties, index);
+        if (is_among_kinds(OPERAND_DEFINE_TIED, kinds)) {
+            scan_tie(allocator, scan, instruction, first);
         }
+        scan->ties.items[scan->ties.count] = index;
+        scan->ties.count += is_among_kinds(OPERAND_DEFINE_TIED, kinds) |
+                            ((instruction->flags & MACHINE_PREFERS_TIE) != 0);
         flags |= instruction->flags;
         allocator->block_of[index] = id;
         allocator->calls_before[index + 1] = calls;
@@ -183,15 +182,14 @@ Scan scan_function(Allocator *allocator) {
     allocator->needs_frame = ARENA_ARRAY(arena, bool, function->blocks.count);
     allocator->calls_before = ARENA_ARRAY(arena, double, instruction_count + 1);
     allocator->calls_before[0] = 0;
-    allocator->vregs = ARENA_ONES(arena, VregState, function->vregs.count);
-    VECTOR_RESERVE(arena, &allocator->bundles, most_definitions);
     Scan scan = {
-        .occurrences = ARENA_ARRAY(arena, Occurrence, function->operands.count),
-        .reads = ARENA_ZEROS(arena, VregReads, function->vregs.count),
-        .definitions = ARENA_ARRAY(arena, Segment, most_definitions),
+        .occurrences = ARENA_ARRAY(arena, Occurrence, function->operands.count + 1),
+        .occurrences_end = NO_OCCURRENCE + 1,
+        .vregs = ARENA_ZEROS(arena, VregOccurrences, function->vregs.count),
     };
+    VECTOR_RESERVE(arena, &scan.definitions, most_definitions + 1);
     VECTOR_RESERVE(arena, &scan.affinities, instruction_count / 4);
-    VECTOR_RESERVE(arena, &scan.ties, instruction_count / 4);
+    VECTOR_RESERVE(arena, &scan.ties, instruction_count);
     VECTOR_RESERVE(arena, &scan.reservations, instruction_count / 4);
     for (BlockId id = 0; id < function->blocks.count; id++) {
         scan_block(allocator, &scan, id);
@@ -201,7 +199,9 @@ Scan scan_function(Allocator *allocator) {
 
 void release_scan(Arena *arena, const Scan *scan) {
     arena_release(arena, scan->occurrences);
-    arena_release(arena, scan->reads);
+    arena_release(arena, scan->vregs);
+    arena_release(arena, scan->definitions.items);
+    arena_release(arena, scan->ties.items);
     arena_release(arena, scan->affinities.items);
     arena_release(arena, scan->reservations.items);
 }

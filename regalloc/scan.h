@@ -3,23 +3,22 @@
 
 #include "regalloc/allocator.h"
 
-#define NO_OCCURRENCE UINT32_MAX
+// Occurrences are numbered from 1.
+#define NO_OCCURRENCE 0
 
 // An operand that is not a literal. They are listed in the order of the code.
 typedef struct Occurrence {
     Use use;
     Vreg vreg;
-    uint32_t earlier_read; // for a read: the vreg's one before this
-    ProgramPoint read_end; // for a read: the value must live up to here
-    uint8_t kind;
+    uint32_t earlier; // the vreg's one before this
+    ProgramPoint end; // the value must live up to here
 } Occurrence;
 
-typedef struct VregReads {
+typedef struct VregOccurrences {
     uint32_t count;
-    uint32_t last; // an occurrence
-    ProgramPoint first_end;
-    ProgramPoint last_end;
-} VregReads;
+    uint32_t last;
+    ProgramPoint end; // the latest of theirs
+} VregOccurrences;
 
 // A move that goes away if its two sides share a register.
 typedef struct Affinity {
@@ -37,19 +36,19 @@ typedef struct Reservation {
 
 typedef struct Scan {
     Occurrence *occurrences;
-    uint32_t occurrence_count;
-    unsigned classes;     // the set of register classes that appear
-    VregReads *reads;     // by vreg
-    Segment *definitions; // by bundle
+    uint32_t occurrences_end;
+    VregOccurrences *vregs;
+    IndexVector definitions; // those occurrences
+    unsigned classes;        // the set of register classes that appear
     VECTOR(Affinity) affinities;
     IndexVector ties; // the instructions with two addresses, or that are cheaper so
     VECTOR(Reservation) reservations;
 } Scan;
 
 Scan scan_function(Allocator *allocator);
-// All but the definitions, which the bundles point into.
 void release_scan(Arena *arena, const Scan *scan);
-void compute_liveness(Allocator *allocator, const Scan *scan);
+// Gives each vreg a bundle of its own, numbered as its definition is.
+void compute_liveness(Allocator *allocator, Scan *scan);
 void coalesce(Allocator *allocator, Scan *scan);
 void build_ranges(Allocator *allocator, const Scan *scan);
 void reserve_fixed_registers(Allocator *allocator, const Scan *scan);

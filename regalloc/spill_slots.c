@@ -56,18 +56,6 @@ void collect_pieces(Allocator *allocator) {
     }
 }
 
-Location split_location_at(const Bundle *bundle, ProgramPoint point) {
-    if (bundle->piece_count == 0) {
-        return bundle->spill_location;
-    }
-    const Piece *piece = bundle->pieces;
-    for (uint32_t count = bundle->piece_count; count > 1; count -= count / 2) {
-        piece += piece[count / 2].segment.from <= point ? count / 2 : 0;
-    }
-    bool is_inside = piece->segment.from <= point && point < piece->segment.to;
-    return is_inside ? piece->reg : bundle->spill_location;
-}
-
 static bool is_ever_spilled(const Bundle *bundle) {
     uint32_t length = 0;
     for (uint32_t i = 0; i < bundle->segments.count; i++) {
@@ -90,6 +78,8 @@ static uint32_t take_column(const Slots *slots, SlotPage *page, ColumnMask free,
     unsigned column = (unsigned)__builtin_ctz(free);
     if ((page->used & column_bit(column)) == 0) {
         page->used |= column_bit(column);
+        occupancy_add_columns(slots->allocator->arena, &page->taken, page->used,
+                              slots->allocator->end);
         page->offsets[column] = new_slot(slots->allocator->function, page->size);
     }
     for (uint32_t i = 0; i < bundle->segments.count; i++) {
@@ -100,14 +90,14 @@ static uint32_t take_column(const Slots *slots, SlotPage *page, ColumnMask free,
 }
 
 static uint32_t find_slot(Slots *slots, const Bundle *bundle) {
-    Allocator *allocator = slots->allocator;
+    const Allocator *allocator = slots->allocator;
     uint32_t size = bundle->type == SSA_V128 ? LARGE_SLOT_SIZE : SMALL_SLOT_SIZE;
     LiveRange whole = {.segments = bundle->segments.items, .segment_count = bundle->segments.count};
     for (unsigned i = 0; i < MAX_SLOT_PAGES && !bundle->is_live_everywhere; i++) {
         SlotPage *page = &slots->pages[i];
         if (i == slots->page_count) {
             slots->page_count++;
-            page->taken = occupancy_new(allocator->arena, MAX_COLUMNS, allocator->end);
+            page->taken = (Occupancy){0};
             page->size = size;
             page->used = 0;
         }

@@ -1,9 +1,15 @@
 // Splits a range between its uses, and spills it between the children.
 //
-// A range that spans blocks is cut at every block boundary. Within a block the cuts go in the
-// longest gaps across which no register is free, as an oracle would choose them. Each child has
-// fewer uses than its parent or is that trimmed to its uses. The smallest covers one instruction.
+// A range that spans blocks is cut into runs of uses, in one walk along the code. Within a block
+// the cuts go in the longest gaps across which no register is free, as an oracle would choose them.
+// Each child has fewer uses than its parent or is that trimmed to its uses. The smallest covers one
+// instruction.
 #include "regalloc/allocator.h"
+
+enum {
+    // A run seldom finds a register over a longer gap between blocks, and looking takes time.
+    LONGEST_GAP_IN_RUN = 96 * POINTS_PER_INSTRUCTION
+};
 
 // The uses of one instruction. No cut falls among them.
 typedef struct UseGroup {
@@ -12,7 +18,7 @@ typedef struct UseGroup {
     ProgramPoint to;
 } UseGroup;
 
-static UseGroup group_at(const LiveRange *range, uint32_t first) {
+static inline UseGroup group_at(const LiveRange *range, uint32_t first) {
     UseGroup group = {first + 1, cut_before(range->uses[first].point),
                       cut_after(range->uses[first].point)};
     while (group.end < range->use_count && range->uses[group.end].point < group.to) {
@@ -24,19 +30,20 @@ static UseGroup group_at(const LiveRange *range, uint32_t first) {
 // Walks a range's gaps in order, and tells which registers are free over each.
 typedef struct GapWalk {
     const LiveRange *range;
-    const RegisterFile *file;
-    uint32_t segment;
+    const Occupancy *taken;
+    ColumnMask columns;
+    uint32_t segment; // the first that reaches the latest gap
 } GapWalk;
 
-static ColumnMask free_over(GapWalk *walk, ProgramPoint from, ProgramPoint to) {
+static ColumnMask free_over(GapWalk *walk, ColumnMask columns, ProgramPoint from, ProgramPoint to) {
     const LiveRange *range = walk->range;
-    ColumnMask columns = walk->file->allocatable & ~walk->file->unsaved;
+    columns &= walk->columns;
     while (range->segments[walk->segment].to <= from) {
         walk->segment++;
     }
-    for (uint32_t i = walk->segment; i < range->segment_count && range->segments[i].from < to;
-         i++) {
-        columns = occupancy_free(&walk->file->taken, columns, MAX(from, range->segments[i].from),
+    for (uint32_t i = walk->segment;
+         columns != 0 && i < range->segment_count && range->segments[i].from < to; i++) {
+        columns = occupancy_free(walk->taken, columns, MAX(from, range->segments[i].from),
                                  MIN(to, range->segments[i].to));
     }
     return columns;
@@ -47,7 +54,8 @@ static uint32_t longest_blocked_gap(GapWalk walk) {
     UseGroup group = group_at(walk.range, 0);
     while (group.end < walk.range->use_count) {
         UseGroup next = group_at(walk.range, group.end);
-        if (next.to - group.from > longest && free_over(&walk, group.from, next.to) == 0) {
+        if (next.to - group.from > longest &&
+            free_over(&walk, ALL_COLUMNS, group.from, next.to) == 0) {
             longest = next.to - group.from;
         }
         group = next;
@@ -57,7 +65,7 @@ static uint32_t longest_blocked_gap(GapWalk walk) {
 
 typedef enum CutRule {
     CUT_EVERY_GAP,
-    CUT_BETWEEN_BLOCKS,
+    CUT_INTO_RUNS,
     CUT_LONG_BLOCKED_GAPS,
     CUT_TO_CHANGE_REGISTER, // no gap is blocked, but no one register is free over them all
 } CutRule;
@@ -67,58 +75,99 @@ typedef struct Cutter {
     GapWalk walk;
     CutRule rule;
     uint32_t shortest_cut;
-    ColumnMask still_free; // since the last cut
-    uint32_t child_count;
+    uint32_t first_use;    // since the last cut
+    ColumnMask still_free; // likewise
 } Cutter;
+
+// How often control comes from outside the run into the blocks after `last`, up to `next`, where
+// the range is live. Each time costs a reload.
+static float side_entries(const Cutter *cutter, BlockId first, BlockId last, BlockId next) {
+    const Allocator *allocator = cutter->allocator;
+    const Segment *segment = &cutter->walk.range->segments[cutter->walk.segment];
+    float frequency = 0;
+    for (BlockId id = last + 1; id <= next; id++) {
+        const MachineBlock *block = machine_block(allocator, id);
+        while (segment->to <= block_start(block)) {
+            segment++;
+        }
+        if (segment->from > block_start(block)) {
+            continue;
+        }
+        const BlockId *predecessors = machine_edges(allocator->function, block->predecessors);
+        for (uint32_t i = 0; i < block->predecessors.count; i++) {
+            if (predecessors[i] < first || predecessors[i] >= next) {
+                frequency +=
+                    MIN(block->frequency, machine_block(allocator, predecessors[i])->frequency);
+            }
+        }
+        cutter->allocator->local_budget -= block->predecessors.count;
+    }
+    return frequency;
+}
+
+// A run that spans blocks has a register free throughout. One within a block need not, since it
+// may evict or be cut with more care.
+static bool continues_run(Cutter *cutter, UseGroup before, UseGroup after) {
+    const Allocator *allocator = cutter->allocator;
+    const Use *uses = cutter->walk.range->uses;
+    BlockId first = block_at(allocator, uses[cutter->first_use].point);
+    BlockId last = block_at(allocator, before.from);
+    BlockId next = block_at(allocator, after.from);
+    if (last != next && after.to - before.from > LONGEST_GAP_IN_RUN) {
+        return false;
+    }
+    cutter->still_free = free_over(&cutter->walk, cutter->still_free, before.from, after.to);
+    if (cutter->still_free == 0) {
+        return first == next && calls_crossed(allocator, before.from, after.from) == 0;
+    }
+    float saved = uses[before.end].is_definition ? 0 : uses[before.end].weight;
+    return side_entries(cutter, first, last, next) <= saved;
+}
 
 static bool should_cut(Cutter *cutter, UseGroup before, UseGroup after) {
     switch (cutter->rule) {
-    case CUT_BETWEEN_BLOCKS:
-        return block_at(cutter->allocator, before.from) != block_at(cutter->allocator, after.from);
+    case CUT_INTO_RUNS:
+        return !continues_run(cutter, before, after);
     case CUT_LONG_BLOCKED_GAPS:
         return after.to - before.from >= cutter->shortest_cut &&
-               free_over(&cutter->walk, before.from, after.to) == 0;
+               free_over(&cutter->walk, ALL_COLUMNS, before.from, after.to) == 0;
     case CUT_TO_CHANGE_REGISTER:
-        cutter->still_free &= free_over(&cutter->walk, before.from, after.to);
-        if (cutter->still_free != 0) {
-            return false;
-        }
-        cutter->still_free = UINT32_MAX;
-        return true;
+        cutter->still_free = free_over(&cutter->walk, cutter->still_free, before.from, after.to);
+        return cutter->still_free == 0;
     default:
         return true;
     }
 }
 
 // Uses that can all read a slot get a child only if that saves more than its reload costs.
-static void add_child(Cutter *cutter, uint32_t first, uint32_t end) {
-    const Use *uses = cutter->walk.range->uses;
+static void cut_at(Cutter *cutter, uint32_t end) {
+    const LiveRange *range = cutter->walk.range;
+    uint32_t first = cutter->first_use;
     float saved = 0;
     bool is_needed = false;
     for (uint32_t i = first; i < end; i++) {
-        saved += uses[i].weight;
-        is_needed |= uses[i].needs_register;
+        saved += range->uses[i].weight;
+        is_needed |= range->uses[i].needs_register;
     }
-    bool is_single = group_at(cutter->walk.range, first).end == end;
-    if (is_needed || (!is_single && saved > frequency_at(cutter->allocator, uses[first].point))) {
-        add_cut(cutter->allocator, cut_before(uses[first].point), cut_after(uses[end - 1].point),
-                cutter->child_count++);
+    if (is_needed || (saved > frequency_at(cutter->allocator, range->uses[first].point) &&
+                      group_at(range, first).end != end)) {
+        add_part_of_range(cutter->allocator, range, first, end);
     }
+    cutter->first_use = end;
+    cutter->still_free = ALL_COLUMNS;
 }
 
 static void make_cuts(Cutter *cutter) {
     const LiveRange *range = cutter->walk.range;
-    uint32_t first = 0;
     UseGroup group = group_at(range, 0);
     while (group.end < range->use_count) {
         UseGroup next = group_at(range, group.end);
         if (should_cut(cutter, group, next)) {
-            add_child(cutter, first, group.end);
-            first = group.end;
+            cut_at(cutter, group.end);
         }
         group = next;
     }
-    add_child(cutter, first, range->use_count);
+    cut_at(cutter, range->use_count);
 }
 
 static void choose_rule(Cutter *cutter) {
@@ -126,55 +175,49 @@ static void choose_rule(Cutter *cutter) {
     const LiveRange *range = cutter->walk.range;
     ProgramPoint from = cut_before(range->uses[0].point);
     ProgramPoint to = cut_after(range->uses[range->use_count - 1].point);
+    allocator->local_budget -= 4 * (int64_t)range->use_count;
     // This rule also trims what lies outside the uses.
     if (range_start(range) < from || range_end(range) > to ||
         block_at(allocator, from) != block_at(allocator, to - 1)) {
-        cutter->rule = CUT_BETWEEN_BLOCKS;
+        cutter->rule = CUT_INTO_RUNS;
         return;
     }
-    allocator->local_budget -= (4 * range->use_count) + (range->length / POINTS_PER_ROW);
+    allocator->local_budget -= range->length / POINTS_PER_ROW;
     uint32_t longest = longest_blocked_gap(cutter->walk);
     // Cutting all that are nearly as long keeps the number of rounds logarithmic.
     cutter->shortest_cut = longest / 2;
     cutter->rule = longest != 0 ? CUT_LONG_BLOCKED_GAPS : CUT_TO_CHANGE_REGISTER;
 }
 
-// A register may have come free while the range waited, and then no gap needs a cut.
-static bool changes_nothing(const Allocator *allocator, const LiveRange *range) {
-    const Cut *cut = allocator->cuts.items;
-    return allocator->cuts.count == 1 && cut->from <= range_start(range) &&
-           cut->to >= range_end(range);
-}
-
 static void split_locally(Allocator *allocator, RangeId id, bool cuts_every_gap) {
-    const LiveRange *range = &allocator->ranges.items[id];
-    const RegisterFile *file = &allocator->files[range->register_class];
+    LiveRange range = allocator->ranges.items[id]; // a copy, since adding children moves them all
+    const RegisterFile *file = &allocator->files[range.register_class];
+    RangeId first = allocator->ranges.count;
     Cutter cutter = {.allocator = allocator,
-                     .walk = {range, file, 0},
+                     .walk = {&range, &file->taken, file->allocatable & ~file->unsaved, 0},
                      .rule = CUT_EVERY_GAP,
-                     .still_free = UINT32_MAX};
-    if (range->use_count != 0) {
+                     .still_free = ALL_COLUMNS};
+    if (range.use_count != 0) {
         if (!cuts_every_gap) {
             choose_rule(&cutter);
         }
         make_cuts(&cutter);
     }
-    if (cutter.child_count == 0) {
-        allocator->bundles.items[range->bundle].is_split = true;
-        note_decision(allocator, id, "is spilled", NO_REGISTER);
-        return;
-    }
-    if (changes_nothing(allocator, range)) {
-        allocator->cuts.count = 0;
-        ColumnMask columns = free_columns(&file->taken, file->allocatable & ~file->unsaved, range);
+    bool has_children = allocator->ranges.count != first;
+    // A register may have come free while the range waited, and then no gap needs a cut.
+    if (has_children && allocator->ranges.items[first].length == range.length) {
+        allocator->ranges.count = first;
+        ColumnMask columns = free_columns(&file->taken, cutter.walk.columns, &range);
         assign_register(allocator, id,
-                        column_register(range->register_class, (unsigned)__builtin_ctz(columns)));
+                        column_register(range.register_class, (unsigned)__builtin_ctz(columns)));
         return;
     }
-    note_decision(allocator, id, "is split between its uses", NO_REGISTER);
-    RangeId first = split_range(allocator, id, cutter.child_count, (AllowedSplits){0});
-    for (uint32_t i = 0; i < cutter.child_count; i++) {
-        enqueue_range(allocator, first + i);
+    note_decision(allocator, id, has_children ? "is split between its uses" : "is spilled",
+                  NO_REGISTER);
+    allocator->bundles.items[range.bundle].is_split = true;
+    allocator->counters->splits += has_children;
+    for (RangeId child = first; child < allocator->ranges.count; child++) {
+        enqueue_range(allocator, child);
     }
 }
 

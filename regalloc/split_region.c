@@ -1,4 +1,5 @@
-// Splits a range that spans blocks: it gets a register where that pays, and is spilled elsewhere.
+// Splits a range that matters to a loop: it gets a register where that pays, and is spilled
+// elsewhere.
 //
 // As in LLVM's spill placement, uses bias a junction of the region toward the register, and
 // interference biases it against. A block that the value only passes through links its two
@@ -13,21 +14,46 @@
 static const double FORBIDDEN = -1e100;
 // Around loops: the price of holding a register through one instruction of a block with no use.
 static const float HOLDING_COST = 0.02F;
-// A range that costs fewer reloads for each call of its function tries only one register.
-static const float LEAST_COST_TO_COMPARE = 2;
+// A range whose spill cost is less than this share of what its loops execute gets no region. With
+// one for every range, allocation takes a quarter longer and the code is no faster.
+static const float LEAST_SHARE_OF_WORK = 0.015F;
+// In instructions, the callee's included. Beside that a reload matters little.
+static const float WORK_OF_CALL = 150;
 
-enum {
-    // How many of the registers with the least interference are tried in full.
-    MAX_CANDIDATES = 3
-};
+// By header: what the blocks of the loop execute, apart from its inner loops.
+static float *measure_loop_work(const Allocator *allocator) {
+    float *work = ARENA_ZEROS(allocator->arena, float, allocator->function->blocks.count);
+    for (BlockId id = 0; id < allocator->function->blocks.count; id++) {
+        const MachineBlock *block = machine_block(allocator, id);
+        if (block->loop != NO_BLOCK) {
+            work[block->loop] +=
+                (block->frequency * (float)(block->end - block->first - 1)) +
+                (WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block)));
+        }
+    }
+    return work;
+}
 
-// Lists the visits that only pass through, hottest first.
-static void order_links(Region *region) {
+// Each use is set against its own loop, since which loop is the hottest is only a guess.
+static bool deserves_region(Allocator *allocator, const LiveRange *range) {
+    if (allocator->loop_work == NULL) {
+        allocator->loop_work = measure_loop_work(allocator);
+    }
+    float share = 0;
+    for (uint32_t i = 0; i < range->use_count; i++) {
+        BlockId loop = machine_block(allocator, block_at(allocator, range->uses[i].point))->loop;
+        share += loop == NO_BLOCK ? 0 : range->uses[i].weight / allocator->loop_work[loop];
+    }
+    return share >= LEAST_SHARE_OF_WORK;
+}
+
+// Lists the visits that only pass through, and can in the register, hottest first.
+static void order_links(Region *region, ColumnMask column) {
     region->order.count = 0;
     for (uint32_t i = 0; i < region->visits.count; i++) {
         const Visit *visit = &region->visits.items[i];
         if (!has_uses(visit) && visit->entry != NO_NODE && visit->exit != NO_NODE &&
-            visit->free_to_first_use != 0) {
+            (visit->free_to_first_use & column) != 0) {
             VECTOR_PUSH(region->allocator->arena, &region->order,
                         (SortItem){falling_key(visit->frequency), i});
         }
@@ -97,11 +123,9 @@ static double solve(Region *region, unsigned column, float holding_cost) {
     for (uint32_t i = 0; i < region->visits.count; i++) {
         add_biases(region, &region->visits.items[i], column_bit(column), holding_cost);
     }
+    order_links(region, column_bit(column));
     for (uint32_t i = 0; i < region->order.count; i++) {
-        const Visit *link = &region->visits.items[region->order.items[i].index];
-        if (link->free_to_first_use & column_bit(column)) {
-            contract(region, link);
-        }
+        contract(region, &region->visits.items[region->order.items[i].index]);
     }
     double benefit = 0;
     for (uint32_t i = 0; i < region->nodes.count; i++) {
@@ -112,8 +136,7 @@ static double solve(Region *region, unsigned column, float holding_cost) {
     for (uint32_t i = 0; i < region->order.count && benefit > 0; i++) {
         const Visit *link = &region->visits.items[region->order.items[i].index];
         bool enters = is_in_register(region, link->entry);
-        if ((link->free_to_first_use & column_bit(column)) &&
-            enters != is_in_register(region, link->exit)) {
+        if (enters != is_in_register(region, link->exit)) {
             benefit -= link_cost(region, link, enters);
         }
     }
@@ -177,9 +200,9 @@ static void order_chosen_visits(Region *region) {
     sort_items(region->allocator->arena, region->order.items, region->order.count);
 }
 
-// Lists the registers that are in the way least often.
-static unsigned choose_candidates(const Region *region, ColumnMask columns,
-                                  unsigned candidates[MAX_CANDIDATES]) {
+// The register that is in the way least often. Solving for the next best too gains next to nothing.
+static unsigned choose_column(const Region *region) {
+    ColumnMask columns = region->columns;
     const Allocator *allocator = region->allocator;
     const LiveRange *range = region->range;
     double interference[MAX_COLUMNS] = {0};
@@ -202,75 +225,40 @@ static unsigned choose_candidates(const Region *region, ColumnMask columns,
     }
     // What else the bundle holds wins a tie, since that saves a move.
     Register sibling = allocator->bundles.items[range->bundle].reg;
-    unsigned wanted = range->spill_cost < LEAST_COST_TO_COMPARE ? 1 : MAX_CANDIDATES;
-    unsigned count = 0;
-    for (; count < wanted && columns != 0; count++) {
-        bool has_sibling =
-            sibling != NO_REGISTER && (columns & column_bit(register_column(sibling)));
-        unsigned best = has_sibling ? register_column(sibling) : (unsigned)__builtin_ctz(columns);
-        FOR_EACH_BIT (column, columns) {
-            best = interference[column] < interference[best] ? (unsigned)column : best;
-        }
-        candidates[count] = best;
-        // Registers with equal interference would be solved alike.
-        FOR_EACH_BIT (column, columns) {
-            columns &= interference[column] == interference[best] ? ~column_bit(column) : columns;
-        }
+    bool has_sibling = sibling != NO_REGISTER && (columns & column_bit(register_column(sibling)));
+    unsigned best = has_sibling ? register_column(sibling) : (unsigned)__builtin_ctz(columns);
+    FOR_EACH_BIT (column, columns) {
+        best = interference[column] < interference[best] ? (unsigned)column : best;
     }
-    return count;
+    return best;
 }
 
-bool split_around_interference(Allocator *allocator, RangeId id) {
+static bool split_around_interference(Allocator *allocator, RangeId id) {
     AllowedSplits splits = allocator->ranges.items[id].splits;
-    if (!splits.around_interference) {
-        return false;
-    }
     RegisterClass class_id = allocator->ranges.items[id].register_class;
     const RegisterFile *file = &allocator->files[class_id];
     Region *region = grow_region(allocator, id, &file->taken, file->allocatable);
-    order_links(region);
-    unsigned candidates[MAX_CANDIDATES];
-    unsigned count = choose_candidates(region, region->columns, candidates);
-    unsigned best = count;
-    double best_benefit = 0;
-    // The likeliest winner goes last, so that its solution is still there.
-    for (unsigned i = count; i-- > 0;) {
-        double benefit = solve(region, candidates[i], 0);
-        benefit -= file->unsaved & column_bit(candidates[i]) ? allocator->saving_cost : 0;
-        if (benefit > 0 && benefit >= best_benefit) {
-            best = i;
-            best_benefit = benefit;
-        }
-    }
-    if (best == count) {
+    if (region->columns == 0) {
         return false;
     }
-    if (best != 0) {
-        solve(region, candidates[best], 0);
+    unsigned column = choose_column(region);
+    if (solve(region, column, 0) <=
+        (file->unsaved & column_bit(column) ? allocator->saving_cost : 0)) {
+        return false;
     }
     order_chosen_visits(region);
     for (uint32_t i = 0; i < region->order.count; i++) {
         const Visit *visit = &region->visits.items[region->order.items[i].index];
-        cut_visit(region, visit, candidates[best],
-                  is_in_register(region, visit->entry) ? 0 : NO_CHILD,
+        cut_visit(region, visit, column, is_in_register(region, visit->entry) ? 0 : NO_CHILD,
                   is_in_register(region, visit->exit) ? 0 : NO_CHILD);
     }
-    Register reg = column_register(class_id, candidates[best]);
+    Register reg = column_register(class_id, column);
     note_decision(allocator, id, "is split around the interference in", reg);
     splits.around_interference = false;
     RangeId child = split_range(allocator, id, 1, splits);
     assign_register(allocator, child, reg);
     enqueue_range(allocator, child + 1);
     return true;
-}
-
-static bool has_use_in_loop(const Allocator *allocator, const LiveRange *range) {
-    for (uint32_t i = 0; i < range->use_count; i++) {
-        if (machine_block(allocator, block_at(allocator, range->uses[i].point))->loop != NO_BLOCK) {
-            return true;
-        }
-    }
-    return false;
 }
 
 // Joins the groups that meet inside a block, so that each connected region becomes one child.
@@ -297,16 +285,12 @@ static uint32_t child_of(const Region *region, uint32_t node, uint32_t *child_co
 
 // No register is free where the range is hot. Cut down to its loops, it may be heavy enough to
 // evict. Only fixed uses and calls count as interference, those of the cheapest register.
-bool split_around_loops(Allocator *allocator, RangeId id) {
+static bool split_around_loops(Allocator *allocator, RangeId id) {
     const LiveRange *range = &allocator->ranges.items[id];
-    if (!range->splits.around_loops || !has_use_in_loop(allocator, range)) {
-        return false;
-    }
     unsigned column =
         register_column(allocator->target->allocatable[range->register_class].registers[0]);
     Region *region = grow_region(allocator, id, &allocator->files[range->register_class].fixed,
                                  column_bit(column));
-    order_links(region);
     if (solve(region, column, HOLDING_COST) <= 0) {
         return false;
     }
@@ -326,4 +310,15 @@ bool split_around_loops(Allocator *allocator, RangeId id) {
         enqueue_range(allocator, first + i);
     }
     return true;
+}
+
+bool split_into_regions(Allocator *allocator, RangeId id) {
+    const LiveRange *range = &allocator->ranges.items[id];
+    AllowedSplits splits = range->splits;
+    if (!(splits.around_interference || splits.around_loops) || allocator->region_budget < 0 ||
+        !spans_blocks(allocator, range) || !deserves_region(allocator, range)) {
+        return false;
+    }
+    return (splits.around_interference && split_around_interference(allocator, id)) ||
+           (splits.around_loops && split_around_loops(allocator, id));
 }

@@ -2,9 +2,9 @@
 
 enum {
     // Below this many items, clearing the radix sort's counters costs more than it saves.
-    RADIX_SORT_THRESHOLD = 48,
-    DIGIT_BITS = 8,
-    DIGIT_COUNT = 1 << DIGIT_BITS,
+    RADIX_SORT_THRESHOLD = 24,
+    // A digit has about as many values as there are items, up to what the nearest cache holds.
+    WIDEST_DIGIT = 10,
     KEY_BITS = 32,
 };
 
@@ -19,19 +19,26 @@ static void insertion_sort(SortItem *items, uint32_t count) {
     }
 }
 
-static void sort_by_digit(const SortItem *from, SortItem *to, uint32_t count, unsigned shift) {
-    uint32_t next[DIGIT_COUNT] = {0};
+static void sort_by_digit(const SortItem *from, SortItem *to, uint32_t count, unsigned shift,
+                          unsigned width) {
+    uint32_t next[1 << WIDEST_DIGIT];
+    uint32_t mask = (1U << width) - 1;
+    memset(next, 0, sizeof *next << width);
     for (uint32_t i = 0; i < count; i++) {
-        next[(from[i].key >> shift) % DIGIT_COUNT]++;
+        next[from[i].key >> shift & mask]++;
     }
     uint32_t total = 0;
-    for (unsigned digit = 0; digit < DIGIT_COUNT; digit++) {
+    for (unsigned digit = 0; digit <= mask; digit++) {
         total += next[digit];
         next[digit] = total - next[digit];
     }
     for (uint32_t i = 0; i < count; i++) {
-        to[next[(from[i].key >> shift) % DIGIT_COUNT]++] = from[i];
+        to[next[from[i].key >> shift & mask]++] = from[i];
     }
+}
+
+static unsigned bit_length(uint32_t number) {
+    return KEY_BITS - (unsigned)__builtin_clz(number);
 }
 
 void sort_items(Arena *arena, SortItem *items, uint32_t count) {
@@ -43,13 +50,19 @@ void sort_items(Arena *arena, SortItem *items, uint32_t count) {
     for (uint32_t i = 1; i < count; i++) {
         varying_bits |= items[i].key ^ items[0].key;
     }
+    if (varying_bits == 0) {
+        return;
+    }
+    unsigned shift = (unsigned)__builtin_ctz(varying_bits);
+    unsigned length = bit_length(varying_bits) - shift;
+    unsigned widest = MIN(bit_length(count) + 1, WIDEST_DIGIT);
+    unsigned digits = (length + widest - 1) / widest;
+    unsigned width = (length + digits - 1) / digits;
     SortItem *sorted = items;
     SortItem *spare = ARENA_ARRAY(arena, SortItem, count);
-    for (unsigned shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
-        if ((varying_bits >> shift) % DIGIT_COUNT != 0) {
-            sort_by_digit(sorted, spare, count, shift);
-            SWAP(sorted, spare);
-        }
+    for (; shift < bit_length(varying_bits); shift += width) {
+        sort_by_digit(sorted, spare, count, shift, width);
+        SWAP(sorted, spare);
     }
     if (sorted != items) {
         memcpy(items, sorted, count * sizeof *items);

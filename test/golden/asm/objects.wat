@@ -44,7 +44,7 @@
 ;;     sub x16, sp, #0x90, lsl #12
 ;;     ldr xzr, [x16]
 ;;     stp xzr, x30, [sp, #-0x10]!
-;;     mov x1, x0
+;;     mov x11, x0
 ;;     ldr x8, [x28]
 ;;     ldr x0, [x8, #8]
 ;;     add x9, x0, #0x18
@@ -56,16 +56,16 @@
 ;; block2:
 ;;     ldr x8, [x28, #0x48]
 ;;     stp x8, xzr, [x0]
-;;     str w1, [x0, #0x10]
+;;     str w11, [x0, #0x10]
 ;;     ldp xzr, x30, [sp], #0x10
 ;;     ret
 ;; block3:
-;;     str x1, [sp]
+;;     str x11, [sp]
 ;;     ldr x15, [x28, #0x20]
 ;;     movz w0, #0xe
 ;;     movz w1, #0x18
 ;;     blr x15
-;;     ldr x1, [sp]
+;;     ldr x11, [sp]
 ;;     b block2
 
 ;;> --stage asm --target x86_64 --func link

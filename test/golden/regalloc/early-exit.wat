@@ -48,18 +48,18 @@
 ;; block2:
 ;;     sub x16, sp, #0x90, lsl #12
 ;;     ldr xzr, [x16]
-;;     stp xzr, x20, [sp, #-0x20]!
-;;     stp x19, x30, [sp, #0x10]
-;;     mov x20, x0
+;;     stp x19, x30, [sp, #-0x10]!
+;;     sub sp, sp, #0x10
+;;     mov x19, x0
 ;;     str x1, [sp]
-;;     mov x0, x20
-;;     bl callee
-;;     ldr x19, [sp]
 ;;     mov x0, x19
 ;;     bl callee
-;;     mov x0, x20
+;;     ldr x0, [sp]
 ;;     bl callee
-;;     eor w0, w0, w19
-;;     ldp x19, x30, [sp, #0x10]
-;;     ldp xzr, x20, [sp], #0x20
+;;     mov x0, x19
+;;     bl callee
+;;     ldr x1, [sp]
+;;     eor w0, w0, w1
+;;     add sp, sp, #0x10
+;;     ldp x19, x30, [sp], #0x10
 ;;     ret

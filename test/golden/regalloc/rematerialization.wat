@@ -37,9 +37,9 @@
 ;;     jump -> block4
 ;; v0+ over 1..16, weight 0.439, is split around the interference in rdi
 ;; v0+ over 1..16, weight 0.465, gets rdi
+;; v5+ over 14..16, weight 0, is spilled
 ;; v17 over 1..16, weight 0.026, is split around the interference in rax
 ;; v17 over 2..16, weight 0.0283, gets rax
-;; v5+ over 14..16, weight 0, is spilled
 ;; v17 over 1..16, weight 0, is spilled
 
 ;;> --stage regalloc --func scale --target aarch64 --disable inlining
@@ -69,7 +69,7 @@
 ;;     jump -> block4
 ;; v0+ over 1..17, weight 0.546, is split around the interference in x0
 ;; v0+ over 1..17, weight 0.578, gets x0
+;; v5+ over 15..17, weight 0, is spilled
 ;; v17 over 1..17, weight 0.0505, is split around the interference in x1
 ;; v17 over 2..17, weight 0.0547, gets x1
-;; v5+ over 15..17, weight 0, is spilled
 ;; v17 over 1..17, weight 0, is spilled
