@@ -5,9 +5,10 @@ ratios within rounds.
 """
 
 import statistics
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from commands import execute
 from workloads import Program, Workloads
@@ -64,6 +65,14 @@ class Bench:
                   if wanted == (name if wanted in programs else program.module)]
         return [programs[name] for name in (chosen if self.names else usual)]
 
+    def timed_groups(self) -> Iterator[tuple[str, list[Program]]]:
+        """The programs to tune on, and then the others, each with the label for their mean."""
+        held_out = self.workloads.group("held-out")
+        programs = self.programs(self.workloads.group("run") + held_out)
+        for label, is_held_out in (("Geometric mean", False), ("Held out, mean", True)):
+            if group := [one for one in programs if (one.name in held_out) == is_held_out]:
+                yield label, group
+
     def modules(self, usual: list[str]) -> list[str]:
         programs = self.workloads.programs
         chosen = (programs[name].module if name in programs else name for name in self.names)
@@ -77,6 +86,11 @@ class Bench:
             first = number % len(names)
             rounds.append({name: timers[name]() for name in names[first:] + names[:first]})
         return Race(rounds)
+
+    def apart(self, name: str, **changes: Any) -> "Bench":
+        """A copy with inputs and outputs of its own, whose programs can run at the same time."""
+        (self.scratch / name).mkdir(exist_ok=True)
+        return replace(self, workloads=Workloads(self.scratch / name), **changes)
 
     def build_target(self, target: str) -> None:
         execute(["cmake", "--build", self.build, "--target", target])

@@ -45,6 +45,19 @@ def execute(command: Command, **options: Any) -> Outcome:
     return Outcome(seconds, done.stdout or "", done.stderr)
 
 
+def processor_seconds(command: Command, **options: Any) -> float:
+    """Runs a command that must succeed. The options are those of subprocess.Popen."""
+    try:
+        process = subprocess.Popen(command, **options)
+    except FileNotFoundError as error:
+        raise BenchError(f"{command[0]} is not installed") from error
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise BenchError(f"status {process.returncode} from {shlex.join(map(str, command))}")
+    return float(usage.ru_utime + usage.ru_stime)
+
+
 def with_peak_memory(report: Path) -> list[str | Path]:
     """The words that make a command leave its peak resident size for `read_peak_memory`."""
     return ["time", "--format=%M", "--output", report]

@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from bench import Bench, Timer
-from commands import BenchError, Command, Outcome, execute, on_cores
+from bench import Bench, Race, Timer
+from commands import BenchError, Command, Outcome, execute, on_cores, processor_seconds
 from workloads import CACHE, FOLDER, Program, cached, peer
 
 PEERS = {"v8": "V8", "cranelift": "Cranelift", "llvm": "LLVM", "native": "native"}
@@ -42,11 +43,29 @@ def wasmunch(bench: Bench, program: Program, file: Path | None = None, prefix: C
 
 
 def precompile(bench: Bench, module: str, options: Sequence[str] = ()) -> Path:
-    owner = "baseline-" if bench.build == bench.baseline else ""
-    file = bench.scratch / f"{owner}{module}{''.join(options)}.elf"
+    file = bench.scratch / f"{module}{''.join(options)}.elf"
     if not file.exists():
         execute([bench.wasmunch, "compile", *options, bench.workloads.wasm(module), "-o", file])
     return file
+
+
+def race_at_once(bench: Bench, contestants: Mapping[str, tuple[Bench, Program, Path]]) -> Race:
+    """Processor times of compiled files that share one core, so that the same noise meets all.
+
+    Each needs a Bench that is apart from the others.
+    """
+    def run(name: str) -> float:
+        own, program, file = contestants[name]
+        command: Command = [*on_cores(1), own.wasmunch, "run", *guest_options(program),
+                            "--allow-precompiled", file, *program.arguments]
+        with program.stdin.open("rb") as stdin, program.stdout.open("wb") as stdout:
+            seconds = processor_seconds(command, stdin=stdin, stdout=stdout)
+        program.check(name)
+        return seconds
+
+    with ThreadPoolExecutor(len(contestants)) as threads:
+        return Race([dict(zip(contestants, threads.map(run, contestants)))
+                     for _ in range(bench.chosen_rounds or 3)])
 
 
 def read_stats(text: str) -> dict[str, float]:

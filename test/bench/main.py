@@ -92,7 +92,7 @@ def run_parts(bench: Bench, parts: list[ModuleType]) -> int:
 def prepare(bench: Bench) -> None:
     for module in bench.modules(list(bench.workloads.modules)):
         bench.workloads.wasm(module)
-    for program in bench.programs(bench.workloads.group("run")):
+    for program in bench.programs(bench.workloads.group("run") + bench.workloads.group("held-out")):
         bench.workloads.native(program.module)
         for back_end in engines.wasmer_back_ends(bench, program):
             engines.wasmer_file(bench, program.module, back_end)

@@ -169,8 +169,8 @@ def build(source: Path, flags: list[str], out: Path) -> None:
     if source.suffix != ".rs":
         for header in HEADERS:
             (out.parent / Path(header).name).symlink_to(Path("/usr/include") / header)
-        flags = [f"-I{out.parent}", *flags]
-    execute([*COMPILERS[source.suffix], source.name, *flags, "-o", out], cwd=GUESTS,
+        flags = [f"-I{out.parent}", "-I.", *flags]
+    execute([*COMPILERS[source.suffix], source.relative_to(GUESTS), *flags, "-o", out], cwd=GUESTS,
             env={"PATH": COMPILER_PATH})
 
 
@@ -208,7 +208,7 @@ class Workloads:
     def __init__(self, scratch: Path) -> None:
         manifest = tomllib.loads((FOLDER / "workloads.toml").read_text())
         self.scratch = scratch
-        self.inputs = shutil.copytree(FOLDER / "inputs", scratch / "inputs")
+        self.inputs = shutil.copytree(FOLDER / "inputs", scratch / "inputs", dirs_exist_ok=True)
         (self.inputs / "classes.ts").write_text(typescript())
         (self.inputs / "manual.md").write_text(markdown())
         self.modules: dict[str, dict[str, Any]] = manifest["modules"]

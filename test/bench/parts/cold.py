@@ -14,7 +14,7 @@ from tables import Table, duration, mean_of
 def measure(bench: Bench) -> None:
     table = Table("Program", "wasmunch", "Node", "Over Node")
     rows = []
-    for program in bench.programs(["python", "esbuild", "yosys"]):
+    for program in bench.programs(["sqlite", "kotlin", "python", "esbuild", "yosys"]):
         nodes = {setting: partial(engines.node, bench, program, flags)
                  for setting, flags in engines.V8_SETTINGS.items()}
         result = bench.race({"wasmunch": partial(engines.wasmunch, bench, program), **nodes})

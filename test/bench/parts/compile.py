@@ -13,6 +13,8 @@ from commands import Command, execute, on_cores, read_peak_memory, with_peak_mem
 from tables import Table, duration, mean_of
 from workloads import peer
 
+USUAL_MODULES = ["sqljs", "sqlite", "zstd", "python", "esbuild", "yosys"]
+
 
 def measure_module(bench: Bench, module: str, table: Table) -> dict[str, float]:
     files: Command = [bench.workloads.wasm(module), "-o", bench.scratch / "discarded"]
@@ -44,7 +46,6 @@ def measure_module(bench: Bench, module: str, table: Table) -> dict[str, float]:
 def measure(bench: Bench) -> None:
     table = Table("Module", "Code, MB", "Time", "MB/s", "Times Cranelift's speed",
                   "Two cores over one", "Peak memory")
-    rows = {module: measure_module(bench, module, table)
-            for module in bench.modules(["sqljs", "python", "esbuild", "yosys"])}
+    rows = {module: measure_module(bench, module, table) for module in bench.modules(USUAL_MODULES)}
     cranelift, scaling = mean_of(rows.values(), "cranelift"), mean_of(rows.values(), "scaling")
     table.row("Geometric mean", None, None, None, cranelift, scaling, None)

@@ -33,21 +33,28 @@ def race(bench: Bench, program: Program) -> Race:
     return result
 
 
+def measure_program(bench: Bench, program: Program, table: Table) -> dict[str, float]:
+    result = race(bench, program)
+    ratios = result.ratios("wasmunch")
+    fastest = max(ratios.keys() - {"native"}, key=ratios.__getitem__, default="")
+    if fastest:
+        ratios["fastest"] = ratios[fastest]
+    table.row(program.name, duration(result.seconds("wasmunch")),
+              *map(ratios.get, [*bench.peers, "fastest"]), TITLES.get(fastest))
+    return ratios
+
+
 def measure(bench: Bench) -> None:
     columns = [*bench.peers, "fastest"]
     table = Table("Program", "wasmunch", *(f"Over {TITLES[column]}" for column in columns),
                   "Fastest peer")
-    rows = {}
-    for program in bench.programs(bench.workloads.group("run")):
-        result = race(bench, program)
-        rows[program.name] = ratios = result.ratios("wasmunch")
-        fastest = max(ratios.keys() - {"native"}, key=ratios.__getitem__, default="")
-        if fastest:
-            ratios["fastest"] = ratios[fastest]
-        table.row(program.name, duration(result.seconds("wasmunch")), *map(ratios.get, columns),
-                  TITLES.get(fastest))
-    means = {column: mean for column in columns if (mean := mean_of(rows.values(), column))}
-    table.row("Geometric mean", None, *map(means.get, columns), None)
+    rows: dict[str, dict[str, float]] = {}
+    for label, programs in bench.timed_groups():
+        group = {program.name: measure_program(bench, program, table) for program in programs}
+        means = {column: mean for column in columns if (mean := mean_of(group.values(), column))}
+        table.row(label, None, *map(means.get, columns), None)
+        rows |= {**group, label.lower(): means}
 
-    if charted := {column: TITLES[column] for column in means if column != "native"}:
-        bench.chart.write_text(draw_chart({**rows, "geometric mean": means}, charted))
+    if charted := {column: TITLES[column] for column in columns
+                   if column != "native" and mean_of(rows.values(), column)}:
+        bench.chart.write_text(draw_chart(rows, charted))

@@ -5,7 +5,10 @@
 #include <kiss_fftnd.h>
 #include <kiss_fftr.h>
 
-enum { MOST_POINTS = 16384, PASSES = 24 };
+enum {
+    MOST_POINTS = 16384,
+    PASSES = 24
+};
 
 static kiss_fft_cpx signal[MOST_POINTS];
 static kiss_fft_cpx spectrum[MOST_POINTS];

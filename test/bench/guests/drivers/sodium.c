@@ -3,7 +3,12 @@
 
 #include <sodium.h>
 
-enum { MESSAGE_SIZE = 1 << 16, SIGNATURES = 16, MESSAGES = 16, PASSWORD_MEMORY = 1 << 21 };
+enum {
+    MESSAGE_SIZE = 1 << 16,
+    SIGNATURES = 16,
+    MESSAGES = 16,
+    PASSWORD_MEMORY = 1 << 21
+};
 
 static unsigned char message[MESSAGE_SIZE];
 static unsigned char sealed[MESSAGE_SIZE + crypto_secretbox_MACBYTES];

@@ -5,7 +5,10 @@
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 
-enum { SIZE = 200, POWER_STEPS = 60 };
+enum {
+    SIZE = 200,
+    POWER_STEPS = 60
+};
 
 static uint64_t mix_diagonal(uint64_t hash, const gsl_matrix *matrix) {
     for (size_t i = 0; i < SIZE; i++) {
