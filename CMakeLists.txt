@@ -77,9 +77,12 @@ set_source_files_properties(runtime/api/engine.c PROPERTIES
     COMPILE_DEFINITIONS WASMUNCH_VERSION="${PROJECT_VERSION}")
 target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-sections)
 # The library has a size limit, and little time goes to these.
+set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|runtime/(api|compile|platform|types|wasi)")
+set(rarely_run_files "checker|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
+set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
-list(FILTER rarely_run_sources INCLUDE REGEX
-    "/api/standard/|/decode/dwarf/|(print|report|reclaim|source_lines|join|debug/(entries|frames|outline|units))\\.c$")
+list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")
+list(FILTER rarely_run_sources EXCLUDE REGEX "/(${but_these})\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 # Unwind tables would take a tenth of it, and no exception of a host ever passes the compiler.
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
