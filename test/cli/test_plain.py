@@ -184,7 +184,8 @@ class Plain(ProgramTest):
             self.refused(["run", "--fuel", str(needed - 1), option, *run], 134, "fuel")
 
     def test_a_loop_is_interrupted(self):
-        run = ["--plain", "--timeout", "500ms", "--invoke", "spin", self.write("a.wat", COUNTER)]
+        run = ["--plain", "--timeout", "500ms", "--max-compile-time", "100s", "--invoke", "spin",
+               self.write("a.wat", COUNTER)]
         for option in ["--eager", "--no-signals"]:
             self.refused(["run", option, *run], 134, "interrupted", "at spin")
 

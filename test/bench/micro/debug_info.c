@@ -29,7 +29,7 @@ static uint32_t largest_function(const Module *module) {
 
 static double time_function(const CompiledModule *compiled, uint32_t function, Error *error) {
     uint64_t start = monotonic_time();
-    free(compiled_module_compile_function(compiled, function, NULL, error));
+    free(compiled_module_compile_function(compiled, function, NULL, NULL, error));
     return (double)(monotonic_time() - start) / 1e9;
 }
 
