@@ -73,7 +73,7 @@ void emit_jump(Emitter *emitter, uint32_t successor);
 // An instruction after the function's blocks that raises `trap` at the current position.
 CodeLabel emit_trap_label(Emitter *emitter, TrapCode trap);
 
-// A constant after the code, aligned to its size of 4, 8 or 16 bytes. Equal ones are shared.
+// A constant after the code, of 4 to 32 bytes and aligned to at most 16. Equal ones are shared.
 CodeLabel emit_constant(Emitter *emitter, MachineConstant constant, uint32_t size);
 
 // A table after the code, for `cases`: a slice of the SSA's lists that holds successor numbers.

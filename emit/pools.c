@@ -2,14 +2,14 @@
 #include "emit/state.h"
 
 enum {
-    LARGEST_CONSTANT = sizeof(MachineConstant),
+    LARGEST_CONSTANT = 2 * sizeof(MachineConstant),
     JUMP_TABLE_ENTRY_SIZE = 4,
 };
 
 CodeLabel emit_constant(Emitter *emitter, MachineConstant constant, uint32_t size) {
     EmitState *state = emitter->state;
-    CodeLabel *label =
-        hash_map_at(&state->constant_labels, 0, (Bytes){(const uint8_t *)&constant, size});
+    Bytes bytes = {(const uint8_t *)&constant, MIN(size, sizeof constant)};
+    CodeLabel *label = hash_map_at(&state->constant_labels, size, bytes);
     if (*label == NOT_IN_MAP) {
         *label = assembler_new_label(&emitter->assembler);
         VECTOR_PUSH(emitter->assembler.arena, &state->constants,
@@ -40,12 +40,15 @@ static void write_constants(Emitter *emitter) {
             if (constant->size != size) {
                 continue;
             }
+            uint8_t part = MIN(size, sizeof constant->value);
             if (!is_aligned) {
-                assembler_align(assembler, size, size);
+                assembler_align(assembler, part, part);
                 is_aligned = true;
             }
             assembler_bind(assembler, constant->label);
-            bytes_append(assembler->arena, &assembler->buffer, &constant->value, size);
+            for (uint8_t done = 0; done < size; done += part) {
+                bytes_append(assembler->arena, &assembler->buffer, &constant->value, part);
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ void declare_literal(Muncher *muncher, SsaValue value) {
         return;
     }
     MachineConstant constant = {.low = instruction->bits};
-    if (instruction->type == SSA_V128) {
+    if (ssa_type_is_vector(instruction->type)) {
         memcpy(&constant, &muncher->ssa->vectors.items[instruction->index], sizeof constant);
     }
     make_literal(muncher, value, constant);

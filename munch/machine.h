@@ -20,7 +20,7 @@ typedef uint32_t Location;
 
 typedef enum LocationKind {
     LOCATION_REGISTER,
-    LOCATION_SLOT,     // by its offset in the spill area: 8 bytes, or 16 aligned ones for a v128
+    LOCATION_SLOT,     // by its offset in the spill area: 8 bytes, or a vector's aligned size
     LOCATION_CONSTANT, // by its index in `constants`
     LOCATION_NONE,
 } LocationKind;
@@ -122,6 +122,7 @@ typedef struct MachineBlock {
     bool has_frame;
 } MachineBlock;
 
+// A v256 has these bytes twice.
 typedef struct MachineConstant {
     uint64_t low;
     uint64_t high;
@@ -157,6 +158,7 @@ typedef struct MachineFunction {
     VECTOR(MachineConstant) constants;
     const char **tile_names; // by SSA value, where asked for: the tile rooted there, or null
     SsaValue *covered_by;    // likewise: the root of a tile that absorbed it, or NO_VALUE
+    bool has_wide_vectors;
     // Set by the allocator.
     VECTOR(MachineMove) moves; // in the order that they run
     uint32_t spill_bytes;      // a multiple of 8; aligned to 16 in the frame

@@ -47,6 +47,7 @@ static MachineFunction *new_function(const SsaFunction *ssa, const Target *targe
     function->arena = arena;
     function->target = target;
     function->ssa = ssa;
+    function->has_wide_vectors = ssa->has_wide_vectors;
     VECTOR_RESERVE(arena, &function->vregs, count + count / 2);
     function->vregs.count = (uint32_t)count;
     if (explain) {

@@ -101,5 +101,6 @@ Vreg tile_constant(Match *match, SsaType type, uint64_t low, uint64_t high) {
         .low = ssa_type_size(type) == sizeof(uint32_t) ? (uint32_t)low : low,
         .high = type == SSA_V128 ? high : 0,
     };
-    return intern_literal(match->muncher, type, constant);
+    bool is_wide = type == SSA_V128 && match->root->type == SSA_V256;
+    return intern_literal(match->muncher, is_wide ? SSA_V256 : type, constant);
 }

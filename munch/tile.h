@@ -107,7 +107,7 @@ static inline uint64_t tile_upper_bound(const Match *match, SsaValue value) {
 // Whether the value is a scalar constant. An i32 comes back sign-extended.
 static inline bool tile_is_constant(const Match *match, SsaValue value, int64_t *constant) {
     const SsaInstruction *instruction = tile_at(match, value);
-    if (instruction->op != SSA_CONSTANT || instruction->type == SSA_V128) {
+    if (instruction->op != SSA_CONSTANT || ssa_type_is_vector(instruction->type)) {
         return false;
     }
     *constant =
@@ -192,6 +192,7 @@ static inline void tile_fixed(Match *match, OperandKind kind, Vreg vreg, Registe
 
 // For a temporary, or a value between two instructions of the tile. Define it exactly once.
 Vreg tile_new_vreg(Match *match, SsaType type);
+// An SSA_V128 is repeated if the root is wider.
 Vreg tile_constant(Match *match, SsaType type, uint64_t low, uint64_t high);
 
 // Covers the root with no instruction: it has the same bits as the value, in the same class.

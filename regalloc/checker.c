@@ -10,7 +10,8 @@
 #define NO_CLAIM UINT32_MAX
 
 enum {
-    SLOT_UNIT = 8
+    SLOT_UNIT = 8,
+    LARGEST_SLOT = 32,
 };
 
 typedef struct Claim {
@@ -128,13 +129,15 @@ static void overwrite(Checker *checker, Location location, Vreg by) {
     }
 }
 
-// A vector's slot is two cells.
-static void check_other_half(Checker *checker, const MachineMove *move) {
-    Location other = move->to ^ SLOT_UNIT;
-    uint32_t index = checker->claim_in[cell_of(other)];
-    if (index != NO_CLAIM &&
-        (move->type == SSA_V128 || checker->claims.items[index].size > SLOT_UNIT)) {
-        overwrite(checker, other, NO_VREG);
+// A vector's slot is several cells, and is aligned to its size.
+static void check_other_cells(Checker *checker, const MachineMove *move) {
+    for (uint32_t apart = SLOT_UNIT; apart < LARGEST_SLOT; apart += SLOT_UNIT) {
+        Location other = move->to ^ apart;
+        uint32_t index = checker->claim_in[cell_of(other)];
+        if (index != NO_CLAIM &&
+            MAX(ssa_type_size(move->type), checker->claims.items[index].size) > apart) {
+            overwrite(checker, other, NO_VREG);
+        }
     }
 }
 
@@ -147,7 +150,7 @@ static void check_move(Checker *checker, const MachineMove *move) {
         if (location_kind(move->from) != LOCATION_REGISTER) {
             refute(checker, move->to, move->vreg, "is moved with no register");
         }
-        check_other_half(checker, move);
+        check_other_cells(checker, move);
     }
     Claim claim = take_claim(checker, move->to);
     if (claim.vreg == NO_VREG) {
@@ -348,8 +351,8 @@ void regalloc_check(const MachineFunction *function) {
     Arena *arena = function->arena;
     Checker checker = {
         .function = function,
-        .claim_in =
-            ARENA_ONES(arena, uint32_t, REGISTER_COUNT + (function->spill_bytes / SLOT_UNIT) + 1),
+        .claim_in = ARENA_ONES(
+            arena, uint32_t, REGISTER_COUNT + ((function->spill_bytes + LARGEST_SLOT) / SLOT_UNIT)),
         .at_exit = ARENA_ZEROS(arena, Claims, function->blocks.count),
         .is_stale = arena_allocate_filled(arena, function->blocks.count, sizeof(bool), true),
         .first_move = ARENA_ARRAY(arena, uint32_t, function->instructions.count + 1),

@@ -7,10 +7,6 @@
 
 #define NO_MOVE UINT32_MAX
 
-enum {
-    SPARE_SLOT_SIZE = 16,
-};
-
 // What the parallel move does with one register or slot.
 typedef struct Cell {
     uint32_t readers;
@@ -37,10 +33,15 @@ static Cell *cell_of(const Sequencer *sequencer, Location location) {
                                  : REGISTER_COUNT + (location_number(location) / SLOT_UNIT)];
 }
 
+// What fills a vector register in this function.
+static SsaType widest_vector(const Sequencer *sequencer) {
+    return sequencer->allocator->function->has_wide_vectors ? SSA_V256 : SSA_V128;
+}
+
 static Location spare_slot(const Sequencer *sequencer, Location *slot) {
     if (*slot == NO_LOCATION) {
-        *slot =
-            location_of(LOCATION_SLOT, new_slot(sequencer->allocator->function, SPARE_SLOT_SIZE));
+        uint32_t size = ssa_type_size(widest_vector(sequencer));
+        *slot = location_of(LOCATION_SLOT, new_slot(sequencer->allocator->function, size));
     }
     return *slot;
 }
@@ -79,7 +80,7 @@ static void write_through_register(Sequencer *sequencer, PendingMove move) {
     bool borrows = through == NO_REGISTER;
     PendingMove saving = {.point = move.point,
                           .vreg = NO_VREG,
-                          .type = class_id == CLASS_INTEGER ? SSA_I64 : SSA_V128};
+                          .type = class_id == CLASS_INTEGER ? SSA_I64 : widest_vector(sequencer)};
     if (borrows) {
         through = sequencer->allocator->target->allocatable[class_id].registers[0];
         write_direct(sequencer, saving, through, spare_slot(sequencer, &sequencer->borrowing_slot));

@@ -7,7 +7,6 @@
 
 enum {
     SMALL_SLOT_SIZE = 8,
-    LARGE_SLOT_SIZE = 16,
     // Each page tracks MAX_COLUMNS slots of one size. Past these, a bundle gets a slot to itself.
     MAX_SLOT_PAGES = 6,
 };
@@ -91,7 +90,7 @@ static uint32_t take_column(const Slots *slots, SlotPage *page, ColumnMask free,
 
 static uint32_t find_slot(Slots *slots, const Bundle *bundle) {
     const Allocator *allocator = slots->allocator;
-    uint32_t size = bundle->type == SSA_V128 ? LARGE_SLOT_SIZE : SMALL_SLOT_SIZE;
+    uint32_t size = MAX(ssa_type_size(bundle->type), SMALL_SLOT_SIZE);
     LiveRange whole = {.segments = bundle->segments.items, .segment_count = bundle->segments.count};
     for (unsigned i = 0; i < MAX_SLOT_PAGES && !bundle->is_live_everywhere; i++) {
         SlotPage *page = &slots->pages[i];

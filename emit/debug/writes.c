@@ -71,7 +71,8 @@ static Content moved_content(const Tracker *tracker, const MachineMove *move) {
         return tracker->constants[location_number(move->from)];
     }
     // What a borrowed register held may be wider than the move that saves it.
-    bool is_whole = move->vreg != NO_VREG || move->type == SSA_I64 || move->type == SSA_V128;
+    bool is_whole =
+        move->vreg != NO_VREG || move->type == SSA_I64 || ssa_type_is_vector(move->type);
     return is_whole ? COPY_OF | cell_of(move->from) : UNKNOWN;
 }
 

@@ -96,7 +96,8 @@ static uint8_t *put_vex(uint8_t *code, const X64OpcodeInfo *info, const X64Field
                         unsigned rex) {
     bool is_wide =
         (info->traits & X64_WIDE) != 0 || ((info->traits & X64_SIZED) != 0 && fields->size == 8);
-    unsigned last = (~fields->vvvv & 15) << 3 | (info->encoding & X64_PREFIX_MASK);
+    unsigned last =
+        (~fields->vvvv & 15) << 3 | fields->has_256_bits << 2 | (info->encoding & X64_PREFIX_MASK);
     unsigned map = info->encoding & X64_MAP_MASK;
     if (map == X64_IN_0F && !is_wide && (rex & (REX_X | REX_B)) == 0) {
         *code++ = VEX_OF_TWO_BYTES;

@@ -32,6 +32,7 @@ typedef struct X64Fields {
     Register reg;
     Register vvvv;
     bool locks;
+    bool has_256_bits; // VEX.L
     X64RegMem rm;
     int32_t immediate;
 } X64Fields;

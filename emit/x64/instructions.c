@@ -260,6 +260,16 @@ static unsigned consumer_operand_count(X64Consumer consumer) {
     return consumer >= X64_THEN_SELECT ? 3 : consumer == X64_THEN_SET;
 }
 
+static bool has_wide_operand(const Emitter *emitter, const MachineInstruction *instruction) {
+    const MachineOperand *operands = machine_operands(emitter->function, instruction);
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (operands[i].vreg != NO_VREG && x64_type_of(emitter, &operands[i]) == SSA_V256) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void write_instruction(Emitter *emitter, const MachineInstruction *instruction) {
     Assembler *assembler = &emitter->assembler;
     const X64OpcodeInfo *info = &x64_opcode_info[instruction->opcode];
@@ -273,6 +283,8 @@ static void write_instruction(Emitter *emitter, const MachineInstruction *instru
         write_sequence(emitter, fields, operands);
         return;
     }
+    fields.has_256_bits =
+        UNLIKELY(emitter->function->has_wide_vectors) && has_wide_operand(emitter, instruction);
     uint32_t start = assembler->buffer.count;
     bool is_in_place = (info->form == X64_FORM_MODIFY || info->form == X64_FORM_IN_OPCODE) &&
                        !x64_is_memory(detail.space);

@@ -32,16 +32,26 @@ static X64Opcode vector_load(SsaType type) {
     return type == SSA_F32 ? X64_VMOVSS : type == SSA_F64 ? X64_VMOVSD : X64_VMOVUPS;
 }
 
+static void move_vector(Assembler *assembler, X64Opcode opcode, SsaType type, Register reg,
+                        X64RegMem rm) {
+    x64_encode(
+        assembler,
+        &(X64Fields){.opcode = opcode, .reg = reg, .has_256_bits = type == SSA_V256, .rm = rm});
+}
+
 // All zeros and all ones need no memory.
-static bool build_vector_constant(Assembler *assembler, Register to, MachineConstant constant) {
+static bool build_vector_constant(Assembler *assembler, SsaType type, Register to,
+                                  MachineConstant constant) {
     if (constant.low == 0 && constant.high == 0) {
         x64_emit_zero(assembler, to);
         return true;
     }
     if (constant.low == UINT64_MAX && constant.high == UINT64_MAX) {
-        x64_encode(
-            assembler,
-            &(X64Fields){.opcode = X64_VPCMPEQD, .reg = to, .vvvv = to, .rm = x64_at_register(to)});
+        x64_encode(assembler, &(X64Fields){.opcode = X64_VPCMPEQD,
+                                           .reg = to,
+                                           .vvvv = to,
+                                           .has_256_bits = type == SSA_V256,
+                                           .rm = x64_at_register(to)});
         return true;
     }
     return false;
@@ -61,9 +71,9 @@ void x64_emit_copy(Emitter *emitter, SsaType type, Register to, Location from) {
                                      x64_rm_of(emitter, from, type));
         }
     } else if (kind != LOCATION_CONSTANT ||
-               !build_vector_constant(assembler, to, constant_at(emitter, from))) {
+               !build_vector_constant(assembler, type, to, constant_at(emitter, from))) {
         X64Opcode opcode = kind == LOCATION_REGISTER ? X64_VMOVAPS : vector_load(type);
-        x64_encode_with_register(assembler, opcode, 0, to, x64_rm_of(emitter, from, type));
+        move_vector(assembler, opcode, type, to, x64_rm_of(emitter, from, type));
     }
 }
 
@@ -71,10 +81,11 @@ void x64_emit_move(Emitter *emitter, SsaType type, Location to, Location from) {
     Assembler *assembler = &emitter->assembler;
     uint32_t start = assembler->buffer.count;
     bool is_integer = ssa_type_is_integer(type);
-    if (location_kind(to) == LOCATION_SLOT) {
-        X64Opcode store = is_integer ? X64_MOV_STORE : X64_STORE_OF(vector_load(type));
-        x64_encode_with_register(assembler, store, is_integer ? 8 : 0, from,
-                                 x64_rm_of(emitter, to, type));
+    if (location_kind(to) == LOCATION_SLOT && is_integer) {
+        x64_encode_with_register(assembler, X64_MOV_STORE, 8, from, x64_rm_of(emitter, to, type));
+    } else if (location_kind(to) == LOCATION_SLOT) {
+        move_vector(assembler, X64_STORE_OF(vector_load(type)), type, from,
+                    x64_rm_of(emitter, to, type));
     } else if (is_integer && location_kind(from) == LOCATION_CONSTANT &&
                constant_at(emitter, from).low == 0) {
         x64_emit_zero(assembler, to);

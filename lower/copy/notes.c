@@ -1,6 +1,7 @@
 // Carries the notes of debug information over to the copy, as their blocks are copied.
 #include "lower/copy/notes.h"
 
+#include "lower/analysis/loops.h"
 #include "lower/copy/loop_copies.h"
 #include "wasm/ssa/notes.h"
 
@@ -98,6 +99,38 @@ void enter_noted_block(Copier *copier, BlockId block) {
 void set_notes_passed(Copier *copier, BlockId block, bool is_passed) {
     if (copier->notes != NULL) {
         copier->notes->copied_into[block] = is_passed ? 0 : NO_BLOCK; // the entry dominates all
+    }
+}
+
+static SsaValue argument_for(const Copier *copier, BlockId header, const SsaValue *arguments,
+                             SsaValue source) {
+    FOR_EACH_LIVE_PARAMETER(parameter, copier->input, header) {
+        if (parameter == source) {
+            return ssa_at(copier->builder.function, *arguments)->op == SSA_CONSTANT ? NO_VALUE
+                                                                                    : *arguments;
+        }
+        arguments++;
+    }
+    return NO_VALUE;
+}
+
+void note_skipped_turns(Copier *copier, BlockId header, const SsaValue *arguments) {
+    const SsaFunction *input = copier->input;
+    if (copier->notes == NULL) {
+        return;
+    }
+    const uint32_t *starts = copier->notes->starts;
+    for (BlockId block = header; block <= last_latch(input, header); block++) {
+        bool is_in_loop = ssa_block(input, block)->loop == header;
+        for (uint32_t i = starts[block]; is_in_loop && i < starts[block + 1]; i++) {
+            const Note *note = &input->notes->list.items[i];
+            if (arguments == NULL) {
+                ssa_add_note(copier->builder.function, note->variable, NO_VALUE);
+            } else if (note->is_reminder) {
+                ssa_add_note(copier->builder.function, note->variable,
+                             argument_for(copier, header, arguments, note->value));
+            }
+        }
     }
 }
 

@@ -23,6 +23,10 @@ static inline void carry_notes(Copier *copier, SsaValue source) {
 // For a block with several copies: whether the code that comes next has been through one of them.
 void set_notes_passed(Copier *copier, BlockId block, bool is_passed);
 
+// For code that does turns of an innermost loop without copying them. Nothing is known there of the
+// locals that the loop assigns, but for those in its parameters if these have `arguments`.
+void note_skipped_turns(Copier *copier, BlockId header, const SsaValue *arguments);
+
 // Records the operations of the copy, since a debugger can compute a value whose instruction is
 // then deleted.
 void keep_noted_operations(SsaFunction *function);

@@ -2,6 +2,7 @@
 //
 // A block with one predecessor joins it, and a branch or switch whose way is known goes that way.
 #include "lower/expand/expansions.h"
+#include "lower/vectorize/vectorization.h"
 
 enum {
     MOST_ENTRIES_PER_CASE = 24 // trades the size of jump tables for shorter dispatch
@@ -62,6 +63,10 @@ static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump) {
     if (target <= jump->block) {
         repeat_counted_loop(lowering, target, copier->scratch.items);
     } else if (block->is_loop_header) {
+        VectorPlan *plan = plan_vector_loop(lowering, target);
+        if (plan != NULL) {
+            build_vector_loop(lowering, plan, load_memory_size(lowering, 0));
+        }
         if (peel_loop(lowering, target)) {
             return NO_BLOCK;
         }

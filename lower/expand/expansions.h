@@ -70,6 +70,7 @@ Place guest_store_place(Lowering *lowering, uint32_t memory, SsaValue address, u
                         uint32_t size, uint32_t first_size);
 // Faults where a store to the place would, on a target where the store might write first.
 void probe_store(Lowering *lowering, Place place, unsigned size);
+SsaValue load_memory_size(Lowering *lowering, uint32_t memory);
 SsaValue load_memory_base(Lowering *lowering, uint32_t memory);
 
 // inline_bulk.c

@@ -6,7 +6,7 @@ static Place memory_member(Lowering *lowering, uint32_t memory, size_t member) {
                           ALIAS_CONTEXT);
 }
 
-static SsaValue load_size(Lowering *lowering, uint32_t memory) {
+SsaValue load_memory_size(Lowering *lowering, uint32_t memory) {
     return load_word(lowering, memory_member(lowering, memory, offsetof(MemoryContext, size)));
 }
 
@@ -29,7 +29,7 @@ static SsaValue check_bounds(Lowering *lowering, uint32_t memory, SsaValue addre
     if (checked != NO_VALUE) {
         return checked;
     }
-    SsaValue length = load_size(lowering, memory);
+    SsaValue length = load_memory_size(lowering, memory);
     SsaValue is_outside = NO_VALUE;
     if (type_of(lowering, address) == SSA_I32 && reach > least) {
         is_outside =
@@ -239,7 +239,7 @@ static SsaValue expand_size(Lowering *lowering, uint32_t index, SsaType type) {
         bytes = make_access(lowering, SSA_ATOMIC_LOAD, SSA_I64, size, sizeof(uint64_t), 0, 0);
         forget_contents(lowering);
     } else {
-        bytes = load_size(lowering, index);
+        bytes = load_memory_size(lowering, index);
     }
     return make_resized(lowering, type,
                         make_immediate(lowering, SSA_SHR_U, bytes, memory->page_size_log2));

@@ -99,7 +99,7 @@ static bool match_copy_sign(Match *match) {
 // a * b + c, or its negated product, with one rounding.
 static bool match_fused_multiply_add(Match *match) {
     X64Operation operation = {.opcode = match->argument, .result = match->value};
-    x64_choose_source(match, match->left, match->right, X64_VECTOR_SIZE, &operation);
+    x64_choose_source(match, match->left, match->right, x64_vector_size(match), &operation);
     operation.second = operation.first;
     operation.first = match->root->operands[2];
     x64_write(match, &operation);

@@ -5,7 +5,9 @@
 #include "munch/x64/tiles.h"
 
 enum {
-    HALF_VECTOR_SIZE = X64_VECTOR_SIZE / 2,
+    // For vpermq: the low or the high quadword of each half of a v256, side by side.
+    GATHER_LOW_QUADWORDS = 0x08,
+    GATHER_HIGH_QUADWORDS = 0x0d,
 };
 
 static Vreg zero(Match *match) {
@@ -28,7 +30,7 @@ static bool match_splat(Match *match) {
     X64Source source = x64_source(match, match->left, 1 << lane);
     if (!x64_is_memory(source.space) && ssa_type_is_integer(tile_at(match, match->left)->type)) {
         X64Opcode move = lane == X64_QUADWORDS ? X64_VMOVQ : X64_VMOVD;
-        source = x64_value(x64_unary(match, X64_TEMPORARY, move, source.base));
+        source = x64_value(x64_unary(match, tile_new_vreg(match, SSA_V128), move, source.base));
     }
     return finish(match, X64_FOR_LANE(X64_VPBROADCASTB, lane), NO_VREG, source, 0);
 }
@@ -84,6 +86,15 @@ static bool match_extract_float_lane(Match *match) {
     return true;
 }
 
+static bool match_join_halves(Match *match) {
+    return finish(match, X64_VINSERTI128, match->left, x64_value(match->right), 1);
+}
+
+static bool match_half(Match *match) {
+    return finish(match, X64_VEXTRACTI128, NO_VREG, x64_value(match->left),
+                  (int)match->root->index);
+}
+
 static bool match_bit_mask(Match *match) {
     x64_unary(match, match->value, match->argument, match->left);
     return true;
@@ -97,17 +108,29 @@ static bool match_bit_mask_of_words(Match *match) {
 
 // ---- Widening -----------------------------------------------------------------------------------
 
-// An instruction that reads only the low half, which may be all that a load gave.
+// An instruction that widens reads the low lanes of its source, and those of a v256 are in two
+// places.
+static Vreg low_lanes(Match *match, SsaValue value) {
+    return tile_at(match, value)->type == SSA_V256
+               ? x64_unary_with(match, X64_TEMPORARY, X64_VPERMQ, value, GATHER_LOW_QUADWORDS)
+               : value;
+}
+
+// The low lanes may be all that a load gave.
 static bool match_widen_low(Match *match) {
-    return finish(match, match->argument, NO_VREG, x64_source(match, match->left, HALF_VECTOR_SIZE),
-                  0);
+    X64Source source;
+    if (!x64_absorb_load(match, match->left, x64_vector_size(match) / 2, &source)) {
+        source = x64_value(low_lanes(match, match->left));
+    }
+    return finish(match, match->argument, NO_VREG, source, 0);
 }
 
 // Bytes to doublewords at once.
 static bool match_widen_twice(Match *match) {
     const SsaInstruction *inner = tile_absorb(match, match->left, x64_argument_number(match));
-    return inner != NULL && finish(match, x64_argument_opcode(match), NO_VREG,
-                                   x64_source(match, inner->operands[0], X64_VECTOR_SIZE / 4), 0);
+    return inner != NULL && inner->type == SSA_V128 &&
+           finish(match, x64_argument_opcode(match), NO_VREG,
+                  x64_source(match, inner->operands[0], x64_vector_size(match) / 4), 0);
 }
 
 // Which half is widened, and how.
@@ -130,11 +153,21 @@ static Vreg widen(Match *match, Vreg result, Vreg value, X64Lane from, Widening 
     if (widening == HIGH_UNSIGNED) {
         return x64_binary(match, result, X64_FOR_LANE(X64_VPUNPCKHBW, from), value, zero(match));
     }
-    if (widening == HIGH_SIGNED) {
+    if (widening != HIGH_SIGNED) {
+        value = low_lanes(match, value);
+    } else if (x64_is_wide(match)) {
+        value = x64_unary_with(match, X64_TEMPORARY, X64_VPERMQ, value, GATHER_HIGH_QUADWORDS);
+    } else {
         value = x64_unary_with(match, X64_TEMPORARY, X64_VPSHUFD, value, X64_TAKE_HIGH_HALF);
     }
     X64Opcode family = is_signed(widening) ? X64_VPMOVSXBW : X64_VPMOVZXBW;
     return x64_unary(match, result, X64_FOR_LANE(family, from), value);
+}
+
+// In a v256, interleaving with zeros is quicker than gathering the low lanes.
+static bool match_interleave_zeros(Match *match) {
+    return tile_at(match, match->left)->type == SSA_V256 &&
+           finish(match, match->argument, match->left, x64_value(zero(match)), 0);
 }
 
 static bool match_widen_high(Match *match) {
@@ -170,8 +203,8 @@ static bool match_multiply_widened_doublewords(Match *match) {
 // ---- Between integers and floats ----------------------------------------------------------------
 
 static bool match_convert_lanes(Match *match) {
-    return finish(match, match->argument, NO_VREG, x64_source(match, match->left, X64_VECTOR_SIZE),
-                  0);
+    return finish(match, match->argument, NO_VREG,
+                  x64_source(match, match->left, x64_vector_size(match)), 0);
 }
 
 // Each half of a lane becomes the fraction of a float with a known exponent. Taking those away is
@@ -189,7 +222,7 @@ static bool match_convert_unsigned_lanes(Match *match) {
 
 static bool match_convert_low_unsigned_lanes(Match *match) {
     Vreg bias = x64_splat_float(match, X64_DOUBLE, 0x1p52);
-    Vreg wide = x64_unary(match, X64_TEMPORARY, X64_VPMOVZXDQ, match->left);
+    Vreg wide = x64_unary(match, X64_TEMPORARY, X64_VPMOVZXDQ, low_lanes(match, match->left));
     return finish(match, X64_VSUBPD, x64_step(match, X64_VPOR, wide, bias), x64_value(bias), 0);
 }
 
@@ -239,14 +272,15 @@ static bool match_saturate_doubles_unsigned(Match *match) {
     return finish(match, X64_VSHUFPS, biased, x64_value(zero(match)), X64_TAKE_EVEN_LANES);
 }
 
-#define WIDENING_TILES(to, from, lane, multiply)                                        \
-    TILE(to##_EXTEND_LOW_##from##_S, widen_low, X64_FOR_LANE(X64_VPMOVSXBW, lane)),     \
-        TILE(to##_EXTEND_LOW_##from##_U, widen_low, X64_FOR_LANE(X64_VPMOVZXBW, lane)), \
-        TILE(to##_EXTEND_HIGH_##from##_S, widen_high, X64_WITH(lane, HIGH_SIGNED)),     \
-        TILE(to##_EXTEND_HIGH_##from##_U, widen_high, X64_WITH(lane, HIGH_UNSIGNED)),   \
-        TILE(to##_EXTMUL_LOW_##from##_S, multiply, LOW_SIGNED),                         \
-        TILE(to##_EXTMUL_LOW_##from##_U, multiply, LOW_UNSIGNED),                       \
-        TILE(to##_EXTMUL_HIGH_##from##_S, multiply, HIGH_SIGNED),                       \
+#define WIDENING_TILES(to, from, lane, multiply)                                                \
+    TILE(to##_EXTEND_LOW_##from##_S, widen_low, X64_FOR_LANE(X64_VPMOVSXBW, lane)),             \
+        TILE(to##_EXTEND_LOW_##from##_U, widen_low, X64_FOR_LANE(X64_VPMOVZXBW, lane)),         \
+        TILE(to##_EXTEND_LOW_##from##_U, interleave_zeros, X64_FOR_LANE(X64_VPUNPCKLBW, lane)), \
+        TILE(to##_EXTEND_HIGH_##from##_S, widen_high, X64_WITH(lane, HIGH_SIGNED)),             \
+        TILE(to##_EXTEND_HIGH_##from##_U, widen_high, X64_WITH(lane, HIGH_UNSIGNED)),           \
+        TILE(to##_EXTMUL_LOW_##from##_S, multiply, LOW_SIGNED),                                 \
+        TILE(to##_EXTMUL_LOW_##from##_U, multiply, LOW_UNSIGNED),                               \
+        TILE(to##_EXTMUL_HIGH_##from##_S, multiply, HIGH_SIGNED),                               \
         TILE(to##_EXTMUL_HIGH_##from##_U, multiply, HIGH_UNSIGNED)
 
 const Tile x64_lane_tiles[] = {
@@ -270,6 +304,8 @@ const Tile x64_lane_tiles[] = {
     TILE(I64X2_EXTRACT_LANE, extract_lane, X64_QUADWORDS),
     TILE(F32X4_EXTRACT_LANE, extract_float_lane, 0),
     TILE(F64X2_EXTRACT_LANE, extract_float_lane, 0),
+    TILE(JOIN_HALVES, join_halves, 0),
+    TILE(HALF, half, 0),
     TILE(I8X16_BITMASK, bit_mask, X64_VPMOVMSKB),
     TILE(I16X8_BITMASK, bit_mask_of_words, 0),
     TILE(I32X4_BITMASK, bit_mask, X64_VMOVMSKPS),

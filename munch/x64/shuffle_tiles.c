@@ -17,7 +17,7 @@ static bool finish(Match *match, X64Opcode opcode, SsaValue first, SsaValue sour
                               .source = x64_value(source),
                               .immediate = immediate};
     if (first != source) {
-        x64_absorb_load(match, source, X64_VECTOR_SIZE, &operation.source);
+        x64_absorb_load(match, source, x64_vector_size(match), &operation.source);
     }
     x64_write(match, &operation);
     return true;
@@ -71,8 +71,8 @@ static bool match_words_in_half(Match *match) {
 static bool match_broadcast(Match *match) {
     Shuffle shuffle = shuffle_of(match);
     unsigned lane = 0;
-    if (!shuffle.is_unary || !shuffle_is_splat(&shuffle, 1 << match->argument, &lane) ||
-        lane != 0) {
+    if (x64_is_wide(match) || !shuffle.is_unary ||
+        !shuffle_is_splat(&shuffle, 1 << match->argument, &lane) || lane != 0) {
         return false;
     }
     x64_unary(match, match->value, X64_FOR_LANE(X64_VPBROADCASTB, match->argument), shuffle.first);
@@ -91,6 +91,7 @@ static bool match_blend(Match *match) {
     Shuffle shuffle = shuffle_of(match);
     unsigned mask = 0;
     if (shuffle_is_blend(&shuffle, 4, &mask)) {
+        mask |= x64_is_wide(match) ? mask << 4 : 0;
         return finish(match, X64_VPBLENDD, shuffle.first, shuffle.second, (int)mask);
     }
     if (shuffle_is_blend(&shuffle, 2, &mask)) {
@@ -109,7 +110,7 @@ static bool match_insertion(Match *match) {
     Shuffle shuffle = shuffle_of(match);
     unsigned to = 0;
     unsigned from = 0;
-    if (shuffle.is_unary || !shuffle_is_insertion(&shuffle, 4, &to, &from)) {
+    if (x64_is_wide(match) || shuffle.is_unary || !shuffle_is_insertion(&shuffle, 4, &to, &from)) {
         return false;
     }
 

@@ -146,7 +146,7 @@ Vreg x64_binary_with(Match *match, Vreg result, X64Opcode opcode, Vreg first, Vr
                               .first = first,
                               .source = x64_value(source),
                               .immediate = immediate};
-    return write_with_result(match, &operation, SSA_V128);
+    return write_with_result(match, &operation, x64_vector_type(match));
 }
 
 Vreg x64_binary(Match *match, Vreg result, X64Opcode opcode, Vreg first, Vreg source) {
@@ -162,14 +162,14 @@ Vreg x64_unary(Match *match, Vreg result, X64Opcode opcode, Vreg source) {
 }
 
 Vreg x64_blend(Match *match, Vreg result, X64Opcode opcode, Vreg mask, Vreg if_set, Vreg if_clear) {
-    bool is_scalar =
-        if_set < match->ssa->instructions.count && tile_at(match, if_set)->type != SSA_V128;
+    bool is_scalar = if_set < match->ssa->instructions.count &&
+                     !ssa_type_is_vector(tile_at(match, if_set)->type);
     X64Operation operation = {.opcode = opcode,
                               .result = result,
                               .first = if_clear,
                               .second = mask,
                               .source = is_scalar ? x64_in_register(if_set) : x64_value(if_set)};
-    return write_with_result(match, &operation, SSA_V128);
+    return write_with_result(match, &operation, x64_vector_type(match));
 }
 
 Vreg x64_splat(Match *match, X64Lane lane, uint64_t bits) {

@@ -16,10 +16,6 @@ extern const Tile x64_vector_tiles[];
 extern const Tile x64_lane_tiles[];
 extern const Tile x64_shuffle_tiles[];
 
-enum {
-    X64_VECTOR_SIZE = 16
-};
-
 // An r/m operand. A value is in `base`; an address may lack either register.
 typedef struct X64Source {
     uint8_t space;
@@ -59,6 +55,19 @@ static inline unsigned x64_argument_number(const Match *match) {
 
 static inline unsigned x64_size_of(const Match *match, SsaValue value) {
     return ssa_type_size(tile_at(match, value)->type);
+}
+
+// The tiles of vector operations also serve those of 256 bits, whose temporaries are as wide.
+static inline bool x64_is_wide(const Match *match) {
+    return match->root->type == SSA_V256;
+}
+
+static inline SsaType x64_vector_type(const Match *match) {
+    return x64_is_wide(match) ? SSA_V256 : SSA_V128;
+}
+
+static inline unsigned x64_vector_size(const Match *match) {
+    return ssa_type_size(x64_vector_type(match));
 }
 
 static inline X64Precision x64_precision_of(const Match *match, SsaValue value) {

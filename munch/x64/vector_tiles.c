@@ -18,12 +18,12 @@ static Vreg write_with_load(Match *match, Vreg result, X64Opcode opcode, SsaValu
                             SsaValue source) {
     X64Operation operation = {.opcode = opcode, .result = result, .first = first};
     if (result == X64_TEMPORARY) {
-        operation.result = tile_new_vreg(match, SSA_V128);
+        operation.result = tile_new_vreg(match, x64_vector_type(match));
     }
     if ((x64_opcode_info[opcode].traits & X64_COMMUTES) != 0) {
-        x64_choose_source(match, first, source, X64_VECTOR_SIZE, &operation);
+        x64_choose_source(match, first, source, x64_vector_size(match), &operation);
     } else {
-        operation.source = x64_source(match, source, X64_VECTOR_SIZE);
+        operation.source = x64_source(match, source, x64_vector_size(match));
     }
     x64_write(match, &operation);
     return operation.result;
@@ -63,11 +63,12 @@ static bool match_vector_and_not(Match *match) {
 // The mask is read twice, so it is never the operand that is loaded.
 static bool match_bit_select(Match *match) {
     SsaValue mask = match->root->operands[2];
-    Vreg chosen = tile_new_vreg(match, SSA_V128);
-    x64_write(match, &(X64Operation){.opcode = X64_VPAND,
-                                     .result = chosen,
-                                     .first = mask,
-                                     .source = x64_source(match, match->left, X64_VECTOR_SIZE)});
+    Vreg chosen = tile_new_vreg(match, x64_vector_type(match));
+    x64_write(match,
+              &(X64Operation){.opcode = X64_VPAND,
+                              .result = chosen,
+                              .first = mask,
+                              .source = x64_source(match, match->left, x64_vector_size(match))});
     Vreg others = write_with_load(match, X64_TEMPORARY, X64_VPANDN, mask, match->right);
     return finish(match, X64_VPOR, chosen, others);
 }
@@ -199,7 +200,7 @@ static Count shift_count(Match *match, X64Lane lane) {
                                                      .result = X64_TEMPORARY,
                                                      .source = x64_value(match->right),
                                                      .immediate = largest});
-    return (Count){x64_unary(match, X64_TEMPORARY, X64_VMOVD, reduced), 0};
+    return (Count){x64_unary(match, tile_new_vreg(match, SSA_V128), X64_VMOVD, reduced), 0};
 }
 
 static Vreg shift(Match *match, Vreg result, X64Opcode opcode, Vreg value, Count count) {

@@ -93,6 +93,9 @@ static unsigned number_of(x86_reg reg) {
             }
         }
     }
+    if (reg >= X86_REG_YMM0 && reg <= X86_REG_YMM15) {
+        return reg - X86_REG_YMM0;
+    }
     return reg >= X86_REG_XMM0 && reg <= X86_REG_XMM15 ? reg - X86_REG_XMM0 : NO_REGISTER;
 }
 
@@ -274,6 +277,7 @@ static void check_row(Fixture *fixture, X64Opcode opcode, unsigned size, X64RegM
             .condition = opcode == X64_CMOV || opcode == X64_SET ? X64_GREATER : 0,
             .reg = strchr(order, 'R') != NULL ? registers[i] : 0,
             .vvvv = strchr(order, 'V') != NULL ? registers[(i + 3) % COUNT_OF(registers)] : 0,
+            .has_256_bits = opcode >= X64_VINSERTI128 && opcode <= X64_VPERMQ,
             .rm = rm,
             .immediate = is_float_comparison(opcode) ? 1 : immediates[i],
         };

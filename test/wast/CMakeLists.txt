@@ -16,6 +16,8 @@ string(REPEAT "(struct.new $box (local.get $value))\n" 1000 MANY_BOXES)
 string(REPEAT "(local.set $sum (i32.add (struct.get $box 0) (local.get $sum)))\n" 1000 MANY_UNBOXINGS)
 configure_file(gc-many-roots.wast.in gc-many-roots.wast @ONLY)
 
+include(vector_kernels.cmake)
+
 file(GLOB scripts CONFIGURE_DEPENDS *.wast)
 file(GLOB configured_scripts ${CMAKE_CURRENT_BINARY_DIR}/*.wast)
 foreach(script ${scripts} ${configured_scripts})

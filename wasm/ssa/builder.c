@@ -166,7 +166,7 @@ SsaValue ssa_parameter(SsaBuilder *builder, SsaType type) {
 // Value numbering
 
 static bool names_vector(const SsaInstruction *instruction) {
-    return instruction->type == SSA_V128 &&
+    return ssa_type_is_vector(instruction->type) &&
            (instruction->op == SSA_CONSTANT || instruction->op == SSA_I8X16_SHUFFLE);
 }
 
@@ -283,16 +283,21 @@ SsaValue ssa_constant(SsaBuilder *builder, SsaType type, uint64_t bits) {
     return fill_slot(builder, slot, ssa_append_in(builder, &constant, NO_BLOCK));
 }
 
-static SsaInstruction naming_vector(SsaBuilder *builder, SsaOp op, const SsaVector *vector) {
+static SsaInstruction naming_vector(SsaBuilder *builder, SsaOp op, SsaType type,
+                                    const SsaVector *vector) {
     SsaFunction *function = builder->function;
-    SsaInstruction instruction = {.op = op, .type = SSA_V128, .operands = {0}, .bits = 0};
+    SsaInstruction instruction = {.op = op, .type = type, .operands = {0}, .bits = 0};
     instruction.index = function->vectors.count;
     VECTOR_PUSH(function->arena, &function->vectors, *vector);
     return instruction;
 }
 
 SsaValue ssa_vector_constant(SsaBuilder *builder, const SsaVector *vector) {
-    SsaInstruction constant = naming_vector(builder, SSA_CONSTANT, vector);
+    return ssa_repeated_constant(builder, SSA_V128, vector);
+}
+
+SsaValue ssa_repeated_constant(SsaBuilder *builder, SsaType type, const SsaVector *vector) {
+    SsaInstruction constant = naming_vector(builder, SSA_CONSTANT, type, vector);
     SsaValue *slot = find_slot(builder, &constant);
     if (*slot != NO_VALUE) {
         builder->function->vectors.count--;
@@ -355,7 +360,7 @@ SsaValue ssa_vector_operation(SsaBuilder *builder, SsaOp op, SsaType type, const
         for (unsigned i = 0; i < sizeof vector.bytes; i++) {
             vector.bytes[i] = (uint8_t)(bits >> (i % lane_size * CHAR_BIT));
         }
-        return ssa_vector_constant(builder, &vector);
+        return ssa_repeated_constant(builder, type, &vector);
     }
     SsaInstruction instruction = {.op = op, .type = type, .operands = {0}, .bits = 0};
     instruction.index = lane;
@@ -364,7 +369,8 @@ SsaValue ssa_vector_operation(SsaBuilder *builder, SsaOp op, SsaType type, const
 }
 
 SsaValue ssa_shuffle(SsaBuilder *builder, SsaValue left, SsaValue right, const SsaVector *lanes) {
-    SsaInstruction shuffle = naming_vector(builder, SSA_I8X16_SHUFFLE, lanes);
+    SsaType type = ssa_at(builder->function, left)->type;
+    SsaInstruction shuffle = naming_vector(builder, SSA_I8X16_SHUFFLE, type, lanes);
     shuffle.operands[0] = left;
     shuffle.operands[1] = right;
     return ssa_intern(builder, &shuffle);

@@ -32,6 +32,8 @@ SsaValue ssa_parameter(SsaBuilder *builder, SsaType type);
 // These may give an earlier value, or a simpler one, in place of a new instruction.
 SsaValue ssa_constant(SsaBuilder *builder, SsaType type, uint64_t bits);
 SsaValue ssa_vector_constant(SsaBuilder *builder, const SsaVector *vector);
+// A vector of either width, with these bytes in each 128 bits.
+SsaValue ssa_repeated_constant(SsaBuilder *builder, SsaType type, const SsaVector *vector);
 SsaValue ssa_unary(SsaBuilder *builder, SsaOp op, SsaType type, SsaValue operand);
 SsaValue ssa_binary(SsaBuilder *builder, SsaOp op, SsaType type, SsaValue left, SsaValue right);
 SsaValue ssa_select(SsaBuilder *builder, SsaValue condition, SsaValue if_true, SsaValue if_false);

@@ -19,7 +19,7 @@ static void print_vector(Text *text, const SsaVector *vector) {
 static void print_constant(Text *text, const SsaFunction *function,
                            const SsaInstruction *constant) {
     int64_t integer = ssa_sign_extend(constant->type, constant->bits);
-    if (constant->type == SSA_V128) {
+    if (ssa_type_is_vector(constant->type)) {
         print_vector(text, &function->vectors.items[constant->index]);
     } else if (!ssa_type_is_integer(constant->type)) {
         int digits = constant->type == SSA_F32 ? 9 : 17;

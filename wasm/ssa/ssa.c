@@ -28,9 +28,33 @@ const char *ssa_op_name(SsaOp op) {
 const char *ssa_type_name(SsaType type) {
     static const char *const names[] = {
         [SSA_VOID] = "void", [SSA_I32] = "i32",   [SSA_I64] = "i64", [SSA_F32] = "f32",
-        [SSA_F64] = "f64",   [SSA_V128] = "v128", [SSA_REF] = "ref",
+        [SSA_F64] = "f64",   [SSA_V128] = "v128", [SSA_REF] = "ref", [SSA_V256] = "v256",
     };
     return names[type];
+}
+
+// The others name a lane, give a scalar, or narrow doubles, which AVX does across the halves.
+bool ssa_op_can_be_wide(SsaOp op) {
+    switch (op) {
+    case SSA_I8X16_EXTRACT_LANE_S ... SSA_F64X2_REPLACE_LANE:
+    case SSA_V128_ANY_TRUE:
+    case SSA_I8X16_ALL_TRUE:
+    case SSA_I16X8_ALL_TRUE:
+    case SSA_I32X4_ALL_TRUE:
+    case SSA_I64X2_ALL_TRUE:
+    case SSA_I8X16_BITMASK:
+    case SSA_I16X8_BITMASK:
+    case SSA_I32X4_BITMASK:
+    case SSA_I64X2_BITMASK:
+    case SSA_F32X4_DEMOTE_F64X2_ZERO:
+    case SSA_I32X4_TRUNC_SAT_F64X2_S_ZERO:
+    case SSA_I32X4_TRUNC_SAT_F64X2_U_ZERO:
+    case SSA_I32X4_RELAXED_TRUNC_F64X2_S_ZERO:
+    case SSA_I32X4_RELAXED_TRUNC_F64X2_U_ZERO:
+        return false;
+    default:
+        return op >= SSA_SCALAR_OP_COUNT;
+    }
 }
 
 typedef struct Comparison {

@@ -29,6 +29,10 @@ typedef enum SsaType {
     SSA_F64,
     SSA_V128,
     SSA_REF, // a reference that the collector traces; an i64 once lowered
+    // Two v128 side by side, which only lowering for x86-64 makes. A vector operation does to each
+    // half what it does to a v128, and a constant has the same bytes in both. An extension of low
+    // lanes may also take a v128, and then extends all of its lanes.
+    SSA_V256,
 } SsaType;
 
 typedef enum SsaOp {
@@ -203,6 +207,7 @@ typedef struct SsaFunction {
     IndexVector later_labels; // that stand at the same place
     // Lowering fills in the rest.
     IndexVector layout;        // the blocks in the order of their code, the entry first
+    bool has_wide_vectors;     // SSA_V256
     uint32_t frame_bytes;      // stack memory that the function addresses through SSA_FRAME
     VECTOR(SsaList) root_sets; // offsets in that memory that hold references during a call
 } SsaFunction;
@@ -241,9 +246,14 @@ static inline bool ssa_type_is_integer(SsaType type) {
     return type == SSA_I32 || type == SSA_I64 || type == SSA_REF;
 }
 
+static inline bool ssa_type_is_vector(SsaType type) {
+    return type == SSA_V128 || type == SSA_V256;
+}
+
 static inline unsigned ssa_type_size(SsaType type) {
     static const uint8_t sizes[] = {
-        [SSA_I32] = 4, [SSA_I64] = 8, [SSA_F32] = 4, [SSA_F64] = 8, [SSA_V128] = 16, [SSA_REF] = 8,
+        [SSA_I32] = 4,   [SSA_I64] = 8, [SSA_F32] = 4,   [SSA_F64] = 8,
+        [SSA_V128] = 16, [SSA_REF] = 8, [SSA_V256] = 32,
     };
     return sizes[type];
 }
@@ -284,6 +294,8 @@ bool ssa_dominates(const SsaFunction *function, BlockId dominator, BlockId block
 // In lower case, without the prefix.
 const char *ssa_op_name(SsaOp op);
 const char *ssa_type_name(SsaType type);
+// Whether it is a vector operation that may have the type SSA_V256.
+bool ssa_op_can_be_wide(SsaOp op);
 // The comparison that is true when `op` is false, or SSA_NOTHING if there is none.
 SsaOp ssa_negate_comparison(SsaOp op);
 // The comparison that gives the same answer with the operands exchanged.

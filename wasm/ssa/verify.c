@@ -82,14 +82,37 @@ static bool conversion_fits(SsaOp op, SsaType from, SsaType to) {
     }
 }
 
+static bool extends_low_lanes(SsaOp op) {
+    return op == SSA_I16X8_EXTEND_LOW_I8X16_S || op == SSA_I16X8_EXTEND_LOW_I8X16_U ||
+           op == SSA_I32X4_EXTEND_LOW_I16X8_S || op == SSA_I32X4_EXTEND_LOW_I16X8_U ||
+           op == SSA_I64X2_EXTEND_LOW_I32X4_S || op == SSA_I64X2_EXTEND_LOW_I32X4_U;
+}
+
+static bool vector_types_fit(SsaOp op, SsaType type, const SsaType operands[SSA_INLINE_OPERANDS]) {
+    const VectorSignature *signature = &vector_signatures[op - SSA_SCALAR_OP_COUNT];
+    bool is_wide = type == SSA_V256;
+    bool fits = is_wide ? ssa_op_can_be_wide(op) : type == signature->result;
+    for (unsigned i = 0; i < SSA_INLINE_OPERANDS; i++) {
+        SsaType expected = signature->operands[i];
+        fits &= is_wide && expected == SSA_V128
+                    ? operands[i] == SSA_V256 || (operands[i] == SSA_V128 && extends_low_lanes(op))
+                    : operands[i] == expected;
+    }
+    return fits;
+}
+
 // The ranges follow the groups of operations.def.
 static bool types_fit(SsaOp op, SsaType type, const SsaType operands[SSA_INLINE_OPERANDS]) {
     SsaType first = operands[0];
     bool agree = ssa_op_info[op].operand_count == 1 || operands[1] == first;
     if (op >= SSA_SCALAR_OP_COUNT) {
-        const VectorSignature *signature = &vector_signatures[op - SSA_SCALAR_OP_COUNT];
-        return type == signature->result && first == signature->operands[0] &&
-               operands[1] == signature->operands[1] && operands[2] == signature->operands[2];
+        return vector_types_fit(op, type, operands);
+    }
+    if (op == SSA_JOIN_HALVES) {
+        return agree && first == SSA_V128 && type == SSA_V256;
+    }
+    if (op == SSA_HALF) {
+        return first == SSA_V256 && type == SSA_V128;
     }
     if (op >= SSA_ADD && op <= SSA_BYTE_SWAP) {
         bool is_wide_only = op == SSA_MUL_HIGH_S || op == SSA_MUL_HIGH_U;

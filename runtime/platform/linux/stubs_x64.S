@@ -2,6 +2,9 @@
 //
 // Every register that the guest expects to survive a call also survives a call to C, so the stubs
 // save only the instance. While they are on the host's stack, its register holds the Call.
+//
+// A guest leaves the upper halves of vector registers in use, which would slow down the host's SSE
+// instructions. So each way to the host has a vzeroupper.
 #ifdef __x86_64__
 
 #include "runtime/platform/stub_layout.h"
@@ -75,6 +78,7 @@
 
 // Completes a StubFrame below the return address, and moves to the host's stack.
 .macro TO_HOST
+    vzeroupper
     TRACKED_PUSH r15
     .cfi_offset r15, -16
     mov r15, [r15 + INSTANCE_STORE]
@@ -225,6 +229,7 @@ BEGIN stub_enter
 .Lreturn_to_host:
     .cfi_remember_state
     .cfi_def_cfa_register rsp
+    vzeroupper
     .irp register, rdi, r15, r14, r13, r12, rbx, rbp
         TRACKED_POP \register
     .endr
@@ -397,6 +402,7 @@ END
 // many virtual machines, a load waits for the addresses of all stores before it.
 .macro QUICK_HOST_CALL name, result, is_checked
 BEGIN \name
+    vzeroupper
     FIND_CALLEE
     .if \is_checked
         vmovups xmm0, [r11 + FUNCTION_PARAMETER_KINDS]

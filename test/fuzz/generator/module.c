@@ -156,6 +156,22 @@ static void write_probe(Generator *generator, unsigned number) {
            "\n  {probe}\n  (i64.add (local.get $i64_0) (i64.extend_i32_u (local.get $i32_0))))\n");
 }
 
+// A loop over arrays in memory 0. If `start` leads it to a trap, the digest shows what it has
+// stored.
+static void write_sweep(Generator *generator, unsigned number, const char *start) {
+    bool has_vectors = has_features(generator, FEATURE_SIMD) && choose(generator, 2) == 1;
+    Context context = {.kind = has_vectors ? KIND_V128 : choose(generator, 2)};
+    begin_function(generator, true, 0);
+    WRITE(generator, "(func (export \"sweep%u\") (result i64)", number);
+    WRITE(generator,
+          " (local $to i32) (local $from i32) (local $left i32) (local $i32 i32) (local $i64 i64)");
+    write_locals(generator, 1);
+    expand(generator, context, start);
+    expand(generator, context,
+           "\n  {sweep_loop}\n  {observe} (i64.add (global.get $hash) (i64.extend_i32_u (local.get "
+           "$i32_0))))\n");
+}
+
 // Unlike the others, these are small enough to be inlined anywhere. They always end, and so pay
 // nothing.
 static void write_small_functions(Generator *generator) {
@@ -261,6 +277,10 @@ const char *generate_module(Arena *arena, Choices choices, unsigned allowed_feat
     }
     for (unsigned number = 0; number < generator->function_count; number++) {
         write_export(generator, number);
+    }
+    if (!generator->memories[0].is_64) {
+        write_sweep(generator, 0, "(local.set $to {sweep_start}) (local.set $from {sweep_start})");
+        write_sweep(generator, 1, "(local.set $to {sweep_edge}) (local.set $from {sweep_edge})");
     }
     if (has_features(generator, FEATURE_LINKING)) {
         write_callback(generator);

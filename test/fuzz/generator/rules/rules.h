@@ -39,4 +39,5 @@ extern const Symbol place_symbols[];
 extern const Symbol expression_symbols[];
 extern const Symbol probe_symbols[];
 extern const Symbol statement_symbols[];
+extern const Symbol sweep_symbols[];
 extern const Symbol callee_symbols[];

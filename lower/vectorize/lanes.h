@@ -1,0 +1,18 @@
+// Moves values into and out of the lanes of a vector, of 128 or 256 bits. A v128 can be a lane too.
+#pragma once
+
+#include "lower/vectorize/plan.h"
+
+// A vector of this type whose lanes are the values, over and over.
+SsaValue make_lanes(Lowering *lowering, SsaType type, const SsaValue *values, unsigned count,
+                    unsigned lane_size);
+
+// A lane that has the size of its type.
+SsaValue make_lane(Lowering *lowering, SsaType type, SsaValue vector, unsigned lane);
+
+// Joins `total` and every lane of its type by the operation.
+SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue vector);
+
+// Fills a vector of this type with the first elements of a v128, each at twice its size.
+SsaValue make_extension(Lowering *lowering, SsaType type, SsaValue value, unsigned element_size,
+                        bool is_signed);

@@ -1,0 +1,154 @@
+// What is worked out about a loop before a vector loop is built in front of it.
+//
+// Everything here is about the input. One turn of the vector loop does the work of `turns` turns of
+// the loop, which its producer may have unrolled already. A vector so holds a few values of one
+// turn, a pack, and then the same values of the next turns.
+#pragma once
+
+#include "lower/analysis/prune.h"
+#include "lower/copy/lowering.h"
+
+enum {
+    // These keep the work for one loop constant.
+    MOST_PLANNED_INSTRUCTIONS = 384,
+    MOST_TERMS = 3,
+    MOST_STREAMS = 10,
+    MOST_EXIT_TESTS = 4,
+    MOST_PACKED = 8,
+    MOST_ACCUMULATORS = 32,
+};
+
+typedef uint32_t PackId;
+
+#define NO_PACK UINT32_MAX
+
+// An invariant, or what a parameter is in the first turn, times a constant.
+typedef struct Term {
+    SsaValue source;
+    uint32_t scale; // 0 where there is no term
+} Term;
+
+// An i32 that is the sum of its terms and its constant in the first turn, and then grows by `step`.
+typedef struct Affine {
+    Term terms[MOST_TERMS]; // by rising source
+    uint32_t constant;
+    int32_t step;
+} Affine;
+
+// The accesses whose addresses differ only by constants. In a turn they lie within `reach` bytes
+// from `start`, unless that sum wraps.
+typedef struct Stream {
+    Affine start;
+    int32_t reach;
+} Stream;
+
+// The loop goes on while `counter op limit`.
+typedef struct ExitTest {
+    SsaOp op;
+    Affine counter;
+    Affine limit; // has no step
+} ExitTest;
+
+// One for each instruction of the loop.
+typedef struct Node {
+    bool is_affine;
+    bool is_access;
+    bool is_covered; // a store or a parameter that is in a pack
+    uint8_t stream;
+    int32_t displacement; // of an access, from its stream's start
+    Affine affine;
+    PackId last_pack; // of those whose first source it is
+    SsaValue initial; // of a parameter: its argument, in the output
+} Node;
+
+typedef enum PackKind {
+    PACK_INVARIANT,
+    PACK_ACCUMULATOR, // parameters; its operand is what they get in the next turn
+    PACK_OPERATION,
+    PACK_LOAD,          // of adjacent places
+    PACK_REPEATED_LOAD, // of one place
+    PACK_STORE,
+} PackKind;
+
+// Values that are made alike, one for each lane.
+typedef struct Pack {
+    uint8_t kind;
+    uint8_t count;
+    uint8_t lane_size; // in bytes; a v128 is one lane
+    uint16_t op;       // the vector operation
+    SsaValue sources[MOST_PACKED];
+    PackId operands[SSA_INLINE_OPERANDS]; // NO_PACK for an invariant that stays a scalar
+    PackId earlier;                       // with the same first source
+    SsaValue value;                       // once it is built
+} Pack;
+
+// A parameter to which the loop only adds integers, or the like, so that their order is free.
+typedef struct Reduction {
+    SsaValue parameter;
+    uint16_t op; // as the loop has it
+    PackId terms;
+    SsaValue value; // once it is built
+} Reduction;
+
+// The vector loop is wrong if the start of one stream, less that of another, is in this range.
+typedef struct Hazard {
+    bool exists;
+    int32_t low;
+    int32_t high;
+} Hazard;
+
+typedef struct VectorPlan {
+    const SsaFunction *input;
+    BlockId header;
+    SsaValue first; // the loop's instructions are among these
+    SsaValue end;
+    Node *nodes;
+    uint32_t width; // of a vector, in bytes
+    uint32_t turns; // 0 until a seed has decided it
+    uint32_t budget;
+    bool is_shared; // the memory
+    uint32_t stream_count;
+    uint32_t test_count;
+    Stream streams[MOST_STREAMS];
+    ExitTest tests[MOST_EXIT_TESTS];
+    VECTOR(Pack) packs;
+    uint32_t described_count;
+    VECTOR(Reduction) reductions;
+    Hazard hazards[MOST_STREAMS][MOST_STREAMS]; // [a][b], where a < b, is about b less a
+} VectorPlan;
+
+static inline bool is_in_loop(const VectorPlan *plan, SsaValue source) {
+    BlockId block = ssa_at(plan->input, source)->block;
+    return block != NO_BLOCK && ssa_block(plan->input, block)->loop == plan->header;
+}
+
+static inline Node *node_of(const VectorPlan *plan, SsaValue source) {
+    return &plan->nodes[source - plan->first];
+}
+
+// What a parameter of the header gets in the next turn.
+static inline SsaValue next_value(const VectorPlan *plan, SsaValue parameter) {
+    return *argument_of(plan->input, ssa_at(plan->input, parameter), 1);
+}
+
+static inline const OpcodeInfo *access_info(const VectorPlan *plan, SsaValue access) {
+    const SsaFunction *input = plan->input;
+    return opcode_info(input->wasm_operations.items[ssa_at(input, access)->index].opcode);
+}
+
+static inline bool are_same(const SsaValue *values, unsigned count) {
+    return memcmp(values, values + 1, (count - 1) * sizeof *values) == 0;
+}
+
+// The steps of planning, in order. Each gives false if the loop is not of its kind.
+
+// streams.c: fills in the nodes, the streams and the exit tests.
+bool find_streams(VectorPlan *plan);
+
+// packs.c: covers every store, and every parameter that is not affine.
+bool find_packs(VectorPlan *plan);
+// The vector operation for a scalar one, or a vector one itself, or else SSA_NOTHING.
+SsaOp operation_in_lanes(SsaOp op, unsigned lane_size);
+
+// hazards.c
+bool find_hazards(VectorPlan *plan);

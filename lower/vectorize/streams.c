@@ -1,0 +1,235 @@
+// Finds out how a loop counts, and how it walks through memory.
+//
+// The loop must be one path, left only by tests of counters. Its only effects must be plain
+// accesses to memory 0, at addresses that stay or that rise by a constant.
+#include "lower/analysis/loops.h"
+#include "lower/vectorize/plan.h"
+
+enum {
+    // Sums of a few of these fit an int32_t.
+    LARGEST_DISPLACEMENT = 1 << 26,
+    LARGEST_STEP = 1 << 16,
+};
+
+// Affine values
+
+static bool affine_of(const VectorPlan *plan, SsaValue source, Affine *affine) {
+    uint64_t bits = 0;
+    if (is_in_loop(plan, source)) {
+        *affine = node_of(plan, source)->affine;
+        return node_of(plan, source)->is_affine;
+    }
+    *affine = ssa_is_constant(plan->input, source, &bits) ? (Affine){.constant = (uint32_t)bits}
+                                                          : (Affine){.terms = {{source, 1}}};
+    return ssa_at(plan->input, source)->type == SSA_I32;
+}
+
+// Terms never cancel, which is rare and would leave a gap.
+static bool add_term(Affine *sum, Term term) {
+    for (Term *place = sum->terms; place < sum->terms + MOST_TERMS; place++) {
+        if (place->scale == 0 || place->source == term.source) {
+            *place = (Term){term.source, place->scale + term.scale};
+            return place->scale != 0;
+        }
+        if (place->source > term.source) {
+            SWAP(*place, term);
+        }
+    }
+    return false;
+}
+
+static bool add_multiple(const VectorPlan *plan, Affine *sum, SsaValue source, uint32_t scale) {
+    Affine addend;
+    if (!affine_of(plan, source, &addend)) {
+        return false;
+    }
+    sum->constant += addend.constant * scale;
+    sum->step = (int32_t)((uint32_t)sum->step + (uint32_t)addend.step * scale);
+    for (unsigned i = 0; i < MOST_TERMS && addend.terms[i].scale != 0; i++) {
+        if (!add_term(sum, (Term){addend.terms[i].source, addend.terms[i].scale * scale})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool describe_counter(const VectorPlan *plan, SsaValue parameter, Affine *affine) {
+    const SsaInstruction *next = ssa_at(plan->input, next_value(plan, parameter));
+    uint64_t step = 0;
+    if (next->op != SSA_ADD || next->operands[0] != parameter ||
+        !ssa_is_constant(plan->input, next->operands[1], &step)) {
+        return false;
+    }
+    *affine = (Affine){.terms = {{parameter, 1}}, .step = (int32_t)step};
+    return true;
+}
+
+static bool describe_affine(const VectorPlan *plan, SsaValue source, Affine *affine) {
+    const SsaInstruction *instruction = ssa_at(plan->input, source);
+    const SsaValue *operands = instruction->operands;
+    uint64_t constant = 0;
+    switch (instruction->op) {
+    case SSA_PARAMETER:
+        return instruction->block == plan->header && describe_counter(plan, source, affine);
+    case SSA_ADD:
+    case SSA_SUB:
+        return add_multiple(plan, affine, operands[0], 1) &&
+               add_multiple(plan, affine, operands[1], instruction->op == SSA_ADD ? 1 : UINT32_MAX);
+    case SSA_MUL:
+        return ssa_is_constant(plan->input, operands[1], &constant) &&
+               add_multiple(plan, affine, operands[0], (uint32_t)constant);
+    case SSA_SHL:
+        return ssa_is_constant(plan->input, operands[1], &constant) &&
+               add_multiple(plan, affine, operands[0], 1U << constant);
+    default:
+        return false;
+    }
+}
+
+// Streams
+
+static bool belongs_to(const Stream *stream, const Affine *address) {
+    uint32_t distance = address->constant - stream->start.constant;
+    return memcmp(stream->start.terms, address->terms, sizeof address->terms) == 0 &&
+           distance + LARGEST_DISPLACEMENT <= 2 * LARGEST_DISPLACEMENT;
+}
+
+// Until place_accesses, a stream starts at its first access, and a displacement lacks the offset.
+static bool add_access(VectorPlan *plan, SsaValue source) {
+    const SsaInstruction *instruction = ssa_at(plan->input, source);
+    const SsaWasmOperation *operation = &plan->input->wasm_operations.items[instruction->index];
+    const OpcodeInfo *info = opcode_info(operation->opcode);
+    Affine address;
+    // Another thread must not see a scalar torn, and no processor promises that of a lane.
+    if (info->opcode_class != OPCODE_CLASS_MEMORY || opcode_is_atomic_access(info) ||
+        (plan->is_shared && info->access_size < sizeof(SsaVector) &&
+         instruction->type != SSA_V128) ||
+        operation->index != 0 || operation->offset > LARGEST_DISPLACEMENT ||
+        !affine_of(plan, ssa_list(plan->input, instruction->list)[0], &address) ||
+        (uint32_t)address.step > LARGEST_STEP) {
+        return false;
+    }
+    uint32_t number = 0;
+    while (number < plan->stream_count && !belongs_to(&plan->streams[number], &address)) {
+        number++;
+    }
+    if (number == MOST_STREAMS) {
+        return false;
+    }
+    if (number == plan->stream_count) {
+        plan->streams[plan->stream_count++] = (Stream){.start = address};
+    }
+    Node *node = node_of(plan, source);
+    node->is_access = true;
+    node->stream = (uint8_t)number;
+    node->displacement = (int32_t)(address.constant - plan->streams[number].start.constant);
+    return true;
+}
+
+// A stream starts at its lowest address before offsets, since an address wraps and an offset does
+// not. If the start and its reach are in bounds, none of its addresses has wrapped.
+static void place_accesses(VectorPlan *plan) {
+    int32_t lowest[MOST_STREAMS] = {0};
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        const Node *node = node_of(plan, source);
+        lowest[node->stream] = MIN(lowest[node->stream], node->displacement);
+    }
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        Node *node = node_of(plan, source);
+        if (node->is_access) {
+            uint32_t operation = ssa_at(plan->input, source)->index;
+            Stream *stream = &plan->streams[node->stream];
+            node->displacement += (int32_t)plan->input->wasm_operations.items[operation].offset -
+                                  lowest[node->stream];
+            stream->reach =
+                MAX(stream->reach, node->displacement + access_info(plan, source)->access_size);
+        }
+    }
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        plan->streams[i].start.constant += (uint32_t)lowest[i];
+    }
+}
+
+// Exits
+
+static bool approaches_limit(SsaOp op, int32_t step) {
+    switch (op) {
+    case SSA_NE:
+        return true;
+    case SSA_LT_S:
+    case SSA_LT_U:
+    case SSA_LE_S:
+    case SSA_LE_U:
+        return step > 0;
+    case SSA_GT_S:
+    case SSA_GT_U:
+    case SSA_GE_S:
+    case SSA_GE_U:
+        return step < 0;
+    default:
+        return false;
+    }
+}
+
+static bool add_exit_test(VectorPlan *plan, const SsaInstruction *branch) {
+    const SsaFunction *input = plan->input;
+    bool stays_if_true =
+        ssa_block(input, ssa_successor(input, branch->block, 0))->loop == plan->header;
+    bool stays_if_false =
+        ssa_block(input, ssa_successor(input, branch->block, 1))->loop == plan->header;
+    if (stays_if_true == stays_if_false || plan->test_count == MOST_EXIT_TESTS) {
+        return false;
+    }
+    const SsaInstruction *condition = ssa_at(input, branch->operands[0]);
+    ExitTest test = {.op = SSA_NE};
+    if (ssa_op_has(condition->op, SSA_COMPARES)) {
+        test.op = condition->op;
+        if (!affine_of(plan, condition->operands[0], &test.counter) ||
+            !affine_of(plan, condition->operands[1], &test.limit)) {
+            return false;
+        }
+    } else if (!affine_of(plan, branch->operands[0], &test.counter)) {
+        return false;
+    }
+    if (stays_if_false) {
+        test.op = ssa_negate_comparison(test.op);
+    }
+    if (test.counter.step == 0) {
+        test.op = ssa_mirror_comparison(test.op);
+        SWAP(test.counter, test.limit);
+    }
+    plan->tests[plan->test_count++] = test;
+    int64_t step = test.counter.step;
+    return test.limit.step == 0 && step != 0 && is_power_of_two((uint64_t)MAX(step, -step)) &&
+           approaches_limit(test.op, test.counter.step);
+}
+
+static bool study_instruction(VectorPlan *plan, SsaValue source) {
+    const SsaInstruction *instruction = ssa_at(plan->input, source);
+    Node *node = node_of(plan, source);
+    node->last_pack = NO_PACK;
+    switch (instruction->op) {
+    case SSA_WASM:
+        return add_access(plan, source);
+    case SSA_BRANCH:
+        return add_exit_test(plan, instruction);
+    case SSA_JUMP:
+        return true;
+    default:
+        node->is_affine =
+            instruction->type == SSA_I32 && describe_affine(plan, source, &node->affine);
+        return ssa_op_has(instruction->op, SSA_PURE) ||
+               (instruction->op == SSA_PARAMETER && instruction->block == plan->header);
+    }
+}
+
+bool find_streams(VectorPlan *plan) {
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        if (does_work(ssa_at(plan->input, source)) && is_in_loop(plan, source) &&
+            !study_instruction(plan, source)) {
+            return false;
+        }
+    }
+    place_accesses(plan);
+    return plan->test_count > 0;
+}

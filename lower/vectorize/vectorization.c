@@ -1,0 +1,500 @@
+// Builds a vector loop, and the tests that guard it.
+//
+// It does only turns that are sure to go round again and to stay in bounds. So it never traps, and
+// has no exit but its own. It then hands the parameters to the loop as it was, which does the rest:
+// at least the last turn, and all of them if a test has failed. A trap comes there, where it did.
+#include "lower/vectorize/vectorization.h"
+
+#include "lower/analysis/loops.h"
+#include "lower/copy/notes.h"
+#include "lower/optimize/optimize.h"
+#include "lower/vectorize/lanes.h"
+#include "wasm/ssa/bounds.h"
+
+enum {
+    // Of the vector loop. Fewer would not make up for the tests before it.
+    FEWEST_VECTOR_TURNS = 2,
+    // Bounds the search for accumulators that go together.
+    PACKS_PER_INSTRUCTION = 16,
+};
+
+// Planning
+
+// A loop that does what an unrolled one has left over often shows that it is short.
+static bool is_short(const Lowering *lowering, const VectorPlan *plan, const ExitTest *test) {
+    int64_t difference = (int32_t)(test->limit.constant - test->counter.constant);
+    uint64_t distance = (uint64_t)MAX(difference, -difference);
+    const Affine *sides[] = {&test->counter, &test->limit};
+    for (unsigned i = 0; i < COUNT_OF(sides) * MOST_TERMS && distance <= UINT32_MAX; i++) {
+        Term term = sides[i / MOST_TERMS]->terms[i % MOST_TERMS];
+        if (term.scale != 0) {
+            distance += term.scale * (is_in_loop(plan, term.source)
+                                          ? ssa_upper_bound(output_of(lowering),
+                                                            node_of(plan, term.source)->initial)
+                                          : ssa_upper_bound(plan->input, term.source));
+        }
+    }
+    int64_t step = test->counter.step;
+    return distance < (uint64_t)MAX(step, -step) * plan->turns * FEWEST_VECTOR_TURNS;
+}
+
+static bool pays(const Lowering *lowering, const VectorPlan *plan) {
+    for (uint32_t i = 0; i < plan->test_count; i++) {
+        if (is_short(lowering, plan, &plan->tests[i])) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        if (plan->streams[i].start.step != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// With guard pages, even a vector loop that runs on by misprediction stays in the sandbox.
+// Deterministic code would need its NaNs made canonical in every lane.
+static bool may_vectorize(const Lowering *lowering) {
+    const ModuleFacts *facts = lowering->facts;
+    return is_enabled(lowering, OPTIMIZATION_VECTORIZATION) && facts->module->memory_count > 0 &&
+           facts->layout->memory_styles[0] == MEMORY_PINNED && !facts->options.deterministic &&
+           !input_of(lowering)->is_superblock;
+}
+
+VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header) {
+    const SsaFunction *input = input_of(lowering);
+    const SsaBlock *block = ssa_block(input, header);
+    SsaValue end = ssa_block(input, last_latch(input, header))->end;
+    if (block->predecessors.count != 2 || block->has_inner_loop || block->loop_has_call ||
+        end - block->first > MOST_PLANNED_INSTRUCTIONS || !may_vectorize(lowering)) {
+        return NULL;
+    }
+    bool has_wide_vectors = lowering->facts->options.target == TARGET_X86_64;
+    VectorPlan plan = {
+        .input = input,
+        .header = header,
+        .first = block->first,
+        .end = end,
+        .nodes = ARENA_ZEROS(input->arena, Node, end - block->first),
+        .width = ssa_type_size(has_wide_vectors ? SSA_V256 : SSA_V128),
+        .budget = (end - block->first) * PACKS_PER_INSTRUCTION,
+        .is_shared = lowering->facts->module->memories[0].is_shared,
+    };
+    uint32_t number = 0;
+    FOR_EACH_LIVE_PARAMETER(parameter, input, header) {
+        node_of(&plan, parameter)->initial = lowering->copier.scratch.items[number++];
+    }
+    if (!find_streams(&plan) || !find_packs(&plan) || !pays(lowering, &plan) ||
+        !find_hazards(&plan)) {
+        return NULL;
+    }
+    return arena_copy(input->arena, &plan, 1, sizeof plan);
+}
+
+// Building
+
+typedef struct VectorLoop {
+    Lowering *lowering;
+    VectorPlan *plan;
+    SsaType type;   // of its vectors
+    SsaValue turns; // how many of the loop's it does
+    BlockId bypass;
+    SsaValue starts[MOST_STREAMS];
+    // A stream is at `ends + cursors`. The cursors rise to zero, and streams of one step share one.
+    SsaValue ends[MOST_STREAMS];
+    SsaValue cursors[MOST_STREAMS];
+    IndexVector arguments; // of the next jump
+} VectorLoop;
+
+// An invariant, or a parameter in the first turn.
+static SsaValue initial_value(const VectorLoop *loop, SsaValue source) {
+    return is_in_loop(loop->plan, source) ? node_of(loop->plan, source)->initial
+                                          : copy_of(loop->lowering, source);
+}
+
+static SsaValue make_initial(const VectorLoop *loop, const Affine *affine) {
+    Lowering *lowering = loop->lowering;
+    SsaValue sum = make_constant(lowering, SSA_I32, 0);
+    for (unsigned i = 0; i < MOST_TERMS && affine->terms[i].scale != 0; i++) {
+        SsaValue term = initial_value(loop, affine->terms[i].source);
+        sum = make_binary(lowering, SSA_ADD, sum,
+                          make_immediate(lowering, SSA_MUL, term, affine->terms[i].scale));
+    }
+    return make_immediate(lowering, SSA_ADD, sum, affine->constant);
+}
+
+static void pass(VectorLoop *loop, SsaValue argument) {
+    VECTOR_PUSH(arena_of(loop->lowering), &loop->arguments, argument);
+}
+
+static void jump_with_arguments(VectorLoop *loop, BlockId target) {
+    SsaBuilder *builder = builder_of(loop->lowering);
+    SsaList list = ssa_new_list(builder, loop->arguments.items, loop->arguments.count);
+    ssa_terminate(builder, (SsaInstruction){.op = SSA_JUMP, .list = list}, &target, 1);
+    loop->arguments.count = 0;
+}
+
+// The tests
+
+static void bypass_if(VectorLoop *loop, SsaValue condition, SsaBranchHint hint) {
+    Lowering *lowering = loop->lowering;
+    uint64_t is_true = 0;
+    if (is_constant(lowering, condition, &is_true) && is_true == 0) {
+        return;
+    }
+    BlockId edge = new_block(lowering);
+    BlockId rest = new_block(lowering);
+    make_branch(lowering, condition, hint, edge, rest);
+    ssa_open_block(builder_of(lowering), edge, false);
+    make_jump(lowering, loop->bypass, NO_VALUE);
+    ssa_open_block(builder_of(lowering), rest, false);
+}
+
+// How many turns are sure to pass the test.
+static SsaValue count_turns(const VectorLoop *loop, const ExitTest *test) {
+    Lowering *lowering = loop->lowering;
+    SsaValue counter = make_initial(loop, &test->counter);
+    SsaValue limit = make_initial(loop, &test->limit);
+    SsaValue distance = test->counter.step > 0 ? make_binary(lowering, SSA_SUB, limit, counter)
+                                               : make_binary(lowering, SSA_SUB, counter, limit);
+    if (test->op != SSA_NE) {
+        SsaValue passes = make_binary(lowering, test->op, counter, limit);
+        distance = make_select(lowering, passes, distance, make_constant(lowering, SSA_I32, 0));
+    }
+    return make_immediate(lowering, SSA_SHR_U, distance,
+                          (unsigned)__builtin_ctz((uint32_t)test->counter.step));
+}
+
+static void test_length(VectorLoop *loop) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    SsaValue turns = count_turns(loop, &plan->tests[0]);
+    for (uint32_t i = 1; i < plan->test_count; i++) {
+        SsaValue other = count_turns(loop, &plan->tests[i]);
+        turns = make_select(lowering, make_binary(lowering, SSA_LT_U, other, turns), other, turns);
+    }
+    uint64_t fewest = (uint64_t)plan->turns * FEWEST_VECTOR_TURNS;
+    bypass_if(loop, make_immediate(lowering, SSA_LT_U, turns, fewest), BRANCH_UNKNOWN);
+    loop->turns = make_immediate(lowering, SSA_AND, turns, ~(plan->turns - 1));
+}
+
+// As an i64, just past the last byte that the vector loop's turns touch.
+static SsaValue make_limit(const VectorLoop *loop, uint32_t number) {
+    Lowering *lowering = loop->lowering;
+    const Stream *stream = &loop->plan->streams[number];
+    SsaValue bytes = make_immediate(lowering, SSA_MUL, make_wide(lowering, loop->turns),
+                                    (uint64_t)stream->start.step);
+    SsaValue end = make_binary(lowering, SSA_ADD, make_wide(lowering, loop->starts[number]), bytes);
+    return make_immediate(lowering, SSA_ADD, end, (uint64_t)(stream->reach - stream->start.step));
+}
+
+static SsaValue starts_below_limit(const VectorLoop *loop, uint32_t one, uint32_t other) {
+    SsaValue start = make_wide(loop->lowering, loop->starts[one]);
+    return make_binary(loop->lowering, SSA_LT_U, start, make_limit(loop, other));
+}
+
+// Streams that drift apart must not meet at all.
+static SsaValue is_hazardous(const VectorLoop *loop, uint32_t one, uint32_t other) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    if (plan->streams[one].start.step != plan->streams[other].start.step) {
+        SsaValue is_below = starts_below_limit(loop, one, other);
+        return make_binary(lowering, SSA_AND, is_below, starts_below_limit(loop, other, one));
+    }
+    Hazard hazard = plan->hazards[one][other];
+    SsaValue distance = make_binary(lowering, SSA_SUB, loop->starts[other], loop->starts[one]);
+    SsaValue excess = make_immediate(lowering, SSA_SUB, distance, (uint32_t)hazard.low);
+    return make_immediate(lowering, SSA_LE_U, excess, (uint32_t)(hazard.high - hazard.low));
+}
+
+static void test_streams(VectorLoop *loop, SsaValue memory_size) {
+    const VectorPlan *plan = loop->plan;
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        loop->starts[i] = make_initial(loop, &plan->streams[i].start);
+        bypass_if(loop, make_binary(loop->lowering, SSA_GT_U, make_limit(loop, i), memory_size),
+                  BRANCH_UNLIKELY);
+        for (uint32_t earlier = 0; earlier < i; earlier++) {
+            if (plan->hazards[earlier][i].exists) {
+                bypass_if(loop, is_hazardous(loop, earlier, i), BRANCH_UNLIKELY);
+            }
+        }
+    }
+}
+
+// The body
+
+static SsaValue make_pack_access(const VectorLoop *loop, const Pack *pack, SsaType type,
+                                 unsigned size, SsaValue stored) {
+    Lowering *lowering = loop->lowering;
+    const Node *node = node_of(loop->plan, pack->sources[0]);
+    SsaValue address =
+        make_binary(lowering, SSA_ADD, loop->ends[node->stream], loop->cursors[node->stream]);
+    Place place = {make_immediate(lowering, SSA_ADD, address, (uint32_t)node->displacement),
+                   {.flags = ACCESS_PINNED,
+                    .trap = TRAP_MEMORY_OUT_OF_BOUNDS,
+                    .alias_class = loop->plan->is_shared ? ALIAS_SHARED_MEMORY : ALIAS_MEMORY}};
+    const OpcodeInfo *info = access_info(loop->plan, pack->sources[0]);
+    place.access.flags |= info->is_signed && ssa_type_is_integer(type) ? ACCESS_SIGNED : 0;
+    return make_access(lowering, type == SSA_VOID ? SSA_STORE : SSA_LOAD, type, place, size, stored,
+                       0);
+}
+
+static SsaValue make_adjacent_load(const VectorLoop *loop, const Pack *pack) {
+    const OpcodeInfo *info = access_info(loop->plan, pack->sources[0]);
+    unsigned width = loop->plan->width;
+    unsigned size = width / pack->lane_size * info->access_size;
+    if (size == width) {
+        return make_pack_access(loop, pack, loop->type, size, 0);
+    }
+    SsaValue value = make_pack_access(loop, pack, SSA_V128, size, 0);
+    unsigned element_size = info->access == OPCODE_ACCESS_LOAD
+                                ? info->access_size
+                                : 1U << (info->access - OPCODE_ACCESS_LOAD_8X8);
+    for (; size < width; size *= 2, element_size *= 2) {
+        value = make_extension(loop->lowering, 2 * size == width ? loop->type : SSA_V128, value,
+                               element_size, info->is_signed);
+    }
+    return value;
+}
+
+static SsaValue make_repeated_load(const VectorLoop *loop, const Pack *pack) {
+    const OpcodeInfo *info = access_info(loop->plan, pack->sources[0]);
+    SsaType type = ssa_at(loop->plan->input, pack->sources[0])->type;
+    unsigned lane_size = pack->lane_size;
+    if (info->access == OPCODE_ACCESS_LOAD_SPLAT) {
+        lane_size = info->access_size;
+        type = lane_size == sizeof(uint64_t) ? SSA_I64 : SSA_I32;
+    }
+    SsaValue value = make_pack_access(loop, pack, type, info->access_size, 0);
+    return make_lanes(loop->lowering, loop->type, &value, 1, lane_size);
+}
+
+static SsaValue make_operation(const VectorLoop *loop, const Pack *pack) {
+    Lowering *lowering = loop->lowering;
+    const SsaInstruction *model = ssa_at(loop->plan->input, pack->sources[0]);
+    SsaValue operands[SSA_INLINE_OPERANDS] = {0};
+    for (unsigned i = 0; i < ssa_op_info[model->op].operand_count; i++) {
+        operands[i] = pack->operands[i] == NO_PACK
+                          ? copy_of(lowering, model->operands[i])
+                          : loop->plan->packs.items[pack->operands[i]].value;
+    }
+    switch (model->op) {
+    case SSA_I8X16_SHUFFLE:
+        return ssa_shuffle(builder_of(lowering), operands[0], operands[1],
+                           &loop->plan->input->vectors.items[model->index]);
+    case SSA_SELECT:
+        SWAP(operands[0], operands[1]);
+        SWAP(operands[1], operands[2]);
+        break;
+    case SSA_SHL ... SSA_SHR_U:
+        operands[1] = make_resized(lowering, SSA_I32, operands[1]);
+        break;
+    default:
+        break;
+    }
+    return ssa_vector_operation(builder_of(lowering), pack->op, loop->type, operands, 0);
+}
+
+static void make_pack(const VectorLoop *loop, Pack *pack) {
+    switch (pack->kind) {
+    case PACK_OPERATION:
+        pack->value = make_operation(loop, pack);
+        break;
+    case PACK_LOAD:
+        pack->value = make_adjacent_load(loop, pack);
+        break;
+    case PACK_REPEATED_LOAD:
+        pack->value = make_repeated_load(loop, pack);
+        break;
+    case PACK_STORE:
+        make_pack_access(loop, pack, SSA_VOID, loop->plan->width,
+                         loop->plan->packs.items[pack->operands[0]].value);
+        break;
+    default:
+        break;
+    }
+}
+
+static void make_body(const VectorLoop *loop) {
+    const VectorPlan *plan = loop->plan;
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        const SsaInstruction *instruction = ssa_at(plan->input, source);
+        if (!does_work(instruction) || !is_in_loop(plan, source)) {
+            continue;
+        }
+        builder_of(loop->lowering)->position = instruction->position;
+        for (PackId id = node_of(plan, source)->last_pack; id != NO_PACK;
+             id = plan->packs.items[id].earlier) {
+            make_pack(loop, &plan->packs.items[id]);
+        }
+    }
+}
+
+// The loop. Its parameters are the cursors, then the accumulators, and then the reductions.
+
+// The first stream with the same step, which owns the cursor.
+static uint32_t cursor_owner(const VectorPlan *plan, uint32_t stream) {
+    uint32_t owner = 0;
+    while (plan->streams[owner].start.step != plan->streams[stream].start.step) {
+        owner++;
+    }
+    return owner;
+}
+
+static bool owns_cursor(const VectorPlan *plan, uint32_t stream) {
+    return plan->streams[stream].start.step != 0 && cursor_owner(plan, stream) == stream;
+}
+
+static SsaValue make_travel(const VectorLoop *loop, int32_t step) {
+    return make_immediate(loop->lowering, SSA_MUL, loop->turns, (uint32_t)step);
+}
+
+static void enter_vector_loop(VectorLoop *loop, BlockId header) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        SsaValue travel = make_travel(loop, plan->streams[i].start.step);
+        loop->ends[i] = make_binary(lowering, SSA_ADD, loop->starts[i], travel);
+        if (owns_cursor(plan, i)) {
+            pass(loop, make_immediate(lowering, SSA_MUL, travel, UINT32_MAX));
+        }
+    }
+    for (Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count; pack++) {
+        if (pack->kind == PACK_INVARIANT || pack->kind == PACK_ACCUMULATOR) {
+            SsaValue values[MOST_PACKED] = {0};
+            for (unsigned lane = 0; lane < pack->count; lane++) {
+                values[lane] = initial_value(loop, pack->sources[lane]);
+            }
+            pack->value = make_lanes(lowering, loop->type, values, pack->count, pack->lane_size);
+        }
+        if (pack->kind == PACK_ACCUMULATOR) {
+            pass(loop, pack->value);
+        }
+    }
+    for (uint32_t i = 0; i < plan->reductions.count; i++) {
+        pass(loop, ssa_repeated_constant(builder_of(lowering), loop->type, &(SsaVector){{0}}));
+    }
+    jump_with_arguments(loop, header);
+}
+
+static void open_vector_loop(VectorLoop *loop, BlockId header) {
+    SsaBuilder *builder = builder_of(loop->lowering);
+    const VectorPlan *plan = loop->plan;
+    SsaValue zero = make_constant(loop->lowering, SSA_I32, 0);
+    ssa_open_block(builder, header, true);
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        loop->cursors[i] = owns_cursor(plan, i) ? ssa_parameter(builder, SSA_I32) : zero;
+        loop->cursors[i] = loop->cursors[cursor_owner(plan, i)];
+    }
+    for (Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count; pack++) {
+        if (pack->kind == PACK_ACCUMULATOR) {
+            pack->value = ssa_parameter(builder, loop->type);
+        }
+    }
+    for (uint32_t i = 0; i < plan->reductions.count; i++) {
+        plan->reductions.items[i].value = ssa_parameter(builder, loop->type);
+    }
+}
+
+// Leaves the block after the loop open.
+static void repeat_vector_loop(VectorLoop *loop, BlockId header) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    const Pack *packs = plan->packs.items;
+    for (uint32_t i = 0; i < plan->reductions.count; i++) {
+        Reduction *reduction = &plan->reductions.items[i];
+        const Pack *terms = &packs[reduction->terms];
+        reduction->value = ssa_vector_operation(
+            builder_of(lowering), operation_in_lanes(reduction->op, terms->lane_size), loop->type,
+            (const SsaValue[]){reduction->value, terms->value}, 0);
+    }
+    for (uint32_t i = 0; i < plan->stream_count; i++) {
+        if (owns_cursor(plan, i)) {
+            uint64_t stride = (uint64_t)plan->streams[i].start.step * plan->turns;
+            pass(loop, make_immediate(lowering, SSA_ADD, loop->cursors[i], stride));
+        }
+    }
+    SsaValue last_cursor = VECTOR_LAST(&loop->arguments);
+    for (const Pack *pack = packs; pack < packs + plan->packs.count; pack++) {
+        if (pack->kind == PACK_ACCUMULATOR) {
+            pass(loop, packs[pack->operands[0]].value);
+        }
+    }
+    for (uint32_t i = 0; i < plan->reductions.count; i++) {
+        pass(loop, plan->reductions.items[i].value);
+    }
+    BlockId back = new_block(lowering);
+    BlockId done = new_block(lowering);
+    make_branch(lowering, last_cursor, BRANCH_UNKNOWN, back, done);
+    ssa_open_block(builder_of(lowering), back, false);
+    jump_with_arguments(loop, header);
+    ssa_open_block(builder_of(lowering), done, false);
+}
+
+// What the parameter is after the vector loop.
+static SsaValue make_final(const VectorLoop *loop, SsaValue parameter) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    const Node *node = node_of(plan, parameter);
+    const Pack *packs = plan->packs.items;
+    if (node->is_affine) {
+        return make_binary(lowering, SSA_ADD, node->initial, make_travel(loop, node->affine.step));
+    }
+    SsaType type = type_of(lowering, node->initial);
+    for (const Pack *pack = packs; pack < packs + plan->packs.count; pack++) {
+        for (unsigned lane = 0; pack->kind == PACK_ACCUMULATOR && lane < pack->count; lane++) {
+            if (pack->sources[lane] == parameter) {
+                return make_lane(lowering, type, packs[pack->operands[0]].value, lane);
+            }
+        }
+    }
+    SsaValue total = node->initial;
+    for (uint32_t i = 0; i < plan->reductions.count; i++) {
+        const Reduction *reduction = &plan->reductions.items[i];
+        if (reduction->parameter == parameter) {
+            total = make_reduction(lowering, reduction->op, total, reduction->value);
+        }
+    }
+    return total;
+}
+
+void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_size) {
+    SsaBuilder *builder = builder_of(lowering);
+    IndexVector *arguments = &lowering->copier.scratch;
+    uint32_t position = builder->position;
+    VectorLoop loop = {
+        .lowering = lowering,
+        .plan = plan,
+        .type = plan->width == sizeof(SsaVector) ? SSA_V128 : SSA_V256,
+        .bypass = new_block(lowering),
+    };
+    BlockId header = new_block(lowering);
+    BlockId rest = new_block(lowering);
+    log_applied(lowering, OPTIMIZATION_VECTORIZATION);
+    output_of(lowering)->has_wide_vectors |= loop.type == SSA_V256;
+
+    test_length(&loop);
+    test_streams(&loop, memory_size);
+    note_skipped_turns(&lowering->copier, plan->header, NULL);
+    enter_vector_loop(&loop, header);
+    open_vector_loop(&loop, header);
+    make_body(&loop);
+    repeat_vector_loop(&loop, header);
+    FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {
+        pass(&loop, make_final(&loop, parameter));
+    }
+    note_skipped_turns(&lowering->copier, plan->header, loop.arguments.items);
+    builder->position = position;
+    jump_with_arguments(&loop, rest);
+
+    ssa_open_block(builder, loop.bypass, false);
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        pass(&loop, arguments->items[i]);
+    }
+    jump_with_arguments(&loop, rest);
+    ssa_open_block(builder, rest, false);
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        arguments->items[i] = ssa_parameter(builder, type_of(lowering, arguments->items[i]));
+    }
+    forget_contents(lowering);
+}
