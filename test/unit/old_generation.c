@@ -191,6 +191,8 @@ static void a_raised_limit_can_be_used(void **state) {
     assert_int_equal(guest_result(guest->instance, "count", 0), 40000);
 }
 
+// qemu and the sanitizers do not bear a limit on addresses.
+#ifdef PLAIN_BUILD
 static void fill_few_addresses(void *guest) {
     start(&guest, 200000, 1000);
     size_t limit = process_size("VmSize:") + 100 * mebibyte;
@@ -204,11 +206,9 @@ static void fill_few_addresses(void *guest) {
 }
 
 static void a_limit_on_addresses_ends_in_a_trap(void **state) {
-#ifndef PLAIN_BUILD
-    skip(); // qemu and the sanitizers do not bear one
-#endif
     run_in_child(fill_few_addresses, *state);
 }
+#endif
 
 // It leaves 60 MiB of dead objects.
 static Guest *start_with_garbage(void **state) {
@@ -235,6 +235,7 @@ static void a_new_memory_or_table_collects_before_it_fails(void **state) {
     }
 }
 
+#ifdef PLAIN_BUILD
 static void ask_for_the_addresses_of_garbage(void *state) {
     for (int way = 0; way < 4; way++) {
         guest_restart(state);
@@ -259,11 +260,9 @@ static void ask_for_the_addresses_of_garbage(void *state) {
 }
 
 static void garbage_gives_up_its_addresses(void **state) {
-#ifndef PLAIN_BUILD
-    skip(); // qemu and the sanitizers do not bear a limit on them
-#endif
     run_in_child(ask_for_the_addresses_of_garbage, *state);
 }
+#endif
 
 static void a_table_that_fills_the_limit_is_not_visited_for_each_object(void **state) {
     Guest *guest = *state;
@@ -467,9 +466,13 @@ int main(void) {
         GUEST_TEST(a_dead_large_object_makes_way_for_the_next),
         GUEST_TEST(short_lived_large_objects_cost_no_marking),
         GUEST_TEST(a_raised_limit_can_be_used),
+#ifdef PLAIN_BUILD
         GUEST_TEST(a_limit_on_addresses_ends_in_a_trap),
+#endif
         GUEST_TEST(a_new_memory_or_table_collects_before_it_fails),
+#ifdef PLAIN_BUILD
         GUEST_TEST(garbage_gives_up_its_addresses),
+#endif
         GUEST_TEST(a_table_that_fills_the_limit_is_not_visited_for_each_object),
         GUEST_TEST(nothing_hides_from_a_marking),
         GUEST_TEST(a_full_mark_stack_loses_nothing),
