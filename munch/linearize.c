@@ -4,13 +4,11 @@
 // convention.
 #include "munch/muncher.h"
 
-// The vreg that holds a value, which may have become another's alias.
-ALWAYS_INLINE Vreg resolve(const Muncher *muncher, Vreg vreg) {
-    while (vreg < muncher->ssa->instructions.count && muncher->values[vreg].alias != NO_VALUE) {
-        vreg = muncher->values[vreg].alias;
-    }
-    return vreg;
-}
+enum {
+    // In tiles. A shorter run seldom needs all the registers, and is not worth the time to
+    // schedule.
+    SHORTEST_SCHEDULED_RUN = 32
+};
 
 ALWAYS_INLINE MachineInstruction *start_instruction(Muncher *muncher, MachineOpcode opcode,
                                                     SsaValue origin) {
@@ -63,7 +61,7 @@ static void settle_literals(Muncher *muncher, const MachineInstruction *instruct
     MachineOperand *operands = muncher->match.operands.items + instruction->first_operand;
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         if (operand_is_use(&operands[i])) {
-            operands[i].vreg = resolve(muncher, operands[i].vreg);
+            operands[i].vreg = resolve_alias(muncher, operands[i].vreg);
         }
         if (operand_needs_register(operands[i].kind)) {
             operands[i].vreg = in_register(muncher, operands[i].vreg, instruction->origin);
@@ -126,7 +124,7 @@ static void pass_values(Muncher *muncher, SsaOperands values, const Register *in
     for (uint32_t i = 0; i < values.count; i++) {
         bool is_integer =
             ssa_type_is_integer(muncher->function->vregs.items[values.values[i]].type);
-        operands[i] = (MachineOperand){.vreg = resolve(muncher, values.values[i]),
+        operands[i] = (MachineOperand){.vreg = resolve_alias(muncher, values.values[i]),
                                        .location = is_integer ? *integers++ : *vectors++,
                                        .kind = OPERAND_USE_FIXED};
     }
@@ -144,7 +142,7 @@ static void write_call(Muncher *muncher, SsaValue value, MachineOpcode opcode) {
     instruction->detail = call->call.roots;
     instruction->flags = ssa_op_has(call->op, SSA_TERMINATES) ? 0 : MACHINE_CALLS;
     if (opcode == MACHINE_CALL_ADDRESS || opcode == MACHINE_TAIL_CALL_ADDRESS) {
-        add_operand(muncher, OPERAND_USE_FIXED, resolve(muncher, arguments.values[0]),
+        add_operand(muncher, OPERAND_USE_FIXED, resolve_alias(muncher, arguments.values[0]),
                     target->call_address_register);
         arguments = (SsaOperands){arguments.values + 1, arguments.count - 1};
     }
@@ -158,7 +156,7 @@ static void write_jump(Muncher *muncher, SsaValue value) {
     start_instruction(muncher, MACHINE_JUMP, value);
     MachineOperand *operands = add_operands(muncher, arguments.count);
     for (uint32_t i = 0; i < arguments.count; i++) {
-        operands[i] = (MachineOperand){.vreg = resolve(muncher, arguments.values[i]),
+        operands[i] = (MachineOperand){.vreg = resolve_alias(muncher, arguments.values[i]),
                                        .location = NO_LOCATION,
                                        .kind = OPERAND_USE_EDGE};
     }
@@ -247,6 +245,41 @@ static void build_hoisted_constants(Muncher *muncher, BlockId block, SsaValue or
     }
 }
 
+static void write_run(Muncher *muncher, IndexVector *roots) {
+    if (roots->count >= SHORTEST_SCHEDULED_RUN) {
+        schedule_tiles(muncher, roots->items, roots->count);
+    }
+    MachineFunction *function = muncher->function;
+    uint32_t first = function->instructions.count;
+    for (uint32_t i = 0; i < roots->count; i++) {
+        write_tile(muncher, &muncher->values[roots->items[i]]);
+    }
+    SsaValue earliest = NO_VALUE;
+    for (uint32_t index = function->instructions.count; index-- > first;) {
+        MachineInstruction *instruction = &function->instructions.items[index];
+        instruction->flags |= instruction->origin > earliest ? MACHINE_IS_EARLY : 0;
+        earliest = MIN(earliest, instruction->origin);
+    }
+    roots->count = 0;
+}
+
+// Writes a block's operations before `end`, and schedules each run of tiles between calls.
+static void write_scheduled(Muncher *muncher, SsaValue first, SsaValue end) {
+    IndexVector roots = {0};
+    for (SsaValue value = first; value < end; value++) {
+        const MunchedValue *munched = &muncher->values[value];
+        if ((munched->state & VALUE_IS_TILED) == 0) {
+            if (ssa_op_has(ssa_at(muncher->ssa, value)->op, SSA_EFFECT)) {
+                write_run(muncher, &roots);
+            }
+            write_untiled(muncher, value);
+        } else if ((munched->state & VALUE_IS_NEEDED) && munched->instruction_count > 0) {
+            VECTOR_PUSH(muncher->arena, &roots, value);
+        }
+    }
+    write_run(muncher, &roots);
+}
+
 static MachineBlock write_block(Muncher *muncher, BlockId id) {
     const SsaBlock *block = ssa_block(muncher->ssa, id);
     const MunchedValue *values = muncher->values;
@@ -255,7 +288,13 @@ static MachineBlock write_block(Muncher *muncher, BlockId id) {
     start_instruction(muncher, MACHINE_LABEL, block->first);
     bool has_hoisted = muncher->blocks[id].first_hoisted != NO_HOISTED_CONSTANT;
     SsaValue hoisting_point = has_hoisted ? last_operation(muncher->ssa, block) : NO_VALUE;
-    for (SsaValue value = block->first, end = block->end; value < end; value++) {
+    SsaValue value = block->first;
+    if (block->end - block->first > SHORTEST_SCHEDULED_RUN && !block->is_cold &&
+        muncher->schedules) {
+        value = last_operation(muncher->ssa, block);
+        write_scheduled(muncher, block->first, value);
+    }
+    for (SsaValue end = block->end; value < end; value++) {
         if (value == hoisting_point) {
             build_hoisted_constants(muncher, id, value);
         }

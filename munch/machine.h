@@ -93,6 +93,7 @@ typedef enum MachineFlag {
     MACHINE_PREFERS_TIE = 1 << 3, // is cheaper when operand 0 shares a register with operand 1
     MACHINE_NEEDS_FRAME = 1 << 4, // uses SSA_FRAME
     MACHINE_EXCHANGED = 1 << 5,   // the allocator did exchange them
+    MACHINE_IS_EARLY = 1 << 6,    // was scheduled ahead of an operation that stands before its root
 } MachineFlag;
 
 typedef struct MachineInstruction {

@@ -57,15 +57,17 @@ static MachineFunction *new_function(const SsaFunction *ssa, const Target *targe
     return function;
 }
 
-MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles, MunchMode mode,
-                                bool explain) {
+MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles,
+                                const CompileOptions *options, OptimizationLog *log, bool explain) {
     Arena *arena = ssa->arena;
     size_t count = ssa->instructions.count;
     Muncher muncher = {
         .arena = arena,
         .ssa = ssa,
         .tiles = tiles,
-        .mode = mode,
+        .mode = options->munch,
+        .schedules = optimization_is_on(options, OPTIMIZATION_SCHEDULING),
+        .log = log,
         .function = new_function(ssa, tiles->target, explain),
         .values = ARENA_ARRAY(arena, MunchedValue, count + 1),
         .blocks = ARENA_ZEROS(arena, MunchedBlock, ssa->blocks.count),

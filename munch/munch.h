@@ -1,6 +1,7 @@
 // Instruction selection: lowered SSA in, machine instructions over virtual registers out.
 #pragma once
 
+#include "lower/copy/log.h"
 #include "munch/machine.h"
 
 // A target's tiles, indexed by operation. It is not changed once made, so threads may share it.
@@ -9,8 +10,8 @@ typedef struct TileIndex TileIndex;
 const TileIndex *tile_index_new(Arena *arena, const Target *target);
 
 // The result lives in the function's arena. `explain` fills in `tile_names` and `covered_by`.
-MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles, MunchMode mode,
-                                bool explain);
+MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles,
+                                const CompileOptions *options, OptimizationLog *log, bool explain);
 
 // Shows locations and moves too, once the function is allocated.
 void machine_print(Text *text, const MachineFunction *function);

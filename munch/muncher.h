@@ -77,6 +77,8 @@ struct Muncher {
     const SsaFunction *ssa;
     const TileIndex *tiles;
     MunchMode mode;
+    bool schedules;
+    OptimizationLog *log;
     MachineFunction *function;
     MunchedValue *values;  // and a spare one after them, which stands in for a missing operand
     IndexVector weighed;   // the values that a tile might absorb, in order
@@ -89,6 +91,7 @@ struct Muncher {
     HashMap tile_constants; // the literals of those that the SSA does not have
     // Counts the runs of code between labels and calls. A constant is reused within one.
     uint32_t run;
+    uint32_t *node_of; // by value; the scheduler's
 };
 
 enum {
@@ -108,6 +111,9 @@ void cover_function(Muncher *muncher);
 // linearize.c: writes the chosen tiles, and the calls and jumps between them, in layout order.
 void linearize_function(Muncher *muncher);
 
+// scheduling.c: may put the roots of a run of tiles, which has no call, in a better order.
+void schedule_tiles(Muncher *muncher, SsaValue *roots, uint32_t count);
+
 // constants.c
 Vreg new_vreg(Muncher *muncher, SsaType type);
 void declare_literal(Muncher *muncher, SsaValue value);
@@ -116,6 +122,14 @@ void choose_hoisting_targets(Muncher *muncher);
 // The vreg that an operand in this block should read for a constant: one built outside its loop,
 // or else the literal itself.
 Vreg hoist_literal(Muncher *muncher, Vreg literal, BlockId block);
+
+// The vreg that holds a value, which may have become another's alias.
+ALWAYS_INLINE Vreg resolve_alias(const Muncher *muncher, Vreg vreg) {
+    while (vreg < muncher->ssa->instructions.count && muncher->values[vreg].alias != NO_VALUE) {
+        vreg = muncher->values[vreg].alias;
+    }
+    return vreg;
+}
 
 // Frequencies are sums of rounded products, so equal ones can differ in the last digits.
 static inline bool is_hotter(const SsaFunction *ssa, BlockId block, BlockId other) {

@@ -175,13 +175,17 @@ static SsaValue find_absorbed_call(const Tracker *tracker, SsaValue root, SsaVal
     return root;
 }
 
-// An instruction stands for the root of its tile, with two exceptions. One that may fault stands
-// for its load, so that a debugger blames the right line. One that holds an inlined call's result
-// stands for that, since the call may have no other code on which to break.
+// An instruction stands for the root of its tile, with three exceptions. One that was scheduled
+// early stands with the one before it. One that may fault stands for its load, so that a debugger
+// blames the right line. One that holds an inlined call's result stands for that, since the call
+// may have no other code on which to break.
 static SsaValue find_standing(const Tracker *tracker, const MachineInstruction *instruction,
                               SsaValue earliest) {
     const SsaFunction *ssa = tracker->function->ssa;
     SsaValue root = instruction->origin;
+    if (instruction->flags & MACHINE_IS_EARLY) {
+        return earliest;
+    }
     if (instruction->position != ssa_at(ssa, root)->position) {
         for (SsaValue value = root; value > earliest && root - value < LONGEST_LOAD_SEARCH;) {
             const SsaInstruction *load = ssa_at(ssa, --value);

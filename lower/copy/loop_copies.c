@@ -146,6 +146,10 @@ static const CopiedLoop *loop_that_meets_at(const Copier *copier, BlockId block)
     return header != NO_BLOCK ? copier->loops->finished[header] : NULL;
 }
 
+bool copies_meet_at(const Copier *copier, BlockId block) {
+    return copier->loops != NULL && loop_that_meets_at(copier, block) != NULL;
+}
+
 void pass_live_outs(Copier *copier, BlockId target) {
     const CopiedLoop *loop = loop_that_meets_at(copier, target);
     if (loop != NULL) {

@@ -21,6 +21,9 @@ bool begin_loop_copies(Copier *copier, BlockId header);
 void copy_loop_body(Copier *copier);
 void end_loop_copies(Copier *copier);
 
+// Whether the block joins the copies of a loop, and so must not be copied into its predecessors.
+bool copies_meet_at(const Copier *copier, BlockId block);
+
 // The rest is for copier.c.
 
 typedef struct CopiedLoop CopiedLoop;

@@ -96,6 +96,17 @@ void enter_noted_block(Copier *copier, BlockId block) {
     carry_notes_before(copier, ssa_block(copier->input, block)->first);
 }
 
+void forget_assigned_locals(Copier *copier, BlockId block) {
+    if (copier->notes == NULL) {
+        return;
+    }
+    const uint32_t *starts = copier->notes->starts;
+    for (uint32_t index = starts[block]; index < starts[block + 1]; index++) {
+        const Note *note = &copier->input->notes->list.items[index];
+        ssa_add_note(copier->builder.function, note->variable, NO_VALUE);
+    }
+}
+
 void set_notes_passed(Copier *copier, BlockId block, bool is_passed) {
     if (copier->notes != NULL) {
         copier->notes->copied_into[block] = is_passed ? 0 : NO_BLOCK; // the entry dominates all

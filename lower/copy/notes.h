@@ -20,6 +20,9 @@ static inline void carry_notes(Copier *copier, SsaValue source) {
     }
 }
 
+// For a block whose work is done whether or not it would have run.
+void forget_assigned_locals(Copier *copier, BlockId block);
+
 // For a block with several copies: whether the code that comes next has been through one of them.
 void set_notes_passed(Copier *copier, BlockId block, bool is_passed);
 

@@ -51,12 +51,13 @@ void expand_poll(Lowering *lowering) {
 
 // Jumps and branches
 
-static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump) {
+// The arguments are in `scratch`, and stand for so many of the edges to the target.
+static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump, uint32_t edges) {
     Copier *copier = &lowering->copier;
     BlockId target = ssa_successor(copier->input, jump->block, 0);
     const SsaBlock *block = ssa_block(copier->input, target);
-    copy_arguments(copier, jump);
-    if (block->predecessors.count == 1 || duplicates_tail(lowering, jump->block, target)) {
+    if (block->predecessors.count == edges || duplicates_tail(lowering, jump->block, target) ||
+        is_threaded(lowering, target)) {
         bind_parameters(copier, target);
         return target;
     }
@@ -96,15 +97,33 @@ static BlockId expand_branch(Lowering *lowering, const SsaInstruction *branch) {
         if_true = test->op == SSA_EQ;
     }
     bool is_true = false;
+    bool is_repeated = is_threaded(lowering, branch->block);
+    if (is_repeated) {
+        log_applied(lowering, OPTIMIZATION_JUMP_THREADING);
+    }
     if (condition_is_known(lowering, condition, &is_true)) {
-        return ssa_successor(input_of(lowering), branch->block, is_true ? if_true : 1 - if_true);
+        uint32_t way = is_true ? if_true : 1 - if_true;
+        if (!is_repeated) {
+            return ssa_successor(input_of(lowering), branch->block, way);
+        }
+        make_jump(lowering, copy_of_successor(&lowering->copier, branch->block, way), NO_VALUE);
+        return NO_BLOCK;
+    }
+    const SsaInstruction *jump = is_repeated ? NULL : convert_branch(lowering, branch);
+    if (jump != NULL) {
+        return expand_jump(lowering, jump, 2);
     }
     if (if_true != 0 && hint != BRANCH_UNKNOWN) {
         hint = branch_hint_inverted(hint);
     }
     BlockId first = copy_of_successor(&lowering->copier, branch->block, if_true);
     BlockId second = copy_of_successor(&lowering->copier, branch->block, 1 - if_true);
-    make_branch(lowering, condition, hint, first, second);
+    if (is_repeated) {
+        make_jump_if(lowering, condition, hint, first, NO_VALUE);
+        make_jump(lowering, second, NO_VALUE);
+    } else {
+        make_branch(lowering, condition, hint, first, second);
+    }
     return NO_BLOCK;
 }
 
@@ -198,7 +217,8 @@ static void copy_terminator(Copier *copier, const SsaInstruction *source) {
 BlockId expand_terminator(Lowering *lowering, const SsaInstruction *source) {
     switch (source->op) {
     case SSA_JUMP:
-        return expand_jump(lowering, source);
+        copy_arguments(&lowering->copier, source);
+        return expand_jump(lowering, source, 1);
     case SSA_BRANCH:
         return expand_branch(lowering, source);
     case SSA_SWITCH:

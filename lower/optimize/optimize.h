@@ -34,6 +34,16 @@ bool condition_is_known(Lowering *lowering, SsaValue condition, bool *is_true);
 // Whether the target of the jump that ends `block` should be copied into it.
 bool duplicates_tail(Lowering *lowering, BlockId block, BlockId target);
 
+// jump_threading.c
+
+// Whether the block is copied into each of its predecessors. Its successors are then joins.
+bool is_threaded(const Lowering *lowering, BlockId id);
+
+// if_conversion.c
+
+// If it has made selects of the branch, gives a jump to the join, whose arguments are in `scratch`.
+const SsaInstruction *convert_branch(Lowering *lowering, const SsaInstruction *branch);
+
 // switch_search.c
 
 typedef struct Switch {

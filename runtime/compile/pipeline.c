@@ -92,8 +92,8 @@ void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *
     end_stage(pipeline, compilation, STAGE_LOWER);
     check_estimate(compilation, 1);
 
-    compilation->machine = munch_function(compilation->ssa, pipeline->tiles, options->munch,
-                                          compilation->report != NULL);
+    compilation->machine = munch_function(compilation->ssa, pipeline->tiles, options,
+                                          &compilation->log, compilation->report != NULL);
     counters->machine_instructions += compilation->machine->instructions.count;
     end_stage(pipeline, compilation, STAGE_MUNCH);
 

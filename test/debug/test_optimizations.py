@@ -18,7 +18,7 @@ class Optimizations(DebugTest):
         for name in NAMES:
             with self.subTest(name):
                 self.assertIn(f"| `{name}` |", manual)
-                if name != "inlining":  # the decoder does that
+                if name not in ("inlining", "scheduling"):  # the decoder and munch do those
                     files = (PROJECT / "lower").glob(f"*/{name.replace('-', '_')}.c")
                     self.assertEqual(len(list(files)), 1)
 

@@ -47,7 +47,10 @@ static uint32_t later_optimizations(const CliOptions *options) {
 }
 
 static bool shows(const Explainer *explainer, ListingKind kind) {
-    int stage = explainer->options->stage >= STAGE_COUNT ? STAGE_LOWER : explainer->options->stage;
+    Optimization chosen = chosen_optimization(explainer->options);
+    int stage = chosen == OPTIMIZATION_COUNT        ? explainer->options->stage
+                : chosen == OPTIMIZATION_SCHEDULING ? STAGE_MUNCH
+                                                    : STAGE_LOWER;
     return stage == CLI_NOT_CHOSEN || stage == (int)kind || explainer->options->html != NULL;
 }
 

@@ -26,6 +26,7 @@ static const Rule condition[] = {
     {ALL, SIMD, 1, "({v128.any|i8x16.all|i16x8.all|i32x4.all|i64x2.all}_true {v128})"},
     {ALL, 0, 3, "(i32.eqz {condition})"},
     {ALL, 0, 3, "(i32.{and|or|xor} {condition} {condition})"},
+    {ALL, 0, 2, "(if (result i32) {condition} (then {condition}) (else (i32.const {0|1})))"},
     {ALL, 0, 3, "{i32}"},
 };
 

@@ -157,7 +157,36 @@ static const Rule rewind[] = {
     {ALL, 0, 1, "{to_address}(local.set $base_{kind} ({t}.const {0|4|12}))"},
 };
 
+// Two dozen of these wait on the stack, which is more than there are registers for.
+static const Rule term[] = {
+    {INT, 0, 4, "({t}.load {near})"},
+    {INT, 0, 4, "({t}.{mul|rotl} (local.tee {local} ({t}.load {near})) {leaf})"},
+    {INT, 0, 3, "({t}.{add|mul|xor} (local.get {local}) (local.get {local}))"},
+    {INT, 0, 2, "({t}.store {near} {leaf}) ({t}.sub {leaf} (local.get {local}))"},
+    {INT, 0, 1, "({t}.div_u (local.get {local}) ({t}.or (local.get {local}) ({t}.const 1)))"},
+    {INT, 0, 1, "(global.get {=global}) (global.set {=global} {leaf})"},
+};
+
+static const Rule terms[] = {
+    {INT, 0, 1, "{term} {term} {term} {term} {term} {term} {term} {term}"},
+};
+
+static const Rule folds[] = {
+    {INT, 0, 1, "({t}.sub) ({t}.xor) ({t}.sub) ({t}.add) ({t}.sub) ({t}.xor) ({t}.sub) ({t}.add)"},
+};
+
+static const Rule pure_arm[] = {
+    {INT, 0, 1, ""},
+    {INT, 0, 3, "(local.set {local} ({t}.{add|sub|xor|shl|mul} (local.get {local}) {constant}))"},
+    {INT, 0, 1, "(local.set {local} (local.get {local})) (local.set {local} {constant})"},
+    {INT, 0, 1, "(local.set {local} ({t}.{div_u|add} {constant} ({t}.load {near})))"},
+};
+
 static const Rule statement[] = {
+    {ALL, 0, 1, "{some_int}(global.get {=global}) {terms} {terms} {terms} {folds} {folds} {folds}"
+                " (global.set {=global})"},
+    {ALL, 0, 6, "{some_int}(loop {=name} (if {condition} (then {pure_arm}) (else {pure_arm}))"
+                " {statements} (br_if {=name} {again}))"},
     {ALL, 0, 14, "{counted_loop}"},
     {ALL, 0, 5, "{dispatch}"},
     {ALL, 0, 6, "(if {condition} (then {goto}))"},
@@ -298,8 +327,10 @@ static const Rule observe[] = {
 // clang-format on
 
 const Symbol statement_symbols[] = {
-    SYMBOL(near_access), SYMBOL(hint),        SYMBOL(throw),     SYMBOL(risky),   SYMBOL(again),
-    SYMBOL(selector),    SYMBOL(first_state), SYMBOL(leap),      SYMBOL(handler), SYMBOL(advance),
-    SYMBOL(leave_arm),   SYMBOL(counted),     SYMBOL(step_up),   SYMBOL(trips),   SYMBOL(turn),
-    SYMBOL(stride),      SYMBOL(rewind),      SYMBOL(statement), SYMBOL(observe), {0},
+    SYMBOL(near_access), SYMBOL(hint),      SYMBOL(throw),       SYMBOL(risky),
+    SYMBOL(again),       SYMBOL(selector),  SYMBOL(first_state), SYMBOL(leap),
+    SYMBOL(handler),     SYMBOL(advance),   SYMBOL(leave_arm),   SYMBOL(counted),
+    SYMBOL(step_up),     SYMBOL(trips),     SYMBOL(turn),        SYMBOL(stride),
+    SYMBOL(rewind),      SYMBOL(statement), SYMBOL(observe),     SYMBOL(term),
+    SYMBOL(terms),       SYMBOL(folds),     SYMBOL(pure_arm),    {0},
 };
