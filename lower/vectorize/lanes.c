@@ -73,6 +73,22 @@ SsaValue make_lane(Lowering *lowering, SsaType type, SsaValue vector, unsigned l
                : make_move(lowering, lane_moves(type, size).extract, type, vector, 0, lane % lanes);
 }
 
+SsaValue make_shifted(Lowering *lowering, SsaValue earlier, SsaValue vector, unsigned lane_size) {
+    if (type_of(lowering, vector) == SSA_V256) {
+        SsaValue low = make_lane(lowering, SSA_V128, earlier, 1);
+        SsaValue high = make_lane(lowering, SSA_V128, vector, 0);
+        earlier = make_move(lowering, SSA_JOIN_HALVES, SSA_V256, low, high, 0);
+    }
+    if (lane_size == sizeof(SsaVector)) {
+        return earlier;
+    }
+    SsaVector window;
+    for (unsigned i = 0; i < sizeof window; i++) {
+        window.bytes[i] = (uint8_t)(sizeof window - lane_size + i);
+    }
+    return ssa_shuffle(builder_of(lowering), earlier, vector, &window);
+}
+
 SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue vector) {
     SsaType type = type_of(lowering, total);
     unsigned size = ssa_type_size(type);

@@ -10,6 +10,9 @@ SsaValue make_lanes(Lowering *lowering, SsaType type, const SsaValue *values, un
 // A lane that has the size of its type.
 SsaValue make_lane(Lowering *lowering, SsaType type, SsaValue vector, unsigned lane);
 
+// The last lane of `earlier`, and then all but the last of `vector`.
+SsaValue make_shifted(Lowering *lowering, SsaValue earlier, SsaValue vector, unsigned lane_size);
+
 // Joins `total` and every lane of its type by the operation.
 SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue vector);
 

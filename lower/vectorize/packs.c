@@ -197,15 +197,22 @@ static bool describe_operation(VectorPlan *plan, Pack *pack) {
     return true;
 }
 
-// A turn needs the one before it, so a vector cannot hold several.
 static bool describe_accumulator(VectorPlan *plan, Pack *pack) {
     SsaValue next[MOST_PACKED] = {0};
     for (unsigned lane = 0; lane < pack->count; lane++) {
         next[lane] = next_value(plan, pack->sources[lane]);
     }
     pack->kind = PACK_ACCUMULATOR;
-    return plan->turns == 1 && pack->lane_size >= sizeof(uint32_t) &&
-           ask_for_operand(plan, pack, 0, next, false);
+    return ask_for_operand(plan, pack, 0, next, false);
+}
+
+// If the operand needs the pack itself, scheduling finds that out.
+static bool describe_shifted(VectorPlan *plan, Pack *pack) {
+    SsaValue lower[MOST_PACKED] = {0};
+    memcpy(lower, pack->sources + 1, (pack->count - 1) * sizeof *lower);
+    lower[pack->count - 1] = next_value(plan, pack->sources[0]);
+    pack->kind = PACK_SHIFTED;
+    return ask_for_operand(plan, pack, 0, lower, false);
 }
 
 static bool are_alike(const VectorPlan *plan, SsaValue left, SsaValue right) {
@@ -237,26 +244,27 @@ static bool fits_lane(const VectorPlan *plan, SsaValue source, unsigned lane_siz
 
 static bool describe_pack(VectorPlan *plan, Pack *pack) {
     SsaValue model = pack->sources[0];
+    bool is_uniform = true;
     for (unsigned lane = 1; lane < pack->count; lane++) {
-        if (!are_alike(plan, model, pack->sources[lane])) {
-            return false;
-        }
+        is_uniform &= are_alike(plan, model, pack->sources[lane]);
     }
     if (!fits_lane(plan, model, pack->lane_size)) {
+        return false;
+    }
+    if (is_in_loop(plan, model) && ssa_at(plan->input, model)->op == SSA_PARAMETER) {
+        return pack->lane_size >= sizeof(uint32_t) &&
+               (is_uniform && plan->turns == 1 ? describe_accumulator(plan, pack)
+                                               : describe_shifted(plan, pack));
+    }
+    if (!is_uniform) {
         return false;
     }
     if (!is_in_loop(plan, model)) {
         pack->kind = PACK_INVARIANT;
         return pack->lane_size >= sizeof(uint32_t) || are_same(pack->sources, pack->count);
     }
-    switch (ssa_at(plan->input, model)->op) {
-    case SSA_WASM:
-        return describe_access(plan, pack);
-    case SSA_PARAMETER:
-        return describe_accumulator(plan, pack);
-    default:
-        return describe_operation(plan, pack);
-    }
+    return ssa_at(plan->input, model)->op == SSA_WASM ? describe_access(plan, pack)
+                                                      : describe_operation(plan, pack);
 }
 
 // Describes the packs that have been asked for, and those that they ask for.
@@ -406,15 +414,16 @@ static bool try_accumulators(VectorPlan *plan, const SsaValue *group, unsigned c
     bool fits = grow_packs(plan);
     bool loads = false;
     for (PackId id = kept; fits && id < plan->packs.count; id++) {
+        fits = plan->packs.items[id].kind != PACK_SHIFTED;
         for (unsigned i = 0; i < SSA_INLINE_OPERANDS; i++) {
             PackId operand = plan->packs.items[id].operands[i];
             loads |= operand != NO_PACK && plan->packs.items[operand].kind == PACK_LOAD;
         }
     }
-    if (!loads || !keeps) {
+    if (!fits || !loads || !keeps) {
         drop_packs(plan, kept);
     }
-    return loads;
+    return fits && loads;
 }
 
 // Fills a vector with accumulators, of which `first` is the lowest, one lane at a time.
@@ -439,10 +448,10 @@ static void pack_accumulators_from(VectorPlan *plan, SsaValue first, const SsaVa
     }
 }
 
-static void cover_packed_accumulators(const VectorPlan *plan) {
+static void cover_packed_parameters(const VectorPlan *plan) {
     for (PackId id = 0; id < plan->packs.count; id++) {
         const Pack *pack = &plan->packs.items[id];
-        for (unsigned lane = 0; pack->kind == PACK_ACCUMULATOR && lane < pack->count; lane++) {
+        for (unsigned lane = 0; lane < carried_count(pack); lane++) {
             node_of(plan, pack->sources[lane])->is_covered = true;
         }
     }
@@ -452,7 +461,7 @@ static bool pack_accumulators(VectorPlan *plan, const SsaValue *parameters, unsi
     for (unsigned i = 0; i < count; i++) {
         if (!node_of(plan, parameters[i])->is_covered) {
             pack_accumulators_from(plan, parameters[i], parameters, count);
-            cover_packed_accumulators(plan);
+            cover_packed_parameters(plan);
         }
     }
     for (unsigned i = 0; i < count; i++) {
@@ -467,7 +476,7 @@ bool find_packs(VectorPlan *plan) {
     if (!pack_stores(plan)) {
         return false;
     }
-    cover_packed_accumulators(plan);
+    cover_packed_parameters(plan);
     SsaValue parameters[MOST_ACCUMULATORS];
     unsigned count = 0;
     FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {

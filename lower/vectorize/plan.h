@@ -64,6 +64,10 @@ typedef struct Node {
 typedef enum PackKind {
     PACK_INVARIANT,
     PACK_ACCUMULATOR, // parameters; its operand is what they get in the next turn
+    // A parameter and then other values, as where a stencil passes on what it has loaded. Its
+    // operand has the same values one lane lower. The first lane is the last of that in the turn
+    // before.
+    PACK_SHIFTED,
     PACK_OPERATION,
     PACK_LOAD,          // of adjacent places
     PACK_REPEATED_LOAD, // of one place
@@ -79,7 +83,9 @@ typedef struct Pack {
     SsaValue sources[MOST_PACKED];
     PackId operands[SSA_INLINE_OPERANDS]; // NO_PACK for an invariant that stays a scalar
     PackId earlier;                       // with the same first source
+    uint8_t progress;                     // of scheduling
     SsaValue value;                       // once it is built
+    SsaValue carried; // its operand in the turn before, if it carries parameters
 } Pack;
 
 // A parameter to which the loop only adds integers, or the like, so that their order is free.
@@ -114,6 +120,7 @@ typedef struct VectorPlan {
     VECTOR(Pack) packs;
     uint32_t described_count;
     VECTOR(Reduction) reductions;
+    IndexVector schedule;                       // the packs that each turn makes, in order
     Hazard hazards[MOST_STREAMS][MOST_STREAMS]; // [a][b], where a < b, is about b less a
 } VectorPlan;
 
@@ -140,6 +147,11 @@ static inline bool are_same(const SsaValue *values, unsigned count) {
     return memcmp(values, values + 1, (count - 1) * sizeof *values) == 0;
 }
 
+// How many of its first sources are parameters that it carries from turn to turn.
+static inline unsigned carried_count(const Pack *pack) {
+    return pack->kind == PACK_ACCUMULATOR ? pack->count : pack->kind == PACK_SHIFTED;
+}
+
 // The steps of planning, in order. Each gives false if the loop is not of its kind.
 
 // streams.c: fills in the nodes, the streams and the exit tests.
@@ -150,5 +162,5 @@ bool find_packs(VectorPlan *plan);
 // The vector operation for a scalar one, or a vector one itself, or else SSA_NOTHING.
 SsaOp operation_in_lanes(SsaOp op, unsigned lane_size);
 
-// hazards.c
-bool find_hazards(VectorPlan *plan);
+// schedule.c: orders the packs, and finds the hazards of that order.
+bool schedule_packs(VectorPlan *plan);

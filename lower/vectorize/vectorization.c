@@ -85,7 +85,7 @@ VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header) {
         node_of(&plan, parameter)->initial = lowering->copier.scratch.items[number++];
     }
     if (!find_streams(&plan) || !find_packs(&plan) || !pays(lowering, &plan) ||
-        !find_hazards(&plan)) {
+        !schedule_packs(&plan)) {
         return NULL;
     }
     return arena_copy(input->arena, &plan, 1, sizeof plan);
@@ -300,6 +300,11 @@ static void make_pack(const VectorLoop *loop, Pack *pack) {
     case PACK_OPERATION:
         pack->value = make_operation(loop, pack);
         break;
+    case PACK_SHIFTED:
+        pack->value =
+            make_shifted(loop->lowering, pack->carried,
+                         loop->plan->packs.items[pack->operands[0]].value, pack->lane_size);
+        break;
     case PACK_LOAD:
         pack->value = make_adjacent_load(loop, pack);
         break;
@@ -317,20 +322,14 @@ static void make_pack(const VectorLoop *loop, Pack *pack) {
 
 static void make_body(const VectorLoop *loop) {
     const VectorPlan *plan = loop->plan;
-    for (SsaValue source = plan->first; source < plan->end; source++) {
-        const SsaInstruction *instruction = ssa_at(plan->input, source);
-        if (!does_work(instruction) || !is_in_loop(plan, source)) {
-            continue;
-        }
-        builder_of(loop->lowering)->position = instruction->position;
-        for (PackId id = node_of(plan, source)->last_pack; id != NO_PACK;
-             id = plan->packs.items[id].earlier) {
-            make_pack(loop, &plan->packs.items[id]);
-        }
+    for (uint32_t i = 0; i < plan->schedule.count; i++) {
+        Pack *pack = &plan->packs.items[plan->schedule.items[i]];
+        builder_of(loop->lowering)->position = ssa_at(plan->input, pack->sources[0])->position;
+        make_pack(loop, pack);
     }
 }
 
-// The loop. Its parameters are the cursors, then the accumulators, and then the reductions.
+// The loop. Its parameters are the cursors, then what packs carry, and then the reductions.
 
 // The first stream with the same step, which owns the cursor.
 static uint32_t cursor_owner(const VectorPlan *plan, uint32_t stream) {
@@ -360,14 +359,15 @@ static void enter_vector_loop(VectorLoop *loop, BlockId header) {
         }
     }
     for (Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count; pack++) {
-        if (pack->kind == PACK_INVARIANT || pack->kind == PACK_ACCUMULATOR) {
+        unsigned count = pack->kind == PACK_INVARIANT ? pack->count : carried_count(pack);
+        if (count > 0) {
             SsaValue values[MOST_PACKED] = {0};
-            for (unsigned lane = 0; lane < pack->count; lane++) {
+            for (unsigned lane = 0; lane < count; lane++) {
                 values[lane] = initial_value(loop, pack->sources[lane]);
             }
-            pack->value = make_lanes(lowering, loop->type, values, pack->count, pack->lane_size);
+            pack->value = make_lanes(lowering, loop->type, values, count, pack->lane_size);
         }
-        if (pack->kind == PACK_ACCUMULATOR) {
+        if (carried_count(pack) > 0) {
             pass(loop, pack->value);
         }
     }
@@ -387,8 +387,9 @@ static void open_vector_loop(VectorLoop *loop, BlockId header) {
         loop->cursors[i] = loop->cursors[cursor_owner(plan, i)];
     }
     for (Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count; pack++) {
-        if (pack->kind == PACK_ACCUMULATOR) {
-            pack->value = ssa_parameter(builder, loop->type);
+        if (carried_count(pack) > 0) {
+            pack->carried = ssa_parameter(builder, loop->type);
+            pack->value = pack->carried;
         }
     }
     for (uint32_t i = 0; i < plan->reductions.count; i++) {
@@ -416,7 +417,7 @@ static void repeat_vector_loop(VectorLoop *loop, BlockId header) {
     }
     SsaValue last_cursor = VECTOR_LAST(&loop->arguments);
     for (const Pack *pack = packs; pack < packs + plan->packs.count; pack++) {
-        if (pack->kind == PACK_ACCUMULATOR) {
+        if (carried_count(pack) > 0) {
             pass(loop, packs[pack->operands[0]].value);
         }
     }
@@ -442,9 +443,11 @@ static SsaValue make_final(const VectorLoop *loop, SsaValue parameter) {
     }
     SsaType type = type_of(lowering, node->initial);
     for (const Pack *pack = packs; pack < packs + plan->packs.count; pack++) {
-        for (unsigned lane = 0; pack->kind == PACK_ACCUMULATOR && lane < pack->count; lane++) {
+        for (unsigned lane = 0; lane < carried_count(pack); lane++) {
             if (pack->sources[lane] == parameter) {
-                return make_lane(lowering, type, packs[pack->operands[0]].value, lane);
+                unsigned last = plan->width / pack->lane_size - 1;
+                return make_lane(lowering, type, packs[pack->operands[0]].value,
+                                 pack->kind == PACK_SHIFTED ? last : lane);
             }
         }
     }

@@ -90,6 +90,15 @@ static bool match_join_halves(Match *match) {
     return finish(match, X64_VINSERTI128, match->left, x64_value(match->right), 1);
 }
 
+// A half of each of two v256: vperm2i128, which numbers the four.
+static bool match_join_chosen_halves(Match *match) {
+    const SsaInstruction *low = tile_absorb(match, match->left, SSA_HALF);
+    const SsaInstruction *high = tile_absorb(match, match->right, SSA_HALF);
+    return low != NULL && high != NULL &&
+           finish(match, X64_VPERM2I128, low->operands[0], x64_value(high->operands[0]),
+                  (int)(low->index | (2 + high->index) << 4));
+}
+
 static bool match_half(Match *match) {
     return finish(match, X64_VEXTRACTI128, NO_VREG, x64_value(match->left),
                   (int)match->root->index);
@@ -305,6 +314,7 @@ const Tile x64_lane_tiles[] = {
     TILE(F32X4_EXTRACT_LANE, extract_float_lane, 0),
     TILE(F64X2_EXTRACT_LANE, extract_float_lane, 0),
     TILE(JOIN_HALVES, join_halves, 0),
+    TILE(JOIN_HALVES, join_chosen_halves, 0),
     TILE(HALF, half, 0),
     TILE(I8X16_BITMASK, bit_mask, X64_VPMOVMSKB),
     TILE(I16X8_BITMASK, bit_mask_of_words, 0),

@@ -5,10 +5,12 @@
   (memory 1 1)
   (table funcref (elem
     $axpy $vectors $swap $bytes $widen $scale $recur $ahead
-    $clamp $sum $dot $pair $four $exits $crowded))
+    $clamp $sum $dot $pair $four $stencil $stencil_twice
+    $stencil_vectors $prefix $exits $crowded))
   ;; By kernel: how far a turn moves $to and $from.
   (data (i32.const 0x8000)
-    "\10\10\10\10\04\04\01\01\04\01\04\00\04\04\08\08\04\04\00\08\00\04\04\20\08\20\04\04\10\10")
+    "\10\10\10\10\04\04\01\01\04\01\04\00\04\04\08\08\04\04\00\08"
+    "\00\04\04\20\08\20\04\04\10\10\10\10\04\04\04\04\10\10")
   (global $expected (mut i64) (i64.const 0))
 
   ;; Unrolled by two, with loads and stores in turn.
@@ -154,6 +156,63 @@
     (f64.store (i32.const 24) (local.get $c))
     (f64.store (i32.const 8) (local.get $d)))
 
+  ;; Each turn passes what it has loaded on to the next two.
+  (func $stencil (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $a f32) (local $b f32) (local $c f32)
+    (local.set $a (f32.load (i32.const 0))) (local.set $b (f32.load (i32.const 16)))
+    (loop
+      (local.set $c (f32.load offset=0 (local.get $from)))
+      (f32.store offset=0 (local.get $to)
+        (f32.sub (f32.add (local.get $a) (local.get $c)) (local.get $b)))
+      (local.set $a (local.get $b)) (local.set $b (local.get $c))
+      (local.set $to (i32.add (local.get $to) (i32.const 4)))
+      (local.set $from (i32.add (local.get $from) (i32.const 4)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (f32.store (i32.const 0) (local.get $a)) (f32.store (i32.const 16) (local.get $b)))
+
+  ;; The same, unrolled.
+  (func $stencil_twice (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $a i64) (local $b i64) (local $c i64)
+    (local.set $a (i64.load (i32.const 0))) (local.set $b (i64.load (i32.const 16)))
+    (loop
+      (local.set $c (i64.load offset=0 (local.get $from)))
+      (i64.store offset=0 (local.get $to)
+        (i64.sub (i64.add (local.get $a) (local.get $c)) (local.get $b)))
+      (local.set $a (local.get $b)) (local.set $b (local.get $c))
+      (local.set $c (i64.load offset=8 (local.get $from)))
+      (i64.store offset=8 (local.get $to)
+        (i64.sub (i64.add (local.get $a) (local.get $c)) (local.get $b)))
+      (local.set $a (local.get $b)) (local.set $b (local.get $c))
+      (local.set $to (i32.add (local.get $to) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (i32.const 16)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (i64.store (i32.const 0) (local.get $a)) (i64.store (i32.const 16) (local.get $b)))
+
+  ;; The same, in vectors.
+  (func $stencil_vectors (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $a v128) (local $b v128) (local $c v128)
+    (local.set $a (v128.load (i32.const 0))) (local.set $b (v128.load (i32.const 16)))
+    (loop
+      (local.set $c (v128.load offset=0 (local.get $from)))
+      (v128.store offset=0 (local.get $to)
+        (i16x8.sub (i16x8.add (local.get $a) (local.get $c)) (local.get $b)))
+      (local.set $a (local.get $b)) (local.set $b (local.get $c))
+      (local.set $to (i32.add (local.get $to) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (i32.const 16)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (v128.store (i32.const 0) (local.get $a)) (v128.store (i32.const 16) (local.get $b)))
+
+  ;; What it passes on needs what it was passed.
+  (func $prefix (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $sum i32)
+    (local.set $sum (i32.load (i32.const 0)))
+    (loop
+      (i32.store (local.get $to) (local.tee $sum (i32.add (local.get $sum) (i32.load (local.get $from)))))
+      (local.set $to (i32.add (local.get $to) (i32.const 4)))
+      (local.set $from (i32.add (local.get $from) (i32.const 4)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (i32.store (i32.const 0) (local.get $sum)))
+
   ;; It tests at the top, and has a second exit.
   (func $exits (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (loop
@@ -248,8 +307,12 @@
 (assert_return (invoke "overlaps" (i32.const 10) (i32.const 8) (i32.const 14)) (i32.const 0)) ;; dot
 (assert_return (invoke "overlaps" (i32.const 11) (i32.const 4) (i32.const 2)) (i32.const 0)) ;; pair
 (assert_return (invoke "overlaps" (i32.const 12) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; four
-(assert_return (invoke "overlaps" (i32.const 13) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
-(assert_return (invoke "overlaps" (i32.const 14) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
+(assert_return (invoke "overlaps" (i32.const 13) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; stencil
+(assert_return (invoke "overlaps" (i32.const 14) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_twice
+(assert_return (invoke "overlaps" (i32.const 15) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_vectors
+(assert_return (invoke "overlaps" (i32.const 16) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; prefix
+(assert_return (invoke "overlaps" (i32.const 17) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
+(assert_return (invoke "overlaps" (i32.const 18) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
 
 ;; It ends with the memory.
 (invoke "one by one" (i32.const 1) (i32.const 0xff00) (i32.const 0) (i32.const 16))
@@ -323,11 +386,11 @@
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The second exit comes first.
-(invoke "one by one" (i32.const 13) (i32.const 1024) (i32.const 4) (i32.const 1000))
-(invoke "at once" (i32.const 13) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "one by one" (i32.const 17) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "at once" (i32.const 17) (i32.const 1024) (i32.const 4) (i32.const 1000))
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The arrays are far apart.
-(invoke "one by one" (i32.const 14) (i32.const 1024) (i32.const 0) (i32.const 25))
-(invoke "at once" (i32.const 14) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "one by one" (i32.const 18) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "at once" (i32.const 18) (i32.const 1024) (i32.const 0) (i32.const 25))
 (assert_return (invoke "agree") (i32.const 1))

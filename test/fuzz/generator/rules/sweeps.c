@@ -66,6 +66,10 @@ static const Rule sweep_join[] = {
 #define REDUCE(op, offset)                                                               \
     " (local.set ${kind} (" op " (local.get ${kind}) ({t}.load offset=" offset " {=swept})" \
     " {=sweep_operation}))"
+// It stores what the turn before has loaded.
+#define PASS_ON(offset) \
+    " (local.get $to) (local.get ${kind}) (local.tee ${kind} ({t}.load offset=" offset " {=swept}))" \
+    " {=sweep_join} ({t}.store offset=" offset ")"
 #define ADVANCE(bytes)                                                   \
     " (local.set $to (i32.add (local.get $to) (i32.const " bytes ")))" \
     " (local.set $from (i32.add (local.get $from) (i32.const " bytes ")))"
@@ -80,6 +84,9 @@ static const Rule sweep_turn[] = {
                 " (local.set $to (i32.add (local.get $to) (i32.const 4)))"
                 " (local.set $from (i32.add (local.get $from) (i32.const 2)))"},
     {I32, 0, 2, REDUCE("i32.{=add|xor|or}", "0") REDUCE("i32.{=add|xor|or}", "4") ADVANCE("8")},
+    {I32, 0, 1, PASS_ON("0") ADVANCE("4")},
+    {I64, 0, 1, PASS_ON("0") PASS_ON("8") ADVANCE("16")},
+    {V128, 0, 1, PASS_ON("0") ADVANCE("16")},
     {I64, 0, 2, STORE("", "", "0") ADVANCE("8")},
     {I64, 0, 2, STORE("", "", "0") STORE("", "", "8") ADVANCE("16")},
     {I64, 0, 1, STORE("", "", "0") REDUCE("i64.{add|xor|sub}", "0") ADVANCE("8")},
