@@ -118,17 +118,25 @@ static bool ask_for_operand(VectorPlan *plan, Pack *pack, unsigned number, const
     return gives_mask(plan, sources[0]) == is_mask;
 }
 
-// Whether each access is so many bytes after the one before it, from turn to turn too.
-static bool are_spaced(const VectorPlan *plan, const Pack *pack, int32_t spacing) {
+static Stream *stream_of(VectorPlan *plan, SsaValue access) {
+    return &plan->streams[node_of(plan, access)->stream];
+}
+
+// Whether each access is so many bytes after the one before it, from turn to turn too. Where the
+// step is a variable, it is taken to be what makes them adjacent.
+static bool are_spaced(VectorPlan *plan, const Pack *pack, int32_t spacing) {
     const Node *first = node_of(plan, pack->sources[0]);
+    Step step = stream_of(plan, pack->sources[0])->step;
+    bool may_assume = is_variable(step) && spacing != 0;
     for (unsigned lane = 1; lane < pack->count; lane++) {
         const Node *node = node_of(plan, pack->sources[lane]);
-        if (node->stream != first->stream ||
-            node->displacement != first->displacement + (int32_t)lane * spacing) {
+        if (node->stream == first->stream
+                ? node->displacement != first->displacement + (int32_t)lane * spacing
+                : !may_assume || !steps_equal(plan->streams[node->stream].step, step)) {
             return false;
         }
     }
-    return plan->turns == 1 || plan->streams[first->stream].start.step == pack->count * spacing;
+    return plan->turns == 1 || may_assume || step_is(step, pack->count * spacing);
 }
 
 static bool describe_access(VectorPlan *plan, Pack *pack) {
@@ -316,12 +324,26 @@ static SsaValue take_lowest_store(VectorPlan *plan) {
     return lowest;
 }
 
+// How many elements a turn stores, if they are adjacent, where it stores the one that was just
+// taken.
+static unsigned count_elements(VectorPlan *plan, SsaValue store) {
+    Step step = stream_of(plan, store)->step;
+    if (!is_variable(step)) {
+        return (unsigned)step.constant / access_info(plan, store)->access_size;
+    }
+    unsigned count = 1;
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        count +=
+            is_unpacked_store(plan, source) && steps_equal(stream_of(plan, source)->step, step);
+    }
+    return count;
+}
+
 static bool pack_stores(VectorPlan *plan) {
     SsaValue stores[MOST_PACKED];
     while ((stores[0] = take_lowest_store(plan)) != NO_VALUE) {
         unsigned size = access_info(plan, stores[0])->access_size;
-        int32_t step = plan->streams[node_of(plan, stores[0])->stream].start.step;
-        unsigned count = choose_turns(plan, (unsigned)step / size, size);
+        unsigned count = choose_turns(plan, count_elements(plan, stores[0]), size);
         for (unsigned lane = 1; lane < count; lane++) {
             stores[lane] = take_lowest_store(plan);
             count = stores[lane] == NO_VALUE ? 0 : count;
@@ -472,6 +494,22 @@ static bool pack_accumulators(VectorPlan *plan, const SsaValue *parameters, unsi
     return true;
 }
 
+// A vector that spans several turns fixes the step of its streams.
+static bool assume_steps(VectorPlan *plan) {
+    for (PackId id = 0; plan->turns > 1 && id < plan->packs.count; id++) {
+        const Pack *pack = &plan->packs.items[id];
+        for (unsigned lane = 0; is_adjacent_access(pack) && lane < pack->count; lane++) {
+            Step *step = &stream_of(plan, pack->sources[lane])->step;
+            int32_t needed = pack->count * access_info(plan, pack->sources[0])->access_size;
+            if (!is_variable(*step) && step->constant != needed) {
+                return false;
+            }
+            *step = (Step){.constant = needed};
+        }
+    }
+    return true;
+}
+
 bool find_packs(VectorPlan *plan) {
     if (!pack_stores(plan)) {
         return false;
@@ -490,5 +528,5 @@ bool find_packs(VectorPlan *plan) {
     }
     return (pack_reductions(plan, parameters, count) ||
             pack_accumulators(plan, parameters, count)) &&
-           plan->packs.count > 0;
+           plan->packs.count > 0 && assume_steps(plan);
 }

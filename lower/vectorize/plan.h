@@ -16,6 +16,7 @@ enum {
     MOST_EXIT_TESTS = 4,
     MOST_PACKED = 8,
     MOST_ACCUMULATORS = 32,
+    LARGEST_STEP = 1 << 16, // of a stream, so that sums of a few fit an int32_t
 };
 
 typedef uint32_t PackId;
@@ -28,11 +29,17 @@ typedef struct Term {
     uint32_t scale; // 0 where there is no term
 } Term;
 
+// A constant plus an invariant, such as the stride that a routine of BLAS is given.
+typedef struct Step {
+    int32_t constant;
+    Term variable;
+} Step;
+
 // An i32 that is the sum of its terms and its constant in the first turn, and then grows by `step`.
 typedef struct Affine {
     Term terms[MOST_TERMS]; // by rising source
     uint32_t constant;
-    int32_t step;
+    Step step;
 } Affine;
 
 // The accesses whose addresses differ only by constants. In a turn they lie within `reach` bytes
@@ -40,6 +47,7 @@ typedef struct Affine {
 typedef struct Stream {
     Affine start;
     int32_t reach;
+    Step step; // that of its start, or else a constant that is assumed and tested at run time
 } Stream;
 
 // The loop goes on while `counter op limit`.
@@ -124,6 +132,18 @@ typedef struct VectorPlan {
     Hazard hazards[MOST_STREAMS][MOST_STREAMS]; // [a][b], where a < b, is about b less a
 } VectorPlan;
 
+static inline bool is_variable(Step step) {
+    return step.variable.scale != 0;
+}
+
+static inline bool steps_equal(Step one, Step other) {
+    return memcmp(&one, &other, sizeof one) == 0;
+}
+
+static inline bool step_is(Step step, int32_t constant) {
+    return steps_equal(step, (Step){.constant = constant});
+}
+
 static inline bool is_in_loop(const VectorPlan *plan, SsaValue source) {
     BlockId block = ssa_at(plan->input, source)->block;
     return block != NO_BLOCK && ssa_block(plan->input, block)->loop == plan->header;
@@ -145,6 +165,10 @@ static inline const OpcodeInfo *access_info(const VectorPlan *plan, SsaValue acc
 
 static inline bool are_same(const SsaValue *values, unsigned count) {
     return memcmp(values, values + 1, (count - 1) * sizeof *values) == 0;
+}
+
+static inline bool is_adjacent_access(const Pack *pack) {
+    return pack->kind == PACK_LOAD || pack->kind == PACK_STORE;
 }
 
 // How many of its first sources are parameters that it carries from turn to turn.

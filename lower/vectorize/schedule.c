@@ -46,7 +46,7 @@ static bool schedule_pack(VectorPlan *plan, PackId root, IndexVector *stack) {
 }
 
 static bool accesses_memory(const Pack *pack) {
-    return pack->kind == PACK_LOAD || pack->kind == PACK_REPEATED_LOAD || pack->kind == PACK_STORE;
+    return is_adjacent_access(pack) || pack->kind == PACK_REPEATED_LOAD;
 }
 
 static void add_hazard(Hazard *hazard, int32_t low, int32_t high) {
@@ -64,7 +64,7 @@ static bool compare_accesses(VectorPlan *plan, SsaValue early, SsaValue late) {
     }
     const Node *one = node_of(plan, early);
     const Node *other = node_of(plan, late);
-    int32_t step = plan->streams[one->stream].start.step;
+    int32_t step = plan->streams[one->stream].step.constant; // no variable is left if it matters
     int32_t apart = one->displacement - other->displacement;
     int32_t low = apart + fewest_turns * step - access_info(plan, late)->access_size + 1;
     int32_t high = apart + most_turns * step + access_info(plan, early)->access_size - 1;

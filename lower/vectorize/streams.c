@@ -1,14 +1,14 @@
 // Finds out how a loop counts, and how it walks through memory.
 //
 // The loop must be one path, left only by tests of counters. Its only effects must be plain
-// accesses to memory 0, at addresses that stay or that rise by a constant.
+// accesses to memory 0, at addresses that stay or that rise by the same in each turn.
 #include "lower/analysis/loops.h"
 #include "lower/vectorize/plan.h"
 
 enum {
     // Sums of a few of these fit an int32_t.
     LARGEST_DISPLACEMENT = 1 << 26,
-    LARGEST_STEP = 1 << 16,
+    MOST_INCREMENTS = 8, // of a counter in one turn
 };
 
 // Affine values
@@ -38,30 +38,49 @@ static bool add_term(Affine *sum, Term term) {
     return false;
 }
 
+static bool add_step(Step *sum, Step step, uint32_t scale) {
+    sum->constant = (int32_t)((uint32_t)sum->constant + (uint32_t)step.constant * scale);
+    if (!is_variable(step)) {
+        return true;
+    }
+    bool agree = !is_variable(*sum) || sum->variable.source == step.variable.source;
+    sum->variable = (Term){step.variable.source, sum->variable.scale + step.variable.scale * scale};
+    return agree && is_variable(*sum);
+}
+
 static bool add_multiple(const VectorPlan *plan, Affine *sum, SsaValue source, uint32_t scale) {
     Affine addend;
     if (!affine_of(plan, source, &addend)) {
         return false;
     }
     sum->constant += addend.constant * scale;
-    sum->step = (int32_t)((uint32_t)sum->step + (uint32_t)addend.step * scale);
     for (unsigned i = 0; i < MOST_TERMS && addend.terms[i].scale != 0; i++) {
         if (!add_term(sum, (Term){addend.terms[i].source, addend.terms[i].scale * scale})) {
             return false;
         }
     }
-    return true;
+    return add_step(&sum->step, addend.step, scale);
 }
 
+// Follows the additions of invariants back from the parameter's next value.
 static bool describe_counter(const VectorPlan *plan, SsaValue parameter, Affine *affine) {
-    const SsaInstruction *next = ssa_at(plan->input, next_value(plan, parameter));
-    uint64_t step = 0;
-    if (next->op != SSA_ADD || next->operands[0] != parameter ||
-        !ssa_is_constant(plan->input, next->operands[1], &step)) {
-        return false;
+    SsaValue value = next_value(plan, parameter);
+    *affine = (Affine){.terms = {{parameter, 1}}};
+    for (unsigned i = 0; i < MOST_INCREMENTS && value != parameter; i++) {
+        const SsaInstruction *sum = ssa_at(plan->input, value);
+        if (sum->op != SSA_ADD || !is_in_loop(plan, value)) {
+            return false;
+        }
+        unsigned added = is_in_loop(plan, sum->operands[0]);
+        Affine increment;
+        if (is_in_loop(plan, sum->operands[added]) ||
+            !affine_of(plan, sum->operands[added], &increment) ||
+            !add_step(&affine->step, (Step){(int32_t)increment.constant, increment.terms[0]}, 1)) {
+            return false;
+        }
+        value = sum->operands[1 - added];
     }
-    *affine = (Affine){.terms = {{parameter, 1}}, .step = (int32_t)step};
-    return true;
+    return value == parameter;
 }
 
 static bool describe_affine(const VectorPlan *plan, SsaValue source, Affine *affine) {
@@ -106,7 +125,7 @@ static bool add_access(VectorPlan *plan, SsaValue source) {
          instruction->type != SSA_V128) ||
         operation->index != 0 || operation->offset > LARGEST_DISPLACEMENT ||
         !affine_of(plan, ssa_list(plan->input, instruction->list)[0], &address) ||
-        (uint32_t)address.step > LARGEST_STEP) {
+        (!is_variable(address.step) && (uint32_t)address.step.constant > LARGEST_STEP)) {
         return false;
     }
     uint32_t number = 0;
@@ -117,7 +136,7 @@ static bool add_access(VectorPlan *plan, SsaValue source) {
         return false;
     }
     if (number == plan->stream_count) {
-        plan->streams[plan->stream_count++] = (Stream){.start = address};
+        plan->streams[plan->stream_count++] = (Stream){.start = address, .step = address.step};
     }
     Node *node = node_of(plan, source);
     node->is_access = true;
@@ -194,14 +213,15 @@ static bool add_exit_test(VectorPlan *plan, const SsaInstruction *branch) {
     if (stays_if_false) {
         test.op = ssa_negate_comparison(test.op);
     }
-    if (test.counter.step == 0) {
+    if (step_is(test.counter.step, 0)) {
         test.op = ssa_mirror_comparison(test.op);
         SWAP(test.counter, test.limit);
     }
     plan->tests[plan->test_count++] = test;
-    int64_t step = test.counter.step;
-    return test.limit.step == 0 && step != 0 && is_power_of_two((uint64_t)MAX(step, -step)) &&
-           approaches_limit(test.op, test.counter.step);
+    // A variable step is tested to be positive.
+    int64_t step = is_variable(test.counter.step) ? 1 : test.counter.step.constant;
+    return step_is(test.limit.step, 0) && step != 0 &&
+           is_power_of_two((uint64_t)MAX(step, -step)) && approaches_limit(test.op, (int32_t)step);
 }
 
 static bool study_instruction(VectorPlan *plan, SsaValue source) {

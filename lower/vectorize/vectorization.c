@@ -1,4 +1,4 @@
-// Builds a vector loop, and the tests that guard it.
+// Decides whether a loop gets a vector loop, and builds that.
 //
 // It does only turns that are sure to go round again and to stay in bounds. So it never traps, and
 // has no exit but its own. It then hands the parameters to the loop as it was, which does the rest:
@@ -8,12 +8,11 @@
 #include "lower/analysis/loops.h"
 #include "lower/copy/notes.h"
 #include "lower/optimize/optimize.h"
+#include "lower/vectorize/guards.h"
 #include "lower/vectorize/lanes.h"
 #include "wasm/ssa/bounds.h"
 
 enum {
-    // Of the vector loop. Fewer would not make up for the tests before it.
-    FEWEST_VECTOR_TURNS = 2,
     // Bounds the search for accumulators that go together.
     PACKS_PER_INSTRUCTION = 16,
 };
@@ -34,8 +33,9 @@ static bool is_short(const Lowering *lowering, const VectorPlan *plan, const Exi
                                           : ssa_upper_bound(plan->input, term.source));
         }
     }
-    int64_t step = test->counter.step;
-    return distance < (uint64_t)MAX(step, -step) * plan->turns * FEWEST_VECTOR_TURNS;
+    int64_t step = test->counter.step.constant;
+    return !is_variable(test->counter.step) &&
+           distance < (uint64_t)MAX(step, -step) * plan->turns * FEWEST_VECTOR_TURNS;
 }
 
 static bool pays(const Lowering *lowering, const VectorPlan *plan) {
@@ -45,7 +45,7 @@ static bool pays(const Lowering *lowering, const VectorPlan *plan) {
         }
     }
     for (uint32_t i = 0; i < plan->stream_count; i++) {
-        if (plan->streams[i].start.step != 0) {
+        if (!step_is(plan->streams[i].step, 0)) {
             return true;
         }
     }
@@ -93,36 +93,6 @@ VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header) {
 
 // Building
 
-typedef struct VectorLoop {
-    Lowering *lowering;
-    VectorPlan *plan;
-    SsaType type;   // of its vectors
-    SsaValue turns; // how many of the loop's it does
-    BlockId bypass;
-    SsaValue starts[MOST_STREAMS];
-    // A stream is at `ends + cursors`. The cursors rise to zero, and streams of one step share one.
-    SsaValue ends[MOST_STREAMS];
-    SsaValue cursors[MOST_STREAMS];
-    IndexVector arguments; // of the next jump
-} VectorLoop;
-
-// An invariant, or a parameter in the first turn.
-static SsaValue initial_value(const VectorLoop *loop, SsaValue source) {
-    return is_in_loop(loop->plan, source) ? node_of(loop->plan, source)->initial
-                                          : copy_of(loop->lowering, source);
-}
-
-static SsaValue make_initial(const VectorLoop *loop, const Affine *affine) {
-    Lowering *lowering = loop->lowering;
-    SsaValue sum = make_constant(lowering, SSA_I32, 0);
-    for (unsigned i = 0; i < MOST_TERMS && affine->terms[i].scale != 0; i++) {
-        SsaValue term = initial_value(loop, affine->terms[i].source);
-        sum = make_binary(lowering, SSA_ADD, sum,
-                          make_immediate(lowering, SSA_MUL, term, affine->terms[i].scale));
-    }
-    return make_immediate(lowering, SSA_ADD, sum, affine->constant);
-}
-
 static void pass(VectorLoop *loop, SsaValue argument) {
     VECTOR_PUSH(arena_of(loop->lowering), &loop->arguments, argument);
 }
@@ -132,93 +102,6 @@ static void jump_with_arguments(VectorLoop *loop, BlockId target) {
     SsaList list = ssa_new_list(builder, loop->arguments.items, loop->arguments.count);
     ssa_terminate(builder, (SsaInstruction){.op = SSA_JUMP, .list = list}, &target, 1);
     loop->arguments.count = 0;
-}
-
-// The tests
-
-static void bypass_if(VectorLoop *loop, SsaValue condition, SsaBranchHint hint) {
-    Lowering *lowering = loop->lowering;
-    uint64_t is_true = 0;
-    if (is_constant(lowering, condition, &is_true) && is_true == 0) {
-        return;
-    }
-    BlockId edge = new_block(lowering);
-    BlockId rest = new_block(lowering);
-    make_branch(lowering, condition, hint, edge, rest);
-    ssa_open_block(builder_of(lowering), edge, false);
-    make_jump(lowering, loop->bypass, NO_VALUE);
-    ssa_open_block(builder_of(lowering), rest, false);
-}
-
-// How many turns are sure to pass the test.
-static SsaValue count_turns(const VectorLoop *loop, const ExitTest *test) {
-    Lowering *lowering = loop->lowering;
-    SsaValue counter = make_initial(loop, &test->counter);
-    SsaValue limit = make_initial(loop, &test->limit);
-    SsaValue distance = test->counter.step > 0 ? make_binary(lowering, SSA_SUB, limit, counter)
-                                               : make_binary(lowering, SSA_SUB, counter, limit);
-    if (test->op != SSA_NE) {
-        SsaValue passes = make_binary(lowering, test->op, counter, limit);
-        distance = make_select(lowering, passes, distance, make_constant(lowering, SSA_I32, 0));
-    }
-    return make_immediate(lowering, SSA_SHR_U, distance,
-                          (unsigned)__builtin_ctz((uint32_t)test->counter.step));
-}
-
-static void test_length(VectorLoop *loop) {
-    Lowering *lowering = loop->lowering;
-    const VectorPlan *plan = loop->plan;
-    SsaValue turns = count_turns(loop, &plan->tests[0]);
-    for (uint32_t i = 1; i < plan->test_count; i++) {
-        SsaValue other = count_turns(loop, &plan->tests[i]);
-        turns = make_select(lowering, make_binary(lowering, SSA_LT_U, other, turns), other, turns);
-    }
-    uint64_t fewest = (uint64_t)plan->turns * FEWEST_VECTOR_TURNS;
-    bypass_if(loop, make_immediate(lowering, SSA_LT_U, turns, fewest), BRANCH_UNKNOWN);
-    loop->turns = make_immediate(lowering, SSA_AND, turns, ~(plan->turns - 1));
-}
-
-// As an i64, just past the last byte that the vector loop's turns touch.
-static SsaValue make_limit(const VectorLoop *loop, uint32_t number) {
-    Lowering *lowering = loop->lowering;
-    const Stream *stream = &loop->plan->streams[number];
-    SsaValue bytes = make_immediate(lowering, SSA_MUL, make_wide(lowering, loop->turns),
-                                    (uint64_t)stream->start.step);
-    SsaValue end = make_binary(lowering, SSA_ADD, make_wide(lowering, loop->starts[number]), bytes);
-    return make_immediate(lowering, SSA_ADD, end, (uint64_t)(stream->reach - stream->start.step));
-}
-
-static SsaValue starts_below_limit(const VectorLoop *loop, uint32_t one, uint32_t other) {
-    SsaValue start = make_wide(loop->lowering, loop->starts[one]);
-    return make_binary(loop->lowering, SSA_LT_U, start, make_limit(loop, other));
-}
-
-// Streams that drift apart must not meet at all.
-static SsaValue is_hazardous(const VectorLoop *loop, uint32_t one, uint32_t other) {
-    Lowering *lowering = loop->lowering;
-    const VectorPlan *plan = loop->plan;
-    if (plan->streams[one].start.step != plan->streams[other].start.step) {
-        SsaValue is_below = starts_below_limit(loop, one, other);
-        return make_binary(lowering, SSA_AND, is_below, starts_below_limit(loop, other, one));
-    }
-    Hazard hazard = plan->hazards[one][other];
-    SsaValue distance = make_binary(lowering, SSA_SUB, loop->starts[other], loop->starts[one]);
-    SsaValue excess = make_immediate(lowering, SSA_SUB, distance, (uint32_t)hazard.low);
-    return make_immediate(lowering, SSA_LE_U, excess, (uint32_t)(hazard.high - hazard.low));
-}
-
-static void test_streams(VectorLoop *loop, SsaValue memory_size) {
-    const VectorPlan *plan = loop->plan;
-    for (uint32_t i = 0; i < plan->stream_count; i++) {
-        loop->starts[i] = make_initial(loop, &plan->streams[i].start);
-        bypass_if(loop, make_binary(loop->lowering, SSA_GT_U, make_limit(loop, i), memory_size),
-                  BRANCH_UNLIKELY);
-        for (uint32_t earlier = 0; earlier < i; earlier++) {
-            if (plan->hazards[earlier][i].exists) {
-                bypass_if(loop, is_hazardous(loop, earlier, i), BRANCH_UNLIKELY);
-            }
-        }
-    }
 }
 
 // The body
@@ -334,27 +217,29 @@ static void make_body(const VectorLoop *loop) {
 // The first stream with the same step, which owns the cursor.
 static uint32_t cursor_owner(const VectorPlan *plan, uint32_t stream) {
     uint32_t owner = 0;
-    while (plan->streams[owner].start.step != plan->streams[stream].start.step) {
+    while (!steps_equal(plan->streams[owner].step, plan->streams[stream].step)) {
         owner++;
     }
     return owner;
 }
 
 static bool owns_cursor(const VectorPlan *plan, uint32_t stream) {
-    return plan->streams[stream].start.step != 0 && cursor_owner(plan, stream) == stream;
+    return !step_is(plan->streams[stream].step, 0) && cursor_owner(plan, stream) == stream;
 }
 
-static SsaValue make_travel(const VectorLoop *loop, int32_t step) {
-    return make_immediate(loop->lowering, SSA_MUL, loop->turns, (uint32_t)step);
+static SsaValue make_travel(const VectorLoop *loop, Step step) {
+    return make_binary(loop->lowering, SSA_MUL, loop->turns, make_step(loop, step));
 }
 
 static void enter_vector_loop(VectorLoop *loop, BlockId header) {
     Lowering *lowering = loop->lowering;
     const VectorPlan *plan = loop->plan;
     for (uint32_t i = 0; i < plan->stream_count; i++) {
-        SsaValue travel = make_travel(loop, plan->streams[i].start.step);
+        SsaValue travel = make_travel(loop, plan->streams[i].step);
         loop->ends[i] = make_binary(lowering, SSA_ADD, loop->starts[i], travel);
         if (owns_cursor(plan, i)) {
+            SsaValue step = make_step(loop, plan->streams[i].step);
+            loop->advances[i] = make_immediate(lowering, SSA_MUL, step, plan->turns);
             pass(loop, make_immediate(lowering, SSA_MUL, travel, UINT32_MAX));
         }
     }
@@ -411,8 +296,7 @@ static void repeat_vector_loop(VectorLoop *loop, BlockId header) {
     }
     for (uint32_t i = 0; i < plan->stream_count; i++) {
         if (owns_cursor(plan, i)) {
-            uint64_t stride = (uint64_t)plan->streams[i].start.step * plan->turns;
-            pass(loop, make_immediate(lowering, SSA_ADD, loop->cursors[i], stride));
+            pass(loop, make_binary(lowering, SSA_ADD, loop->cursors[i], loop->advances[i]));
         }
     }
     SsaValue last_cursor = VECTOR_LAST(&loop->arguments);
@@ -476,8 +360,7 @@ void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_siz
     log_applied(lowering, OPTIMIZATION_VECTORIZATION);
     output_of(lowering)->has_wide_vectors |= loop.type == SSA_V256;
 
-    test_length(&loop);
-    test_streams(&loop, memory_size);
+    make_guards(&loop, memory_size);
     note_skipped_turns(&lowering->copier, plan->header, NULL);
     enter_vector_loop(&loop, header);
     open_vector_loop(&loop, header);
@@ -490,11 +373,13 @@ void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_siz
     builder->position = position;
     jump_with_arguments(&loop, rest);
 
-    ssa_open_block(builder, loop.bypass, false);
-    for (uint32_t i = 0; i < arguments->count; i++) {
-        pass(&loop, arguments->items[i]);
+    if (loop.is_bypassed) {
+        ssa_open_block(builder, loop.bypass, false);
+        for (uint32_t i = 0; i < arguments->count; i++) {
+            pass(&loop, arguments->items[i]);
+        }
+        jump_with_arguments(&loop, rest);
     }
-    jump_with_arguments(&loop, rest);
     ssa_open_block(builder, rest, false);
     for (uint32_t i = 0; i < arguments->count; i++) {
         arguments->items[i] = ssa_parameter(builder, type_of(lowering, arguments->items[i]));

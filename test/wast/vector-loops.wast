@@ -6,11 +6,12 @@
   (table funcref (elem
     $axpy $vectors $swap $bytes $widen $scale $recur $ahead
     $clamp $sum $dot $pair $four $stencil $stencil_twice
-    $stencil_vectors $prefix $exits $crowded))
+    $stencil_vectors $prefix $unit $column $uneven $rows $exits $crowded))
   ;; By kernel: how far a turn moves $to and $from.
   (data (i32.const 0x8000)
     "\10\10\10\10\04\04\01\01\04\01\04\00\04\04\08\08\04\04\00\08"
-    "\00\04\04\20\08\20\04\04\10\10\10\10\04\04\04\04\10\10")
+    "\00\04\04\20\08\20\04\04\10\10\10\10\04\04\10\10\10\20\10\10"
+    "\20\28\04\04\10\10")
   (global $expected (mut i64) (i64.const 0))
 
   ;; Unrolled by two, with loads and stores in turn.
@@ -213,6 +214,57 @@
       (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
     (i32.store (i32.const 0) (local.get $sum)))
 
+  ;; The stride is a variable, and turns out to make the elements adjacent.
+  (func $unit (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $stride i32) (local $half i32)
+    (local.set $stride (i32.load8_u (i32.const 0x8023)))
+    (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
+    (loop
+      (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
+      (f64.store offset=8 (local.get $to) (f64.add (f64.load offset=8 (local.get $to))
+        (f64.load (i32.add (local.get $from) (local.get $half)))))
+      (local.set $to (i32.add (local.get $to) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (local.get $stride)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+  ;; Here it does not.
+  (func $column (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $stride i32) (local $half i32)
+    (local.set $stride (i32.load8_u (i32.const 0x8025)))
+    (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
+    (loop
+      (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
+      (f64.store offset=8 (local.get $to) (f64.add (f64.load offset=8 (local.get $to))
+        (f64.load (i32.add (local.get $from) (local.get $half)))))
+      (local.set $to (i32.add (local.get $to) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (local.get $stride)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+  ;; Here only from turn to turn.
+  (func $uneven (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $stride i32) (local $half i32)
+    (local.set $stride (i32.load8_u (i32.const 0x8027)))
+    (local.set $half (i32.shr_u (local.get $stride) (i32.const 2)))
+    (loop
+      (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
+      (f64.store offset=8 (local.get $to) (f64.add (f64.load offset=8 (local.get $to))
+        (f64.load (i32.add (local.get $from) (local.get $half)))))
+      (local.set $to (i32.add (local.get $to) (i32.const 16)))
+      (local.set $from (i32.add (local.get $from) (local.get $stride)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+  ;; A turn fills a vector, so any stride will do.
+  (func $rows (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (local $stride i32) (local $half i32)
+    (local.set $stride (i32.load8_u (i32.const 0x8029)))
+    (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
+    (loop
+      (v128.store offset=0 (local.get $to) (v128.not (v128.load offset=0 (local.get $from))))
+      (v128.store offset=16 (local.get $to) (v128.not (v128.load offset=16 (local.get $from))))
+      (local.set $to (i32.add (local.get $to) (i32.const 32)))
+      (local.set $from (i32.add (local.get $from) (local.get $stride)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
   ;; It tests at the top, and has a second exit.
   (func $exits (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (loop
@@ -311,8 +363,12 @@
 (assert_return (invoke "overlaps" (i32.const 14) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_twice
 (assert_return (invoke "overlaps" (i32.const 15) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_vectors
 (assert_return (invoke "overlaps" (i32.const 16) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; prefix
-(assert_return (invoke "overlaps" (i32.const 17) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
-(assert_return (invoke "overlaps" (i32.const 18) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
+(assert_return (invoke "overlaps" (i32.const 17) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; unit
+(assert_return (invoke "overlaps" (i32.const 18) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; column
+(assert_return (invoke "overlaps" (i32.const 19) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; uneven
+(assert_return (invoke "overlaps" (i32.const 20) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; rows
+(assert_return (invoke "overlaps" (i32.const 21) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
+(assert_return (invoke "overlaps" (i32.const 22) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
 
 ;; It ends with the memory.
 (invoke "one by one" (i32.const 1) (i32.const 0xff00) (i32.const 0) (i32.const 16))
@@ -386,11 +442,11 @@
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The second exit comes first.
-(invoke "one by one" (i32.const 17) (i32.const 1024) (i32.const 4) (i32.const 1000))
-(invoke "at once" (i32.const 17) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "one by one" (i32.const 21) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "at once" (i32.const 21) (i32.const 1024) (i32.const 4) (i32.const 1000))
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The arrays are far apart.
-(invoke "one by one" (i32.const 18) (i32.const 1024) (i32.const 0) (i32.const 25))
-(invoke "at once" (i32.const 18) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "one by one" (i32.const 22) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "at once" (i32.const 22) (i32.const 1024) (i32.const 0) (i32.const 25))
 (assert_return (invoke "agree") (i32.const 1))

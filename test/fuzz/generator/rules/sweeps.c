@@ -74,7 +74,20 @@ static const Rule sweep_join[] = {
     " (local.set $to (i32.add (local.get $to) (i32.const " bytes ")))" \
     " (local.set $from (i32.add (local.get $from) (i32.const " bytes ")))"
 
+// By a variable, which is often just the size of a turn's elements.
+#define STRIDE(bytes) \
+    " (local.set $to (i32.add (local.get $to) (local.get $stride_" bytes ")))" \
+    " (local.set $from (i32.add (local.get $stride_" bytes ") (local.get $from)))"
+
+static const Rule sweep_strides[] = {
+    {ALL, 0, 1, "(local.set $stride_8 (i32.add (global.get $unknown_i32) (i32.const {8|8|8|8|4|0|16|-8})))"
+                " (local.set $stride_32 (i32.add (global.get $unknown_i32) (i32.const {32|32|40|16|0|-32})))"},
+};
+
 static const Rule sweep_turn[] = {
+    {I32, 0, 2, STORE("", "", "0") STORE("", "", "4") STRIDE("8")},
+    {I64, 0, 2, STORE("", "", "0") STRIDE("8")},
+    {V128, 0, 2, STORE("", "", "0") STORE("", "", "16") STRIDE("32")},
     {I32, 0, 2, STORE("", "", "0") ADVANCE("4")},
     {I32, 0, 2, STORE("", "", "0") STORE("", "", "4") ADVANCE("8")},
     {I32, 0, 1, STORE("", "", "4") STORE("", "", "0") ADVANCE("8")},
@@ -97,7 +110,8 @@ static const Rule sweep_turn[] = {
 
 // The current type is that of the elements.
 static const Rule sweep_loop[] = {
-    {INT | V128, 0, 1, "{sweep_length} (loop {=name} {sweep_turn} (br_if {=name} {sweep_again}))"
+    {INT | V128, 0, 1, "{sweep_length} {sweep_strides}\n"
+                       " (loop {=name} {sweep_turn} (br_if {=name} {sweep_again}))"
                        " (local.set ${kind}_0 (local.get ${kind})) {sweep_end}"},
 };
 
@@ -108,15 +122,7 @@ static const Rule sweep_end[] = {
 // clang-format on
 
 const Symbol sweep_symbols[] = {
-    SYMBOL(sweep_start),
-    SYMBOL(sweep_edge),
-    SYMBOL(sweep_length),
-    SYMBOL(sweep_again),
-    SYMBOL(swept),
-    SYMBOL(sweep_operation),
-    SYMBOL(sweep_join),
-    SYMBOL(sweep_turn),
-    SYMBOL(sweep_loop),
-    SYMBOL(sweep_end),
-    {0},
+    SYMBOL(sweep_start), SYMBOL(sweep_edge),      SYMBOL(sweep_length),  SYMBOL(sweep_again),
+    SYMBOL(swept),       SYMBOL(sweep_operation), SYMBOL(sweep_join),    SYMBOL(sweep_turn),
+    SYMBOL(sweep_loop),  SYMBOL(sweep_end),       SYMBOL(sweep_strides), {0},
 };
