@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "wasm/features.h"
+#include "wasm/hints.h"
 #include "wasm/types.h"
 
 // Valid UTF-8 with no terminator, and any character in it: escape it before showing it.
@@ -80,21 +81,14 @@ typedef struct Limits {
     bool is_64; // addresses are i64
 } Limits;
 
-typedef struct BranchHint {
-    uint32_t offset; // of an `if` or `br_if`, from the start of its body
-    bool is_likely;
-} BranchHint;
-
 typedef struct Function {
     TypeIndex type;       // canonical
     uint32_t body_offset; // in the module, of its local declarations; zero for an import
     uint32_t body_size;
-    uint32_t hint_count;
-    const BranchHint *hints; // by rising offset
-    Name name;               // from the name section, else empty
-    Bytes local_names;       // for decode_local_names
-    uint32_t first_export;   // or NO_INDEX
-    bool is_referenced;      // exported, or named outside of bodies; only then may ref.func name it
+    Name name;             // from the name section, else empty
+    Bytes local_names;     // for decode_local_names
+    uint32_t first_export; // or NO_INDEX
+    bool is_referenced;    // exported, or named outside of bodies; only then may ref.func name it
     // What validate_function has found in the body.
     bool can_be_inlined;
     bool has_calls;
@@ -188,6 +182,7 @@ typedef struct Module {
     uint32_t code_offset;    // of the code section's contents, from which DWARF counts addresses
     bool has_data_count;
     FeatureSet disabled_features; // those that it may not use
+    Hints hints;                  // none until decode_hints
 
     // Set once they are all validated, before any is compiled. It allows inlining, and makes
     // module_table_is_fixed exact.

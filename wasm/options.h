@@ -60,6 +60,7 @@ typedef struct CompileOptions {
     bool plain;         // every function takes the plain path
     bool verify;        // does not change the code
     bool debug_info;    // does not change the code
+    struct Recording *recording; // that the code counts in, or null; never in a compiled file
 } CompileOptions;
 
 static inline bool optimization_is_on(const CompileOptions *options, Optimization optimization) {

@@ -113,7 +113,7 @@ void inline_call(BodyDecoder *caller, uint32_t callee) {
     BodyDecoder body;
     begin_body(&body, caller->arena, caller->module, callee, true);
     body.inlining_depth = caller->inlining_depth + 1;
-    body.guidance = caller->guidance;
+    body.counts = caller->counts;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
     survey(&body);
 
@@ -136,7 +136,9 @@ static void follow_guidance(BodyDecoder *body, Guidance *guidance) {
         run_pass(body, NULL);
         guidance->entry_value_count = check_loop_entry(body);
     }
-    body->guidance = guidance->count_count > 0 ? guidance : NULL;
+    if (guidance->counts.row_count > 0) {
+        body->counts = &guidance->counts;
+    }
 }
 
 static void receive_parameters(BodyDecoder *body, SsaBuilder *builder, const FunctionType *type) {
@@ -153,6 +155,7 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     uint32_t blamed = arena->error->function;
     arena->error->function = function;
     begin_body(&body, arena, module, function, true);
+    body.counts = module->hints.counts.row_count > 0 ? &module->hints.counts : NULL;
     if (guidance != NULL) {
         follow_guidance(&body, guidance);
     }
@@ -162,8 +165,10 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     survey(&body);
 
     uint32_t size = body.function->body_size;
-    bool inlines = module->bodies_are_valid && optimization_is_on(options, OPTIMIZATION_INLINING);
+    bool inlines = module->bodies_are_valid && options->recording == NULL &&
+                   optimization_is_on(options, OPTIMIZATION_INLINING);
     Build build = {.is_metered = options->metered,
+                   .counts = options->recording != NULL,
                    .polls = options->no_signals,
                    .inlining_budget = inlines ? inlining_budget(size) : 0,
                    .next_position = FIRST_INLINED_POSITION};

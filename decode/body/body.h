@@ -22,6 +22,21 @@ void validate_functions(Arena *scratch, Module *module);
 SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t function,
                              const CompileOptions *options, Guidance *guidance);
 
+// An instruction that a recording counts: a branch, a br_table, a call or a loop.
+typedef struct CountedSite {
+    uint32_t offset; // in the module
+    Opcode opcode;
+    uint32_t way_count; // each has a counter, from that of the offset on
+} CountedSite;
+
+typedef struct CountedSites {
+    const CountedSite *items;
+    uint32_t count;
+} CountedSites;
+
+// The body must be valid.
+CountedSites list_sites(Arena *arena, const Module *module, uint32_t function);
+
 typedef struct SuperblockOutput {
     Arena *arena; // is reset for each superblock
     SuperblockSink *sink;

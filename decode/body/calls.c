@@ -39,7 +39,7 @@ ALWAYS_INLINE bool try_inlining(BodyDecoder *body, uint32_t callee) {
         .caller = body->function,
         .inlining_depth = body->inlining_depth,
         .loop_depth = body->flow.loop_depth,
-        .heat = UNLIKELY(body->guidance != NULL) ? counted_heat(body) : CALL_UNCOUNTED,
+        .heat = UNLIKELY(body->counts != NULL) ? counted_heat(body) : CALL_UNCOUNTED,
         .handler = innermost(body)->handler,
         .never_returns = body->reader.next < body->reader.end &&
                          opcode_from_byte(*body->reader.next) == OPCODE_UNREACHABLE,
@@ -124,7 +124,7 @@ void decode_call(BodyDecoder *body, Opcode opcode) {
     SsaWasmOperation call = {.opcode = opcode};
     const FunctionType *type = NULL;
     uint32_t count = read_call(body, &call, &type);
-    if (LIKELY(body->guidance == NULL) || !call_likely_callee(body, &call, type, count)) {
+    if (LIKELY(body->counts == NULL) || !call_likely_callee(body, &call, type, count)) {
         finish_call(body, &call, type, count);
     }
 }

@@ -115,29 +115,14 @@ void decode_block(BodyDecoder *body, Opcode opcode) {
     }
     body->has_loops = true;
     poll_for_interruption(body);
+    if (body->flow.is_live && UNLIKELY(body->build->counts)) {
+        count_run(body);
+    }
 }
 
-static SsaBranchHint current_hint(BodyDecoder *body) {
-    if (!body->flow.is_live) {
-        return BRANCH_UNKNOWN;
-    }
-    SsaBranchHint counted = UNLIKELY(body->guidance != NULL) ? counted_hint(body) : BRANCH_UNKNOWN;
-    if (counted != BRANCH_UNKNOWN) {
-        return counted;
-    }
-    const Function *function = body->function;
-    size_t offset = (size_t)(body->place - body->reader.file.data) - function->body_offset;
-    while (body->next_hint < function->hint_count) {
-        const BranchHint *hint = &function->hints[body->next_hint];
-        if (hint->offset > offset) {
-            break;
-        }
-        if (hint->offset == offset) {
-            return hint->is_likely ? BRANCH_LIKELY : BRANCH_UNLIKELY;
-        }
-        body->next_hint++;
-    }
-    return BRANCH_UNKNOWN;
+static SsaBranchHint current_hint(const BodyDecoder *body) {
+    return body->flow.is_live && UNLIKELY(body->counts != NULL) ? counted_hint(body)
+                                                                : BRANCH_UNKNOWN;
 }
 
 void decode_if(BodyDecoder *body) {
@@ -209,14 +194,14 @@ void decode_br_if(BodyDecoder *body) {
     branch_if(body, target, (Condition){pop_operand(body, TYPE_I32), false, current_hint(body)});
 }
 
-// A dispatcher's switch must stay first in its loop.
-static void test_likely_case(BodyDecoder *body, SsaValue index) {
+// Gives the case, or NO_INDEX. A dispatcher's switch must stay first in its loop.
+static uint32_t test_likely_case(BodyDecoder *body, SsaValue index) {
     const Switch *table = &body->table;
     Flow *flow = &body->flow;
     Condition is_chosen = {NO_VALUE, false, BRANCH_UNKNOWN};
     uint32_t likely = likely_target(body, &is_chosen.hint);
     if (likely >= table->cases.count || flow->open_dispatch != NULL) {
-        return;
+        return NO_INDEX;
     }
     if (flow->is_live) {
         is_chosen.value =
@@ -225,6 +210,7 @@ static void test_likely_case(BodyDecoder *body, SsaValue index) {
     }
     flow_branch(flow, table->targets.items[table->cases.items[likely]], popped_values(body),
                 is_chosen);
+    return likely;
 }
 
 void decode_br_table(BodyDecoder *body) {
@@ -254,8 +240,9 @@ void decode_br_table(BodyDecoder *body) {
         cases[number] = target->switch_target;
     }
     body->height -= MIN(arity, body->height - body->floor);
-    if (UNLIKELY(body->guidance != NULL)) {
-        test_likely_case(body, index);
+    if (UNLIKELY(body->counts != NULL)) {
+        uint32_t tested = test_likely_case(body, index);
+        table->weights = body->flow.is_live ? counted_weights(body, tested) : NULL;
     }
     flow_switch(&body->flow, table, popped_values(body), index);
     mark_unreachable(body);

@@ -62,6 +62,7 @@ typedef struct LocalRun {
 typedef struct Build {
     SsaBuilder builder;
     bool is_metered;
+    bool counts;              // for a recording
     bool polls;               // for an interruption
     uint32_t inlining_budget; // in bytes of callees
     VECTOR(InlinedCall) inlined_calls;
@@ -108,13 +109,12 @@ typedef struct BodyDecoder {
 
     const Function *function;
     uint64_t long_list_values;
-    uint32_t next_hint;
     bool has_calls;
     bool has_tail_calls;
     bool has_loops;
     bool threads_jumps;
     const uint8_t *last_constant; // the place of the latest i32.const
-    const Guidance *guidance;     // null unless it has counts
+    const Counts *counts;         // an engine's, or else the module's; null if there are none
     LoopEntry *entry;             // null unless the code starts at a loop
 
     Build *build;            // null until the survey is over
@@ -273,12 +273,19 @@ void look_for_dispatch(BodyDecoder *body, Label *loop);
 // The case that the current br to the dispatcher is sure to reach, or null.
 Label *chosen_case(const BodyDecoder *body, const Dispatch *dispatch);
 
-// What the guidance says of the current instruction: counts.c.
+// For a recording: counting.c. Each comes before the current instruction is built.
+
+void count_instruction(BodyDecoder *body, Opcode opcode);
+void count_run(BodyDecoder *body);
+
+// What the counts say of the current instruction: counts.c.
 
 SsaBranchHint counted_hint(const BodyDecoder *body);
 CallHeat counted_heat(const BodyDecoder *body);
 // The case or callee that it nearly always chooses, or NO_INDEX. It may be any number.
 uint32_t likely_target(const BodyDecoder *body, SsaBranchHint *hint);
+// For the br_table: the weight of each target, without the case `tested`. Null if it is not known.
+const uint32_t *counted_weights(const BodyDecoder *body, uint32_t tested);
 
 // Starting at a loop: loop_entry.c. A pass of its own finds the loop, before the survey.
 

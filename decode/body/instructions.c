@@ -353,6 +353,15 @@ static void charge_fuel(BodyDecoder *body, Opcode opcode) {
     builder->function->wasm_operations.items[body->charge_index].offset++;
 }
 
+__attribute__((noinline)) static void instrument(BodyDecoder *body, Opcode opcode) {
+    if (body->build->is_metered) {
+        charge_fuel(body, opcode);
+    }
+    if (body->build->counts) {
+        count_instruction(body, opcode);
+    }
+}
+
 // The reference interpreter reads on past the body, and its words depend on what it finds there.
 static _Noreturn void raise_missing_end(const Reader *reader) {
     if (reader->end == reader->file.data + reader->file.size) {
@@ -374,8 +383,8 @@ void decode_instructions(BodyDecoder *body, uint32_t depth) {
         if (body->flow.is_live) {
             body->flow.builder->position =
                 body->position_bias + (uint32_t)(body->place - reader->file.data);
-            if (UNLIKELY(body->build->is_metered)) {
-                charge_fuel(body, opcode);
+            if (UNLIKELY(body->build->is_metered || body->build->counts)) {
+                instrument(body, opcode);
             }
         } else if (UNLIKELY(body->checks_features)) {
             require_opcode(reader, body->place, body->module, opcode);

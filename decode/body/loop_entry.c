@@ -149,7 +149,6 @@ static void repeat_loop(BodyDecoder *body, OuterLoop *loop, Construct peeled, Ss
     flow_bind(&body->flow, peeled.label,
               push_types(body, peeled.type.parameters, peeled.type.parameter_count));
     loop->is_repeated = true;
-    body->next_hint = 0;
     body->place = loop->place;
     body->reader.next = loop->place + 1;
     decode_block(body, OPCODE_LOOP);

@@ -267,7 +267,9 @@ static void lay_out_slots(PlainBuild *plain, SsaNotes *notes) {
 uint32_t decode_superblocks(Arena *arena, const Module *module, uint32_t function,
                             const CompileOptions *options, const SuperblockOutput *output) {
     PlainBuild plain = {
-        .build = {.is_metered = options->metered, .polls = options->no_signals},
+        .build = {.is_metered = options->metered,
+                  .counts = options->recording != NULL,
+                  .polls = options->no_signals},
         .superblocks = {output->arena, output->sink, output->context, .function = function},
     };
     BodyDecoder *body = &plain.body;

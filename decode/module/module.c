@@ -420,5 +420,5 @@ void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *mod
     read_header(&decoder.file);
     read_sections(&decoder);
     check_counts_agree(&decoder);
-    apply_custom_sections(arena, module);
+    apply_names(module);
 }

@@ -17,5 +17,8 @@ const char *describe_foreign_file(Bytes bytes);
 // Fills in the module. If this raises, the module has what was read until then.
 void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *module);
 
+// Sets the module's `hints`, which only compiling needs. No section can make it invalid.
+void decode_hints(Arena *arena, Module *module);
+
 // The names of a function's first `count` locals, parameters included; empty where there is none.
 Name *decode_local_names(Arena *arena, const Module *module, uint32_t function, uint32_t count);

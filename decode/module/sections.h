@@ -53,5 +53,5 @@ ConstantExpression read_constant_expression(ModuleDecoder *decoder, ValueType ex
 // Reads the index of a function, and notes that bodies may take a reference to it.
 uint32_t read_referenced_function(ModuleDecoder *decoder);
 
-// Takes names and branch hints from the custom sections. A broken one is used up to its fault.
-void apply_custom_sections(Arena *arena, Module *module);
+// Takes names from the name section. A broken one is used up to its fault.
+void apply_names(Module *module);

@@ -328,7 +328,9 @@ void flow_switch(Flow *flow, const Switch *table, const SsaValue *operands, SsaV
         successors[target] = ssa_new_block(flow->builder);
     }
     SsaList cases = ssa_new_list(flow->builder, table->cases.items, table->cases.count);
-    end_block(flow, (SsaInstruction){.op = SSA_SWITCH, .operands = {index}, .cases = cases},
+    SsaList weights =
+        ssa_new_list(flow->builder, table->weights, table->weights != NULL ? count : 0);
+    end_block(flow, (SsaInstruction){.op = SSA_SWITCH, .choice = {index, weights}, .cases = cases},
               successors, count);
     for (uint32_t target = 0; target < count; target++) {
         Label *label = table->targets.items[target];

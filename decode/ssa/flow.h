@@ -140,6 +140,7 @@ void flow_branch(Flow *flow, Label *label, const SsaValue *operands, Condition c
 typedef struct Switch {
     VECTOR(Label *) targets;
     IndexVector cases;
+    const uint32_t *weights; // by target, as in a SWITCH; or null
 } Switch;
 
 void flow_switch(Flow *flow, const Switch *table, const SsaValue *operands, SsaValue index);

@@ -76,7 +76,15 @@ static int rarer_outcome(const SsaFunction *function, const SsaInstruction *bran
     return -1;
 }
 
-static bool is_cold_edge(const SsaInstruction *terminator, uint32_t number) {
+static bool has_weights(const SsaInstruction *terminator) {
+    return terminator->op == SSA_SWITCH && terminator->choice.weights.count > 0;
+}
+
+static bool is_cold_edge(const SsaFunction *function, const SsaInstruction *terminator,
+                         uint32_t number) {
+    if (has_weights(terminator)) {
+        return ssa_list(function, terminator->choice.weights)[number] == 0;
+    }
     if (terminator->op == SSA_BRANCH) {
         return terminator->index == (number == 0 ? BRANCH_UNLIKELY : BRANCH_LIKELY);
     }
@@ -89,15 +97,18 @@ static void weigh_successors(SsaFunction *function, BlockId id, const bool *doom
     const SsaInstruction *terminator = ssa_terminator(function, id);
     bool is_branch = terminator->op == SSA_BRANCH;
     int rarer = is_branch ? rarer_outcome(function, terminator) : -1;
-    bool is_hinted = is_branch && terminator->index != BRANCH_UNKNOWN;
+    bool is_hinted = is_branch ? terminator->index != BRANCH_UNKNOWN : has_weights(terminator);
     float total = 0;
     for (uint32_t i = 0; i < block->successors.count; i++) {
         BlockId target = ssa_successor(function, id, i);
         SsaBlock *successor = ssa_block(function, target);
         float weight = 1;
-        if (is_cold_edge(terminator, i) || (doomed[target] && !doomed[id] && !is_hinted)) {
+        if (is_cold_edge(function, terminator, i) ||
+            (doomed[target] && !doomed[id] && !is_hinted)) {
             successor->is_cold = true;
             weight = COLD_WEIGHT;
+        } else if (has_weights(terminator)) {
+            weight = (float)ssa_list(function, terminator->choice.weights)[i];
         } else if (is_hinted && terminator->index >= BRANCH_FIRST_COUNTED) {
             weight = branch_hint_chance(i == 0 ? terminator->index
                                                : branch_hint_inverted(terminator->index));

@@ -155,12 +155,16 @@ static TableSpan span_of_table(const SsaFunction *function, const Switch *choice
 static void make_table(Lowering *lowering, const Switch *choice) {
     uint32_t *numbers = ARENA_ZEROS(arena_of(lowering), uint32_t, choice->successor_count);
     IndexVector *successors = &lowering->copier.scratch;
+    IndexVector weights = {0};
     successors->count = 0;
     for (uint32_t i = 0; i < choice->successor_count; i++) {
         if (!choice->is_searched[i]) {
             numbers[i] = successors->count;
             VECTOR_PUSH(arena_of(lowering), successors,
                         copy_of_successor(&lowering->copier, choice->source->block, i));
+            if (choice->weights != NULL) {
+                VECTOR_PUSH(arena_of(lowering), &weights, choice->weights[i]);
+            }
         }
     }
     if (successors->count == 1) {
@@ -174,7 +178,7 @@ static void make_table(Lowering *lowering, const Switch *choice) {
     }
     SsaInstruction table = {
         .op = SSA_SWITCH,
-        .operands = {span.index},
+        .choice = {span.index, ssa_new_list(builder_of(lowering), weights.items, weights.count)},
         .cases = ssa_new_list(builder_of(lowering), cases, span.count),
     };
     ssa_terminate(builder_of(lowering), table, successors->items, successors->count);
@@ -185,6 +189,7 @@ static BlockId expand_switch(Lowering *lowering, const SsaInstruction *source) {
     Switch choice = {
         .source = source,
         .cases = ssa_list(input, source->cases),
+        .weights = ssa_list(input, source->choice.weights),
         .successor_count = ssa_block(input, source->block)->successors.count,
         .index = copy_of(lowering, source->operands[0]),
     };

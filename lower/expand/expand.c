@@ -49,6 +49,9 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
     case WASM_POLL:
         expand_poll(lowering);
         return NO_VALUE;
+    case WASM_COUNT:
+        expand_count(lowering, operation);
+        return NO_VALUE;
     case WASM_TABLE_CALLEE:
         return expand_table_callee(lowering, operation->index);
     case WASM_ENTRY_VALUE:

@@ -25,6 +25,10 @@ void make_trap_if(Lowering *lowering, SsaValue condition, TrapCode code);
 Place trapping_on_null(Lowering *lowering, Place place, TrapCode code);
 void expand_poll(Lowering *lowering);
 
+// counting.c
+
+void expand_count(Lowering *lowering, const SsaWasmOperation *operation);
+
 // fuel.c
 
 void charge_fuel(Lowering *lowering, SsaValue amount);

@@ -49,6 +49,7 @@ const SsaInstruction *convert_branch(Lowering *lowering, const SsaInstruction *b
 typedef struct Switch {
     const SsaInstruction *source;
     const uint32_t *cases;
+    const uint32_t *weights; // by successor, or null
     uint32_t successor_count;
     SsaValue index;
     bool *is_searched; // by successor: comparisons find it, so that a jump table need not

@@ -78,6 +78,30 @@ static bool needs_block(const Search *search, Part part) {
     return part.count > 1 || successor == TO_TABLE || search->range_counts[successor] > 1;
 }
 
+// A successor's weight is spread evenly over its ranges.
+static double weight_of(const Search *search, Part part) {
+    double weight = 0;
+    for (uint32_t i = part.first; i < part.first + part.count; i++) {
+        uint32_t successor = search->ranges.items[i].successor;
+        if (successor != TO_TABLE) {
+            weight += (double)search->choice->weights[successor] / search->range_counts[successor];
+        }
+    }
+    return weight;
+}
+
+static SsaBranchHint hint_for_halves(const Search *search, const Part *halves) {
+    if (is_cold(search, halves[0]) || is_cold(search, halves[1])) {
+        return is_cold(search, halves[0]) ? BRANCH_UNLIKELY : BRANCH_LIKELY;
+    }
+    if (search->choice->weights == NULL) {
+        return BRANCH_UNKNOWN;
+    }
+    double first = weight_of(search, halves[0]);
+    double both = first + weight_of(search, halves[1]);
+    return both == 0 ? BRANCH_UNKNOWN : branch_hint_of_chance(first / both);
+}
+
 // Ends the open block with a branch to each half of the part.
 static void halve(const Search *search, Part part, Part *halves) {
     Lowering *lowering = search->lowering;
@@ -87,9 +111,7 @@ static void halve(const Search *search, Part part, Part *halves) {
         halves[i].block =
             needs_block(search, halves[i]) ? new_block(lowering) : destination(search, halves[i]);
     }
-    SsaBranchHint hint = is_cold(search, halves[0])   ? BRANCH_UNLIKELY
-                         : is_cold(search, halves[1]) ? BRANCH_LIKELY
-                                                      : BRANCH_UNKNOWN;
+    SsaBranchHint hint = hint_for_halves(search, halves);
     uint32_t bound = search->ranges.items[halves[1].first].first;
     make_branch(lowering, make_immediate(lowering, SSA_LT_U, search->choice->index, bound), hint,
                 halves[0].block, halves[1].block);

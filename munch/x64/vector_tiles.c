@@ -184,26 +184,26 @@ static bool match_dot_product_of_bytes(Match *match) {
 // ---- Shifts -------------------------------------------------------------------------------------
 
 // Taken modulo the lane's width.
-typedef struct Count {
+typedef struct ShiftCount {
     Vreg vector; // NO_VREG for a constant
     int constant;
-} Count;
+} ShiftCount;
 
-static Count shift_count(Match *match, X64Lane lane) {
+static ShiftCount shift_count(Match *match, X64Lane lane) {
     int32_t largest = (8 << lane) - 1;
     int32_t constant = 0;
     if (x64_is_immediate(match, match->right, &constant)) {
-        return (Count){NO_VREG, constant & largest};
+        return (ShiftCount){NO_VREG, constant & largest};
     }
     Vreg reduced = x64_integer(match, (X64Operation){.opcode = X64_AND_IMMEDIATE,
                                                      .size = 4,
                                                      .result = X64_TEMPORARY,
                                                      .source = x64_value(match->right),
                                                      .immediate = largest});
-    return (Count){x64_unary(match, tile_new_vreg(match, SSA_V128), X64_VMOVD, reduced), 0};
+    return (ShiftCount){x64_unary(match, tile_new_vreg(match, SSA_V128), X64_VMOVD, reduced), 0};
 }
 
-static Vreg shift(Match *match, Vreg result, X64Opcode opcode, Vreg value, Count count) {
+static Vreg shift(Match *match, Vreg result, X64Opcode opcode, Vreg value, ShiftCount count) {
     if (count.vector != NO_VREG) {
         return x64_binary(match, result, opcode, value, count.vector);
     }
@@ -211,13 +211,13 @@ static Vreg shift(Match *match, Vreg result, X64Opcode opcode, Vreg value, Count
 }
 
 static bool match_vector_shift(Match *match) {
-    Count count = shift_count(match, x64_argument_number(match));
+    ShiftCount count = shift_count(match, x64_argument_number(match));
     shift(match, match->value, x64_argument_opcode(match), match->left, count);
     return true;
 }
 
 // A vector of bytes that are each `byte`, shifted.
-static Vreg shifted_byte(Match *match, X64Opcode opcode, unsigned byte, Count count) {
+static Vreg shifted_byte(Match *match, X64Opcode opcode, unsigned byte, ShiftCount count) {
     if (count.vector == NO_VREG) {
         return x64_splat(match, X64_BYTES,
                          opcode == X64_VPSLLW ? byte << count.constant : byte >> count.constant);
@@ -227,7 +227,7 @@ static Vreg shifted_byte(Match *match, X64Opcode opcode, unsigned byte, Count co
 }
 
 // Shifts words, and clears the bits that crossed from one byte into the other.
-static Vreg shift_bytes(Match *match, Vreg result, X64Opcode opcode, Count count) {
+static Vreg shift_bytes(Match *match, Vreg result, X64Opcode opcode, ShiftCount count) {
     Vreg words = shift(match, X64_TEMPORARY, opcode, match->left, count);
     return x64_binary(match, result, X64_VPAND, words,
                       shifted_byte(match, opcode, UINT8_MAX, count));
@@ -240,14 +240,14 @@ static bool match_shift_bytes(Match *match) {
 
 // After a logical shift, (a ^ sign) - sign extends the sign from its new place.
 static bool match_shift_signed_bytes(Match *match) {
-    Count count = shift_count(match, X64_BYTES);
+    ShiftCount count = shift_count(match, X64_BYTES);
     Vreg logical = shift_bytes(match, X64_TEMPORARY, X64_VPSRLW, count);
     Vreg sign = shifted_byte(match, X64_VPSRLW, 0x80, count);
     return finish(match, X64_VPSUBB, x64_step(match, X64_VPXOR, logical, sign), sign);
 }
 
 static bool match_shift_signed_quadwords(Match *match) {
-    Count count = shift_count(match, X64_QUADWORDS);
+    ShiftCount count = shift_count(match, X64_QUADWORDS);
     Vreg logical = shift(match, X64_TEMPORARY, X64_VPSRLQ, match->left, count);
     Vreg sign = x64_splat(match, X64_QUADWORDS, (uint64_t)1 << (63 - count.constant));
     if (count.vector != NO_VREG) {

@@ -166,6 +166,10 @@ wm_error *wm_compiler_compile(wm_compiler *compiler, uint32_t function, wm_code 
                : compile(compiler->module, function, (Guidance){0}, &compiler->is_cancelled, code);
 }
 
+enum {
+    HOT_CALL_DIVISOR = 16 // a hot call has this share of a job's highest count
+};
+
 static int compare_counts(const void *left, const void *right) {
     const Count *first = left;
     const Count *second = right;
@@ -192,13 +196,13 @@ wm_error *wm_job_new(wm_compiler *compiler, uint32_t function, size_t loop, cons
         .module = module_hold(compiler->module),
         .function = function,
         .guidance = {.loop = loop == WM_NO_OFFSET ? 0 : (uint32_t)loop,
-                     .counts = result->counts,
-                     .count_count = (uint32_t)count},
+                     .counts = {result->counts, (uint32_t)count, 0}},
     };
     for (size_t index = 0; index < count; index++) {
         wm_count row = counts[index];
         result->counts[index] = (Count){row.offset, row.target, row.count};
-        result->guidance.highest_count = MAX(result->guidance.highest_count, row.count);
+        result->guidance.counts.hot_call =
+            MAX(result->guidance.counts.hot_call, row.count / HOT_CALL_DIVISOR);
     }
     qsort(result->counts, count, sizeof(Count), compare_counts);
     *job = result;

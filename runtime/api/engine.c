@@ -92,6 +92,10 @@ void wm_config_set_metered(wm_config *config, bool metered) {
     config->settings.options.metered = metered;
 }
 
+void wm_config_set_record_hints(wm_config *config, bool records) {
+    config->settings.records_hints = records;
+}
+
 void wm_config_set_canonical_nans(wm_config *config, bool canonical) {
     config->has_canonical_nans = canonical;
 }

@@ -229,6 +229,23 @@ wm_error *wm_module_load(wm_engine *engine, const char *path, wm_module **module
     return error;
 }
 
+// ---- Hints --------------------------------------------------------------------------------------
+
+wm_error *wm_module_with_hints(const wm_module *module, uint8_t **bytes, size_t *size) {
+    if (!module->engine->settings.records_hints) {
+        return failure_new(WM_ERROR_ARGUMENT, "the module's engine does not record hints");
+    }
+    Error error;
+    error_init(&error);
+    Bytes binary = compiled_module_with_hints(module->origin->compiled, &error);
+    if (binary.data == NULL) {
+        return failure_from_error(&error);
+    }
+    *bytes = (uint8_t *)binary.data;
+    *size = binary.size;
+    return NULL;
+}
+
 // ---- Compiled files -----------------------------------------------------------------------------
 
 wm_error *wm_module_serialize(const wm_module *module, uint8_t **bytes, size_t *size) {

@@ -56,6 +56,12 @@ int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *modu
 // A folder by which the guest could change what `path` names, or null.
 const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *path);
 
+// Recording hints (hints.c). Null or false comes after a message.
+
+// The file to write, for `free`. Ask before the guest runs.
+char *cli_place_of_hints(const CliOptions *options);
+bool cli_write_hints(const CliOptions *options, const wm_module *module, const char *place);
+
 // Programs that run alone (executable.c).
 
 bool cli_write_executable(const CliOptions *options, wm_bytes compiled_file);

@@ -58,6 +58,7 @@ static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_compile_time_limit(config, as_compile_limit(cli_compile_time_limit(options)));
     wm_config_set_plain(config, options->plain);
     wm_config_set_metered(config, options->metered || options->fuel != CLI_NO_LIMIT);
+    wm_config_set_record_hints(config, options->record_hints != NULL);
     wm_config_set_deterministic(config, options->deterministic);
     wm_config_set_no_signals(config, options->no_signals);
     wm_config_set_huge_pages(config, true);

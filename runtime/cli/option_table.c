@@ -57,6 +57,8 @@ const OptionInfo cli_option_table[] = {
      "compile every function before the guest starts"},
     {"profile", "perfmap|jitdump", CLI_RUN, OPTION_CHOICE, FIELD(profile),
      "name the guest's functions for perf"},
+    {"record-hints", "OUT", CLI_RUN, OPTION_TEXT, FIELD(record_hints),
+     "write the module again, with this run's counts"},
 
     {"output", "OUT", CLI_COMPILE, OPTION_TEXT, FIELD(output),
      "the file to write; - is standard output"},

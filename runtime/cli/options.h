@@ -59,6 +59,7 @@ typedef struct CliOptions {
     bool no_signals;
     bool debug_info;
     bool gc_stress;
+    const char *record_hints;
     bool verify;
     bool stats;
 

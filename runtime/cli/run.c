@@ -32,6 +32,7 @@ typedef struct Run {
     size_t argument_count;
     size_t result_count;
     bool lacks_entry;
+    bool has_run;
 } Run;
 
 // The call
@@ -370,6 +371,8 @@ static int run_in_time(Run *run, wm_engine *engine) {
     wm_error *error = wm_store_set_timeout(run->store, timeout);
     if (error == NULL) {
         error = call_guest(run);
+        run->has_run =
+            !run->lacks_entry && (error == NULL || wm_error_code(error) != WM_ERROR_LINK);
     }
     limit_report(&watchdog, timeout, start);
     status = report_outcome(run, error);
@@ -378,8 +381,16 @@ static int run_in_time(Run *run, wm_engine *engine) {
 }
 
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module) {
+    char *hints = options->record_hints != NULL ? cli_place_of_hints(options) : NULL;
+    if (options->record_hints != NULL && hints == NULL) {
+        return CLI_FAILURE;
+    }
     Run run = {.options = options, .path = options->operands[0], .module = module};
     int status = run_in_time(&run, engine);
+    if (hints != NULL && run.has_run && !cli_write_hints(options, module, hints)) {
+        status = status == CLI_SUCCESS ? CLI_FAILURE : status;
+    }
+    free(hints);
     wm_linker_free(run.linker);
     wm_store_free(run.store);
     free(run.values);

@@ -7,6 +7,7 @@ CompiledModule *compiled_module_for_attaching(const CompiledModule *validated,
     CompileSettings settings = validated->settings;
     settings.options.is_attached = true;
     settings.options.debug_info = false;
+    settings.options.recording = NULL;
     settings.first_call = first_call;
     settings.jobs = 1;
     CompiledModule *compiled = compiled_module_allocate(&settings, error);

@@ -37,6 +37,7 @@ void compiled_module_free(CompiledModule *compiled) {
     source_lines_free(compiled->lines);
     lazy_code_free(compiled->lazy);
     linked_code_free(&compiled->linked);
+    recording_free(compiled->recording);
     arena_free(&compiled->arena);
     pages_release(compiled->file);
     free(compiled->block);
@@ -85,6 +86,21 @@ static void validate_task(void *context, Worker *worker, uint32_t task) {
     validate_function(&worker->arena, module, first_defined_function(module) + task);
 }
 
+// Counting code follows no hints, so that what is recorded does not depend on earlier recordings.
+static void prepare_hints(void *context) {
+    CompiledModule *compiled = context;
+    CompileSettings *settings = &compiled->settings;
+    if (!settings->records_hints) {
+        decode_hints(&compiled->arena, compiled->module);
+    } else if (settings->options.recording == NULL) {
+        compiled->recording = recording_new(compiled->module, compiled->body_bytes);
+        settings->options.recording = compiled->recording;
+        if (compiled->recording == NULL) {
+            error_raise(&compiled->error, ERROR_OUT_OF_MEMORY, "out of memory");
+        }
+    }
+}
+
 void prepare_pipeline(void *context) {
     CompiledModule *compiled = context;
     pipeline_init(&compiled->pipeline, &compiled->arena, compiled->module,
@@ -118,6 +134,7 @@ static CompiledModule *validate_module(const CompileSettings *settings, Bytes bi
     arena_watch(&compiled->arena, &supervisor->watcher);
     if (!compiled_module_decode(compiled, binary, error) ||
         !compiled_module_validate_bodies(compiled, supervisor, error) ||
+        !compiled_module_try(compiled, prepare_hints, error) ||
         !compiled_module_try(compiled, prepare_pipeline, error)) {
         compiled_module_free(compiled);
         return NULL;

@@ -22,6 +22,7 @@ typedef struct CompileSettings {
     unsigned jobs;                // 0: one for each core
     CompileLimits limits;         // of each call of the functions below
     bool stats;
+    bool records_hints; // a module makes a recording, unless `options` gives it another's
     ProfileFormat profile;
     const char *cache_folder; // or null; read only until the module has code
     uint64_t cache_limit;     // in bytes
@@ -46,6 +47,13 @@ bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel
 
 // Safe while another thread gives it code.
 bool compiled_module_has_code(const CompiledModule *compiled);
+
+// ---- Recording hints ----------------------------------------------------------------------------
+
+// `callee` is the place of its FunctionContext in the instance. Any thread may call it.
+void recording_count_callee(struct Recording *recording, uint32_t call, uint32_t callee);
+// The binary of a module that has a recording of its own, with hints from that. It is from malloc.
+Bytes compiled_module_with_hints(const CompiledModule *compiled, Error *error);
 
 // ---- For attached instances ---------------------------------------------------------------------
 

@@ -34,7 +34,8 @@ struct CompiledModule {
     Module *module;
     uint64_t body_bytes;
     uint32_t largest_body;
-    Pipeline pipeline; // only once the bodies are validated
+    struct Recording *recording; // that it owns, or null
+    Pipeline pipeline;           // only once the bodies are validated
 
     atomic_bool has_code;
     LinkedCode linked; // unless it is lazy
@@ -88,6 +89,12 @@ const void *lazy_code_install(LazyCode *lazy, uint32_t function, const FunctionC
 const void *lazy_code_demand(LazyCode *lazy, uint32_t function,
                              const _Atomic(uint8_t) *interruptions, Error *error);
 const LazyImage *lazy_code_image(const LazyCode *lazy);
+
+// ---- recording.c
+
+// Null if there is no memory.
+struct Recording *recording_new(const Module *module, uint64_t body_bytes);
+void recording_free(struct Recording *recording);
 
 // ---- source_lines.c
 

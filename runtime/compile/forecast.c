@@ -3,6 +3,7 @@
 
 // Longer calls waste less work on functions that never run, and have fewer ready in time.
 enum {
+    DISTANCE_OF_NEEDED = 1,
     SHORTEST_CALL = 2,
     RARER_BY_EACH_STEP = 4, // a call that is this many times rarer is one longer
 };
@@ -40,6 +41,10 @@ void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, 
         .functions = functions,
         .distances = arena_allocate_filled(arena, count, sizeof(uint8_t), DISTANCE_LIMIT),
     };
+}
+
+void forecast_add_needed(Forecast *forecast, uint32_t index) {
+    VECTOR_PUSH(forecast->arena, &forecast->guesses[DISTANCE_OF_NEEDED], index);
 }
 
 void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callees) {

@@ -33,8 +33,10 @@ typedef struct Forecast {
 // Those that may be worth a guess. `function` has been lowered.
 CalleeList list_callees(Arena *arena, const SsaFunction *function, uint32_t first_function);
 
-// These two raise on the arena's error.
+// These three raise on the arena's error.
 void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, uint32_t count);
+// For what the module's hints ask for. Each comes before the earlier ones, and before any guess.
+void forecast_add_needed(Forecast *forecast, uint32_t index);
 void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callees);
 
 static inline void forecast_confirm(Forecast *forecast, uint32_t index) {

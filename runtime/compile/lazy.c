@@ -305,6 +305,9 @@ static void prepare(void *context) {
     lazy->states = ARENA_ZEROS(&lazy->arena, FunctionState, count);
     forecast_init(&lazy->forecast, &lazy->arena, count > 0 ? &module->functions[first] : NULL,
                   count);
+    for (uint32_t left = module->hints.needed_count; left > 0; left--) {
+        forecast_add_needed(&lazy->forecast, module->hints.needed[left - 1] - first);
+    }
     size_t room = lazy_image_ample_room(count, compiled->body_bytes);
     if (room == 0 && compiled->settings.options.is_attached) {
         room = lazy_image_scarce_room(count, compiled->body_bytes);

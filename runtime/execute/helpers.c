@@ -353,6 +353,16 @@ static HostResult helper_move_list(InstanceContext *context, uint64_t what, uint
     return give(word);
 }
 
+// Hints can name only the module's own functions.
+static HostResult helper_count_callee(InstanceContext *context, uint64_t recording, uint64_t call,
+                                      uint64_t callee, SPARE_2) {
+    if (callee != 0 && ((const FunctionContext *)callee)->instance == context) {
+        recording_count_callee((struct Recording *)recording, (uint32_t)call,
+                               (uint32_t)(callee - (uintptr_t)context));
+    }
+    return give(0);
+}
+
 HelperFunction *const helper_functions[HELPER_COUNT] = {
     [HELPER_MEMORY_GROW] = helper_memory_grow,
     [HELPER_MEMORY_COPY] = helper_memory_copy,
@@ -380,4 +390,5 @@ HelperFunction *const helper_functions[HELPER_COUNT] = {
     [HELPER_EXCEPTION_NEW] = helper_exception_new,
     [HELPER_THROW] = helper_throw,
     [HELPER_MOVE_LIST] = helper_move_list,
+    [HELPER_COUNT_CALLEE] = helper_count_callee,
 };

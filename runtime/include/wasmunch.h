@@ -406,6 +406,9 @@ WM_API void wm_config_set_compile_time_limit(wm_config *config, uint64_t nanosec
 WM_API void wm_config_set_plain(wm_config *config, bool plain);
 // Makes code count the operations it runs; see wm_store_set_fuel.
 WM_API void wm_config_set_metered(wm_config *config, bool metered);
+// Makes code count its branches and calls, for wm_module_with_hints. Such code is slower, and can
+// be neither saved nor cached.
+WM_API void wm_config_set_record_hints(wm_config *config, bool records);
 // Makes every instruction give the same result on every machine: NaNs are canonical, and relaxed
 // SIMD follows the specification's deterministic profile. Either of these two turns that on.
 WM_API void wm_config_set_deterministic(wm_config *config, bool deterministic);
@@ -474,6 +477,11 @@ WM_API wm_format wm_format_of(const void *bytes, size_t size);
 // Translates the text format, without validating. Free `*binary` with wm_buffer_free.
 WM_FALLIBLE wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary,
                                         size_t *binary_size);
+
+// The module in the binary format, with what all its instances have counted so far as sections of
+// hints, in place of any that it had. Its engine must record hints. Free `*bytes` with
+// wm_buffer_free.
+WM_FALLIBLE wm_error *wm_module_with_hints(const wm_module *module, uint8_t **bytes, size_t *size);
 
 // A compiled file is an ELF file that holds the code and the module. Free `*bytes` with
 // wm_buffer_free.

@@ -121,6 +121,7 @@ static wm_error *compile_twin(wm_module *module) {
     CompileSettings settings = module->engine->settings;
     settings.options.metered = had->metered;
     settings.options.deterministic = had->deterministic;
+    settings.options.recording = had->recording;
     settings.options.bounds = BOUNDS_EXPLICIT;
     settings.cache_folder = NULL; // the host may be past the time when it could open files
     Bytes binary = copy_binary(module->decoded->bytes.data, module->decoded->bytes.size);

@@ -35,6 +35,29 @@ export class C{i}<T extends I{i}> {{
 """ for i in range(1000))
 
 
+def other_typescript() -> str:
+    dice = Dice()
+    return "".join(f"""\
+type Shape{i} = {{ kind: "{dice.sentence(1)}"; sides: number[] }} | undefined;
+enum Mode{i} {{ Off, On = {dice.below(9)} }}
+export class Queue{i} {{
+  static #made = 0;
+  private waiting: Shape{i}[] = [];
+  add(...shapes: Shape{i}[]) {{ Queue{i}.#made += this.waiting.push(...shapes) ** 2; }}
+}}
+export const fetch{i} = async (url: string, {{ retries = {dice.below(5)}, ...options }}: any) => {{
+  for (let attempt = 0; attempt <= retries; attempt++) {{
+    try {{
+      const reply = await fetch(`${{url}}/{dice.below(999)}`, {{ ...options, mode: Mode{i}.On }});
+      if (reply?.ok && !options.raw) return (await reply.json()).items ?? [];
+    }} catch (error) {{
+      switch (typeof error) {{ case "string": throw new Error("{dice.sentence(5)}"); }}
+    }}
+  }}
+}};
+""" for i in range(400))
+
+
 def markdown() -> str:
     dice = Dice()
     return "".join(f"""\

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from commands import BenchError, Command, execute
-from documents import markdown, typescript
+from documents import markdown, other_typescript, typescript
 
 FOLDER = Path(__file__).resolve().parent
 GUESTS = FOLDER / "guests"
@@ -210,6 +210,7 @@ class Workloads:
         self.scratch = scratch
         self.inputs = shutil.copytree(FOLDER / "inputs", scratch / "inputs", dirs_exist_ok=True)
         (self.inputs / "classes.ts").write_text(typescript())
+        (self.inputs / "training/requests.ts").write_text(other_typescript())
         (self.inputs / "manual.md").write_text(markdown())
         self.modules: dict[str, dict[str, Any]] = manifest["modules"]
         self._libraries = {name: Library(name, **entry)

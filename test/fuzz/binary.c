@@ -28,6 +28,7 @@ static void decode(void *context) {
     Decoding *decoding = context;
     decoding->module = decode_module(&decoding->arena, decoding->bytes, FEATURE_NONE);
     validate_functions(&decoding->scratch, decoding->module);
+    decode_hints(&decoding->arena, decoding->module);
 }
 
 static bool start_decoding(Decoding *decoding, Bytes bytes) {
@@ -87,7 +88,7 @@ static void try_bytes(Arena *arena, Bytes input) {
         compile_for(arena, decoding.module, TARGET_X86_64, variation);
         compile_for(arena, decoding.module, TARGET_AARCH64, variation);
         if (!may_wait(decoding.module)) {
-            compare_modes(input, variation, true);
+            compare_modes(arena, input, variation, true);
         }
     } else if (decoding.error.offset > input.size) {
         report_finding("an error names no place in the input: %s", decoding.error.message);

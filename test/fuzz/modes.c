@@ -6,7 +6,7 @@ static void try_choices(Arena *arena, Bytes input) {
     unsigned variation = (unsigned)take_number(&input, 1);
     uint64_t seed = take_number(&input, sizeof seed);
     const char *text = generate_module(arena, (Choices){input, seed}, ALL_FEATURES);
-    compare_modes((Bytes){(const uint8_t *)text, strlen(text)}, variation, false);
+    compare_modes(arena, (Bytes){(const uint8_t *)text, strlen(text)}, variation, false);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -351,13 +351,21 @@ static void test_faulty_name_section_keeps_what_came_before(void **state) {
 
 static void test_branch_hints(void **state) {
 #define HINTS "19'metadata.code.branch_hint'"
-    const Function *function =
-        &load_with_custom_section(*state, HINTS "01 01 01 05 0101")->functions[1];
-    assert_int_equal(function->hint_count, 1);
-    assert_int_equal(function->hints[0].offset, 5);
-    assert_true(function->hints[0].is_likely);
-    function = &load_with_custom_section(*state, HINTS "01 01 01 05 0102")->functions[1];
-    assert_int_equal(function->hint_count, 0);
+    Fixture *fixture = *state;
+    const Module *module = load_with_custom_section(fixture, HINTS "01 01 01 05 0101");
+    decode_hints(&fixture->arena, fixture->module);
+    assert_int_equal(module->hints.counts.row_count, 1);
+    assert_int_equal(module->hints.counts.rows[0].offset, module->functions[1].body_offset + 5);
+    assert_int_equal(module->hints.counts.rows[0].target, 1);
+    // A wrong value, instruction, offset or function, and one cut short.
+    static const char *const faulty[] = {HINTS "01 01 01 05 0102", HINTS "01 01 01 03 0101",
+                                         HINTS "01 01 01 7f 0101", HINTS "01 02 01 05 0101",
+                                         HINTS "01 01 01 05 01"};
+    for (size_t index = 0; index < COUNT_OF(faulty); index++) {
+        module = load_with_custom_section(fixture, faulty[index]);
+        decode_hints(&fixture->arena, fixture->module);
+        assert_int_equal(module->hints.counts.row_count, 0);
+    }
 }
 
 static void test_unknown_custom_sections_go_anywhere(void **state) {

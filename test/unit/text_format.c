@@ -208,13 +208,14 @@ static void branch_hints_land_on_their_instructions(void **state) {
         load_valid(*state, "(func) (func (local i32) (@metadata.code.branch_hint \"\\01\")"
                            "(if (local.get 0) (then local.get 0"
                            " (@metadata.code.branch_hint \"\\00\") br_if 0)))");
-    const Function *function = &module->functions[1];
-    const uint8_t *body = module->bytes.data + function->body_offset;
-    assert_int_equal(function->hint_count, 2);
-    assert_int_equal(opcode_from_byte(body[function->hints[0].offset]), OPCODE_IF);
-    assert_true(function->hints[0].is_likely);
-    assert_int_equal(opcode_from_byte(body[function->hints[1].offset]), OPCODE_BR_IF);
-    assert_false(function->hints[1].is_likely);
+    Fixture *fixture = *state;
+    decode_hints(&fixture->arena, fixture->module);
+    const Count *rows = module->hints.counts.rows;
+    assert_int_equal(module->hints.counts.row_count, 2);
+    assert_int_equal(opcode_from_byte(module->bytes.data[rows[0].offset]), OPCODE_IF);
+    assert_int_equal(rows[0].target, 1);
+    assert_int_equal(opcode_from_byte(module->bytes.data[rows[1].offset]), OPCODE_BR_IF);
+    assert_int_equal(rows[1].target, 0);
 }
 
 static void every_opcode_is_found_by_its_code(void **state) {

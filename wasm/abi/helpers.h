@@ -56,7 +56,9 @@
     X(THROW, false)                                                                               \
     /* (index and ListMove, the frame's slots, the number of one, a word): the word. See slots.h  \
      */                                                                                           \
-    X(MOVE_LIST, false)
+    X(MOVE_LIST, false)                                                                           \
+    /* (recording, offset of an indirect call, function reference) */                             \
+    X(COUNT_CALLEE, false)
 
 typedef enum Helper {
 #define X(name, may_collect) HELPER_##name,

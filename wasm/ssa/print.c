@@ -127,6 +127,11 @@ static void print_successors(Text *text, const SsaFunction *function,
     } else if (terminator->op == SSA_BRANCH && terminator->index != BRANCH_UNKNOWN) {
         text_print(text, " %s", terminator->index == BRANCH_LIKELY ? "likely" : "unlikely");
     }
+    for (uint32_t i = 0; is_switch && i < terminator->choice.weights.count; i++) {
+        text_print(text, "%sb%u:%u", i == 0 ? " weights=" : ",",
+                   ssa_successor(function, terminator->block, i),
+                   ssa_list(function, terminator->choice.weights)[i]);
+    }
 }
 
 void ssa_print_instruction(Text *text, const SsaFunction *function, SsaValue value) {

@@ -131,6 +131,13 @@ typedef struct SsaCall {
     uint32_t roots;    // index into `root_sets`, or NO_ROOTS
 } SsaCall;
 
+// Of a SWITCH.
+typedef struct SsaChoice {
+    SsaValue index; // its one operand
+    // Empty, or for each successor a number in proportion to its counted runs. Zero is cold.
+    SsaList weights;
+} SsaChoice;
+
 typedef struct SsaInstruction {
     uint16_t op;
     uint8_t type;
@@ -139,6 +146,7 @@ typedef struct SsaInstruction {
     union {
         SsaValue operands[SSA_INLINE_OPERANDS];
         SsaList list;
+        SsaChoice choice;
     };
     uint32_t position; // of the wasm instruction: see wasm/positions.h
     union {

@@ -186,6 +186,8 @@ static void verify_terminator(const Verifier *verifier, const SsaInstruction *te
     SsaOp op = terminator->op;
     if (op == SSA_SWITCH) {
         require(verifier, terminator->cases.count > 0, "a default");
+        uint32_t weights = terminator->choice.weights.count;
+        require(verifier, weights == 0 || weights == count, "a weight for each successor, or none");
         for (uint32_t i = 0; i < terminator->cases.count; i++) {
             require(verifier, ssa_list(function, terminator->cases)[i] < count,
                     "cases that name successors");

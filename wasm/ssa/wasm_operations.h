@@ -31,9 +31,17 @@ enum {
     WASM_ENTRY_VALUE = OPCODE_LOOP,
     // A table.get of the table `index` that traps as call_indirect does.
     WASM_TABLE_CALLEE = OPCODE_BR_TABLE,
+    // Only for a recording: the CountKind `index`, of what is at `offset` in the module.
+    WASM_COUNT = OPCODE_BR,
     // Only in superblocks: the ListMove `second_index`, of the slots from number `offset` on.
     WASM_MOVE_LIST = OPCODE_BLOCK,
 };
+
+typedef enum CountKind {
+    COUNT_WAY,    // the operand is its number
+    COUNT_CALLEE, // the operand is a reference to it
+    COUNT_ENTRY,  // of a function
+} CountKind;
 
 static inline SsaType ssa_type_of(const DefinedType *types, StorageType type) {
     static const uint8_t of_plain_type[TYPE_REFERENCE] = {

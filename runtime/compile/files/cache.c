@@ -129,8 +129,9 @@ static void cache_add(const Cache *cache, const CompiledModule *compiled) {
 
 CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary,
                                       Supervisor *supervisor, Error *error) {
-    // Loading a compiled file does not describe its code to a debugger.
-    if (settings->cache_folder == NULL || settings->options.debug_info) {
+    // Loading a compiled file does not describe its code to a debugger, and counting code is not
+    // saved.
+    if (settings->cache_folder == NULL || settings->options.debug_info || settings->records_hints) {
         return compiled_module_new(settings, binary, supervisor, error);
     }
     Cache cache;

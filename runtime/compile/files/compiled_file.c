@@ -163,6 +163,9 @@ static bool draft_init(Draft *draft, const CompiledModule *compiled, Error *erro
     *draft = (Draft){.compiled = compiled, .linked = &compiled->linked};
     error_init(&draft->error);
     arena_init(&draft->arena, &draft->error);
+    if (compiled->settings.records_hints) {
+        return error_set(error, ERROR_UNSUPPORTED, "code that records hints cannot be saved");
+    }
     if (compiled->lazy != NULL || !compiled->has_code) {
         CompileStats stats;
         draft->linked = &draft->own_code;
@@ -383,7 +386,8 @@ static CompiledModule *load(const CompileSettings *settings, LoadedFile *file, E
         return NULL;
     }
     CompileOptions had = options_from_key(file->header.options);
-    return is_of_this_version(file->bytes, &file->header) && suits(&had, &settings->options)
+    return is_of_this_version(file->bytes, &file->header) && suits(&had, &settings->options) &&
+                   !settings->records_hints
                ? adopt(settings, file, error)
                : recompile(settings, file, error);
 }

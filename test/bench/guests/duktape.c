@@ -1,4 +1,5 @@
-// A bytecode interpreter: Duktape runs a script of calls, objects, arrays and strings.
+// A bytecode interpreter: Duktape runs a script of calls, objects, arrays and strings. With the
+// argument "-" the script is standard input.
 #include "common.h"
 
 #include <duktape.h>
@@ -34,9 +35,16 @@ static const char script[] =
     "  return hash"
     "})";
 
+enum {
+    LONGEST_SCRIPT = 1 << 16
+};
+
 int main(int count, char **arguments) {
     duk_context *context = duk_create_heap_default();
-    duk_eval_string(context, script);
+    static char input[LONGEST_SCRIPT + 1];
+    int has_input =
+        count > 1 && strcmp(arguments[1], "-") == 0 && fread(input, 1, LONGEST_SCRIPT, stdin) > 0;
+    duk_eval_string(context, has_input ? input : script);
     duk_push_int(context, repetitions(count, arguments, 16));
     duk_call(context, 1);
     report("duktape", (uint64_t)duk_get_number(context, -1));

@@ -1,6 +1,7 @@
 // Runs a module in two modes of the compiler. This needs no oracle, so it covers every feature.
 #include <inttypes.h>
 
+#include "decode/text/text.h"
 #include "test/fuzz/generator/generator.h"
 #include "test/fuzz/support/trial.h"
 
@@ -23,6 +24,8 @@ typedef struct Mode {
     bool no_signals;
     bool is_plain;
     bool compiles_ahead; // on a second thread, if the module is large enough
+    bool records_hints;
+    bool has_wrong_hints;
 } Mode;
 
 #define EVERY_OPTIMIZATION (~(WM_TECHNIQUE_INLINING - 1U))
@@ -36,6 +39,10 @@ static const Mode variations[] = {
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .is_lazy = true, .compiles_ahead = true}, // as `run` does
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_EXPLICIT, .no_signals = true},
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .is_plain = true, .gc_stress = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .records_hints = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .has_wrong_hints = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_EXPLICIT, .has_wrong_hints = true, .gc_stress = true,
+     .has_debug_info = true},
 };
 
 typedef struct Outcome {
@@ -72,6 +79,7 @@ static wm_engine *engine_for(const Mode *mode, bool is_wild, size_t module_size)
     wm_config_set_eager_limit(config, 0);
     wm_config_set_debug_info(config, mode->has_debug_info);
     wm_config_set_no_signals(config, mode->no_signals);
+    wm_config_set_record_hints(config, mode->records_hints);
     wm_config_set_metered(config, is_wild);
     wm_config_set_canonical_nans(config, is_wild);
     check(wm_engine_new(config, &engine));
@@ -177,6 +185,13 @@ static Outcomes outcomes_under(const Mode *mode, Bytes bytes, bool is_wild) {
     if (record(&outcomes, error, 0) && has_instance) {
         call_exports(module, instance, &outcomes);
     }
+    if (mode->records_hints) {
+        uint8_t *hinted = NULL;
+        size_t size = 0;
+        check(wm_module_with_hints(module, &hinted, &size));
+        check(wm_module_validate(engine, hinted, size));
+        wm_buffer_free(hinted);
+    }
     wm_store_free(store);
     wm_linker_free(linker);
     wm_module_free(environment);
@@ -185,10 +200,19 @@ static Outcomes outcomes_under(const Mode *mode, Bytes bytes, bool is_wild) {
     return outcomes;
 }
 
-void compare_modes(Bytes module, unsigned variation, bool is_wild) {
+static Bytes binary_of(Arena *arena, Bytes module) {
+    return wm_format_of(module.data, module.size) == WM_FORMAT_TEXT
+               ? wat_translate(arena, module).binary
+               : module;
+}
+
+void compare_modes(Arena *arena, Bytes module, unsigned variation, bool is_wild) {
     variation %= COUNT_OF(variations);
     Outcomes usual = outcomes_under(&(Mode){0}, module, is_wild);
-    Outcomes varied = outcomes_under(&variations[variation], module, is_wild);
+    const Mode *mode = &variations[variation];
+    Bytes changed =
+        mode->has_wrong_hints ? with_wrong_hints(arena, binary_of(arena, module)) : module;
+    Outcomes varied = outcomes_under(mode, changed, is_wild);
     for (size_t index = 0; index < MIN(usual.count, varied.count); index++) {
         Outcome left = usual.items[index];
         Outcome right = varied.items[index];

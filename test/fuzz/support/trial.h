@@ -26,7 +26,10 @@ static inline size_t code_bound(size_t body_size) {
 // Takes up to `size` bytes from the input, as a number.
 uint64_t take_number(Bytes *input, size_t size);
 
+// A valid binary with sections of hints that are made up.
+Bytes with_wrong_hints(Arena *arena, Bytes binary);
+
 // Runs a valid module, binary or text, in the compiler's default mode and in one that `variation`
 // picks. Both must verify, and their exports must give the same. A module whose NaNs may be seen
 // and whose loops may not end `is_wild`. Only that may meet a limit, which ends the comparison.
-void compare_modes(Bytes module, unsigned variation, bool is_wild);
+void compare_modes(Arena *arena, Bytes module, unsigned variation, bool is_wild);

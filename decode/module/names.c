@@ -1,6 +1,6 @@
-// Reads the custom sections that the compiler uses: names and branch hints.
+// Reads the name section.
 //
-// A fault in a custom section never makes a module invalid, so each is read under an error record
+// A fault in a custom section never makes a module invalid, so it is read under an error record
 // of its own, and whatever came before the fault is kept.
 #include "decode/module/module.h"
 #include "decode/module/sections.h"
@@ -8,7 +8,6 @@
 
 typedef struct CustomReader {
     Reader reader;
-    Arena *arena; // raises on the caller's error, so running out of memory is not ignored
     Module *module;
     Name *local_names;
     uint32_t local_count;
@@ -67,36 +66,11 @@ static void read_name_section(void *context) {
     }
 }
 
-static void read_hint_section(void *context) {
-    CustomReader *custom = context;
-    Reader *reader = &custom->reader;
-    for (uint32_t left = read_u32(reader); left > 0; left--) {
-        uint32_t index = read_index(reader, custom->module->function_count, "function");
-        uint32_t count = read_count(reader, UINT32_MAX, "branch hints");
-        BranchHint *hints = ARENA_ARRAY(custom->arena, BranchHint, count);
-        for (uint32_t hint = 0; hint < count; hint++) {
-            hints[hint].offset = read_u32(reader);
-            Bytes value = read_sized(reader, "bytes of a hint");
-            if (value.size != 1 || value.data[0] > 1 ||
-                (hint > 0 && hints[hint].offset <= hints[hint - 1].offset)) {
-                return;
-            }
-            hints[hint].is_likely = value.data[0];
-        }
-        custom->module->functions[index].hints = hints;
-        custom->module->functions[index].hint_count = count;
-    }
-}
-
-void apply_custom_sections(Arena *arena, Module *module) {
-    CustomReader custom = {.arena = arena, .module = module};
+void apply_names(Module *module) {
+    CustomReader custom = {.module = module};
     const CustomSection *names = module_find_custom_section(module, "name");
     if (names != NULL) {
         read_leniently(&custom, module->bytes, names->contents, read_name_section);
-    }
-    const CustomSection *hints = module_find_custom_section(module, "metadata.code.branch_hint");
-    if (hints != NULL) {
-        read_leniently(&custom, module->bytes, hints->contents, read_hint_section);
     }
 }
 
