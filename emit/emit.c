@@ -55,9 +55,19 @@ CodeLabel emit_trap_label(Emitter *emitter, TrapCode trap) {
     }
     CodeLabel label = assembler_new_label(&emitter->assembler);
     VECTOR_PUSH(emitter->assembler.arena, &state->trap_stubs,
-                (TrapStub){label, instruction, trap, state->frame_state});
+                (TrapStub){label, NO_LABEL, instruction, trap, state->frame_state});
     state->asked_for_trap_label = true;
     return label;
+}
+
+CodeLabel emit_label_here(Emitter *emitter) {
+    CodeLabel label = assembler_new_label(&emitter->assembler);
+    assembler_bind(&emitter->assembler, label);
+    return label;
+}
+
+void emit_resumption(Emitter *emitter, CodeLabel label) {
+    VECTOR_LAST(&emitter->state->trap_stubs).resumption = label;
 }
 
 void emit_frame_state(Emitter *emitter, uint32_t depth, bool return_address_is_saved) {
@@ -102,7 +112,7 @@ static void write_trap(Emitter *emitter, TrapCode trap) {
     if (trap == TRAP_STACK_OVERFLOW) {
         VECTOR_LAST(&emitter->state->sites).position = NO_POSITION; // a prologue has none
     }
-    emitter->encoder->trap_call(&emitter->assembler);
+    emitter->encoder->trap_call(&emitter->assembler, trap_may_resume(trap));
 }
 
 static bool jumps_to_superblock(const MachineInstruction *instruction) {
@@ -191,6 +201,8 @@ static void write_target_instruction(Emitter *emitter, const MachineInstruction 
                         "an instruction may fault in code without signals");
         }
         record_site(emitter, start, instruction->trap);
+    } else if (UNLIKELY(trap_may_resume(instruction->trap))) {
+        emit_resumption(emitter, emit_label_here(emitter));
     }
 }
 
@@ -278,6 +290,9 @@ static void write_trap_stubs(Emitter *emitter) {
         emit_frame_state(emitter, stub->state.depth, stub->state.return_address_is_saved);
         record_origin(emitter, stub->instruction, TRAP_STUB);
         write_trap(emitter, stub->trap);
+        if (stub->resumption != NO_LABEL) {
+            assembler_use_label(&emitter->assembler, emitter->encoder->jump, 0, stub->resumption);
+        }
     }
 }
 

@@ -42,8 +42,9 @@ struct Encoder {
     // The single instruction of MACHINE_CALL or _TAIL_CALL with a distance of zero, of their
     // _ADDRESS forms through `address`, of MACHINE_RETURN, or of MACHINE_TRAP (ud2, udf).
     void (*transfer)(Assembler *assembler, MachineOpcode opcode, Register address);
-    // What stands for MACHINE_TRAP without signals: it goes to the store's `trap_call`.
-    void (*trap_call)(Assembler *assembler);
+    // What stands for MACHINE_TRAP without signals: it goes to the store's `trap_call`. If that
+    // `may_return`, it loses no register that the allocator gives out.
+    void (*trap_call)(Assembler *assembler, bool may_return);
     // Aims a direct call or tail call at `distance` bytes from its own first byte.
     void (*link_call)(uint8_t *instruction, int32_t distance);
     PaddingWriter *pad;
@@ -72,6 +73,10 @@ void emit_jump(Emitter *emitter, uint32_t successor);
 
 // An instruction after the function's blocks that raises `trap` at the current position.
 CodeLabel emit_trap_label(Emitter *emitter, TrapCode trap);
+
+// Makes the latest of those go on at `label`, if the runtime lets it; see trap_may_resume.
+void emit_resumption(Emitter *emitter, CodeLabel label);
+CodeLabel emit_label_here(Emitter *emitter);
 
 // A constant after the code, of 4 to 32 bytes and aligned to at most 16. Equal ones are shared.
 CodeLabel emit_constant(Emitter *emitter, MachineConstant constant, uint32_t size);

@@ -38,6 +38,7 @@ typedef struct PendingOrigin {
 
 typedef struct TrapStub {
     CodeLabel label;
+    CodeLabel resumption; // or NO_LABEL
     uint32_t instruction;
     TrapCode trap;
     FrameState state;

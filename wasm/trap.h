@@ -1,6 +1,8 @@
 // Why guest code stopped. The numbers are stored in compiled files: add rows at the end.
 #pragma once
 
+#include <stdbool.h>
+
 // X(name, message), in the wording of the specification where it has one.
 #define TRAP_CODES(X)                                             \
     X(NONE, "no trap")                                            \
@@ -35,5 +37,11 @@ typedef enum TrapCode {
 #undef X
     TRAP_CODE_COUNT
 } TrapCode;
+
+// After these the runtime may let the code go on, with every register as it was: a slice has ended.
+// A prologue then compares with the stack's limit again.
+static inline bool trap_may_resume(TrapCode code) {
+    return code == TRAP_OUT_OF_FUEL || code == TRAP_INTERRUPTED || code == TRAP_STACK_OVERFLOW;
+}
 
 const char *trap_message(TrapCode code);

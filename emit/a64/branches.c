@@ -124,6 +124,10 @@ void a64_put_branch(A64Writer *writer, const A64Instruction *branch, TrapCode tr
     writer->unpaired.opcode = 0;
     if (trap != TRAP_NONE) {
         assembler_use_label(&emitter->assembler, use, word, emit_trap_label(emitter, trap));
+        if (trap_may_resume(trap)) {
+            a64_forget_register(writer, A64_SCRATCH);
+            a64_forget_register(writer, A64_SECOND_SCRATCH);
+        }
     } else {
         a64_pass_facts_to_successors(writer);
         emit_branch(emitter, use, word, opposite_branch(word));
@@ -205,7 +209,8 @@ void a64_transfer(Assembler *assembler, MachineOpcode opcode, Register address) 
 }
 
 // It does not link, since a leaf has its return address nowhere else.
-void a64_trap_call(Assembler *assembler) {
+void a64_trap_call(Assembler *assembler, bool may_return) {
+    (void)may_return;
     const Register target = A64_SECOND_SCRATCH;
     assembler_word(assembler, address_word(0));
     assembler_word(assembler, a64_encode(A64_LOAD_WORD(target, A64_INSTANCE,

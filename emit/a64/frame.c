@@ -59,6 +59,7 @@ static void put_probes(A64Writer *writer, uint32_t count) {
 
 static void put_stack_check(A64Writer *writer, const Frame *frame) {
     const Register limit = A64_SCRATCH;
+    CodeLabel start = emit_label_here(writer->emitter);
     a64_put(writer, A64_LOAD_WORD(limit, A64_INSTANCE, offsetof(InstanceContext, store)));
     a64_put(writer, A64_LOAD_WORD(limit, limit, offsetof(StoreContext, stack_limit)));
     if (frame->probe_count > 1) {
@@ -69,6 +70,7 @@ static void put_stack_check(A64Writer *writer, const Frame *frame) {
     a64_put(writer, A64(A64_CMP_EXTENDED, A64_64, .sources = {A64_STACK_POINTER, limit},
                         .modifier = A64_UXTX));
     a64_put_branch(writer, A64(A64_B_COND, 0, .condition = A64_LO), TRAP_STACK_OVERFLOW);
+    emit_resumption(writer->emitter, start);
 }
 
 void a64_prologue(Emitter *emitter) {

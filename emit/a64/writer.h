@@ -77,7 +77,7 @@ void a64_put_switch(A64Writer *writer, Register index, uint64_t highest_index, S
 void a64_put_local_branch(A64Writer *writer, const A64Instruction *branch, int32_t count);
 void a64_put_literal_load(A64Writer *writer, Register to, A64Size size, CodeLabel label);
 void a64_transfer(Assembler *assembler, MachineOpcode opcode, Register address);
-void a64_trap_call(Assembler *assembler);
+void a64_trap_call(Assembler *assembler, bool may_return);
 bool a64_is_tail_call(const uint8_t *instruction); // of a direct call or tail call
 void a64_link_call(uint8_t *instruction, int32_t distance);
 

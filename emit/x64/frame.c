@@ -28,6 +28,7 @@ static void check_stack(Emitter *emitter, uint32_t depth) {
     Assembler *assembler = &emitter->assembler;
     const Frame *frame = &emitter->frame;
     Register scratch = frame->saved != 0 ? (Register)__builtin_ctzll(frame->saved) : X64_RAX;
+    CodeLabel start = emit_label_here(emitter);
     if (frame->saved == 0) {
         x64_encode_push(assembler, scratch);
         emit_frame_state(emitter, depth + FRAME_SLOT_SIZE, true);
@@ -46,12 +47,19 @@ static void check_stack(Emitter *emitter, uint32_t depth) {
     }
     assembler_use_label(assembler, &x64_branch, X64_BELOW,
                         emit_trap_label(emitter, TRAP_STACK_OVERFLOW));
+    emit_resumption(emitter, start);
 }
 
-void x64_encode_trap_call(Assembler *assembler) {
+void x64_encode_trap_call(Assembler *assembler, bool may_return) {
+    if (may_return) {
+        x64_encode_push(assembler, X64_RAX);
+    }
     load_word(assembler, X64_RAX, X64_R15, offsetof(InstanceContext, store));
     x64_encode_with_immediate(assembler, X64_CALL_INDIRECT, 0,
                               x64_at_address(X64_RAX, offsetof(StoreContext, trap_call)), 0);
+    if (may_return) {
+        x64_encode_pop(assembler, X64_RAX);
+    }
 }
 
 void x64_emit_prologue(Emitter *emitter) {

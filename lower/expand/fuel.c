@@ -5,9 +5,11 @@
 
 #include "lower/expand/expansions.h"
 
+// A task may pause at the trap and go on with new fuel, so no earlier value stands in for the load.
 void charge_fuel(Lowering *lowering, SsaValue amount) {
     Place fuel = store_place(lowering, offsetof(StoreContext, fuel), ALIAS_BOOKKEEPING);
-    SsaValue left = make_binary(lowering, SSA_SUB, load_word(lowering, fuel), amount);
+    SsaValue before = make_access(lowering, SSA_LOAD, SSA_I64, fuel, sizeof(int64_t), 0, 0);
+    SsaValue left = make_binary(lowering, SSA_SUB, before, amount);
     store_word(lowering, fuel, left);
     make_trap_if(lowering, make_immediate(lowering, SSA_LT_S, left, 0), TRAP_OUT_OF_FUEL);
 }

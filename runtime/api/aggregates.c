@@ -9,6 +9,7 @@ _Static_assert(sizeof(wm_ref *) == sizeof(uint64_t), "an element has one size on
 
 // The store keeps the type, since the object may outlive the module that it came from.
 static wm_error *take_type(wm_store *store, wm_type type, wm_heap heap, const char *wanted) {
+    RETURN_IF_HELD(store);
     if (value_kind(type) != WM_REF || value_heap(type) != heap || value_definition(type) == NULL) {
         return failure_new(WM_ERROR_ARGUMENT, "expected %s type that a module defines, found %s",
                            wanted, wm_type_name(type));
@@ -149,6 +150,7 @@ wm_error *wm_array_write(const wm_ref *array, size_t start, const void *elements
     if (error != NULL) {
         return error;
     }
+    RETURN_IF_HELD(array->store);
     const Field *element = object_field(handle_object(array), 0);
     error = element->is_mutable ? check_elements(array->store, element, elements, count)
                                 : failure_new(WM_ERROR_ARGUMENT, "the array is immutable");

@@ -155,6 +155,7 @@ static const ConstantExpression *find_initializer(const Module *module, wm_initi
 
 wm_error *wm_instance_evaluate(wm_instance *instance, wm_initializer kind, uint32_t index,
                                uint32_t item, wm_raw *value) {
+    RETURN_IF_HELD(instance_store(instance));
     const ConstantExpression *expression =
         find_initializer(instance->module->decoded, kind, index, item);
     Meter meter = instance_meter(instance);

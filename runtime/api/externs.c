@@ -44,6 +44,7 @@ static wm_error *finish_growth(ExternKind kind, uint64_t count, uint64_t outcome
 
 wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, unsigned flags,
                         wm_memory **memory) {
+    RETURN_IF_HELD(store);
     if ((flags & ~(unsigned)(WM_ADDRESS_64 | WM_SHARED | WM_BYTE_PAGES)) != 0) {
         return failure_new(WM_ERROR_ARGUMENT, "the flags do not suit a memory");
     }
@@ -58,6 +59,7 @@ wm_error *wm_memory_new(wm_store *store, uint64_t minimum, uint64_t maximum, uns
 }
 
 wm_error *wm_memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
+    RETURN_IF_HELD(store);
     if ((memory->type.flags & WM_SHARED) == 0 || memory->linear->engine != store->engine) {
         return failure_new(WM_ERROR_ARGUMENT,
                            "only a shared memory of the same engine can be shared");
@@ -98,6 +100,7 @@ wm_error *wm_memory_write(wm_memory *memory, uint64_t offset, const void *bytes,
 }
 
 wm_error *wm_memory_grow(wm_memory *memory, uint64_t pages, uint64_t *old_pages) {
+    RETURN_IF_HELD(memory->store);
     return finish_growth(EXTERN_MEMORY, pages, memory_grow(memory, pages), old_pages);
 }
 
@@ -111,6 +114,7 @@ static wm_error *check_element(const wm_store *store, wm_type type, const wm_ref
 
 wm_error *wm_table_new(wm_store *store, wm_type element, uint64_t minimum, uint64_t maximum,
                        unsigned flags, const wm_ref *initial, wm_table **table) {
+    RETURN_IF_HELD(store);
     if ((flags & ~(unsigned)WM_ADDRESS_64) != 0 || value_kind(element) != WM_REF ||
         !value_type_is_valid(element)) {
         return failure_new(WM_ERROR_ARGUMENT, "the flags or the element type do not suit a table");
@@ -144,6 +148,7 @@ wm_error *wm_table_get(const wm_table *table, uint64_t index, wm_ref **ref) {
 }
 
 wm_error *wm_table_set(wm_table *table, uint64_t index, const wm_ref *ref) {
+    RETURN_IF_HELD(table->store);
     wm_error *error = check_element(table->store, table->type.value, ref, index);
     if (error != NULL) {
         return error;
@@ -157,6 +162,7 @@ wm_error *wm_table_set(wm_table *table, uint64_t index, const wm_ref *ref) {
 
 wm_error *wm_table_grow(wm_table *table, uint64_t count, const wm_ref *initial,
                         uint64_t *old_size) {
+    RETURN_IF_HELD(table->store);
     wm_error *error = check_element(table->store, table->type.value, initial, wm_table_size(table));
     if (error != NULL) {
         return error;

@@ -53,6 +53,7 @@ bool wm_ref_same(const wm_ref *left, const wm_ref *right) {
 
 // The root comes first, so that a failure leaves no object behind whose finalizer would run.
 wm_error *wm_ref_new_host(wm_store *store, void *data, wm_finalizer finalizer, wm_ref **ref) {
+    RETURN_IF_HELD(store);
     wm_ref *result = NULL;
     wm_error *error = wm_ref_new_i31(store, 0, &result);
     if (error != NULL) {
@@ -113,6 +114,7 @@ wm_error *wm_ref_set(const wm_ref *ref, size_t index, wm_value value) {
     if (index >= wm_ref_length(ref)) {
         return no_such_field(ref, index);
     }
+    RETURN_IF_HELD(ref->store);
     const Field *field = object_field(handle_object(ref), index);
     if (!field->is_mutable) {
         return failure_new(WM_ERROR_ARGUMENT, "value %zu of the reference is immutable", index);
@@ -129,6 +131,7 @@ wm_error *wm_ref_set(const wm_ref *ref, size_t index, wm_value value) {
 // ---- Exceptions ---------------------------------------------------------------------------------
 
 wm_error *wm_exception_new(wm_tag *tag, const wm_value *values, size_t count, wm_ref **exception) {
+    RETURN_IF_HELD(tag->store);
     const CanonicalType *type = tag->type.signature;
     if (count != type->parameter_count) {
         return failure_new(WM_ERROR_ARGUMENT, "expected %u values for the tag, found %zu",

@@ -6,6 +6,8 @@
 #include "runtime/execute/host_stack.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/roots.h"
+#include "runtime/execute/slices.h"
+#include "runtime/execute/task.h"
 #include "runtime/execute/traps.h"
 
 static const uint64_t default_limits[LIMIT_COUNT] = {
@@ -46,6 +48,9 @@ void wm_store_free(wm_store *store) {
     if (store == NULL) {
         return;
     }
+    while (store->tasks != NULL) {
+        task_free(store->tasks);
+    }
     interruption_end(store);
     fibers_free(store);
     spare_stacks_free(store);
@@ -85,11 +90,11 @@ uint64_t wm_store_bytes_used(const wm_store *store) {
 }
 
 void wm_store_set_fuel(wm_store *store, uint64_t fuel) {
-    store->context.fuel = (int64_t)MIN(fuel, INT64_MAX);
+    slice_set_fuel(store, (int64_t)MIN(fuel, INT64_MAX));
 }
 
 uint64_t wm_store_fuel(const wm_store *store) {
-    return (uint64_t)MAX(store->context.fuel, 0);
+    return (uint64_t)MAX(store_fuel(store), 0);
 }
 
 void wm_store_interrupt(wm_store *store) {
@@ -111,6 +116,7 @@ void wm_store_clear_interrupt(wm_store *store) {
 }
 
 wm_error *wm_store_collect(wm_store *store) {
+    RETURN_IF_HELD(store);
     bool has_reclaimed = store->reclaim == NULL || store->reclaim(store->reclaim_data);
     return has_reclaimed && heap_collect(&store->heap) ? NULL : failure_out_of_memory();
 }

@@ -3,6 +3,8 @@
 
 #include "runtime/execute/host_stack.h"
 #include "runtime/execute/interruption.h"
+#include "runtime/execute/slices.h"
+#include "runtime/execute/task.h"
 #include "runtime/instance/failure.h"
 #include "runtime/instance/values.h"
 
@@ -21,18 +23,12 @@ ALWAYS_INLINE void receive_values(const Transfer *transfer, const CallValue *val
     }
 }
 
-// The thread is published before the stubs read the flags; see interruption.c.
-ALWAYS_INLINE void select_call(wm_store *store, Call *call, const Thread *thread) {
-    store->call = call;
-    if (UNLIKELY(store->context.overflow != (uint8_t *)call->fiber->transfer.overflow)) {
-        fiber_select(store, call->fiber);
-    }
-    store->ticket = call->serial | thread->id;
-}
-
 // ---- Into the guest -----------------------------------------------------------------------------
 
-__attribute__((cold, noinline)) static wm_error *failure_of(const Call *call, HostResult result) {
+wm_error *call_failure(const Call *call, HostResult result) {
+    if (result.stop == TRAP_INTERRUPTED) {
+        RETURN_IF_HELD(call->store);
+    }
     wm_error *error = result.stop == STOP_ERROR    ? (wm_error *)result.value
                       : result.stop == STOP_SIGNAL ? failure_from_fault(call)
                                                    : failure_from_trap((TrapCode)result.stop);
@@ -54,7 +50,7 @@ ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, 
     call->store = store;
     call->host_float_mode = DEFAULT_FLOAT_MODE;
     fiber->call = call;
-    select_call(store, call, thread);
+    call_select(store, call, thread);
     call_take_thread(call, thread, instance->pinned_base);
 
     send_values(&fiber->transfer, type->parameters, type->parameter_count, slots);
@@ -67,14 +63,15 @@ ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, 
     } else if (result.stop == STOP_DROPPED) {
         return (wm_error *)result.value;
     } else {
-        error = failure_of(call, result);
+        error = call_failure(call, result);
     }
 
     call_release_thread(call, thread);
     fiber->call = outer;
     store->call = outer;
-    atomic_store_explicit(&store->ticket, outer == NULL ? 0 : outer->serial | thread->id,
-                          memory_order_release);
+    // A task may owe a pause by now, which only resume_with_care sees.
+    Ticket ticket = outer == NULL || fiber_has_task(fiber) ? 0 : outer->serial | thread->id;
+    atomic_store_explicit(&store->ticket, ticket, memory_order_release);
     if (UNLIKELY(atomic_load_explicit(&store->interruptions, memory_order_relaxed) != 0)) {
         interruption_settle(store);
     }
@@ -121,18 +118,22 @@ static Call *call_beneath_handler(void) {
     return thread->running;
 }
 
-// A host function needs room too: a guest can make one recurse by handing it a reference to itself.
-__attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, wm_raw *slots,
-                                                          InstanceContext *caller) {
+wm_error *call_on_host_stack(wm_store *store, HostStackBody *body, void *context) {
     Call *beneath = call_beneath_handler();
     const uint8_t *its_base = beneath != NULL ? thread_memory_base() : NULL;
-    HostStackBody *body = func->context.instance != NULL ? place_and_run : run_host_function;
-    wm_error *error = host_stack_run(function_store(func), body, &(Request){func, slots, caller});
+    wm_error *error = host_stack_run(store, body, context);
     if (beneath != NULL) {
         thread_set_memory_base(its_base);
         current_thread()->running = beneath;
     }
     return error;
+}
+
+// A host function needs room too: a guest can make one recurse by handing it a reference to itself.
+__attribute__((noinline)) static wm_error *call_with_care(const wm_func *func, wm_raw *slots,
+                                                          InstanceContext *caller) {
+    HostStackBody *body = func->context.instance != NULL ? place_and_run : run_host_function;
+    return call_on_host_stack(function_store(func), body, &(Request){func, slots, caller});
 }
 
 wm_error *call_function(const wm_func *func, wm_raw *slots) {
@@ -179,7 +180,8 @@ __attribute__((noinline)) static HostResult resume_with_care(wm_store *store, ui
         failure_free(error);
         error = failure_out_of_memory();
     }
-    select_call(store, call, thread);
+    call_select(store, call, thread);
+    slice_claim_pause(call);
     return go_on(call, thread, error);
 }
 
@@ -213,6 +215,11 @@ HostResult call_host_from_guest(const HostFunction *function, Call *call) {
         store_deallocate(store, slots);
     }
     return result;
+}
+
+void call_keep_arguments(Fiber *fiber, const CanonicalType *type, const wm_raw *slots) {
+    send_values(&fiber->transfer, type->parameters, type->parameter_count, slots);
+    task_keep_values(&fiber->task, type->parameters, type->parameter_count);
 }
 
 // A finalizer does not use its store, so the call stays as it is.

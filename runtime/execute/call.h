@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/execute/fiber.h"
+#include "runtime/execute/host_stack.h"
 #include "runtime/instance/instance.h"
 #include "wasm/abi/helpers.h"
 
@@ -24,6 +25,13 @@ wm_error *call_function(const wm_func *func, wm_raw *slots);
 // The same for a function of the host, which sees `instance` as its caller.
 wm_error *call_host_for(InstanceContext *instance, const wm_func *func, wm_raw *slots);
 
+// As host_stack_run, and also from a signal handler of the host that has stopped a guest.
+wm_error *call_on_host_stack(wm_store *store, HostStackBody *body, void *context);
+// The error for what stub_enter or stub_resume has stopped with.
+__attribute__((cold)) wm_error *call_failure(const Call *call, HostResult result);
+// Puts the slots of a raw function back in the Transfer of a task, for it to be called again.
+void call_keep_arguments(Fiber *fiber, const CanonicalType *type, const wm_raw *slots);
+
 // Takes the arguments from the fiber's Transfer, and leaves the results there.
 HostResult call_host_from_guest(const HostFunction *function, Call *call);
 // Takes up the call again, and the thread, once a host function has returned this error or null.
@@ -37,11 +45,14 @@ void call_finalizer(wm_finalizer finalizer, void *data);
 HostResult call_demand_function(Call *call, uint32_t function);
 
 // Acts on a HostResult that stops. Gives null if the exit frame now returns to a handler, and
-// otherwise the error that ends the call.
+// otherwise the error that ends the call, or failure_suspension.
 wm_error *unwind_guest(Call *call, uint64_t value, Stop stop);
 
 // The trap that a signal handler has noted in the call's fiber, with its backtrace.
 wm_error *failure_from_fault(const Call *call);
+
+// Those of a call that is suspended at its exit frame, or else where its fiber's Fault says.
+void failure_add_suspended_frames(wm_error *error, const Call *call, bool is_at_fault);
 
 // Adds a frame of the instance's function to a backtrace. `offset` may be NO_POSITION.
 void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function, uint32_t offset,

@@ -5,6 +5,7 @@
 // given to another is found missing when its host function returns, and ends in an error.
 #include "runtime/execute/fiber.h"
 
+#include "runtime/execute/slices.h"
 #include "wasm/limits.h"
 
 enum {
@@ -25,7 +26,7 @@ static size_t stack_size(const wm_store *store) {
     return MAX(MIN(store->quota.limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
 }
 
-static Fiber *fiber_new(wm_store *store) {
+Fiber *fiber_new(wm_store *store) {
     Reservation stack = store->resting_stack;
     store->resting_stack = (Reservation){0};
     if (stack.size == 0 && !stack_acquire(&stack, &store->engine->stacks,
@@ -33,9 +34,20 @@ static Fiber *fiber_new(wm_store *store) {
         return NULL;
     }
     Fiber *fiber = (Fiber *)(stack_top(stack) - fiber_size);
-    *fiber = (Fiber){.next = store->fibers, .stack = stack};
-    store->fibers = fiber;
+    *fiber = (Fiber){.stack = stack};
     return fiber;
+}
+
+bool fibers_add(wm_store *store, Fiber *fiber) {
+    unsigned count = 0;
+    for (const Fiber *other = store->fibers; other != NULL; other = other->next) {
+        count += other->call != NULL;
+    }
+    if (count < MOST_FIBERS) {
+        fiber->next = store->fibers;
+        store->fibers = fiber;
+    }
+    return count < MOST_FIBERS;
 }
 
 void fiber_select(wm_store *store, Fiber *fiber) {
@@ -44,8 +56,7 @@ void fiber_select(wm_store *store, Fiber *fiber) {
 }
 
 // A signal handler of the host may have left its running guest by siglongjmp.
-static void remove_fiber(wm_store *store, Fiber **link) {
-    Fiber *fiber = *link;
+void fiber_free(wm_store *store, Fiber *fiber) {
     Thread *thread = current_thread();
     if (stack_holds(fiber->stack, (uintptr_t)thread->running)) {
         thread->running = NULL;
@@ -53,11 +64,22 @@ static void remove_fiber(wm_store *store, Fiber **link) {
     if (store->context.overflow == (uint8_t *)fiber->transfer.overflow) {
         store->context.overflow = NULL; // a stack of another size may come to end at the same place
     }
-    *link = fiber->next;
     if (store->resting_stack.size == 0 && !fiber->is_outdated) {
         store->resting_stack = fiber->stack;
     } else {
         stack_release(fiber->stack, &store->engine->stacks);
+    }
+}
+
+// A task that has lost its call keeps its fiber, since the host has its address.
+static void remove_fiber(wm_store *store, Fiber **link) {
+    Fiber *fiber = *link;
+    *link = fiber->next;
+    if (fiber_has_task(fiber)) {
+        slice_end(&fiber->task);
+        fiber->task.state = WM_TASK_FAILED;
+    } else {
+        fiber_free(store, fiber);
     }
 }
 
@@ -75,7 +97,8 @@ void fibers_trim(wm_store *store) {
     for (Fiber **link = &store->fibers; *link != NULL;) {
         Fiber *fiber = *link;
         bool was_whole = fiber->first_call == (Call *)fiber - 1;
-        if (fiber->call == NULL && (has_idle || fiber->is_outdated || !was_whole)) {
+        if (fiber->call == NULL &&
+            (has_idle || fiber->is_outdated || !was_whole || fiber_has_task(fiber))) {
             remove_fiber(store, link);
         } else {
             has_idle |= fiber->call == NULL;
@@ -93,6 +116,9 @@ void fiber_shrink(const Call *call) {
 void fibers_outdate(wm_store *store) {
     for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         fiber->is_outdated = true;
+    }
+    for (wm_task *task = store->tasks; task != NULL; task = task->next) {
+        CONTAINER_OF(task, Fiber, task)->is_outdated = true;
     }
     release_resting_stack(store);
     fibers_trim(store);
@@ -194,6 +220,16 @@ static void finish_dropping(wm_store *store) {
     fibers_trim(store);
 }
 
+void fibers_remove(wm_store *store, const Fiber *fiber) {
+    for (Fiber **link = &store->fibers; *link != NULL; link = &(*link)->next) {
+        if (*link == fiber) {
+            *link = fiber->next;
+            finish_dropping(store);
+            return;
+        }
+    }
+}
+
 static void drop_abandoned_calls(wm_store *store, uintptr_t stack_pointer) {
     for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         if (fiber->call != NULL) {
@@ -238,7 +274,11 @@ static Fiber *idle_fiber(wm_store *store) {
     while (fiber != NULL && fiber->call != NULL) {
         fiber = fiber->next;
     }
-    return fiber != NULL ? fiber : fiber_new(store);
+    if (fiber == NULL && (fiber = fiber_new(store)) != NULL) {
+        fiber->next = store->fibers;
+        store->fibers = fiber;
+    }
+    return fiber;
 }
 
 wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **call) {

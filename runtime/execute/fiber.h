@@ -28,20 +28,66 @@ struct Call {
     Fiber *fiber;
     uint64_t serial; // unlike its address, no later call of the store has the same; see Ticket
     FloatMode host_float_mode; // to be restored, unless it is the default
-    // As of its latest exit through stub_host_call: the callee, and the guest's callee-saved
-    // registers. Only reclaim.c reads them.
+    // The callee and the guest's callee-saved registers. stub_host_call notes them for reclaim.c,
+    // and a suspension for stub_resume.
     uintptr_t registers[10];
     HostStackLimit host_stack;
 };
 
-// Where a signal stopped the guest.
+// Where a signal or a poll stopped the guest.
 typedef struct Fault {
     TrapCode trap;
     InstanceContext *instance; // null if the frames cannot be found
     uintptr_t address;         // of the instruction
     uintptr_t link;            // the link register, where there is one
     uint8_t *stack_pointer;
+    uintptr_t resumption; // where it goes on after a signal that only pauses it
 } Fault;
+
+// What is left of a long copy or fill.
+typedef struct Bulk {
+    uint8_t *to;
+    const uint8_t *from; // null for a fill
+    size_t size;
+    uint8_t byte;
+    uint64_t result; // of its helper
+} Bulk;
+
+// How a suspended task goes on.
+typedef enum TaskStep {
+    STEP_BEGIN,
+    STEP_ANSWER, // with the results in the Transfer, or with its error
+    STEP_RETRY,  // by calling the host function again, with the arguments in the Transfer
+    STEP_POLL,
+    STEP_BULK,
+} TaskStep;
+
+// See task.h.
+struct wm_task {
+    wm_store *store; // null in a fiber that has no task
+    wm_task *previous;
+    wm_task *next;
+    void *data;
+    const wm_func *func;
+    wm_task_state state;
+    TaskStep step;
+    uint64_t fuel_slice;
+    uint64_t time_slice;
+    uint8_t owed_pause; // its slice has ended while another call of the store ran
+
+    // What the Transfer holds meanwhile. These and the exception are roots.
+    const CallValue *values;
+    uint32_t value_count;
+    uint64_t exception; // that `error` throws, or that a paused handler has yet to read
+    wm_error *error;
+
+    const CanonicalType *awaited_type; // of the host function that has asked to suspend; or null
+    const struct HostFunction *retried;
+    uint64_t progress; // for that function to read when it is called again; at first zero
+    uint64_t deadline;
+    uint32_t wait_count;
+    Bulk bulk;
+};
 
 struct Fiber {
     _Alignas(16) Call *call; // the innermost; null if the fiber is idle
@@ -50,8 +96,21 @@ struct Fiber {
     bool is_outdated; // to be released once idle: it has overflowed, or the limit has changed
     Reservation stack;
     Fault fault;
+    wm_task task;
     Transfer transfer; // last, because room for the longest signature follows
 };
+
+static inline bool fiber_has_task(const Fiber *fiber) {
+    return fiber->task.store != NULL;
+}
+
+// One that is in no list. Null if memory is short.
+Fiber *fiber_new(wm_store *store);
+void fiber_free(wm_store *store, Fiber *fiber);
+// Puts a task's fiber among those of the store; false if there are too many.
+bool fibers_add(wm_store *store, Fiber *fiber);
+// Takes it out again, if it is there. Any host function that waits on it finds its call dropped.
+void fibers_remove(wm_store *store, const Fiber *fiber);
 
 // False also for a guest that a signal handler of the host has left by siglongjmp.
 static inline bool fiber_waits_for_host(const Fiber *fiber) {
@@ -106,6 +165,15 @@ ALWAYS_INLINE void call_take_thread(Call *call, Thread *thread, const uint8_t *m
     if (UNLIKELY(!thread_is_fit(thread, memory_base))) {
         call_make_thread_fit(call, memory_base);
     }
+}
+
+// The thread is published before the stubs read the flags; see interruption.c.
+ALWAYS_INLINE void call_select(wm_store *store, Call *call, const Thread *thread) {
+    store->call = call;
+    if (UNLIKELY(store->context.overflow != (uint8_t *)call->fiber->transfer.overflow)) {
+        fiber_select(store, call->fiber);
+    }
+    store->ticket = call->serial | thread->id;
 }
 
 // Before any code of the host runs.

@@ -3,6 +3,7 @@
 // steps of a long range.
 #include "runtime/execute/call.h"
 #include "runtime/execute/lists.h"
+#include "runtime/execute/slices.h"
 #include "runtime/execute/wait.h"
 #include "runtime/gc/object.h"
 
@@ -46,22 +47,9 @@ static bool needs_meter(const InstanceContext *context, uint64_t size) {
                     (size > STEP_BYTES || instance_of_context(context)->is_metered));
 }
 
-__attribute__((noinline)) static HostResult move_metered(const InstanceContext *context, void *to,
-                                                         const void *from, uint64_t size) {
+__attribute__((noinline)) static HostResult run_metered(const InstanceContext *context, Bulk bulk) {
     Meter meter = meter_of(context);
-    if (meter_count(&meter, size)) {
-        move_in_steps(&meter, to, from, size);
-    }
-    return trap(meter.trap);
-}
-
-__attribute__((noinline)) static HostResult fill_metered(const InstanceContext *context, void *to,
-                                                         uint8_t byte, uint64_t size) {
-    Meter meter = meter_of(context);
-    if (meter_count(&meter, size)) {
-        fill_in_steps(&meter, to, &byte, 1, size);
-    }
-    return trap(meter.trap);
+    return meter_count(&meter, bulk.size) ? slice_run_bulk(meter.store, bulk) : trap(meter.trap);
 }
 
 static wm_memory *memory_of(const InstanceContext *context, uint64_t index) {
@@ -88,7 +76,7 @@ static HostResult helper_memory_copy(InstanceContext *context, uint64_t to_memor
         return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
     if (needs_meter(context, length)) {
-        return move_metered(context, target, source, length);
+        return run_metered(context, (Bulk){target, source, .size = length});
     }
     memmove(target, source, length);
     return give(0);
@@ -101,7 +89,7 @@ static HostResult helper_memory_fill(InstanceContext *context, uint64_t memory, 
         return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
     if (needs_meter(context, length)) {
-        return fill_metered(context, target, (uint8_t)byte, length);
+        return run_metered(context, (Bulk){target, .size = length, .byte = (uint8_t)byte});
     }
     memset(target, (uint8_t)byte, length);
     return give(0);
@@ -118,8 +106,9 @@ static HostResult helper_memory_init(InstanceContext *context, uint64_t memory, 
                                      uint64_t to, uint64_t from, uint64_t length) {
     uint8_t *target = memory_span(memory_of(context, memory), to, length);
     const uint8_t *source = data_span(context, segment, from, length);
-    return target == NULL || source == NULL ? trap(TRAP_MEMORY_OUT_OF_BOUNDS)
-                                            : move_metered(context, target, source, length);
+    return target == NULL || source == NULL
+               ? trap(TRAP_MEMORY_OUT_OF_BOUNDS)
+               : run_metered(context, (Bulk){target, source, .size = length});
 }
 
 static HostResult helper_data_drop(InstanceContext *context, uint64_t segment, SPARE_4) {
@@ -242,8 +231,7 @@ static HostResult helper_array_init_data(InstanceContext *context, uint64_t refe
         return trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
     uint8_t *target = array_elements(array) + to * element_size;
-    return (HostResult){reference,
-                        move_metered(context, target, source, length * element_size).stop};
+    return run_metered(context, (Bulk){target, source, length * element_size, .result = reference});
 }
 
 static HostResult helper_array_init_elements(InstanceContext *context, uint64_t reference,
@@ -301,9 +289,8 @@ static HostResult helper_move_bytes(InstanceContext *context, uint64_t to, uint6
         memmove((void *)to, (const void *)from, size);
         return give(0);
     }
-    Meter meter = paid_meter_of(context);
-    move_in_steps(&meter, (void *)to, (const void *)from, size);
-    return trap(meter.trap);
+    return slice_run_bulk(store_of_context(context),
+                          (Bulk){(uint8_t *)to, (const uint8_t *)from, .size = size});
 }
 
 static HostResult helper_fill_bytes(InstanceContext *context, uint64_t to, uint64_t byte,
@@ -312,9 +299,8 @@ static HostResult helper_fill_bytes(InstanceContext *context, uint64_t to, uint6
         memset((void *)to, (uint8_t)byte, size);
         return give(0);
     }
-    Meter meter = paid_meter_of(context);
-    fill_in_steps(&meter, (void *)to, &(uint8_t){(uint8_t)byte}, 1, size);
-    return trap(meter.trap);
+    return slice_run_bulk(store_of_context(context),
+                          (Bulk){(uint8_t *)to, .size = size, .byte = (uint8_t)byte});
 }
 
 static HostResult helper_move_references(InstanceContext *context, uint64_t to, uint64_t from,

@@ -12,9 +12,9 @@ enum {
     PAUSE_NANOSECONDS = 20000
 };
 
-void store_interrupt(wm_store *store, Interruption cause) {
+static void raise_flag(wm_store *store, _Atomic(uint8_t) *flags, uint8_t flag) {
     store->interrupter_count++;
-    store->interruptions |= cause;
+    *flags |= flag;
     store->context.stack_limit |= STACK_LIMIT_INTERRUPTED;
     if (store->uses_signals) {
         signals_interrupt((int)(store->ticket & TICKET_THREAD_MASK));
@@ -22,10 +22,18 @@ void store_interrupt(wm_store *store, Interruption cause) {
     store->interrupter_count--;
 }
 
+void store_interrupt(wm_store *store, Interruption cause) {
+    raise_flag(store, &store->interruptions, cause);
+}
+
+void store_request_pause(wm_store *store) {
+    raise_flag(store, &store->pause, PAUSE_FOR_TIME);
+}
+
 void store_clear_interruptions(wm_store *store, unsigned causes) {
     store->context.stack_limit &= ~STACK_LIMIT_INTERRUPTED;
     store->interruptions &= (uint8_t)~causes;
-    if (store->interruptions != 0) {
+    if (store_must_stop(store)) {
         store->context.stack_limit |= STACK_LIMIT_INTERRUPTED;
     }
 }

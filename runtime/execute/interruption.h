@@ -12,6 +12,12 @@ typedef enum Interruption {
 // Safe on any thread and in a signal handler.
 void store_interrupt(wm_store *store, Interruption cause);
 void store_clear_interruptions(wm_store *store, unsigned causes);
+// The same for the end of a time slice, which stops only guest code.
+void store_request_pause(wm_store *store);
+
+static inline bool store_must_stop(const wm_store *store) {
+    return store->interruptions != 0 || (store->pause & PAUSE_FOR_TIME) != 0;
+}
 
 // See wm_store_set_timeout. False if the timekeeping thread cannot be started.
 bool store_set_timeout(wm_store *store, uint64_t nanoseconds);

@@ -9,6 +9,7 @@
 
 #include "runtime/execute/call.h"
 #include "runtime/execute/frames.h"
+#include "runtime/execute/task.h"
 #include "runtime/instance/handles.h"
 #include "wasm/support/hash_map.h"
 #include "wasm/support/vector.h"
@@ -173,6 +174,20 @@ static void scan_fiber(Reclaimer *reclaimer, const Fiber *fiber) {
     }
 }
 
+static void scan_task(Reclaimer *reclaimer, const wm_task *task) {
+    reclaimer_reach(reclaimer, task->func);
+    reclaimer_reach(reclaimer, task->retried);
+    reach_reference(reclaimer, task->exception, !task_is_paused(task));
+    for (uint32_t index = 0; index < task->value_count; index++) {
+        const CallValue *value = &task->values[index];
+        reach_reference(reclaimer, *(const uint64_t *)task_value(task, value),
+                        value_is_traced(value->type));
+    }
+    if (task_has_frames(task)) {
+        scan_fiber(reclaimer, task_fiber(task));
+    }
+}
+
 static void reach_roots(Reclaimer *reclaimer) {
     const wm_store *store = reclaimer->store;
     reclaimer->client->reach_roots(reclaimer->client->data, reclaimer);
@@ -180,6 +195,9 @@ static void reach_roots(Reclaimer *reclaimer) {
         if (fiber_waits_for_host(fiber)) {
             scan_fiber(reclaimer, fiber);
         }
+    }
+    for (const wm_task *task = store->tasks; task != NULL; task = task->next) {
+        scan_task(reclaimer, task);
     }
     for (const wm_ref *ref = store->handles; ref != NULL; ref = ref->next) {
         reach_reference(reclaimer, ref->bits, !ref->is_function);

@@ -5,6 +5,7 @@
 
 #include "runtime/execute/call.h"
 #include "runtime/execute/frames.h"
+#include "runtime/execute/task.h"
 #include "runtime/instance/constant.h"
 #include "runtime/instance/handles.h"
 
@@ -35,6 +36,18 @@ static void visit_frames(RootScan *scan, const Call *call) {
     }
 }
 
+// The fiber of one that runs is among the store's.
+static void visit_task(RootScan *scan, wm_task *task) {
+    if (task_has_frames(task)) {
+        visit_frames(scan, task_fiber(task)->call);
+    }
+    for (uint32_t index = 0; index < task->value_count; index++) {
+        const CallValue *value = &task->values[index];
+        visit_slots(scan, task_value(task, value), value_is_traced(value->type) ? 1 : 0);
+    }
+    visit_slots(scan, &task->exception, 1);
+}
+
 static void visit_segments(RootScan *scan, const wm_instance *instance) {
     for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
         const Elements *segment = &instance->elements[index];
@@ -60,6 +73,9 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
         if (fiber_waits_for_host(fiber)) {
             visit_frames(&scan, fiber->call);
         }
+    }
+    for (wm_task *task = store->tasks; task != NULL; task = task->next) {
+        visit_task(&scan, task);
     }
     for (uint32_t index = 0; index < store->instance_count; index++) {
         visit_segments(&scan, store->instances[index]);

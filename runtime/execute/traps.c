@@ -1,7 +1,7 @@
 // Most of these run in signal handlers. They trust no register until they have shown that the
 // thread was in the code of an instance of the running store. They then note where, and make the
-// thread resume in stub_leave. The guest's stack stays as it was, and the backtrace is read
-// afterwards.
+// thread resume in stub_leave, or in stub_pause if it may go on. The guest's stack stays as it was,
+// and the backtrace is read afterwards.
 #include "runtime/execute/traps.h"
 
 #include "runtime/execute/fiber.h"
@@ -34,7 +34,7 @@ static bool is_in_stub(const Registers *registers) {
 }
 
 // A stub may have half a frame, so no backtrace can start in one.
-static void leave_guest(Call *call, Registers *registers, TrapCode trap) {
+static void note_fault(Call *call, const Registers *registers, TrapCode trap) {
     call->fiber->fault = (Fault){
         .trap = trap,
         .instance = is_in_stub(registers) ? NULL : (InstanceContext *)registers->instance,
@@ -42,6 +42,16 @@ static void leave_guest(Call *call, Registers *registers, TrapCode trap) {
         .link = registers->link,
         .stack_pointer = (uint8_t *)registers->stack_pointer,
     };
+}
+
+static void pause_guest(Call *call, Registers *registers, TrapCode trap, uintptr_t resumption) {
+    note_fault(call, registers, trap);
+    call->fiber->fault.resumption = resumption;
+    registers->program_counter = (uintptr_t)stub_pause;
+}
+
+static void leave_guest(Call *call, Registers *registers, TrapCode trap) {
+    note_fault(call, registers, trap);
     call->exit_frame = (StubFrame *)registers->stack_pointer;
     registers->program_counter = (uintptr_t)stub_leave;
     registers->stack_pointer = (uintptr_t)call->host_stack_pointer;
@@ -49,6 +59,10 @@ static void leave_guest(Call *call, Registers *registers, TrapCode trap) {
 
 static bool on_fault(Registers *registers, uintptr_t address) {
     Call *call = call_in_guest();
+    if (call != NULL && registers->program_counter == (uintptr_t)stub_pause_end) {
+        registers->program_counter = call->fiber->fault.resumption;
+        return true;
+    }
     CodePoint point;
     if (call == NULL || !locate_guest_code(call, registers, &point)) {
         return false;
@@ -56,7 +70,9 @@ static bool on_fault(Registers *registers, uintptr_t address) {
     TrapCode trap = stack_guard_holds(call->fiber->stack, address)
                         ? TRAP_STACK_OVERFLOW
                         : side_tables_trap(point.tables, point.offset).trap;
-    if (trap != TRAP_NONE) {
+    if (trap == TRAP_OUT_OF_FUEL) {
+        pause_guest(call, registers, trap, registers->program_counter + TRAP_INSTRUCTION_SIZE);
+    } else if (trap != TRAP_NONE) {
         leave_guest(call, registers, trap);
     }
     return trap != TRAP_NONE;
@@ -76,38 +92,57 @@ static bool on_float_exception(FloatMode mode) {
 // A call that is in a helper needs nothing: its stub reads the flag on the way back.
 static bool on_interrupt(Registers *registers, bool can_retry) {
     Call *call = call_in_guest();
-    if (call == NULL || call->store->interruptions == 0) {
+    if (call == NULL || !store_must_stop(call->store)) {
         return true;
     }
     CodePoint point;
-    bool can_leave =
-        is_in_stub(registers) ? !can_retry : locate_guest_code(call, registers, &point);
-    if (can_leave) {
+    bool is_in_guest = !is_in_stub(registers) && locate_guest_code(call, registers, &point);
+    bool is_last_chance = is_in_stub(registers) && !can_retry;
+    if (call->store->interruptions != 0 && (is_in_guest || is_last_chance)) {
         leave_guest(call, registers, TRAP_INTERRUPTED);
+    } else if (is_in_guest) {
+        pause_guest(call, registers, TRAP_INTERRUPTED, registers->program_counter);
     }
-    return can_leave;
+    return is_in_guest || is_last_chance;
 }
 
-// On x86-64 the exit frame has the return address of the call to the stub. On AArch64 it has the
-// link register, and nothing was pushed before it.
-void traps_note(Call *call, uintptr_t address) {
-    StubFrame *frame = call->exit_frame;
+// A prologue that has failed for the mark on the limit checks again, and finds a real overflow
+// then.
+static void note_failed_check(Call *call, const PollFrame *frame) {
+    uintptr_t address = poll_frame_trap_address(frame);
     CodePoint point;
-    compiled_module_locate(instance_of_context(frame->instance)->module->compiled, address, &point);
+    compiled_module_locate(instance_of_context(frame->guest.instance)->module->compiled, address,
+                           &point);
     TrapCode trap = side_tables_trap(point.tables, point.offset).trap;
+    call->fiber->fault = (Fault){
+        .trap = trap,
+        .instance = frame->guest.instance,
+        .address = address,
+        .link = frame->guest.return_address,
+        .stack_pointer =
+            (uint8_t *)(frame + 1) + (trap_may_resume(trap) ? RESUMABLE_TRAP_BYTES : 0),
+    };
     if (trap == TRAP_STACK_OVERFLOW &&
         (call->store->context.stack_limit & STACK_LIMIT_INTERRUPTED)) {
-        trap = TRAP_INTERRUPTED;
+        call->fiber->fault.trap = TRAP_INTERRUPTED;
     }
     // An interruption that was cleared just as it came may have left its mark behind.
     store_clear_interruptions(call->store, 0);
-    call->fiber->fault = (Fault){
-        .trap = trap,
-        .instance = frame->instance,
-        .address = address,
-        .link = frame->return_address,
-        .stack_pointer = (uint8_t *)(frame + 1),
-    };
+}
+
+void traps_note(Call *call, PollFrame *frame) {
+    if (frame->origin == POLL_AFTER_CHECK) {
+        note_failed_check(call, frame);
+    } else if (frame->origin == POLL_AT_CALL) {
+        // To a backtrace, this is the entry of a function that has no code.
+        call->fiber->fault = (Fault){
+            .trap = TRAP_INTERRUPTED,
+            .instance = frame->guest.instance,
+            .link = frame->guest.return_address,
+            .stack_pointer = (uint8_t *)(frame + 1) - RETURN_ADDRESS_BYTES_AT_ENTRY,
+        };
+    }
+    frame->origin = POLL_AS_NOTED;
 }
 
 wm_error *traps_install(bool uses_signals) {

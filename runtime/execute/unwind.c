@@ -3,6 +3,7 @@
 
 #include "runtime/execute/call.h"
 #include "runtime/execute/frames.h"
+#include "runtime/execute/task.h"
 #include "runtime/gc/object.h"
 #include "runtime/instance/failure.h"
 #include "wasm/limits.h"
@@ -100,12 +101,8 @@ static void finish_backtrace(Backtrace *backtrace, const Call *call, FrameWalk w
 }
 
 // Only the innermost frame can be anywhere but at a call.
-wm_error *failure_from_fault(const Call *call) {
+static void add_fault_frames(wm_error *error, const Call *call) {
     const Fault *fault = &call->fiber->fault;
-    wm_error *error = failure_from_trap(fault->trap);
-    if (fault->instance == NULL) {
-        return error;
-    }
     wm_instance *instance = instance_of_context(fault->instance);
     FrameState state = {RETURN_ADDRESS_BYTES_AT_ENTRY, RETURN_ADDRESS_BYTES_AT_ENTRY != 0};
     CodePoint point;
@@ -123,7 +120,22 @@ wm_error *failure_from_fault(const Call *call) {
     finish_backtrace(
         &(Backtrace){.error = error}, call,
         frame_walk_from(backtrace_extent(call), fault->instance, return_address, stack_pointer));
+}
+
+wm_error *failure_from_fault(const Call *call) {
+    wm_error *error = failure_from_trap(call->fiber->fault.trap);
+    if (call->fiber->fault.instance != NULL) {
+        add_fault_frames(error, call);
+    }
     return error;
+}
+
+void failure_add_suspended_frames(wm_error *error, const Call *call, bool is_at_fault) {
+    if (is_at_fault) {
+        add_fault_frames(error, call);
+    } else {
+        finish_backtrace(&(Backtrace){.error = error}, call, frame_walk(call, WALK_WHOLE_STACK));
+    }
 }
 
 // ---- Exceptions ---------------------------------------------------------------------------------
@@ -290,10 +302,19 @@ wm_error *unwind_guest(Call *call, uint64_t value, Stop stop) {
         add_exception_frames(error, call, exception);
         return error;
     }
+    if (stop == STOP_SIGNAL || stop == STOP_PAUSE) {
+        return stop == STOP_SIGNAL ? failure_from_fault(call) : failure_suspension();
+    }
     if (stop != STOP_ERROR) {
         return with_frames(call, describe_trap(call, (TrapCode)stop));
     }
     wm_error *error = (wm_error *)value;
+    if (error == failure_suspension()) {
+        return task_begin_waiting(call)
+                   ? error
+                   : with_frames(call, failure_new(WM_ERROR_ARGUMENT,
+                                                   "the suspension is that of another call"));
+    }
     if (error->thrower == store && store->uncaught != NULL &&
         land_in_handler(call, store->uncaught)) {
         store->uncaught = NULL;

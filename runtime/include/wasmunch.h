@@ -17,9 +17,9 @@
 // error that the caller frees. Output parameters are written only on success.
 //
 // Ownership. Whatever has a `_free` function is freed by the caller, in any order but one: a
-// wm_ref goes before its store, or with it. `_free` accepts null. Instances, functions, memories,
-// tables, globals and tags belong to their store and last as long as it does. Strings and bytes
-// passed in are copied. Those handed out last as long as the object they came from.
+// wm_ref or a wm_task goes before its store, or with it. `_free` accepts null. Instances,
+// functions, memories, tables, globals and tags belong to their store and last as long as it does.
+// Strings and bytes passed in are copied. Those handed out last as long as what they came from.
 //
 // Threads. An engine, a module, a compiler and a finished linker may be used by many threads at
 // once. A store and all that belongs to it may be used by any thread, but by one at a time.
@@ -58,6 +58,7 @@ typedef struct wm_linker wm_linker;
 typedef struct wm_linked_module wm_linked_module;
 typedef struct wm_instance wm_instance;
 typedef struct wm_caller wm_caller;
+typedef struct wm_task wm_task;
 typedef struct wm_func wm_func;
 typedef struct wm_memory wm_memory;
 typedef struct wm_table wm_table;
@@ -115,6 +116,7 @@ typedef enum wm_error_kind {
     WM_ERROR_TRAP,        // see wm_error_trap
     WM_ERROR_EXCEPTION,   // the guest did not catch an exception; see wm_store_take_exception
     WM_ERROR_EXIT,        // the guest asked to exit; see wm_error_exit_status
+    WM_ERROR_SUSPENDED,   // from wm_suspend and wm_task_backtrace; no call ends in it
 } wm_error_kind;
 
 typedef enum wm_trap {
@@ -527,7 +529,8 @@ WM_API const char *wm_module_stats(const wm_module *module);
 // A store holds instances and all that they use. It stays usable after a trap. Nothing in it is
 // freed before it is, collected objects aside, so give each short job a store of its own.
 WM_FALLIBLE wm_error *wm_store_new(wm_engine *engine, wm_store **store);
-// Not while a call into it can still go on. A call that its host function has left is over.
+// Not while a call into it can still go on, unless that is a suspended task. A call that its host
+// function has left is over.
 WM_API void wm_store_free(wm_store *store);
 // `finalizer`, which may be null, runs when the data is replaced or the store is freed.
 WM_API void wm_store_set_data(wm_store *store, void *data, wm_finalizer finalizer);
@@ -677,6 +680,72 @@ WM_API void *wm_caller_span(const wm_caller *caller, uint64_t offset, uint64_t s
 WM_API bool wm_caller_begin_blocking(wm_caller *caller);
 WM_API void wm_caller_end_blocking(wm_caller *caller);
 
+// ---- Calls that can wait ------------------------------------------------------------------------
+
+// A task is a call with a stack of its own, which can be suspended and go on later, on any thread.
+// It belongs to its function's store. docs/tasks.md shows how a server uses them.
+typedef enum wm_task_state {
+    WM_TASK_READY,          // it has not begun, or has the answer that it waited for
+    WM_TASK_RUNNING,        // as its host functions see it
+    WM_TASK_WAITS_FOR_HOST, // a host function has returned wm_suspend
+    WM_TASK_WAITS_FOR_IO,   // a WASI call would block; see wm_task_waits
+    // In these two a slice has ended between any two instructions, so the task holds its store.
+    // Until it goes on or is freed, whatever would run a guest there, make or change an object,
+    // change a table, make or grow a memory, or collect gives WM_ERROR_ARGUMENT.
+    WM_TASK_OUT_OF_FUEL,
+    WM_TASK_OUT_OF_TIME,
+    WM_TASK_RETURNED, // see wm_task_results
+    WM_TASK_FAILED,   // wm_task_run has given its error, or a host function has left it
+} wm_task_state;
+
+// Checks the arguments as wm_func_call does, and runs nothing yet. `func` is a guest's.
+WM_FALLIBLE wm_error *wm_task_new(wm_func *func, const wm_value *arguments, size_t argument_count,
+                                  wm_task **task);
+// In any state. A call that has not ended is dropped where it is, as by a trap.
+WM_API void wm_task_free(wm_task *task);
+WM_API void wm_task_set_data(wm_task *task, void *data);
+WM_API void *wm_task_data(const wm_task *task);
+
+// Runs it until it ends or is suspended. A trap, an exception or an exit is the error. It is
+// harmless to run a task too early: it is suspended again. In an interrupted store it traps.
+WM_FALLIBLE wm_error *wm_task_run(wm_task *task);
+WM_API wm_task_state wm_task_status(const wm_task *task);
+WM_FALLIBLE wm_error *wm_task_results(const wm_task *task, wm_value *results, size_t result_count);
+// A WM_ERROR_SUSPENDED with the frames of a suspended task, and in any other state with none.
+WM_FALLIBLE wm_error *wm_task_backtrace(const wm_task *task);
+
+// From the next wm_task_run on, each ends after this much of the store's fuel, or this much time.
+// WM_UNLIMITED, the default, means no slices. The store's own fuel and timeout still trap. A time
+// slice ends by the signal of an interruption, so a host function's system call may get EINTR.
+WM_API void wm_task_set_fuel_slice(wm_task *task, uint64_t fuel);
+WM_API void wm_task_set_time_slice(wm_task *task, uint64_t nanoseconds);
+
+// The task that a host function could suspend. Null if its caller is the host, or a guest that was
+// called in another way, such as from a host function of a task.
+WM_API wm_task *wm_caller_task(const wm_caller *caller);
+// For a host function: `return wm_suspend(caller)`. Without a task, that is a WM_ERROR_ARGUMENT.
+WM_FALLIBLE wm_error *wm_suspend(wm_caller *caller);
+// These two end the host function that a task waits for, and make the task ready. The second takes
+// over any error that the function could have returned, also when it fails itself.
+WM_FALLIBLE wm_error *wm_task_answer(wm_task *task, const wm_value *results, size_t result_count);
+WM_FALLIBLE wm_error *wm_task_answer_error(wm_task *task, wm_error *error);
+
+enum {
+    WM_READABLE = 1 << 0,
+    WM_WRITABLE = 1 << 1,
+};
+
+typedef struct wm_wait {
+    int descriptor; // of the host; the guest may close it once it goes on
+    unsigned events;
+} wm_wait;
+
+// Run a task that waits for I/O when one of these descriptors is ready, or its deadline has come.
+// With neither, a stream's callback has given -EAGAIN. The array lasts until the task next runs.
+WM_API const wm_wait *wm_task_waits(const wm_task *task, size_t *count);
+// In nanoseconds of CLOCK_MONOTONIC; or WM_UNLIMITED.
+WM_API uint64_t wm_task_deadline(const wm_task *task);
+
 // ---- Memories, tables, globals and tags ---------------------------------------------------------
 
 // Sizes are in pages. `maximum` may be WM_UNLIMITED unless the memory is shared.
@@ -810,6 +879,7 @@ typedef enum wm_stream {
 
 // Each gives the number of bytes it moved, or a negated errno value. A read of 0 is the end.
 // Until it has returned or left, nothing may use the store, and no interruption takes effect.
+// In a task, -EAGAIN suspends a guest that expects to wait, and the call is made again later.
 typedef ptrdiff_t (*wm_read_callback)(void *data, void *buffer, size_t size);
 typedef ptrdiff_t (*wm_write_callback)(void *data, const void *bytes, size_t size);
 

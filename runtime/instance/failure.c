@@ -22,12 +22,23 @@ static const wm_error out_of_memory = {
     .message = "out of memory",
 };
 
+static const wm_error suspension = {
+    .kind = WM_ERROR_SUSPENDED,
+    .function = WM_NO_FUNCTION,
+    .offset = WM_NO_OFFSET,
+    .message = "suspended",
+};
+
+wm_error *failure_suspension(void) {
+    return (wm_error *)&suspension;
+}
+
 wm_error *failure_out_of_memory(void) {
     return (wm_error *)&out_of_memory;
 }
 
 bool failure_is_writable(const wm_error *error) {
-    return error != &out_of_memory;
+    return error != &out_of_memory && error != &suspension;
 }
 
 // The message follows the error in one allocation.

@@ -55,11 +55,13 @@ failure_from_format(wm_error_kind kind, const char *format, va_list arguments);
 wm_error *failure_from_error(const Error *error);
 wm_error *failure_from_trap(TrapCode code);
 wm_error *failure_out_of_memory(void);
+// What carries the suspension of a task out to wm_task_run.
+wm_error *failure_suspension(void);
 
 // Takes null too.
 void failure_free(wm_error *error);
 
-// False for the one error that is shared, and so must not be changed: that of a lack of memory.
+// False for those two, which are shared and so must not be changed.
 bool failure_is_writable(const wm_error *error);
 
 // Adds an outer frame, and escapes its name and its file, which may be null.

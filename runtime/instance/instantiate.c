@@ -17,6 +17,7 @@
 
 static wm_error *check_imports(wm_store *store, const wm_module *module, wm_extern *const *imports,
                                size_t import_count) {
+    RETURN_IF_HELD(store);
     if (module->engine != store->engine) {
         return failure_new(WM_ERROR_ARGUMENT, "the module belongs to another engine");
     }

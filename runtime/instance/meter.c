@@ -17,8 +17,10 @@ bool meter_may_go_on(Meter *meter) {
 
 bool meter_spend(Meter *meter, uint64_t fuel) {
     if (meter->spends_fuel) {
-        uint64_t left = (uint64_t)MAX(meter->store->context.fuel, 0);
-        meter->store->context.fuel = (int64_t)(left - MIN(left, fuel));
+        uint64_t left = (uint64_t)MAX(store_fuel(meter->store), 0);
+        // Past the end of a slice this leaves a debt, and the code pauses at its next charge.
+        meter->store->context.fuel =
+            (int64_t)(left - MIN(left, fuel)) - meter->store->slice.fuel_reserve;
         if (fuel > left) {
             meter->trap = TRAP_OUT_OF_FUEL;
         }
@@ -32,8 +34,14 @@ bool meter_count(Meter *meter, uint64_t bytes) {
     return meter->bytes <= FREE_BYTES || meter_spend(meter, fuel_for_bytes(meter->bytes) - paid);
 }
 
+void meter_refund(Meter *meter) {
+    if (meter->spends_fuel) {
+        meter->store->context.fuel += (int64_t)fuel_for_bytes(meter->bytes);
+    }
+}
+
 uint64_t meter_affordable_bytes(const Meter *meter) {
-    int64_t fuel = meter->spends_fuel ? MAX(meter->store->context.fuel, 0) : INT64_MAX;
+    int64_t fuel = meter->spends_fuel ? MAX(store_fuel(meter->store), 0) : INT64_MAX;
     return (uint64_t)MIN(fuel, INT64_MAX / BYTES_PER_FUEL) * BYTES_PER_FUEL +
            (FREE_BYTES - MIN(meter->bytes, FREE_BYTES));
 }

@@ -10,6 +10,13 @@ typedef struct HeldType {
     const CanonicalType *type;
 } HeldType;
 
+wm_error *store_check_not_held(const wm_store *store) {
+    return (store->pause & PAUSE_HOLDS) == 0
+               ? NULL
+               : failure_new(WM_ERROR_ARGUMENT,
+                             "a task whose slice has ended holds the store: run or free it first");
+}
+
 void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     Owned *owned = calloc(1, sizeof *owned + size);
     if (owned == NULL) {

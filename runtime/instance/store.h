@@ -48,16 +48,33 @@ typedef struct Owned {
     max_align_t contents[];
 } Owned;
 
+// The bits of a store's `pause`.
+typedef enum Pause {
+    PAUSE_FOR_TIME = 1 << 0, // the running task's slice has ended
+    PAUSE_FOR_FUEL = 1 << 1,
+    PAUSE_HOLDS = 1 << 2, // a task has stopped between two instructions, and no other guest may run
+} Pause;
+
+// What the running task may use before it pauses; see execute/slices.h.
+typedef struct Slice {
+    wm_task *task; // null if there is none
+    Alarm alarm;
+    int64_t fuel_reserve; // the rest of the store's fuel, which generated code does not see
+} Slice;
+
 struct wm_store {
-    // The stubs know the places of the first five; see platform/stub_layout.h.
+    // The stubs know the places of the first six; see platform/stub_layout.h.
     StoreContext context;
     Call *call;                     // the one that runs, or ran last and is unfinished; or null
     _Atomic(uint8_t) interruptions; // a sum of Interruption bits
+    _Atomic(uint8_t) pause;         // the stubs read it in one load with that
     atomic_uint interrupter_count;  // of the threads that are signalling it
     _Atomic(Ticket) ticket;         // its thread is zero if none needs a signal
     Alarm timeout;
     bool uses_signals;
-    Fiber *fibers;
+    Fiber *fibers;  // of the calls on the host's stacks, and at most one that is idle
+    wm_task *tasks; // each has a fiber, which is among those only while it runs
+    Slice slice;
     Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;
     uint64_t latest_serial;
@@ -96,6 +113,23 @@ struct wm_store {
 static inline wm_store *store_of_context(const InstanceContext *instance) {
     return CONTAINER_OF(instance->store, wm_store, context);
 }
+
+// Negative once it has run out.
+static inline int64_t store_fuel(const wm_store *store) {
+    return store->context.fuel + store->slice.fuel_reserve;
+}
+
+// An error while a paused task holds the store. Its registers may then have the addresses of
+// objects, tables and memories, or a half-made object, so none of those may change.
+wm_error *store_check_not_held(const wm_store *store);
+
+#define RETURN_IF_HELD(store)                            \
+    do {                                                 \
+        wm_error *refusal = store_check_not_held(store); \
+        if (refusal != NULL) {                           \
+            return refusal;                              \
+        }                                                \
+    } while (0)
 
 // Zeros that last as long as the store, aligned as by malloc; or null. `finalizer`, if there is
 // one, gets them when the store is freed.

@@ -73,11 +73,12 @@ static bool provide_thread(void) {
     return has_thread;
 }
 
-// Most timeouts of a process are equally long, so the search starts at the latest.
+// Most timeouts of a process are equally long, and time slices are much shorter. So the search goes
+// inward from both ends.
 static void link_alarm(Alarm *alarm, uint64_t deadline) {
     Alarm *earlier = ends.earlier;
-    while (earlier->deadline > deadline) {
-        earlier = earlier->earlier;
+    for (Alarm *front = ends.later; earlier->deadline > deadline; front = front->later) {
+        earlier = front->deadline > deadline ? front->earlier : earlier->earlier;
     }
     *alarm = (Alarm){alarm->ring, deadline, earlier, earlier->later};
     alarm->earlier->later = alarm;

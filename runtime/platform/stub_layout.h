@@ -57,3 +57,16 @@
 #define STOP_BY_ERROR 257
 #define STOP_BY_SIGNAL 258
 #define STOP_BY_DROP 259
+
+// Of the word at STORE_INTERRUPTIONS: the bits that let no call begin.
+#define FLAGS_AGAINST_ENTRY 0x4ff
+
+#define ORIGIN_AS_NOTED 0
+#define ORIGIN_AT_CALL 1
+#define ORIGIN_AFTER_CHECK 2
+// Of a PollFrame, without its two StubFrames.
+#ifdef __x86_64__
+#define POLL_SAVED_SIZE 608
+#else
+#define POLL_SAVED_SIZE 688
+#endif

@@ -135,8 +135,8 @@ typedef struct StoreContext {
     // pointer with the limit instead. An interruption sets the limit's top bit, so that fails too,
     // and loops and tail calls look at that bit.
     _Atomic(uintptr_t) stack_limit;
-    // Takes the place of an instruction that faults, and does not return. On x86-64 it is called.
-    // On AArch64 it is jumped to, with the address of the trap in x16.
+    // Takes the place of an instruction that faults, and returns only if trap_may_resume. On
+    // x86-64 it is called. On AArch64 it is jumped to, with the address of the trap in x16.
     const void *trap_call;
 } StoreContext;
 

@@ -8,6 +8,7 @@
 #include "runtime/platform/linux/stub_macros.inc"
 
 #define HOST_FRAME_SIZE 176
+#define POLL_FLAGS 160 // and then the link register
 #define DWARF_X28 28
 #define DWARF_X30 30
 #define DWARF_SP 31
@@ -48,6 +49,31 @@
     \move d14, d15, [sp, 144]
 .endm
 
+// The guest's callee-saved registers, and x16 in the place of the callee. The Call is in x28.
+.macro KEPT_REGISTERS move
+    \move x16, x29, [x28, CALL_REGISTERS]
+    \move x19, x20, [x28, CALL_REGISTERS + 16]
+    \move x21, x22, [x28, CALL_REGISTERS + 32]
+    \move x23, x24, [x28, CALL_REGISTERS + 48]
+    \move x25, x26, [x28, CALL_REGISTERS + 64]
+.endm
+
+// All the others, in a PollFrame that has no StubFrame of its own yet.
+.macro VOLATILE_REGISTERS move
+    \move x28, x16, [sp]
+    \move x17, x27, [sp, 16]
+    POLLED_PAIRS \move, x, 32, 8, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    POLLED_PAIRS \move, q, 176, 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, \
+        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+.endm
+
+.macro POLLED_PAIRS move, kind, place, size, first, second, rest:vararg
+    \move \kind\first, \kind\second, [sp, \place + \first * \size]
+    .ifnb \rest
+        POLLED_PAIRS \move, \kind, \place, \size, \rest
+    .endif
+.endm
+
 // Tells an unwinder that stub_enter's frame starts this far above the stack pointer.
 .macro HOST_FRAME_AT offset
     .cfi_def_cfa sp, \offset + HOST_FRAME_SIZE
@@ -57,6 +83,18 @@
         .cfi_offset \register, .Lplace
         .set .Lplace, .Lplace + 8
     .endr
+.endm
+
+// Saves the host's registers for the Call in x0, and moves that to x28.
+.macro OPEN_HOST_FRAME
+    sub sp, sp, HOST_FRAME_SIZE
+    .cfi_def_cfa_offset HOST_FRAME_SIZE
+    HOST_REGISTERS stp
+    str x0, [sp, 160] // see ENTRY_FRAME_CALL_WORD
+    HOST_FRAME_AT 0
+    mov x17, sp
+    str x17, [x0, CALL_HOST_STACK_POINTER]
+    mov x28, x0
 .endm
 
 // Makes the stack pointer the exit frame of the Call in x28, and moves to the host's stack.
@@ -78,7 +116,7 @@
 // Moves to the guest's stack. The interrupting signal does nothing to a
 // call that has an exit frame, so the store's flags must be read after that frame is cleared. Only
 // an acquiring load is ordered after the store that published this thread's id.
-.macro TO_GUEST interrupted=.Linterrupted, returns=1
+.macro TO_GUEST flagged=.Lpoll_and_return, returns=1
     ldr x17, [x28, CALL_EXIT_FRAME]
     mov sp, x17
     .if \returns
@@ -87,8 +125,8 @@
     str xzr, [x28, CALL_EXIT_FRAME]
     ldr x9, [x28, CALL_STORE]
     add x17, x9, STORE_INTERRUPTIONS
-    ldarb w17, [x17]
-    cbnz w17, \interrupted
+    ldarh w17, [x17]
+    cbnz w17, \flagged
 .endm
 
 // Applies ARGUMENTS or RESULTS to the Transfer of the Call.
@@ -166,43 +204,41 @@ BEGIN stub_call_on_stack
     ret
 END
 
+// A task may return on another stack of the host than it began on, so only the Call knows that.
 BEGIN stub_enter
-    sub sp, sp, HOST_FRAME_SIZE
-    .cfi_def_cfa_offset HOST_FRAME_SIZE
-    HOST_REGISTERS stp
-    str x0, [sp, 160] // see ENTRY_FRAME_CALL_WORD
-    HOST_FRAME_AT 0
-    mov x29, sp // only for a debugger
-    .cfi_def_cfa_register x29
-    str x29, [x0, CALL_HOST_STACK_POINTER]
-    mov x28, x0
+    OPEN_HOST_FRAME
     mov x16, x2
-    TO_GUEST .Linterrupted_at_entry, 0
-    mov x19, x28
-    mov x20, x3
+    TO_GUEST .Lflagged_at_entry, 0
+    .cfi_escape DW_CFA_def_cfa_expression, 6, DW_OP_breg0 + DWARF_SP, CALL_HOST_STACK_POINTER, \
+        DW_OP_deref, DW_OP_plus_uconst, HOST_FRAME_SIZE | 0x80, HOST_FRAME_SIZE >> 7
+.Lenter:
+    mov x29, x3 // see ENTRY_BUFFER_REGISTER
     mov x28, x1
     ldr x27, [x28, INSTANCE_PINNED_BASE]
-    ARGUMENTS ldp, x20
+    ARGUMENTS ldp, x29
     blr x16
     LABEL stub_entry_return
-    RESULTS stp, x20
-    mov x28, x19
+    RESULTS stp, x29
+    mov x28, sp
     mov w1, 0
     // The Call is in x28, and a HostResult in x0 and x1.
 .Lleave_guest:
     LEAVE_GUEST_STACK
 .Lreturn_to_host:
     .cfi_remember_state
-    .cfi_def_cfa_register sp
+    .cfi_def_cfa sp, HOST_FRAME_SIZE
     HOST_REGISTERS ldp
     add sp, sp, HOST_FRAME_SIZE
     .cfi_def_cfa_offset 0
     ret
     .cfi_restore_state
-.Linterrupted_at_entry:
+.Lflagged_at_entry:
+    mov w9, FLAGS_AGAINST_ENTRY
+    tst w17, w9
+    b.eq .Lenter
     mov w1, STOP_INTERRUPTED
     b .Lleave_guest
-    .cfi_def_cfa_register sp
+    .cfi_def_cfa sp, HOST_FRAME_SIZE
     LABEL stub_leave
     mov w1, STOP_BY_SIGNAL
     b .Lreturn_to_host
@@ -217,15 +253,77 @@ BEGIN stub_enter
     mov x1, x0
     mov x0, x28
     bl unwind_guest
+    cbz x0, 1f
+    KEPT_REGISTERS stp
     mov w1, STOP_BY_ERROR
-    cbnz x0, .Lreturn_to_host
+    b .Lreturn_to_host
     .cfi_undefined x30
+1:  RETURN_TO_GUEST
+END
+
+BEGIN stub_resume
+    OPEN_HOST_FRAME
+    KEPT_REGISTERS ldp
+    ldr x17, [x28, CALL_EXIT_FRAME]
+    str x17, [sp, -16]!
+    CALL_HOST 16, bl task_step
+    b .Lgo_on
+END
+
+// Completes a PollFrame below a StubFrame, and calls slice_poll. Takes the PollOrigin in x28. If it
+// returns, only that register has changed.
+    .p2align 4
+    .cfi_startproc
+.Lpoll:
+    sub sp, sp, POLL_SAVED_SIZE
+    .cfi_def_cfa_offset POLL_SAVED_SIZE
+    VOLATILE_REGISTERS stp
+    mrs x0, nzcv
+    stp x0, x30, [sp, POLL_FLAGS]
+    .cfi_offset x30, POLL_FLAGS + 8 - POLL_SAVED_SIZE
+    ldr x28, [sp, POLL_SAVED_SIZE]
+    bl .Lask
+.Lpolled:
+    ldp x0, x30, [sp, POLL_FLAGS]
+    msr nzcv, x0
+    VOLATILE_REGISTERS ldp
+    add sp, sp, POLL_SAVED_SIZE
+    .cfi_def_cfa_offset 0
+    .cfi_restore x30
+    ret
+.Lask:
+    TO_HOST
+    mov x0, x28
+    bl slice_poll
+    cbnz w1, .Lstop
     RETURN_TO_GUEST
-    // The Call is in x28, and the stack pointer is at the exit frame.
-.Linterrupted:
-    LEAVE_GUEST_STACK
-    mov w1, STOP_INTERRUPTED
-    b .Lstop
+
+    // The stack pointer is at a StubFrame. A poll that returns asks again, and adds no other.
+    .cfi_def_cfa sp, 16
+    .cfi_offset x28, -16
+    .cfi_offset x30, -8
+.Lpoll_and_return:
+    ldr x16, [sp, 8]
+    adr x17, .Lpolled
+    cmp x16, x17
+    b.ne .Lpoll_and_jump
+    adr x16, .Lask
+    b 1f
+.Lpoll_and_jump:
+    mov x28, ORIGIN_AT_CALL
+    bl .Lpoll
+1:  POP_STUB_FRAME
+    br x16
+END
+
+BEGIN stub_pause
+    .cfi_undefined x30
+    stp x28, x30, [sp, -16]!
+    mov x28, ORIGIN_AS_NOTED
+    bl .Lpoll
+    ldp x28, x30, [sp], 16
+    LABEL stub_pause_end
+    udf 0
 END
 
 // x9 to x11 carry no argument, and do not survive a call.
@@ -238,8 +336,9 @@ BEGIN stub_foreign_call
     // A loop of such calls spends most of its time here, where no signal can stop it.
     LABEL stub_import_call
     ldr x9, [x28, INSTANCE_STORE]
-    ldrb w9, [x9, STORE_INTERRUPTIONS]
-    cbnz w9, .Lnot_called
+    ldrh w9, [x9, STORE_INTERRUPTIONS]
+    cbnz w9, .Lpoll_before_call
+.Lcall_import:
     FIND_CALLEE
     ldr x9, [x16, FUNCTION_INSTANCE]
     ldr x17, [x16, ENTRY_CODE]
@@ -278,9 +377,10 @@ BEGIN stub_foreign_call
 .Ltype_mismatch:
     mov w1, STOP_TYPE_MISMATCH
     b .Ltrap
-.Lnot_called:
-    mov w1, STOP_INTERRUPTED
-    b .Ltrap
+.Lpoll_before_call:
+    adr x16, .Lcall_import
+    stp x28, x30, [sp, -16]!
+    b .Lpoll_and_jump
 .Lnull_entry:
     mov w1, STOP_UNINITIALIZED_ELEMENT
 .Ltrap:
@@ -303,11 +403,7 @@ END
 BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
-    stp x16, x29, [x28, CALL_REGISTERS]
-    stp x19, x20, [x28, CALL_REGISTERS + 16]
-    stp x21, x22, [x28, CALL_REGISTERS + 32]
-    stp x23, x24, [x28, CALL_REGISTERS + 48]
-    stp x25, x26, [x28, CALL_REGISTERS + 64]
+    KEPT_REGISTERS stp
     TRANSFER ARGUMENTS, stp
     ldr x17, [x28, CALL_EXIT_FRAME]
     str x17, [sp, -16]!
@@ -391,11 +487,13 @@ QUICK_HOST_CALL stub_checked_call_32, w0, w2, 1
 QUICK_HOST_CALL stub_checked_call_64, x0, x2, 1
 
 BEGIN stub_trap_call
-    mov x1, x16
-    TO_HOST
-    mov x0, x28
-    bl traps_note
-    b stub_leave
+    PUSH_STUB_FRAME
+    mov x28, ORIGIN_AFTER_CHECK
+    bl .Lpoll
+    ldp x28, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    add x16, x16, 16 // past the four instructions that led here
+    br x16
 END
 
 BEGIN stub_first_call
@@ -406,13 +504,14 @@ BEGIN stub_first_call
     mov x0, x28
     mov w1, w16
     CALL_HOST 16, bl call_demand_function
+.Lgo_on:
     AFTER_HOST 16
     cbz x0, .Lreturn_results
     // Another core may have written the code, so this one must discard what it has fetched.
     isb
     mov x16, x0
     TRANSFER ARGUMENTS, ldp
-    TO_GUEST
+    TO_GUEST .Lpoll_and_jump
     POP_STUB_FRAME
     br x16
 END

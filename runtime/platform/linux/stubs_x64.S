@@ -90,13 +90,13 @@
 
 // Moves to the guest's stack. The interrupting signal does nothing to a call that has an exit
 // frame, so the store's flags must be read after that frame is cleared.
-.macro TO_GUEST
+.macro TO_GUEST flagged=.Lpoll_and_return
     mov rsp, [r15 + CALL_EXIT_FRAME]
     .cfi_def_cfa rsp, 16
     mov qword ptr [r15 + CALL_EXIT_FRAME], 0
     mov r15, [r15 + CALL_STORE]
-    cmp byte ptr [r15 + STORE_INTERRUPTIONS], 0
-    jne .Linterrupted
+    cmp word ptr [r15 + STORE_INTERRUPTIONS], 0
+    jne \flagged
 .endm
 
 .macro RETURN_TO_GUEST
@@ -104,6 +104,34 @@
     TRACKED_POP r15
     .cfi_restore r15
     ret
+.endm
+
+// Applies `move` to the guest's callee-saved registers, and their places in the Call.
+.macro KEPT_REGISTERS move
+    .set .Lplace, CALL_REGISTERS + 8
+    .irp register, rbx, rbp, r12, r13, r14
+        \move mov, \register, r15 + .Lplace
+        .set .Lplace, .Lplace + 8
+    .endr
+.endm
+
+// The same for all the others, and a PollFrame that has no StubFrame of its own yet.
+.macro VOLATILE_REGISTERS move
+    EACH_INTEGER_ARGUMENT \move, rsp+8, 8
+    \move mov, r11, rsp + 72
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \move vmovups, ymm\index, rsp + 80 + \index * 32
+    .endr
+.endm
+
+// Saves the host's registers for the Call in rdi.
+.macro OPEN_HOST_FRAME
+    .irp register, rbp, rbx, r12, r13, r14, r15
+        TRACKED_PUSH \register
+        .cfi_rel_offset \register, 0
+    .endr
+    TRACKED_PUSH rdi // see ENTRY_FRAME_CALL_WORD
+    mov [rdi + CALL_HOST_STACK_POINTER], rsp
 .endm
 
 .macro FIND_CALLEE
@@ -199,43 +227,42 @@ BEGIN stub_call_on_stack
     ret
 END
 
+// A task may return on another stack of the host than it began on, so only the Call knows that.
 BEGIN stub_enter
-    .irp register, rbp, rbx, r12, r13, r14, r15
-        TRACKED_PUSH \register
-        .cfi_rel_offset \register, 0
-    .endr
-    TRACKED_PUSH rdi // see ENTRY_FRAME_CALL_WORD
-    mov rbp, rsp
-    .cfi_def_cfa_register rbp
-    mov [rdi + CALL_HOST_STACK_POINTER], rsp
-    mov r12, rdi
+    OPEN_HOST_FRAME
     mov r15, rsi
     mov r11, rdx
-    mov rbx, rcx
+    mov rbx, rcx // see ENTRY_BUFFER_REGISTER
     mov rsp, rdi
+    .cfi_escape DW_CFA_def_cfa_expression, 5, DW_OP_breg0 + DWARF_RSP, CALL_HOST_STACK_POINTER, \
+        DW_OP_deref, DW_OP_plus_uconst, HOST_FRAME_SIZE
     mov qword ptr [rdi + CALL_EXIT_FRAME], 0
     mov rax, [rsi + INSTANCE_STORE]
-    cmp byte ptr [rax + STORE_INTERRUPTIONS], 0
-    jne .Linterrupted_at_entry
+    cmp word ptr [rax + STORE_INTERRUPTIONS], 0
+    jne .Lflagged_at_entry
+.Lenter:
     ARGUMENTS LOAD, rbx
     call r11
     LABEL stub_entry_return
     RESULTS SAVE, rbx
     xor edx, edx
 .Lleave_guest:
-    mov [r12 + CALL_EXIT_FRAME], rsp
-    mov rsp, rbp
+    mov rcx, [rsp + CALL_HOST_STACK_POINTER]
+    mov [rsp + CALL_EXIT_FRAME], rsp
+    mov rsp, rcx
     // The stack pointer is the Call's, and a HostResult is in rax and rdx.
 .Lreturn_to_host:
     .cfi_remember_state
-    .cfi_def_cfa_register rsp
+    .cfi_def_cfa rsp, HOST_FRAME_SIZE
     vzeroupper
     .irp register, rdi, r15, r14, r13, r12, rbx, rbp
         TRACKED_POP \register
     .endr
     ret
     .cfi_restore_state
-.Linterrupted_at_entry:
+.Lflagged_at_entry:
+    test dword ptr [rax + STORE_INTERRUPTIONS], FLAGS_AGAINST_ENTRY
+    jz .Lenter
     mov edx, STOP_INTERRUPTED
     jmp .Lleave_guest
     HOST_FRAME_AT 0
@@ -252,18 +279,88 @@ BEGIN stub_enter
     mov rdi, r15
     mov rsi, rax
     call unwind_guest
-    mov edx, STOP_BY_ERROR
     test rax, rax
-    jnz .Lreturn_to_host
+    jz 1f
+    KEPT_REGISTERS SAVE
+    mov edx, STOP_BY_ERROR
+    jmp .Lreturn_to_host
     .cfi_undefined rip
+1:  RETURN_TO_GUEST
+END
+
+BEGIN stub_resume
+    OPEN_HOST_FRAME
+    mov r15, rdi
+    KEPT_REGISTERS LOAD
+    .rept 2
+        TRACKED_PUSH [r15+CALL_EXIT_FRAME]
+    .endr
+    CALL_HOST 16, task_step
+    jmp .Lgo_on
+END
+
+// Completes a PollFrame below a StubFrame and its own return address, and calls slice_poll. Takes
+// the PollOrigin in r15. If it returns, only that register has changed.
+    .p2align 4
+    .cfi_startproc
+.Lpoll:
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    sub rsp, POLL_SAVED_SIZE - 16
+    .cfi_def_cfa_offset POLL_SAVED_SIZE
+    mov [rsp], r15
+    VOLATILE_REGISTERS SAVE
+    vzeroupper
+    mov r15, [rsp + POLL_SAVED_SIZE]
+    call .Lask
+.Lpolled:
+    VOLATILE_REGISTERS LOAD
+    add rsp, POLL_SAVED_SIZE - 16
+    .cfi_def_cfa_offset 16
+    popfq
+    .cfi_def_cfa_offset 8
+    ret
+.Lask:
+    TO_HOST
+    mov rdi, r15
+    call slice_poll
+    test edx, edx
+    jnz .Lstop
     RETURN_TO_GUEST
-    // The store is in r15, and the stack pointer is at the exit frame.
-.Linterrupted:
-    mov r15, [r15 + STORE_CALL]
-    mov [r15 + CALL_EXIT_FRAME], rsp
-    mov rsp, [r15 + CALL_HOST_STACK_POINTER]
-    mov edx, STOP_INTERRUPTED
-    jmp .Lstop
+
+    // The stack pointer is at a StubFrame. A poll that returns asks again, and adds no other.
+    .cfi_def_cfa rsp, 16
+    .cfi_offset r15, -16
+.Lpoll_and_return:
+    lea r15, [rip + .Lpolled]
+    cmp r15, [rsp + 8]
+    je 1f
+    mov r15d, ORIGIN_AT_CALL
+.Lpoll_from_origin:
+    call .Lpoll
+    pop r15
+    ret
+1:  pop r15
+    jmp .Lask
+.Lpoll_and_jump:
+    mov r15d, ORIGIN_AT_CALL
+    call .Lpoll
+    pop r15
+    jmp r11
+END
+
+BEGIN stub_pause
+    .cfi_undefined rip
+    .rept 2
+        push r15
+    .endr
+    mov r15d, ORIGIN_AS_NOTED
+    call .Lpoll
+    .rept 2
+        pop r15
+    .endr
+    LABEL stub_pause_end
+    ud2
 END
 
 BEGIN stub_foreign_call
@@ -274,8 +371,9 @@ BEGIN stub_foreign_call
     // A loop of such calls spends nearly all of its time here, where no signal can stop it.
     LABEL stub_import_call
     mov r11, [r15 + INSTANCE_STORE]
-    cmp byte ptr [r11 + STORE_INTERRUPTIONS], 0
-    jne .Lnot_called
+    cmp word ptr [r11 + STORE_INTERRUPTIONS], 0
+    jne .Lpoll_before_call
+.Lcall_import:
     FIND_CALLEE
     cmp qword ptr [r11 + FUNCTION_INSTANCE], 0
     jne .Lswitch
@@ -326,9 +424,10 @@ BEGIN stub_foreign_call
     je stub_import_call
     mov edx, STOP_TYPE_MISMATCH
     jmp .Ltrap
-.Lnot_called:
-    mov edx, STOP_INTERRUPTED
-    jmp .Ltrap
+.Lpoll_before_call:
+    lea r11, [rip + .Lcall_import]
+    push r15
+    jmp .Lpoll_and_jump
 .Lnull_entry:
     mov edx, STOP_UNINITIALIZED_ELEMENT
 .Ltrap:
@@ -351,11 +450,8 @@ END
 BEGIN stub_host_call
     FIND_CALLEE
     TO_HOST
-    .set .Lplace, CALL_REGISTERS
-    .irp register, r11, rbx, rbp, r12, r13, r14
-        mov [r15 + .Lplace], \register
-        .set .Lplace, .Lplace + 8
-    .endr
+    mov [r15 + CALL_REGISTERS], r11
+    KEPT_REGISTERS SAVE
     push r11
     TRANSFER ARGUMENTS, SAVE
     pop rdi
@@ -472,15 +568,11 @@ BEGIN \name
     mov rsp, rdx
     .cfi_def_cfa rsp, 16
     mov qword ptr [rdi + CALL_EXIT_FRAME], 0
-    cmp byte ptr [rsi + STORE_INTERRUPTIONS], 0
-    jne .Linterrupted_in\@
+    cmp word ptr [rsi + STORE_INTERRUPTIONS], 0
+    jne .Lpoll_and_return
     add rsp, 8
     .cfi_def_cfa_offset 8
     ret
-    .cfi_def_cfa_offset 16
-.Linterrupted_in\@:
-    mov r15, rsi
-    jmp .Linterrupted
     .cfi_restore_state
 
 .Lrestore_mode\@:
@@ -529,12 +621,9 @@ QUICK_HOST_CALL stub_checked_call_32, eax, 1
 QUICK_HOST_CALL stub_checked_call_64, rax, 1
 
 BEGIN stub_trap_call
-    mov rsi, [rsp]
-    sub rsi, 1 // within the call
-    TO_HOST
-    mov rdi, r15
-    call traps_note
-    jmp stub_leave
+    TRACKED_PUSH r15
+    mov r15d, ORIGIN_AFTER_CHECK
+    jmp .Lpoll_from_origin
 END
 
 BEGIN stub_first_call
@@ -547,6 +636,7 @@ BEGIN stub_first_call
     .endr
     mov rdi, r15
     CALL_HOST 16, call_demand_function
+.Lgo_on:
     add rsp, 16
     STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
     test edx, edx
@@ -556,7 +646,7 @@ BEGIN stub_first_call
     push rax
     TRANSFER ARGUMENTS, LOAD
     pop r11
-    TO_GUEST
+    TO_GUEST .Lpoll_and_jump
     TRACKED_POP r15
     .cfi_restore r15
     jmp r11

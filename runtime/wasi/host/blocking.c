@@ -45,6 +45,14 @@ bool host_is_ready(const HostFile *file, HostDirection direction) {
 
 HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
                                 HostDirection direction) {
+    if (host_client_waits(client)) {
+        if (host_is_ready(file, direction)) {
+            return HOST_SUCCESS;
+        }
+        client->await_descriptor(client->data, file->descriptor,
+                                 direction == HOST_INPUT ? HOST_READ : HOST_WRITE);
+        return HOST_DEFERRED;
+    }
     int milliseconds = client->has_no_signals ? POLLING_MILLISECONDS : -1;
     ptrdiff_t ready_count = 0;
     while (ready_count == 0) {
@@ -54,7 +62,7 @@ HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
 }
 
 bool host_must_poll(const HostClient *client, const HostFile *file, HostDirection direction) {
-    return client->has_no_signals && file->type != HOST_FILE_REGULAR &&
+    return host_client_polls(client) && file->type != HOST_FILE_REGULAR &&
            file->type != HOST_FILE_BLOCK_DEVICE && !(file->flags & HOST_NONBLOCKING) &&
            (file->flags & (direction == HOST_INPUT ? HOST_READ : HOST_WRITE));
 }
@@ -76,6 +84,11 @@ int host_open_by_polling(const HostClient *client, int folder, const char *name,
         int error = errno;
         if (error != EAGAIN && (error != ENXIO || !is_pipe_at(folder, name))) {
             errno = error;
+            return -1;
+        }
+        if (host_client_waits(client)) {
+            client->await_time(client->data, POLLING_NANOSECONDS);
+            errno = HOST_DEFERRED;
             return -1;
         }
         poll(NULL, 0, POLLING_MILLISECONDS);

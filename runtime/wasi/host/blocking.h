@@ -16,7 +16,7 @@ bool host_is_ready(const HostFile *file, HostDirection direction);
 HostError host_wait_until_ready(const HostClient *client, const HostFile *file,
                                 HostDirection direction);
 
-// Whether the client would wait in a plain system call, and no signal could end that.
+// Whether the client would wait in a plain system call, and must not.
 bool host_must_poll(const HostClient *client, const HostFile *file, HostDirection direction);
 // As openat, for such a client. That waits for the other end of a named pipe, or for a lease.
 int host_open_by_polling(const HostClient *client, int folder, const char *name, int flags,

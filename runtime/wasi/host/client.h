@@ -8,12 +8,13 @@
 
 #include "wasm/support/basics.h"
 
-// HOST_SUCCESS, HOST_FORBIDDEN or a value of errno.
+// One of these, or a value of errno.
 typedef int HostError;
 
 enum {
     HOST_SUCCESS = 0,
     HOST_FORBIDDEN = -1, // it would lead out of the sandbox
+    HOST_DEFERRED = -2,  // the client has been told what to wait for, and is to call again
 };
 
 #define HOST_TRY(expression)                  \
@@ -35,12 +36,25 @@ typedef struct HostClient {
     // gives false if the client is interrupted already. Both are null if nothing can interrupt it.
     bool (*begin_blocking)(void *data);
     void (*end_blocking)(void *data);
+    // A client that has these two waits by itself, for whatever comes first of what they are given.
+    // `directions` is a sum of HOST_READ and HOST_WRITE.
+    void (*await_descriptor)(void *data, int descriptor, unsigned directions);
+    void (*await_time)(void *data, uint64_t nanoseconds);
     void *data;
     // No signal ends a system call, so none may wait for longer than POLLING_NANOSECONDS.
     bool has_no_signals;
     bool raises_sigpipe;      // when it writes to a pipe without a reader
     bool has_file_size_limit; // as host_has_file_size_limit gave it
 } HostClient;
+
+static inline bool host_client_waits(const HostClient *client) {
+    return client->await_time != NULL;
+}
+
+// Whether a system call that blocks could hold it for too long.
+static inline bool host_client_polls(const HostClient *client) {
+    return client->has_no_signals || host_client_waits(client);
+}
 
 // Sets errno to EINTR when it gives false.
 static inline bool host_begin_blocking(const HostClient *client) {

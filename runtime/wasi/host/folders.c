@@ -55,7 +55,7 @@ HostError host_open(const HostClient *client, HostPath path, bool follows, unsig
 
     // Nothing may fail after this call.
     int system_flags = host_system_flags(flags) | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY;
-    int descriptor = client->has_no_signals && !(flags & HOST_NONBLOCKING)
+    int descriptor = host_client_polls(client) && !(flags & HOST_NONBLOCKING)
                          ? host_open_by_polling(client, resolved.folder, resolved.name,
                                                 system_flags, NEW_FILE_MODE)
                          : HOST_BLOCKING(client, openat(resolved.folder, resolved.name,

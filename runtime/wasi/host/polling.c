@@ -38,15 +38,33 @@ void host_poll_watch(HostPoll *poll, size_t slot, const HostFile *file, HostDire
     poll->used_count = MAX(poll->used_count, slot + 1);
 }
 
+static void hand_over(const HostClient *client, const HostPoll *poll, uint64_t nanoseconds) {
+    for (const struct pollfd *slot = poll->slots; slot < poll->slots + poll->used_count; slot++) {
+        if (slot->fd >= 0) {
+            client->await_descriptor(client->data, slot->fd,
+                                     (slot->events & POLLIN ? HOST_READ : 0) |
+                                         (slot->events & POLLOUT ? HOST_WRITE : 0));
+        }
+    }
+    client->await_time(client->data, nanoseconds);
+}
+
 // After a signal it does not start again, since less time is left.
 HostError host_poll_wait(const HostClient *client, HostPoll *poll, uint64_t nanoseconds) {
     if (!host_begin_blocking(client)) {
         return EINTR;
     }
-    nanoseconds = client->has_no_signals ? MIN(nanoseconds, POLLING_NANOSECONDS) : nanoseconds;
-    struct timespec limit = host_timespec(poll->has_callback ? 0 : nanoseconds);
+    nanoseconds = poll->has_callback ? 0 : nanoseconds;
+    uint64_t longest = host_client_waits(client) ? 0
+                       : client->has_no_signals  ? POLLING_NANOSECONDS
+                                                 : HOST_FOREVER;
+    struct timespec limit = host_timespec(MIN(nanoseconds, longest));
     int result = ppoll(poll->slots, poll->used_count, &limit, NULL);
     host_end_blocking(client);
+    if (result == 0 && nanoseconds > 0 && host_client_waits(client)) {
+        hand_over(client, poll, nanoseconds);
+        return HOST_DEFERRED;
+    }
     return result < 0 && errno == EINTR ? HOST_SUCCESS : host_check(result);
 }
 

@@ -32,6 +32,10 @@ static HostError record(HostTransfer *transfer, ssize_t size) {
 // Callbacks
 
 static HostError record_callback(HostTransfer *transfer, ptrdiff_t result, size_t wanted) {
+    if (result == -EAGAIN && host_client_waits(transfer->client) &&
+        !(transfer->file->flags & HOST_NONBLOCKING)) {
+        return HOST_DEFERRED;
+    }
     if (result < 0) {
         return transfer->moved > 0 ? HOST_SUCCESS : (HostError)-result;
     }
@@ -64,6 +68,11 @@ static HostError write_to_callback(HostTransfer *transfer) {
         }
     }
     return HOST_SUCCESS;
+}
+
+// Once some bytes have moved, an error is left for the next call to find.
+static HostError outcome(const HostTransfer *transfer, HostError error) {
+    return transfer->moved > 0 && error != HOST_DEFERRED ? HOST_SUCCESS : error;
 }
 
 // Single system calls
@@ -142,7 +151,7 @@ static HostError move_bytes(HostTransfer *transfer, HostDirection direction) {
         error = host_wait_until_ready(transfer->client, file, direction);
     }
     transfer->file = file;
-    return transfer->moved > 0 ? HOST_SUCCESS : error;
+    return outcome(transfer, error);
 }
 
 static HostError move_at(HostTransfer *transfer, HostDirection direction, uint64_t offset) {
@@ -181,14 +190,18 @@ static HostError move_all(HostTransfer *transfer, HostDirection direction, const
         bool is_whole = piece.moved - transfer->moved == FILE_PIECE_SIZE;
         transfer->moved = piece.moved;
         if (!is_whole) {
-            return transfer->moved > 0 ? HOST_SUCCESS : error;
+            return outcome(transfer, error);
         }
         *last = rest;
         transfer->buffers = last;
         transfer->count -= count - 1;
     }
     HostError error = move_piece(transfer, direction, offset);
-    return transfer->moved > 0 ? HOST_SUCCESS : error;
+    return outcome(transfer, error);
+}
+
+void host_skip(HostTransfer *transfer, size_t size) {
+    record(transfer, (ssize_t)size);
 }
 
 HostError host_read(HostTransfer *transfer) {

@@ -32,6 +32,9 @@ typedef struct HostTransfer {
     bool is_truncated; // a datagram did not fit
 } HostTransfer;
 
+// For a transfer that is made again after HOST_DEFERRED: passes over what it had `moved`.
+void host_skip(HostTransfer *transfer, size_t size);
+
 // Once some bytes have moved, an error is left for the next call to find.
 HostError host_read(HostTransfer *transfer);
 HostError host_write(HostTransfer *transfer);

@@ -25,6 +25,7 @@ typedef enum WasiErrno {
     WASI_POSIX_ERRORS(X)
 #undef X
     WASI_ENOTCAPABLE,
+    WASI_DEFERRED, // for HOST_DEFERRED; no guest sees it
 } WasiErrno;
 // clang-format on
 

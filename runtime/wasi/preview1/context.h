@@ -35,6 +35,9 @@ typedef struct WasiCall {
     bool unstable; // imported from wasi_unstable, whose records differ
     HostClient client;
     Meter meter;
+    // A function that gives WASI_DEFERRED is called again with the same arguments, and with what it
+    // has left here. At first this is zero.
+    uint64_t progress;
 } WasiCall;
 
 // For work that grows with a number of the guest's. If this fails the guest traps, and never sees

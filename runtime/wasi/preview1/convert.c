@@ -6,6 +6,8 @@ WasiErrno wasi_error_from(HostError error) {
         return WASI_SUCCESS;
     case HOST_FORBIDDEN:
         return WASI_ENOTCAPABLE;
+    case HOST_DEFERRED:
+        return WASI_DEFERRED;
 #define X(name)   \
     case E##name: \
         return WASI_E##name;

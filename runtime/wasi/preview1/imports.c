@@ -3,6 +3,7 @@
 #include "runtime/wasi/preview1/imports.h"
 
 #include "runtime/execute/call.h"
+#include "runtime/execute/task.h"
 #include "runtime/wasi/preview1/functions.h"
 
 #define I32(index) slots[index].u32
@@ -88,6 +89,16 @@ static void end_blocking(void *caller) {
     wm_caller_end_blocking(caller);
 }
 
+static void await_descriptor(void *caller, int descriptor, unsigned directions) {
+    unsigned events =
+        (directions & HOST_READ ? WM_READABLE : 0) | (directions & HOST_WRITE ? WM_WRITABLE : 0);
+    task_wait_for_descriptor(task_of_caller(caller), descriptor, events);
+}
+
+static void await_time(void *caller, uint64_t nanoseconds) {
+    task_wait_for_time(task_of_caller(caller), nanoseconds);
+}
+
 // A host may set up the store in any order, so this waits for the guest's first call.
 static wm_error *check_cache(wm_wasi *wasi, const wm_store *store) {
     const char *cache = store->engine->settings.cache_folder;
@@ -134,7 +145,18 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
     if (caller->instance != NULL) {
         call.meter = instance_meter(instance_of_context(caller->instance));
     }
-    slots[0].u64 = function->call(&call, slots);
+    wm_task *task = task_of_caller(caller);
+    if (task != NULL) {
+        call.client.await_descriptor = await_descriptor;
+        call.client.await_time = await_time;
+        SWAP(call.progress, task->progress);
+    }
+    WasiErrno result = function->call(&call, slots);
+    if (result == WASI_DEFERRED) {
+        meter_refund(&call.meter);
+        return task_await_retry(task, caller, slots, call.progress);
+    }
+    slots[0].u64 = result;
     return call.meter.trap == TRAP_NONE ? NULL : failure_from_trap(call.meter.trap);
 }
 

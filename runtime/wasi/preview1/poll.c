@@ -114,7 +114,10 @@ static bool find_event(const Poll *poll, const WasiSubscription *subscription, W
 
 static WasiErrno wait_for_events(Poll *poll, uint32_t events_out, uint32_t count_out) {
     read_clocks(poll);
-    poll->start = poll->now[WASI_CLOCK_MONOTONIC];
+    if (poll->call->progress == 0) {
+        poll->call->progress = poll->now[WASI_CLOCK_MONOTONIC];
+    }
+    poll->start = poll->call->progress;
     uint32_t event_count = 0;
     while (event_count == 0) {
         uint64_t timeout = 0;

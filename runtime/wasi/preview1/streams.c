@@ -43,10 +43,16 @@ static WasiErrno prepare_transfer(WasiCall *call, uint32_t number, uint64_t righ
         .buffers = transfer->buffers,
         .count = count,
     };
+    if (call->progress > 0) {
+        host_skip(&transfer->host, call->progress);
+    }
     return WASI_SUCCESS;
 }
 
-static WasiErrno finish_transfer(WasiCall *call, const GuestTransfer *transfer, uint32_t size_out) {
+static WasiErrno finish_transfer(WasiCall *call, const GuestTransfer *transfer, HostError error,
+                                 uint32_t size_out) {
+    call->progress = transfer->host.moved;
+    WASI_TRY_HOST(error);
     WASI_TRY(wasi_count(call, transfer->host.moved));
     return wasi_store_32(call, size_out, transfer->host.moved);
 }
@@ -54,15 +60,13 @@ static WasiErrno finish_transfer(WasiCall *call, const GuestTransfer *transfer, 
 WasiErrno wasi_fd_read(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
     GuestTransfer transfer;
     WASI_TRY(prepare_transfer(call, number, RIGHT_FD_READ, vectors, size_out, &transfer));
-    WASI_TRY_HOST(host_read(&transfer.host));
-    return finish_transfer(call, &transfer, size_out);
+    return finish_transfer(call, &transfer, host_read(&transfer.host), size_out);
 }
 
 WasiErrno wasi_fd_write(WasiCall *call, uint32_t number, WasiBuffer vectors, uint32_t size_out) {
     GuestTransfer transfer;
     WASI_TRY(prepare_transfer(call, number, RIGHT_FD_WRITE, vectors, size_out, &transfer));
-    WASI_TRY_HOST(host_write(&transfer.host));
-    return finish_transfer(call, &transfer, size_out);
+    return finish_transfer(call, &transfer, host_write(&transfer.host), size_out);
 }
 
 WasiErrno wasi_fd_pread(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
@@ -70,8 +74,7 @@ WasiErrno wasi_fd_pread(WasiCall *call, uint32_t number, WasiBuffer vectors, uin
     GuestTransfer transfer;
     uint64_t rights = RIGHT_FD_READ | RIGHT_FD_SEEK;
     WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
-    WASI_TRY_HOST(host_read_at(&transfer.host, offset));
-    return finish_transfer(call, &transfer, size_out);
+    return finish_transfer(call, &transfer, host_read_at(&transfer.host, offset), size_out);
 }
 
 WasiErrno wasi_fd_pwrite(WasiCall *call, uint32_t number, WasiBuffer vectors, uint64_t offset,
@@ -79,8 +82,7 @@ WasiErrno wasi_fd_pwrite(WasiCall *call, uint32_t number, WasiBuffer vectors, ui
     GuestTransfer transfer;
     uint64_t rights = RIGHT_FD_WRITE | RIGHT_FD_SEEK;
     WASI_TRY(prepare_transfer(call, number, rights, vectors, size_out, &transfer));
-    WASI_TRY_HOST(host_write_at(&transfer.host, offset));
-    return finish_transfer(call, &transfer, size_out);
+    return finish_transfer(call, &transfer, host_write_at(&transfer.host, offset), size_out);
 }
 
 // Sockets. Preview 1 cannot make one: a guest has only those that it was given as streams.
@@ -119,8 +121,7 @@ WasiErrno wasi_sock_recv(WasiCall *call, uint32_t number, WasiBuffer vectors, ui
     WASI_TRY(prepare_transfer(call, number, RIGHT_FD_READ, vectors, size_out, &transfer));
     transfer.host.receive_flags = (flags & WASI_RECEIVE_PEEK ? HOST_PEEK : 0) |
                                   (flags & WASI_RECEIVE_WAIT_ALL ? HOST_WAIT_FOR_ALL : 0);
-    WASI_TRY_HOST(host_read(&transfer.host));
-    WASI_TRY(finish_transfer(call, &transfer, size_out));
+    WASI_TRY(finish_transfer(call, &transfer, host_read(&transfer.host), size_out));
     uint16_t result_flags = transfer.host.is_truncated ? WASI_RECEIVED_TRUNCATED : 0;
     return wasi_store(call, flags_out, &result_flags, sizeof result_flags);
 }
