@@ -28,75 +28,75 @@
 ;;     branch v12 -> b1, b2
 ;; b2: frequency=0.5
 ;;     v15: i32 = and v10, -2
-;;     v16: i64 = extend_u v15
-;;     v19: i64 = shl v16, 4
-;;     v20: i64 = extend_u v0
-;;     v21: i64 = add v20, v19
-;;     v23: i32 = gt_u v21, v5
-;;     branch v23 -> b3, b4 unlikely
+;;     v18: i64 = extend_u v15
+;;     v20: i64 = shl v18, 4
+;;     v21: i64 = extend_u v0
+;;     v22: i64 = add v21, v20
+;;     v26: i32 = gt_u v22, v5
+;;     branch v26 -> b3, b4 unlikely
 ;; b4: frequency=0.5
-;;     v26: i64 = extend_u v1
-;;     v27: i64 = add v26, v19
-;;     v28: i32 = gt_u v27, v5
-;;     branch v28 -> b5, b6 unlikely
+;;     v29: i64 = extend_u v1
+;;     v30: i64 = add v29, v20
+;;     v32: i32 = gt_u v30, v5
+;;     branch v32 -> b5, b6 unlikely
 ;; b6: frequency=0.499
-;;     v31: i32 = sub v1, v0
-;;     v34: i32 = add v31, 31
-;;     v36: i32 = le_u v34, 30
-;;     branch v36 -> b7, b8 unlikely
+;;     v35: i32 = sub v1, v0
+;;     v38: i32 = add v35, 31
+;;     v40: i32 = le_u v38, 30
+;;     branch v40 -> b7, b8 unlikely
 ;; b8: frequency=0.499
-;;     v40: i32 = shl v15, 4
-;;     v41: i32 = add v0, v40
-;;     v43: i32 = sub 0, v40
-;;     v44: i32 = add v1, v40
-;;     v45: v256 = f64x2.splat v3
-;;     jump v43 -> b9
+;;     v43: i32 = shl v15, 4
+;;     v44: i32 = add v0, v43
+;;     v48: i32 = sub 0, v43
+;;     v49: i32 = add v1, v43
+;;     v50: v256 = f64x2.splat v3
+;;     jump v48 -> b9
 ;; b10: frequency=5.98 loop=b9
-;;     jump v56 -> b9
+;;     jump v60 -> b9
 ;; b9: frequency=6.48 loop=b9
-;;     v47: i32 = parameter[0]
-;;     v48: i32 = add v41, v47
-;;     v49: v256 = load256 pinned v48
-;;     v50: i32 = add v44, v47
-;;     v51: v256 = load256 pinned v50
-;;     v52: v256 = f64x2.mul v51, v45
-;;     v53: v256 = f64x2.add v49, v52
-;;     store256 pinned v48, v53
-;;     v56: i32 = add v47, 32
-;;     branch v56 -> b10, b11
+;;     v52: i32 = parameter[0]
+;;     v53: i32 = add v44, v52
+;;     v54: v256 = load256 pinned v53
+;;     v55: i32 = add v49, v52
+;;     v56: v256 = load256 pinned v55
+;;     v57: v256 = f64x2.mul v56, v50
+;;     v58: v256 = f64x2.add v54, v57
+;;     store256 pinned v53, v58
+;;     v60: i32 = add v52, 32
+;;     branch v60 -> b10, b11
 ;; b11: frequency=0.499
-;;     v59: i32 = mul v15, -2
-;;     v60: i32 = add v2, v59
-;;     jump v41, v44, v60 -> b13
+;;     v63: i32 = mul v15, -2
+;;     v64: i32 = add v2, v63
+;;     jump v44, v49, v64 -> b13
 ;; b1: frequency=0.5
 ;;     jump -> b12
 ;; b12: frequency=0.501
 ;;     jump v0, v1, v2 -> b13
 ;; b13: frequency=1
-;;     v63: i32 = parameter[0]
-;;     v64: i32 = parameter[1]
-;;     v65: i32 = parameter[2]
-;;     jump v63, v64, v65 -> b14
-;; b15: frequency=12 loop=b14
-;;     jump v80, v81, v82 -> b14
-;; b14: frequency=13 loop=b14
 ;;     v67: i32 = parameter[0]
 ;;     v68: i32 = parameter[1]
 ;;     v69: i32 = parameter[2]
-;;     v70: f64 = load64 pinned v67
-;;     v71: f64 = load64 pinned v68
-;;     v72: f64 = fmul v71, v3
-;;     v73: f64 = fadd v70, v72
-;;     store64 pinned v67, v73
-;;     v75: f64 = load64 pinned offset=8 v67
-;;     v76: f64 = load64 pinned offset=8 v68
-;;     v77: f64 = fmul v76, v3
-;;     v78: f64 = fadd v75, v77
-;;     store64 pinned offset=8 v67, v78
-;;     v80: i32 = add v67, 16
-;;     v81: i32 = add v68, 16
-;;     v82: i32 = add v69, -2
-;;     branch v82 -> b15, b16
+;;     jump v67, v68, v69 -> b14
+;; b15: frequency=12 loop=b14
+;;     jump v84, v85, v86 -> b14
+;; b14: frequency=13 loop=b14
+;;     v71: i32 = parameter[0]
+;;     v72: i32 = parameter[1]
+;;     v73: i32 = parameter[2]
+;;     v74: f64 = load64 pinned v71
+;;     v75: f64 = load64 pinned v72
+;;     v76: f64 = fmul v75, v3
+;;     v77: f64 = fadd v74, v76
+;;     store64 pinned v71, v77
+;;     v79: f64 = load64 pinned offset=8 v71
+;;     v80: f64 = load64 pinned offset=8 v72
+;;     v81: f64 = fmul v80, v3
+;;     v82: f64 = fadd v79, v81
+;;     store64 pinned offset=8 v71, v82
+;;     v84: i32 = add v71, 16
+;;     v85: i32 = add v72, 16
+;;     v86: i32 = add v73, -2
+;;     branch v86 -> b15, b16
 ;; b16: frequency=1
 ;;     return
 ;; b7: frequency=0.000487 cold
