@@ -19,6 +19,16 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT WASMUNCH_SANITIZE)
     set(WASMUNCH_PLAIN_BUILD ON)
 endif()
 
+# Older versions of Node lack some features, or get them wrong.
+find_program(NODE_PROGRAM node)
+set(has_new_node OFF)
+if(NODE_PROGRAM)
+    execute_process(COMMAND ${NODE_PROGRAM} -p process.versions.node OUTPUT_VARIABLE node_version)
+    if(node_version VERSION_GREATER_EQUAL 25)
+        set(has_new_node ON)
+    endif()
+endif()
+
 # Has `./dev sanitize` run a test under ThreadSanitizer too. It builds only these tests' targets.
 add_custom_target(thread_tests)
 function(add_thread_test name target)

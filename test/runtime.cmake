@@ -37,3 +37,7 @@ if(CMAKE_CROSSCOMPILING AND TARGET unit_calls)
         endforeach()
     endforeach()
 endif()
+
+if(TARGET unit_snapshots)
+    target_link_libraries(unit_snapshots PRIVATE module_generator)
+endif()

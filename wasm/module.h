@@ -187,7 +187,17 @@ typedef struct Module {
     // Set once they are all validated, before any is compiled. It allows inlining, and makes
     // module_table_is_fixed exact.
     bool bodies_are_valid;
+    // A body has `ref.func`, or `table.get` for functions. This is known once all are validated,
+    // and a compiled file records it.
+    atomic_bool code_takes_functions;
 } Module;
+
+// Validation does this, on any thread.
+static inline void module_note_function_taken(const Module *module) {
+    if (!module->code_takes_functions) {
+        ((Module *)module)->code_takes_functions = true;
+    }
+}
 
 static inline const FunctionType *module_function_type(const Module *module, uint32_t function) {
     return &module->types[module->functions[function].type].function;

@@ -35,6 +35,7 @@ static void decode_ref_func(BodyDecoder *body) {
                "undeclared function reference: no segment, global or export names function %u",
                operation.index);
     }
+    module_note_function_taken(body->module);
     finish_operation(body, &operation, 0, REFERENCE_TYPE(heap_of_index(function->type)));
 }
 

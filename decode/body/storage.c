@@ -168,6 +168,9 @@ void decode_table_instruction(BodyDecoder *body, Opcode opcode) {
     ValueType address = limits_address_type(&table->limits);
     switch (opcode) {
     case OPCODE_TABLE_GET:
+        if (heap_top(body->module->types, type_heap(table->element_type)) == HEAP_FUNC) {
+            module_note_function_taken(body->module);
+        }
         APPLY(body, &operation, table->element_type, address);
         break;
     case OPCODE_TABLE_SET:

@@ -8,17 +8,18 @@
 #include "wasm/limits.h"
 #include "wasm/support/hash_map.h"
 
+const uint8_t abstract_heap_codes[HEAP_BOTTOM] = {
+    [HEAP_FUNC] = TYPE_CODE_FUNC,     [HEAP_NOFUNC] = TYPE_CODE_NOFUNC,
+    [HEAP_EXTERN] = TYPE_CODE_EXTERN, [HEAP_NOEXTERN] = TYPE_CODE_NOEXTERN,
+    [HEAP_ANY] = TYPE_CODE_ANY,       [HEAP_EQ] = TYPE_CODE_EQ,
+    [HEAP_I31] = TYPE_CODE_I31,       [HEAP_STRUCT] = TYPE_CODE_STRUCT,
+    [HEAP_ARRAY] = TYPE_CODE_ARRAY,   [HEAP_NONE] = TYPE_CODE_NONE,
+    [HEAP_EXN] = TYPE_CODE_EXN,       [HEAP_NOEXN] = TYPE_CODE_NOEXN,
+};
+
 static bool find_abstract_heap(uint8_t code, HeapType *heap) {
-    static const uint8_t codes[HEAP_BOTTOM] = {
-        [HEAP_FUNC] = TYPE_CODE_FUNC,     [HEAP_NOFUNC] = TYPE_CODE_NOFUNC,
-        [HEAP_EXTERN] = TYPE_CODE_EXTERN, [HEAP_NOEXTERN] = TYPE_CODE_NOEXTERN,
-        [HEAP_ANY] = TYPE_CODE_ANY,       [HEAP_EQ] = TYPE_CODE_EQ,
-        [HEAP_I31] = TYPE_CODE_I31,       [HEAP_STRUCT] = TYPE_CODE_STRUCT,
-        [HEAP_ARRAY] = TYPE_CODE_ARRAY,   [HEAP_NONE] = TYPE_CODE_NONE,
-        [HEAP_EXN] = TYPE_CODE_EXN,       [HEAP_NOEXN] = TYPE_CODE_NOEXN,
-    };
-    for (*heap = 0; *heap < COUNT_OF(codes); ++*heap) {
-        if (codes[*heap] == code) {
+    for (*heap = 0; *heap < HEAP_BOTTOM; ++*heap) {
+        if (abstract_heap_codes[*heap] == code) {
             return true;
         }
     }

@@ -12,6 +12,8 @@ static inline ValueType number_type_of_code(uint8_t code) {
     return TYPE_I32 + (TYPE_CODE_I32 - code);
 }
 
+extern const uint8_t abstract_heap_codes[HEAP_BOTTOM];
+
 HeapType read_heap_type(Reader *reader, const Module *module);
 ValueType read_value_type(Reader *reader, const Module *module);
 ValueType read_reference_type(Reader *reader, const Module *module);

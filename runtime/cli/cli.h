@@ -6,7 +6,7 @@
 #include "runtime/cli/options.h"
 #include "wasmunch.h"
 
-int cli_run(const CliOptions *options);
+int cli_run(const CliOptions *options); // also for `snapshot`
 int cli_compile(const CliOptions *options);
 int cli_validate(const CliOptions *options);
 int cli_wast(const CliOptions *options);

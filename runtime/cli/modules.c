@@ -22,17 +22,21 @@ static int after_default(int choice) {
     return choice - CLI_NOT_CHOSEN;
 }
 
+static bool runs_guest(const CliOptions *options) {
+    return options->command == CLI_RUN || options->command == CLI_SNAPSHOT;
+}
+
 static void configure_laziness(wm_config *config, const CliOptions *options) {
     if (options->lazy || options->command == CLI_VALIDATE) {
         wm_config_set_lazy(config, !options->eager);
-    } else if (options->command == CLI_RUN && !options->eager && !options->verify) {
+    } else if (runs_guest(options) && !options->eager && !options->verify) {
         wm_config_set_lazy(config, true);
         wm_config_set_eager_limit(config, EAGER_LIMIT);
     }
 }
 
 uint64_t cli_compile_time_limit(const CliOptions *options) {
-    if (options->max_compile_nanoseconds != CLI_NO_LIMIT || options->command != CLI_RUN) {
+    if (options->max_compile_nanoseconds != CLI_NO_LIMIT || !runs_guest(options)) {
         return options->max_compile_nanoseconds;
     }
     return options->timeout_nanoseconds > SHORTEST_IMPLIED_LIMIT ? options->timeout_nanoseconds

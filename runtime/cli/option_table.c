@@ -14,13 +14,15 @@ const CommandInfo cli_command_table[] = {
     {CLI_VALIDATE, "validate", "[OPTION...] FILE...", "check modules, and compile nothing", false},
     {CLI_WAST, "wast", "[OPTION...] PATH...", "run spec scripts, or folders of them", false},
     {CLI_EXPLAIN, "explain", "[OPTION...] FILE", "show a function at each stage", true},
+    {CLI_SNAPSHOT, "snapshot", "[OPTION...] FILE -o OUT",
+     "run the initializer, and write a module that starts from there", true},
     {0},
 };
 
 enum {
-    RUNNING = CLI_RUN | KEPT_BY_EXECUTABLE,
-    LOADING = CLI_RUN | CLI_COMPILE | CLI_VALIDATE | CLI_WAST,
-    COMPILING = CLI_RUN | CLI_COMPILE | CLI_WAST | CLI_EXPLAIN,
+    RUNNING = CLI_RUN | CLI_SNAPSHOT | KEPT_BY_EXECUTABLE,
+    LOADING = CLI_RUN | CLI_COMPILE | CLI_VALIDATE | CLI_WAST | CLI_SNAPSHOT,
+    COMPILING = CLI_RUN | CLI_COMPILE | CLI_WAST | CLI_EXPLAIN | CLI_SNAPSHOT,
 };
 
 #define FIELD(name) offsetof(CliOptions, name)
@@ -28,8 +30,9 @@ enum {
 // Rows for the same commands stand together, since the help gives each such run a heading.
 // clang-format off
 const OptionInfo cli_option_table[] = {
-    {"invoke", "NAME", RUNNING, OPTION_TEXT, FIELD(invoke),
+    {"invoke", "NAME", CLI_RUN | KEPT_BY_EXECUTABLE, OPTION_TEXT, FIELD(invoke),
      "call this export with the ARGs; print its results"},
+
     {"dir", "HOST[::GUEST]", RUNNING, OPTION_FOLDER, 0,
      "let the guest into a folder; by default it has none"},
     {"read-only-dir", "HOST[::GUEST]", RUNNING, OPTION_READ_ONLY_FOLDER, 0,
@@ -60,8 +63,12 @@ const OptionInfo cli_option_table[] = {
     {"record-hints", "OUT", CLI_RUN, OPTION_TEXT, FIELD(record_hints),
      "write the module again, with this run's counts"},
 
-    {"output", "OUT", CLI_COMPILE, OPTION_TEXT, FIELD(output),
+    {"init", "NAME", CLI_SNAPSHOT, OPTION_TEXT, FIELD(initializer),
+     "the export to run; default: wizer-initialize, wizer.initialize"},
+
+    {"output", "OUT", CLI_COMPILE | CLI_SNAPSHOT, OPTION_TEXT, FIELD(output),
      "the file to write; - is standard output"},
+
     {"executable", NULL, CLI_COMPILE, OPTION_FLAG, FIELD(executable),
      "write a program that runs alone; host target only"},
 
@@ -75,9 +82,9 @@ const OptionInfo cli_option_table[] = {
     {"target", "x86_64|aarch64", CLI_COMPILE | CLI_EXPLAIN, OPTION_CHOICE, FIELD(target),
      "the machine to compile for; default: the host"},
 
-    {"lazy", NULL, CLI_RUN | CLI_WAST, OPTION_FLAG, FIELD(lazy),
+    {"lazy", NULL, CLI_RUN | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(lazy),
      "compile on first call, however small the module"},
-    {"gc-stress", NULL, CLI_RUN | CLI_WAST, OPTION_FLAG, FIELD(gc_stress),
+    {"gc-stress", NULL, CLI_RUN | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(gc_stress),
      "collect at every allocation, to test the collector"},
 
     {"features", "[-]NAME,...", COMPILING | CLI_VALIDATE, OPTION_FEATURES, FIELD(features),

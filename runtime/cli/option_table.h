@@ -31,7 +31,7 @@ typedef enum OptionKind {
 
 // With the commands of an option: `compile --executable` takes it, and keeps it for the run.
 enum {
-    KEPT_BY_EXECUTABLE = CLI_EXPLAIN << 1
+    KEPT_BY_EXECUTABLE = CLI_SNAPSHOT << 1
 };
 
 typedef struct OptionInfo {

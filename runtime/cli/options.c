@@ -273,8 +273,8 @@ static void check_options(const CliOptions *options, const CommandInfo *command)
         cli_wrong_usage("%s takes one file, and '%s' is a second", command->name,
                         options->operands[1]);
     }
-    if (options->command == CLI_COMPILE && options->output == NULL) {
-        cli_wrong_usage("compile needs -o OUT");
+    if ((options->command & (CLI_COMPILE | CLI_SNAPSHOT)) && options->output == NULL) {
+        cli_wrong_usage("%s needs -o OUT", command->name);
     }
     if (options->eager && options->lazy) {
         cli_wrong_usage("--eager and --lazy contradict each other");

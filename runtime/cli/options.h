@@ -12,6 +12,7 @@ typedef enum CliCommand {
     CLI_VALIDATE = 1 << 2,
     CLI_WAST = 1 << 3,
     CLI_EXPLAIN = 1 << 4,
+    CLI_SNAPSHOT = 1 << 5,
 } CliCommand;
 
 typedef enum CliStatus {
@@ -86,6 +87,9 @@ typedef struct CliOptions {
     bool executable;
     const char **kept_words; // options for the executable to run with: a name, then a value or null
     size_t kept_word_count;
+
+    // snapshot, which also has `output` and most of those of run
+    const char *initializer;
 
     // explain
     const char *function;

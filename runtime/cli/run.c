@@ -1,4 +1,5 @@
 // The command `run`: instantiates a module with WASI, and calls `_start` or a chosen export.
+// `snapshot` gives its guest the same surroundings, and calls the initializer.
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -33,7 +34,13 @@ typedef struct Run {
     size_t result_count;
     bool lacks_entry;
     bool has_run;
+    uint8_t *snapshot;
+    size_t snapshot_size;
 } Run;
+
+static bool takes_snapshot(const Run *run) {
+    return run->options->command == CLI_SNAPSHOT;
+}
 
 // The call
 
@@ -155,6 +162,10 @@ static bool has_reader(wm_stream stream) {
 // --invoke, or to report a trap where no reader waits for the end.
 static wm_error *add_stream(const Run *run, wm_wasi *wasi, wm_stream stream) {
     bool prints_results = run->options->invoke != NULL && run->result_count > 0;
+    if (takes_snapshot(run)) {
+        bool is_taken = stream == WM_STDOUT && strcmp(run->options->output, "-") == 0;
+        return wm_wasi_set_descriptor(wasi, stream, is_taken ? STDERR_FILENO : (int)stream);
+    }
     bool is_kept =
         (stream == WM_STDOUT && prints_results) || (stream == WM_STDERR && !has_reader(stream));
     return is_kept ? wm_wasi_set_descriptor(wasi, stream, (int)stream)
@@ -254,6 +265,12 @@ static int report_ending(const Run *run, wm_error *error) {
                  options->fuel);
         return cli_report_trap(run->path, cause, error);
     }
+    if (takes_snapshot(run) && wm_error_code(error) == WM_ERROR_EXIT) {
+        cli_fail("%s: the initializer exited with status %u", cli_file_name(run->path),
+                 (unsigned)wm_error_exit_status(error));
+        wm_error_free(error);
+        return CLI_FAILURE;
+    }
     bool is_link_error = wm_error_code(error) == WM_ERROR_LINK;
     int status = cli_report(run->path, error);
     if (is_link_error) {
@@ -263,6 +280,10 @@ static int report_ending(const Run *run, wm_error *error) {
 }
 
 static wm_error *call_guest(Run *run) {
+    if (takes_snapshot(run)) {
+        return wm_linker_snapshot(run->linker, run->store, run->module, run->options->initializer,
+                                  &run->snapshot, &run->snapshot_size);
+    }
     wm_instance *instance = NULL;
     wm_error *error = wm_linker_instantiate(run->linker, run->store, run->module, &instance);
     if (error != NULL || run->entry == NULL) {
@@ -352,7 +373,7 @@ static void end_report(Watchdog *watchdog) {
 
 static int prepare_run(Run *run, wm_engine *engine) {
     cli_print_stats(run->options, run->module);
-    int status = prepare_call(run);
+    int status = takes_snapshot(run) ? CLI_SUCCESS : prepare_call(run);
     return status == CLI_SUCCESS ? cli_report(NULL, prepare_store(run, engine)) : status;
 }
 
@@ -391,6 +412,11 @@ int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *modu
         status = status == CLI_SUCCESS ? CLI_FAILURE : status;
     }
     free(hints);
+    if (run.snapshot != NULL &&
+        !cli_write_file(options->output, &(wm_bytes){run.snapshot, run.snapshot_size}, 1, false)) {
+        status = CLI_FAILURE;
+    }
+    wm_buffer_free(run.snapshot);
     wm_linker_free(run.linker);
     wm_store_free(run.store);
     free(run.values);
@@ -404,6 +430,9 @@ int cli_run(const CliOptions *options) {
         cli_wrong_usage("the cache %s holds native code, so it cannot be inside %s, which the "
                         "guest can write",
                         options->cache, exposing->host);
+    }
+    if (options->command == CLI_SNAPSHOT) {
+        cli_protect_input(options, "-o", options->output);
     }
     double start = seconds_now();
     wm_engine *engine = cli_engine_new(options);

@@ -646,6 +646,19 @@ WM_API void wm_linked_module_free(wm_linked_module *linked);
 WM_FALLIBLE wm_error *wm_linked_module_instantiate(const wm_linked_module *linked, wm_store *store,
                                                    wm_instance **instance);
 
+// ---- Snapshots ----------------------------------------------------------------------------------
+
+// Gives an ordinary module whose instances start in the state that this one is in: its memories,
+// globals, tables, segments and collected objects. The start function and the export `_initialize`
+// are taken to have run, and are left out. What cannot be kept, such as a host reference or an open
+// file, is named in a WM_ERROR_UNSUPPORTED. Free `*bytes` with wm_buffer_free.
+WM_FALLIBLE wm_error *wm_instance_snapshot(wm_instance *instance, uint8_t **bytes, size_t *size);
+// First instantiates the module, and calls `_initialize` if there is one, and the export
+// `initializer`, which is left out too. Null stands for `wizer-initialize` or `wizer.initialize`.
+WM_FALLIBLE wm_error *wm_linker_snapshot(const wm_linker *linker, wm_store *store,
+                                         wm_module *module, const char *initializer,
+                                         uint8_t **bytes, size_t *size);
+
 // ---- Functions ----------------------------------------------------------------------------------
 
 // `finalizer`, which may be null, runs when the store is freed; never if this fails.

@@ -44,6 +44,9 @@ foreach(script ${test_scripts})
     endif()
 endforeach()
 add_thread_test(cli/threads wasmunch)
+if(has_new_node AND Python3_FOUND)
+    set_property(TEST cli/snapshot APPEND PROPERTY ENVIRONMENT NODE=${NODE_PROGRAM})
+endif()
 
 # ThreadSanitizer cannot follow the deep recursion in the rest of that file.
 if(Python3_FOUND)

@@ -31,14 +31,6 @@ find_program(WASM_INTERP_PROGRAM wasm-interp)
 add_differential_test(wabt ${WASM_INTERP_PROGRAM} "wabt is not installed" differential.py
     ${generator} --count ${module_count} --oracle wabt --oracle-program ${WASM_INTERP_PROGRAM})
 
-find_program(NODE_PROGRAM node)
-set(has_new_node OFF)
-if(NODE_PROGRAM)
-    execute_process(COMMAND ${NODE_PROGRAM} -p process.versions.node OUTPUT_VARIABLE node_version)
-    if(node_version VERSION_GREATER_EQUAL 25)
-        set(has_new_node ON)
-    endif()
-endif()
 add_differential_test(v8 ${has_new_node} "Node 25 or later is not installed" differential.py
     ${generator} --count ${module_count} --oracle v8 --oracle-program ${NODE_PROGRAM})
 

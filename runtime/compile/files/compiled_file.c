@@ -46,6 +46,7 @@ typedef struct FileHeader {
     Extent veneers;
     Extent tables;
     Extent code;
+    uint64_t code_takes_functions; // as validation has found
 } FileHeader;
 
 enum {
@@ -152,6 +153,7 @@ static void lay_out_file(void *context) {
         .veneers = extent_of(elf, veneers),
         .tables = extent_of(elf, tables),
         .code = extent_of(elf, code),
+        .code_takes_functions = compiled->module->code_takes_functions,
     };
     memcpy(header->envelope.magic, magic, sizeof magic);
     memcpy(header->digest, SOURCE_DIGEST, sizeof header->digest);
@@ -319,6 +321,7 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         !compiled_module_validate_bodies(compiled, &supervisor, error)) {
         return false;
     }
+    compiled->module->code_takes_functions = header->code_takes_functions != 0;
     compiled->settings.options = options_from_key(header->options);
     compiled->linked.image = (Image){
         .target = compiled->settings.options.target,
