@@ -38,7 +38,8 @@ Frame lay_out_frame(const MachineFunction *function, const Encoder *encoder) {
     if (frame.size > frame.saved_size || !encoder->call_pushes_return_address || !is_leaf) {
         frame.size = (uint32_t)align_up(frame.size, FRAME_ALIGNMENT);
     }
-    if (!is_leaf || frame.size >= STACK_PROBE_STEP) {
+    if (function->ssa->is_superblock || function->ssa->calls_deeply ||
+        frame.size >= STACK_PROBE_STEP) {
         frame.probe_count = 1 + frame.size / STACK_PROBE_STEP;
     }
     return frame;

@@ -28,7 +28,7 @@ enum {
 // Each level of inlining is a level of recursion in the decoder, and one more frame of a backtrace
 // for each of the machine.
 enum {
-    MAX_INLINING_DEPTH = 2
+    MAX_INLINING_DEPTH = 4
 };
 
 enum {

@@ -81,6 +81,14 @@ typedef struct Limits {
     bool is_64; // addresses are i64
 } Limits;
 
+// A short way through a function: see decode/body/early_exits.c.
+typedef struct EarlyExit {
+    uint8_t head_size; // bytes after the declarations of locals; 0 if there is no such way
+    uint8_t tail_size;
+    uint8_t tail_depth : 7; // the constructs that are open where the tail starts
+    uint8_t skips_else : 1; // the innermost of them is an `if` whose `else` is in the gap
+} EarlyExit;
+
 typedef struct Function {
     TypeIndex type;       // canonical
     uint32_t body_offset; // in the module, of its local declarations; zero for an import
@@ -90,10 +98,12 @@ typedef struct Function {
     uint32_t first_export; // or NO_INDEX
     bool is_referenced;    // exported, or named outside of bodies; only then may ref.func name it
     // What validate_function has found in the body.
-    bool can_be_inlined;
-    bool has_calls;
-    bool has_loops;
-    bool is_mostly_lists; // it passes so many values for its size that optimizing it is hopeless
+    uint16_t weight; // about how many machine instructions it becomes, up to the type's limit
+    EarlyExit early_exit;
+    bool can_be_inlined : 1;
+    bool has_calls : 1; // tail calls included
+    bool has_loops : 1;
+    bool is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
 } Function;
 
 typedef struct Table {

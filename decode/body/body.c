@@ -14,6 +14,8 @@ enum {
     // With more values in long lists, a function would only spend its budget before it gave up.
     FREE_LIST_VALUES = 128,
     LIST_VALUES_PER_BYTE = 8,
+    // In bytes. Even to inline a part of a body takes a position for each byte of it.
+    LARGEST_INLINED_BODY = 4096,
 };
 
 void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t index,
@@ -40,13 +42,14 @@ void begin_pass(BodyDecoder *body, Label *handler) {
     FunctionType type = body->module->types[body->function->type].function;
     type.parameter_count = 0;
     body->reader.next = body->code;
+    body->place = body->code;
     body->height = 0;
     begin_construct(body, OPCODE_BLOCK, &type)->handler = handler;
 }
 
 // Leaves the function's results at the bottom of the stack.
-static void run_pass(BodyDecoder *body, Label *handler) {
-    begin_pass(body, handler);
+static void run_pass(BodyDecoder *body) {
+    begin_pass(body, NULL);
     decode_instructions(body, 0);
     expect_end(&body->reader, "function");
 }
@@ -57,7 +60,9 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
     scratch->error->function = function;
     begin_body(&body, scratch, module, function, false);
     body.checks_features = module->disabled_features != 0;
-    run_pass(&body, NULL);
+    begin_pass(&body, NULL);
+    EarlyExit early_exit = validate_with_early_exit(&body);
+    expect_end(&body.reader, "function");
     scratch->error->function = blamed;
 
     if (!module->bodies_are_valid) {
@@ -68,7 +73,9 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
                                 body.long_list_values == 0;
         entry->is_mostly_lists =
             body.long_list_values > FREE_LIST_VALUES + LIST_VALUES_PER_BYTE * entry->body_size;
-        entry->has_calls = body.has_calls;
+        entry->weight = (uint16_t)MIN(body.weight, UINT16_MAX);
+        entry->early_exit = early_exit;
+        entry->has_calls = body.last_call != NULL || body.has_tail_calls;
         entry->has_loops = body.has_loops;
     }
 }
@@ -82,21 +89,18 @@ void validate_functions(Arena *scratch, Module *module) {
     module->bodies_are_valid = true;
 }
 
-static void survey(BodyDecoder *body) {
+static void begin_survey(BodyDecoder *body, uint32_t size) {
     flow_begin_survey(&body->flow);
-    VECTOR_RESERVE(body->arena, &body->flow.events, body->function->body_size / BYTES_PER_EVENT);
-    run_pass(body, NULL);
-    flow_analyze(&body->flow, body->function->body_size);
+    VECTOR_RESERVE(body->arena, &body->flow.events, size / BYTES_PER_EVENT);
 }
 
-static void build_body(BodyDecoder *body, Build *build, Label *handler) {
+static void begin_build(BodyDecoder *body, Build *build) {
     body->build = build;
     flow_begin_build(&body->flow, &build->builder, body->module->types);
     body->flow.is_live = body->entry == NULL;
     if (UNLIKELY(build->builder.function->notes != NULL)) {
         declare_locals(body);
     }
-    run_pass(body, handler);
 }
 
 // Gives the position of the first byte of the callee's body.
@@ -108,20 +112,67 @@ static uint32_t record_inlined_call(const BodyDecoder *caller, uint32_t callee) 
     return call.first_position;
 }
 
-void inline_call(BodyDecoder *caller, uint32_t callee) {
+// The call that an inlined early exit falls back on. Leaves its results on the callee's stack.
+static void call_whole_function(const BodyDecoder *caller, BodyDecoder *body, uint32_t position) {
+    uint32_t callee = (uint32_t)(body->function - body->module->functions);
+    const FunctionType *type = module_function_type(body->module, callee);
+    SsaValue call = NO_VALUE;
+    if (body->flow.is_live) {
+        if (UNLIKELY(body->flow.takes_notes)) {
+            retire_locals(body);
+        }
+        SsaWasmOperation operation = {.opcode = OPCODE_CALL, .index = callee};
+        body->flow.builder->position = position;
+        call = ssa_wasm(body->flow.builder, SSA_WASM, SSA_VOID, &operation, popped_values(caller),
+                        type->parameter_count);
+        if (innermost(caller)->handler != NULL) {
+            flow_catch(&body->flow, innermost(caller)->handler);
+        }
+    }
+    body->height = 0;
+    push_results(body, call, type->results, type->result_count);
+}
+
+static void run_inlined_pass(const BodyDecoder *caller, BodyDecoder *body, Inlining how) {
+    Flow *flow = &body->flow;
+    uint32_t position = caller->build->builder.position;
+    Label *done = NULL;
+    Label *whole_call = NULL;
+    if (how == INLINE_EARLY_EXIT) {
+        done = flow_open_label(flow, body->module->types[body->function->type].function.result_count);
+        whole_call = flow_open_label(flow, 0);
+    }
+    begin_pass(body, flow->mode == FLOW_BUILD ? innermost(caller)->handler : NULL);
+    innermost(body)->loop = innermost(caller)->loop;
+    if (how == INLINE_WHOLE) {
+        decode_instructions(body, 0);
+        return;
+    }
+    decode_early_exit(body, whole_call);
+    flow_jump(flow, done, body->values);
+    flow_bind(flow, whole_call, NULL);
+    call_whole_function(caller, body, position);
+    flow_bind(flow, done, body->values);
+}
+
+void inline_call(BodyDecoder *caller, uint32_t callee, Inlining how) {
     const FunctionType *type = module_function_type(caller->module, callee);
     BodyDecoder body;
     begin_body(&body, caller->arena, caller->module, callee, true);
     body.inlining_depth = caller->inlining_depth + 1;
     body.counts = caller->counts;
+    EarlyExit exit = body.function->early_exit;
+    uint32_t size = how == INLINE_WHOLE ? body.function->body_size : exit.head_size + exit.tail_size;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
-    survey(&body);
+    begin_survey(&body, size);
+    run_inlined_pass(caller, &body, how);
+    flow_analyze(&body.flow, size);
 
     for (uint32_t index = 0; index < type->parameter_count; index++) {
         body.locals[index].value = popped_values(caller)[index];
     }
-    body.flow.loop_depth = caller->flow.loop_depth;
-    build_body(&body, caller->build, innermost(caller)->handler);
+    begin_build(&body, caller->build);
+    run_inlined_pass(caller, &body, how);
     if (UNLIKELY(body.flow.takes_notes) && body.flow.is_live) {
         retire_locals(&body);
     }
@@ -133,7 +184,7 @@ void inline_call(BodyDecoder *caller, uint32_t callee) {
 static void follow_guidance(BodyDecoder *body, Guidance *guidance) {
     if (guidance->loop != 0) {
         body->entry = loop_entry_new(body, guidance->loop);
-        run_pass(body, NULL);
+        run_pass(body);
         guidance->entry_value_count = check_loop_entry(body);
     }
     if (guidance->counts.row_count > 0) {
@@ -162,9 +213,11 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     // Fuel is charged for the instructions that a threaded jump would skip.
     body.threads_jumps = module->bodies_are_valid && !options->metered &&
                          optimization_is_on(options, OPTIMIZATION_DISPATCHERS);
-    survey(&body);
-
     uint32_t size = body.function->body_size;
+    begin_survey(&body, size);
+    run_pass(&body);
+    flow_analyze(&body.flow, size);
+
     bool inlines = module->bodies_are_valid && options->recording == NULL &&
                    optimization_is_on(options, OPTIMIZATION_INLINING);
     Build build = {.is_metered = options->metered,
@@ -185,7 +238,8 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
     } else {
         receive_parameters(&body, &build.builder, type);
     }
-    build_body(&body, &build, NULL);
+    begin_build(&body, &build);
+    run_pass(&body);
     build_return(&body, body.values, type->result_count);
     build.builder.function->inlined_calls =
         (InlinedCalls){build.inlined_calls.items, build.inlined_calls.count};

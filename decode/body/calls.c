@@ -35,27 +35,29 @@ ALWAYS_INLINE uint32_t read_call(BodyDecoder *body, SsaWasmOperation *call,
 }
 
 ALWAYS_INLINE bool try_inlining(BodyDecoder *body, uint32_t callee) {
+    const Label *loop = innermost(body)->loop;
     CallContext context = {
-        .caller = body->function,
+        .compiled = &body->module->functions[body->flow.builder->function->index],
         .inlining_depth = body->inlining_depth,
-        .loop_depth = body->flow.loop_depth,
+        .loop_size = loop != NULL ? loop->size : 0,
         .heat = UNLIKELY(body->counts != NULL) ? counted_heat(body) : CALL_UNCOUNTED,
         .handler = innermost(body)->handler,
         .never_returns = body->reader.next < body->reader.end &&
                          opcode_from_byte(*body->reader.next) == OPCODE_UNREACHABLE,
+        .is_metered = body->build->is_metered,
     };
-    if (!choose_to_inline(body->module, callee, &context, &body->build->inlining_budget)) {
-        return false;
+    Inlining how = choose_inlining(body->module, callee, &context, &body->build->inlining_budget);
+    if (how != INLINE_NOTHING) {
+        inline_call(body, callee, how);
     }
-    inline_call(body, callee);
-    return true;
+    return how != INLINE_NOTHING;
 }
 
 // The operands have just been popped.
 ALWAYS_INLINE void finish_call(BodyDecoder *body, const SsaWasmOperation *call,
                                const FunctionType *type, uint32_t count) {
     SsaValue value = NO_VALUE;
-    body->has_calls = true;
+    body->last_call = body->place;
     if (body->flow.is_live) {
         body->charged_block = NO_BLOCK; // what follows may never run, so it is not paid for yet
         if (flow_builds_plain(&body->flow)) {
@@ -96,7 +98,7 @@ __attribute__((noinline)) static bool call_likely_callee(BodyDecoder *body,
     uint32_t likely = likely_target(body, &is_other.hint);
     if (call->opcode == OPCODE_CALL || likely >= module->function_count ||
         module->functions[likely].type != call->index ||
-        !module->functions[likely].can_be_inlined) {
+        !is_inlined_when_hot(&module->functions[likely])) {
         return false;
     }
     size_t height = body->height;

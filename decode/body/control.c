@@ -39,8 +39,10 @@ Construct *begin_construct(BodyDecoder *body, Opcode opcode, const FunctionType 
     body->floor = body->height - type->parameter_count;
 
     Label *handler = body->constructs.count > 0 ? innermost(body)->handler : NULL;
+    const Label *loop = body->constructs.count > 0 ? innermost(body)->loop : NULL;
     Construct *construct = VECTOR_EXTEND(body->arena, &body->constructs, 1);
     construct->opcode = opcode;
+    construct->arm_start = body->place;
     construct->is_unreachable = false;
     construct->type = *type;
     construct->floor = (uint32_t)body->floor;
@@ -50,6 +52,7 @@ Construct *begin_construct(BodyDecoder *body, Opcode opcode, const FunctionType 
     construct->label = opcode == OPCODE_LOOP
                            ? flow_open_loop(&body->flow, type->parameter_count, parameters)
                            : flow_open_label(&body->flow, type->result_count);
+    construct->loop = opcode == OPCODE_LOOP ? construct->label : loop;
     return construct;
 }
 
@@ -69,11 +72,15 @@ void leave_arm(BodyDecoder *body, Opcode next) {
     finish_arm(body);
     flow_jump(&body->flow, construct->label, construct_values(body));
     construct->opcode = next;
+    construct->arm_start = body->place;
     construct->is_unreachable = false;
 }
 
 __attribute__((noinline)) static void end_loop(BodyDecoder *body, const Construct *loop,
                                                SsaValue *results) {
+    if (body->flow.mode == FLOW_SURVEY) {
+        loop->label->size = (uint32_t)(body->place - loop->arm_start);
+    }
     if (LIKELY(body->entry == NULL) || !end_loop_near_entry(body, loop, results)) {
         flow_close_loop(&body->flow, loop->label);
     }

@@ -41,6 +41,8 @@ typedef struct Construct {
     FunctionType type;
     uint32_t floor;     // the height of the operand stack below it
     uint32_t set_floor; // the same for BodyDecoder.newly_set
+    const uint8_t *arm_start; // the place of that instruction
+    const Label *loop;        // the innermost one that it is or is in, or null
     Label *label;
     Label *next_arm;         // the else arm, or where an exception is next matched
     Label *handler;          // where an exception thrown inside goes; null if out of the function
@@ -109,7 +111,8 @@ typedef struct BodyDecoder {
 
     const Function *function;
     uint64_t long_list_values;
-    bool has_calls;
+    uint32_t weight;          // of the instructions that have been read without building
+    const uint8_t *last_call; // the place of the latest call, or null
     bool has_tail_calls;
     bool has_loops;
     bool threads_jumps;
@@ -263,9 +266,15 @@ static inline TypeList branch_types(const Construct *target) {
 void branch_if(BodyDecoder *body, const Construct *target, Condition condition);
 void build_return(BodyDecoder *body, const SsaValue *results, uint32_t count);
 
-// Builds the callee's body in place of a call whose arguments have just been popped, and pushes
-// its results. In body.c.
-void inline_call(BodyDecoder *caller, uint32_t callee);
+// Builds the callee's body, or part of it, in place of a call whose arguments have just been
+// popped, and pushes its results. In body.c.
+void inline_call(BodyDecoder *caller, uint32_t callee, Inlining how);
+
+// The short way through a function: early_exits.c. Each runs a pass that has begun.
+
+EarlyExit validate_with_early_exit(BodyDecoder *body);
+// Decodes only that way. Every other goes to the label.
+void decode_early_exit(BodyDecoder *body, Label *whole_call);
 
 // Jumps by way of a loop and a br_table: dispatchers.c.
 

@@ -20,6 +20,18 @@ static const uint16_t vector_operations[OPCODE_COUNT] = {
 #include "wasm/vector_opcodes.def"
 };
 
+// For inlining: how many machine instructions it becomes, beyond one.
+// clang-format off
+static const int8_t extra_weights[OPCODE_COUNT] = {
+    [OPCODE_NOP] = -1, [OPCODE_BLOCK] = -1, [OPCODE_END] = -1, [OPCODE_DROP] = -1,
+    [OPCODE_LOCAL_GET] = -1, [OPCODE_LOCAL_SET] = -1, [OPCODE_LOCAL_TEE] = -1,
+    [OPCODE_I32_CONST] = -1, [OPCODE_I64_CONST] = -1, [OPCODE_REF_NULL] = -1,
+    [OPCODE_CALL] = 2, [OPCODE_CALL_REF] = 6, [OPCODE_CALL_INDIRECT] = 8, [OPCODE_BR_TABLE] = 8,
+    [OPCODE_MEMORY_COPY] = 16, [OPCODE_MEMORY_FILL] = 16, [OPCODE_STRUCT_NEW] = 6,
+    [OPCODE_ARRAY_NEW] = 16, [OPCODE_ARRAY_NEW_DEFAULT] = 16, [OPCODE_ARRAY_NEW_FIXED] = 8,
+};
+// clang-format on
+
 ALWAYS_INLINE void decode_scalar(BodyDecoder *body, Opcode opcode, uint32_t count) {
     ScalarSignature signature = scalar_signatures[opcode];
     const SsaValue *operands =
@@ -386,8 +398,11 @@ void decode_instructions(BodyDecoder *body, uint32_t depth) {
             if (UNLIKELY(body->build->is_metered || body->build->counts)) {
                 instrument(body, opcode);
             }
-        } else if (UNLIKELY(body->checks_features)) {
-            require_opcode(reader, body->place, body->module, opcode);
+        } else {
+            body->weight += 1 + extra_weights[opcode];
+            if (UNLIKELY(body->checks_features)) {
+                require_opcode(reader, body->place, body->module, opcode);
+            }
         }
         decode_instruction(body, opcode);
     } while (body->constructs.count > depth);

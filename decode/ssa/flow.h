@@ -57,6 +57,7 @@ typedef struct Label {
     uint32_t arity;     // the operands that a branch passes
     uint32_t branch_count;
     uint32_t number; // among the labels that have branches
+    uint32_t size;   // of a loop, in bytes of code
     bool is_loop;
     bool is_reentered; // a case that a later jump goes back to
     FlowMode bound_in; // the last pass that has bound it

@@ -4,10 +4,6 @@
 #include "decode/ssa/flow.h"
 #include "wasm/module.h"
 
-enum {
-    LARGEST_INLINED_BODY = 255 // bytes. inlining.c has the limits for each kind of call
-};
-
 // What an engine's counts say of a call.
 typedef enum CallHeat {
     CALL_UNCOUNTED, // or neither of the others
@@ -17,17 +13,26 @@ typedef enum CallHeat {
 
 // What is known of the place of a direct call.
 typedef struct CallContext {
-    const Function *caller;
+    const Function *compiled; // the function that it is in, or has been inlined into
     uint32_t inlining_depth;
-    uint32_t loop_depth;
+    uint32_t loop_size; // in bytes, of the innermost loop around it; 0 if there is none
     CallHeat heat;
     const Label *handler; // or null
     bool never_returns;   // `unreachable` follows
+    bool is_metered;      // so no instruction may run twice
 } CallContext;
+
+typedef enum Inlining {
+    INLINE_NOTHING,
+    INLINE_EARLY_EXIT, // see decode/body/early_exits.c
+    INLINE_WHOLE,
+} Inlining;
 
 // How many bytes of callees a function of this size may inline.
 uint32_t inlining_budget(uint32_t size);
 
-// The function `can_be_inlined`. If this call is to be, takes its cost from the budget.
-bool choose_to_inline(const Module *module, uint32_t function, const CallContext *context,
-                      uint32_t *budget);
+bool is_inlined_when_hot(const Function *callee);
+
+// The function `can_be_inlined`. Takes what is to be inlined from the budget.
+Inlining choose_inlining(const Module *module, uint32_t function, const CallContext *context,
+                         uint32_t *budget);

@@ -325,6 +325,11 @@ static Callee find_callee(Lowering *lowering, const SsaWasmOperation *operation,
     }
 }
 
+static bool is_leaf(const Lowering *lowering, uint32_t function) {
+    const Module *module = lowering->facts->module;
+    return module->bodies_are_valid && !module->functions[function].has_calls;
+}
+
 void expand_call(Lowering *lowering, const SsaWasmOperation *operation) {
     const SsaInstruction *source = current_source(lowering);
     uint32_t count =
@@ -344,6 +349,7 @@ void expand_call(Lowering *lowering, const SsaWasmOperation *operation) {
     }
     call.op = is_direct ? SSA_CALL : SSA_CALL_ADDRESS;
     call.call.roots = current_roots(lowering);
+    output_of(lowering)->calls_deeply |= !is_direct || !is_leaf(lowering, callee.function);
     lowering->copier.copies[lowering->copier.source] = make_call(lowering, call);
     receive_results(lowering, lowering->copier.source, lowering->copier.source + 1);
 }

@@ -34,8 +34,9 @@ enum {
     // free. The host's signal handlers run there.
     STACK_PROBE_DISTANCE = 576 << 10,
     // A frame that is larger has a probe for each step, so that none passes over the guard. One
-    // that is smaller and makes no call has none.
-    STACK_PROBE_STEP = STACK_GUARD_SIZE / 2,
+    // that is smaller has none if it calls only helpers, and functions that call no others. So
+    // at most three steps are taken between two probes.
+    STACK_PROBE_STEP = STACK_GUARD_SIZE / 4,
     // An access through a null reference faults if its offset is below this.
     NULL_GUARD_SIZE = 4096,
 };

@@ -214,6 +214,7 @@ typedef struct SsaFunction {
     uint32_t label;           // that it starts at; 0 is the function's entry
     IndexVector later_labels; // that stand at the same place
     // Lowering fills in the rest.
+    bool calls_deeply;         // it calls a function that may call another
     IndexVector layout;        // the blocks in the order of their code, the entry first
     bool has_wide_vectors;     // SSA_V256
     uint32_t frame_bytes;      // stack memory that the function addresses through SSA_FRAME

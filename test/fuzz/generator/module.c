@@ -180,11 +180,14 @@ static void write_small_functions(Generator *generator) {
     expand(generator, context,
            "(func $small_effect (param i32) {small_effect})\n"
            "(func $small_leaf (param i32) (result i32) {small_leaf})\n"
-           "(func $small_value (param i32) (result i32) {small_value})\n");
+           "(func $small_value (param i32) (result i32) {small_value})\n"
+           "(func $early_exit (param i32) (result i32) (local i32) {early_exit})\n");
     if (generator->features & (FEATURE_EXCEPTIONS | FEATURE_LEGACY_EXCEPTIONS)) {
         expand(generator, context,
                "(func $small_thrower (param i32)"
-               " (if {small_test} (then (throw $tag_i32 (local.get 0)))))\n");
+               " (if {small_test} (then (throw $tag_i32 (local.get 0)))))\n"
+               "(func $late_thrower (param i32) (local i32)"
+               " (br_if 0 {small_test}) {gap} (call $small_thrower (local.get 0)))\n");
     }
 }
 

@@ -113,6 +113,8 @@ static const Rule expression[] = {
                   " (local.set {=local'}) {statements} (local.get {=local}) (local.get {=local'})"
                   " (br_if {=name} {again}) (drop))"},
     {I32, 0, 5, "(call $small_value {i32})"},
+    // A short loop, though it runs once, makes the call seem hot.
+    {I32, 0, 3, "(block (result i32) {i32} (loop (param i32) (result i32) (call $early_exit)))"},
     {I64, FEATURE_LINKING, 4, "(call $meddle {i32} {i64})"},
     {I64, FEATURE_IMPORTS, 1, "(call $host {i32} {f64} {i64})"},
 

@@ -38,6 +38,7 @@ static const Rule risky[] = {
     {ALL, 0, 2, "{statements} (if {condition} (then {throw})) {statements}"},
     {ALL, 0, 1, "{statements} {call_statement} {statements} {call_statement}"},
     {ALL, 0, 1, "{statements} (call $small_thrower {i32}) {statements}"},
+    {ALL, 0, 1, "{statements} {i32} (loop (param i32) (call $late_thrower)) {statements}"},
 };
 
 // Every back edge is taken under this condition, which is why loops end.
