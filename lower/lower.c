@@ -10,6 +10,7 @@
 #include "lower/copy/notes.h"
 #include "lower/expand/expand.h"
 #include "lower/layout.h"
+#include "lower/optimize/scalar_replacement.h"
 
 static void release_function(const SsaFunction *function) {
     arena_release(function->arena, function->instructions.items);
@@ -31,6 +32,7 @@ SsaFunction *lower_function(SsaFunction *function, const ModuleFacts *facts, Opt
     bool has_references = prune_function(function) || function->local_references > 0;
     Roots roots = {.frame_bytes = function->local_bytes};
     if (has_references) {
+        replace_scalars(function, facts, log);
         roots = function->is_superblock ? find_superblock_roots(function) : find_roots(function);
     }
 

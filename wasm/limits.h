@@ -25,8 +25,7 @@ enum {
     MAX_ARRAY_NEW_FIXED = 10000,
 };
 
-// Each level of inlining is a level of recursion in the decoder, and one more frame of a backtrace
-// for each of the machine.
+// Each level of inlining is a level of recursion in the decoder.
 enum {
     MAX_INLINING_DEPTH = 4
 };

@@ -103,7 +103,8 @@ typedef struct Function {
     bool can_be_inlined : 1;
     bool has_calls : 1; // tail calls included
     bool has_loops : 1;
-    bool is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
+    bool
+        is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
 } Function;
 
 typedef struct Table {

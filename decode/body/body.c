@@ -139,7 +139,8 @@ static void run_inlined_pass(const BodyDecoder *caller, BodyDecoder *body, Inlin
     Label *done = NULL;
     Label *whole_call = NULL;
     if (how == INLINE_EARLY_EXIT) {
-        done = flow_open_label(flow, body->module->types[body->function->type].function.result_count);
+        done =
+            flow_open_label(flow, body->module->types[body->function->type].function.result_count);
         whole_call = flow_open_label(flow, 0);
     }
     begin_pass(body, flow->mode == FLOW_BUILD ? innermost(caller)->handler : NULL);
@@ -162,7 +163,8 @@ void inline_call(BodyDecoder *caller, uint32_t callee, Inlining how) {
     body.inlining_depth = caller->inlining_depth + 1;
     body.counts = caller->counts;
     EarlyExit exit = body.function->early_exit;
-    uint32_t size = how == INLINE_WHOLE ? body.function->body_size : exit.head_size + exit.tail_size;
+    uint32_t size =
+        how == INLINE_WHOLE ? body.function->body_size : exit.head_size + exit.tail_size;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
     begin_survey(&body, size);
     run_inlined_pass(caller, &body, how);

@@ -39,8 +39,8 @@ typedef struct Construct {
     Opcode opcode; // that began its current arm
     bool is_unreachable;
     FunctionType type;
-    uint32_t floor;     // the height of the operand stack below it
-    uint32_t set_floor; // the same for BodyDecoder.newly_set
+    uint32_t floor;           // the height of the operand stack below it
+    uint32_t set_floor;       // the same for BodyDecoder.newly_set
     const uint8_t *arm_start; // the place of that instruction
     const Label *loop;        // the innermost one that it is or is in, or null
     Label *label;

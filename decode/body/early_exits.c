@@ -1,8 +1,8 @@
 // Finds a short way through a function, and inlines only that.
 //
-// Such a function is a short head, a gap of any size, and a short tail. The inlined code is the head
-// and the tail. Where control would enter the gap, it calls the whole function instead, which starts
-// again. So the head has no effect on any path that can still reach the gap.
+// Such a function is a short head, a gap of any size, and a short tail. The inlined code is the
+// head and the tail. Where control would enter the gap, it calls the whole function instead, which
+// starts again. So the head has no effect on any path that can still reach the gap.
 #include "decode/body/decoder.h"
 
 enum {
@@ -73,7 +73,8 @@ static bool extend_head(BodyDecoder *body, Head *head) {
         // Branches to a construct that ends here have not left the head after all.
         if (opcode == OPCODE_END) {
             head->has_effect |= head->innermost_after >= body->constructs.count;
-            head->outermost = head->outermost < body->constructs.count ? head->outermost : UINT32_MAX;
+            head->outermost =
+                head->outermost < body->constructs.count ? head->outermost : UINT32_MAX;
         }
         decode_one(body);
         return true;

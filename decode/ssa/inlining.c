@@ -1,8 +1,8 @@
 // Weighs what inlining a call saves against the work that it adds for the compiler.
 //
-// A callee's weight is about the number of instructions that it becomes. How heavy it may be depends
-// on how often the call runs. Unless that has been counted, the best sign is a short loop or
-// function around the call: a long one, such as an interpreter, runs little of itself each time.
+// A callee's weight is about the number of instructions that it becomes. How heavy it may be
+// depends on how often the call runs. Unless that has been counted, the best sign is a short loop
+// or function around the call: a long one, such as an interpreter, runs little of itself each time.
 #include "decode/ssa/inlining.h"
 
 #include "wasm/limits.h"
@@ -46,7 +46,8 @@ typedef enum CallSite {
 // compile time and code size at each call.
 typedef struct Allowance {
     uint32_t weight;
-    uint32_t leaf_weight; // with no call and no loop. It also frees its caller from saving registers
+    uint32_t
+        leaf_weight; // with no call and no loop. It also frees its caller from saving registers
     bool takes_early_exit;
 } Allowance;
 

@@ -232,7 +232,7 @@ static void put_children(EntryWriter *writer, const Scope *scope) {
     put_variables(writer, &scopes[scope->original]);
     for (ScopeId child = scope->first_child; child != NO_SCOPE;
          child = scopes[child].next_sibling) {
-        UnitLine call = unit_line_at(writer->unit, scopes[child].call);
+        UnitLine call = unit_line_of_call(writer->unit, scope->function, scopes[child].call);
         begin_entry(writer->output, call.line != 0 ? INLINED_CALL_WITH_LINE : INLINED_CALL);
         put_fixed(writer->output, writer->abstract_entries[child], OFFSET_SIZE);
         put_unsigned(writer->output, child - 1);

@@ -36,7 +36,7 @@ static UnitLine unit_line_in(UnitWriter *writer, uint32_t file, uint32_t line) {
     return (UnitLine){index + 1, line};
 }
 
-UnitLine unit_line_at(UnitWriter *writer, uint32_t module_offset) {
+static UnitLine unit_line_at(UnitWriter *writer, uint32_t module_offset) {
     if (writer->context->lines.rows.count == 0) {
         return unit_line_in(writer, FILE_OF_OFFSETS, module_offset);
     }
@@ -50,6 +50,12 @@ static UnitLine substitute_line(UnitWriter *writer, SourceFrame source) {
     const LineRow *row = line_table_find_near(&writer->context->lines, start, source.offset);
     return row == NULL ? unit_line_in(writer, FILE_OF_OFFSETS, source.offset)
                        : unit_line_in(writer, row->file, row->line);
+}
+
+UnitLine unit_line_of_call(UnitWriter *writer, uint32_t caller, uint32_t module_offset) {
+    UnitLine own = unit_line_at(writer, module_offset);
+    SourceFrame call = {.function = caller, .offset = module_offset};
+    return own.line != 0 ? own : substitute_line(writer, call);
 }
 
 static SourceFrame innermost_frame(const Description *description, uint32_t position) {

@@ -104,7 +104,8 @@ typedef struct UnitLine {
     uint32_t line; // 0 if there is none
 } UnitLine;
 
-UnitLine unit_line_at(UnitWriter *writer, uint32_t module_offset);
+// It makes one up if need be, since gdb puts no breakpoint in an inlined call that has no line.
+UnitLine unit_line_of_call(UnitWriter *writer, uint32_t caller, uint32_t module_offset);
 // The program is written first, to find the files. Its header must wait until no more are added.
 Output make_line_program(UnitWriter *writer);
 void write_line_table(UnitWriter *writer, const Output *program);

@@ -47,6 +47,18 @@ static void apply_segment(const Module *module, const ElementSegment *segment, T
     }
 }
 
+static const uint32_t *find_sole_entries(Arena *arena, const Module *module, const Table *table,
+                                         const uint32_t *entries) {
+    uint32_t *sole_entries = ARENA_ONES(arena, uint32_t, module->type_count);
+    for (uint32_t entry = 0; entry < table->limits.minimum; entry++) {
+        if (entries[entry] != NO_INDEX) {
+            uint32_t *sole = &sole_entries[module->functions[entries[entry]].type];
+            *sole = *sole == NO_INDEX ? entry : SEVERAL_ENTRIES;
+        }
+    }
+    return sole_entries;
+}
+
 static const TableFacts *study_tables(Arena *arena, const Module *module) {
     TableFacts *tables = ARENA_ZEROS(arena, TableFacts, module->table_count);
     // Through an imported table, a function can escape from an instantiation that fails before
@@ -70,6 +82,13 @@ static const TableFacts *study_tables(Arena *arena, const Module *module) {
         const ElementSegment *segment = &module->elements[index];
         if (segment->mode == SEGMENT_ACTIVE) {
             apply_segment(module, segment, &tables[segment->table]);
+        }
+    }
+    for (uint32_t index = 0; index < module->table_count; index++) {
+        if (tables[index].holds_own_functions && tables[index].entries != NULL) {
+            tables[index].sole_entries =
+                find_sole_entries(arena, module, &module->tables[index], tables[index].entries);
+            break;
         }
     }
     return tables;

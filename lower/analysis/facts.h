@@ -4,11 +4,16 @@
 #include "wasm/abi/instance_layout.h"
 #include "wasm/ssa/ssa.h"
 
+#define SEVERAL_ENTRIES (NO_INDEX - 1)
+
 typedef struct TableFacts {
     bool has_constant_length; // which is its minimum
     // It never changes, and each entry is null or one of the module's own functions.
     bool holds_own_functions;
     const uint32_t *entries; // if so, and they are all known: function indices or NO_INDEX
+    // Only for the first table that has those. By type: the one entry of that type, or else
+    // SEVERAL_ENTRIES or NO_INDEX.
+    const uint32_t *sole_entries;
 } TableFacts;
 
 typedef struct ModuleFacts {

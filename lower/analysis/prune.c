@@ -161,11 +161,9 @@ static void resolve_notes(const Pruner *pruner, SsaNotes *notes) {
     }
 }
 
-bool prune_function(SsaFunction *function) {
-    Pruner pruner = {
-        .function = function,
-        .replacements = ARENA_ONES(function->arena, SsaValue, function->instructions.count),
-    };
+static bool prune(SsaFunction *function, SsaValue *replacements) {
+    Pruner pruner = {.function = function};
+    pruner.replacements = replacements;
     if (function->has_casts) {
         replace_casts(&pruner);
     }
@@ -188,6 +186,17 @@ bool prune_function(SsaFunction *function) {
         resolve_notes(&pruner, function->notes);
     }
     return pruner.has_references;
+}
+
+bool prune_function(SsaFunction *function) {
+    return prune(function, ARENA_ONES(function->arena, SsaValue, function->instructions.count));
+}
+
+void prune_again(SsaFunction *function, SsaValue *replacements) {
+    for (SsaValue value = 0; value < function->instructions.count; value++) {
+        ssa_at(function, value)->flags = 0;
+    }
+    prune(function, replacements);
 }
 
 // Operands come before their users, so one walk backwards sees every use first. The order of

@@ -8,6 +8,9 @@
 // zero means dead. A jump's argument counts only if its parameter is live. Gives whether any live
 // value is a traced reference.
 bool prune_function(SsaFunction *function);
+// The same for a pruned function that has since been changed. Each value that has an entry other
+// than NO_VALUE is replaced by that earlier one.
+void prune_again(SsaFunction *function, SsaValue *replacements);
 
 // Deletes the instructions of a lowered function that folding has left without a use.
 void sweep_function(SsaFunction *function);

@@ -285,11 +285,30 @@ static Callee referenced_callee(Lowering *lowering, SsaValue reference) {
     return (Callee){NO_INDEX, make_select(lowering, is_own, code, foreign)};
 }
 
+// With any other index, traps as the indirect call would.
+static void require_entry(Lowering *lowering, uint32_t table, SsaValue index, uint32_t entry) {
+    BlockId right = new_block(lowering);
+    BlockId wrong = new_block(lowering);
+    make_branch(lowering, make_immediate(lowering, SSA_EQ, index, entry), BRANCH_LIKELY, right,
+                wrong);
+    start_block(lowering, wrong);
+    announce_callee(lowering, table_element(lowering, table, index, TRAP_UNDEFINED_ELEMENT));
+    SsaInstruction trap = {.op = SSA_TRAP, .index = TRAP_INDIRECT_CALL_TYPE_MISMATCH};
+    ssa_terminate(builder_of(lowering), trap, NULL, 0);
+    start_block(lowering, right);
+}
+
 static Callee table_callee(Lowering *lowering, TypeIndex type, uint32_t table, SsaValue index) {
     const Module *module = lowering->facts->module;
     const TableFacts *facts = &lowering->facts->tables[table];
     uint32_t function = find_direct_callee(lowering, type, table, index);
     if (function != NO_INDEX) {
+        return (Callee){function, NO_VALUE};
+    }
+    uint32_t sole_entry = 0;
+    function = find_sole_callee(lowering, type, table, &sole_entry);
+    if (function != NO_INDEX) {
+        require_entry(lowering, table, index, sole_entry);
         return (Callee){function, NO_VALUE};
     }
     SsaValue entry = table_element(lowering, table, index, TRAP_UNDEFINED_ELEMENT);
@@ -298,12 +317,11 @@ static Callee table_callee(Lowering *lowering, TypeIndex type, uint32_t table, S
                                    lowering->facts->layout->types[type] + offsetof(TypeField, key));
     Place code = place_at(entry, offsetof(CallEntry, code), ALIAS_TABLE);
     if (facts->holds_own_functions && !module->types[type].has_subtypes) {
-        make_trap_if(lowering, make_immediate(lowering, SSA_EQ, key, 0),
-                     TRAP_UNINITIALIZED_ELEMENT);
+        // The runtime looks at the entry to tell a null one from one of another type. And a
+        // function that is compiled on its first call writes its address there.
+        announce_callee(lowering, entry);
         make_trap_if(lowering, make_binary(lowering, SSA_NE, key, expected),
                      TRAP_INDIRECT_CALL_TYPE_MISMATCH);
-        // A function that is compiled on its first call writes its address to the entry.
-        announce_callee(lowering, entry);
         return (Callee){NO_INDEX, load_word(lowering, code)};
     }
     SsaValue foreign = foreign_call(lowering, entry, expected);

@@ -122,6 +122,7 @@ static bool is_reached(const Lowering *lowering, BlockId block) {
 static void branch_on_type(Lowering *lowering, const SsaWasmOperation *operation, BlockId if_true,
                            BlockId if_false) {
     test_type(lowering, operation, operand(lowering, 0), (Outcomes){if_true, if_false});
+    learn_cast(lowering, operation);
     // The caller opens both blocks, so each needs a predecessor.
     if (!is_reached(lowering, if_false)) {
         make_jump_if(lowering, make_constant(lowering, SSA_I32, 0), BRANCH_UNLIKELY, if_false,
@@ -157,10 +158,31 @@ static bool only_feeds_branch(const SsaFunction *input, SsaValue test, uint32_t 
     return branch->operands[0] == condition;
 }
 
+static bool only_feeds_threaded_jump(const Lowering *lowering) {
+    const SsaInstruction *test = current_source(lowering);
+    return test->flags == 1 && test[1].op == SSA_JUMP &&
+           is_threaded(lowering, ssa_successor(input_of(lowering), test->block, 0));
+}
+
+// Copies that jump, and so the branch after it, once for each answer.
+static void thread_answers(Lowering *lowering, const BlockId *answers) {
+    Copier *copier = &lowering->copier;
+    SsaValue test = copier->source;
+    for (unsigned answer = false; answer <= true; answer++) {
+        start_block(lowering, answers[answer]);
+        define_copy(copier, test, make_constant(lowering, SSA_I32, answer));
+        copy_run(copier, expand_terminator(lowering, ssa_at(copier->input, test + 1)));
+    }
+    copier->copies[test] = NO_VALUE;
+}
+
 // Gives NO_VALUE if it has ended the block with the branch, and so never made the truth value.
 static SsaValue expand_test(Lowering *lowering, const SsaWasmOperation *operation) {
     Copier *copier = &lowering->copier;
     uint32_t passes = 0;
+    if (cast_is_known(lowering, operation)) {
+        return make_constant(lowering, SSA_I32, 1);
+    }
     if (only_feeds_branch(copier->input, copier->source, &passes)) {
         BlockId block = current_source(lowering)->block;
         BlockId if_true = copy_of_successor(copier, block, passes);
@@ -169,11 +191,19 @@ static SsaValue expand_test(Lowering *lowering, const SsaWasmOperation *operatio
         branch_on_type(lowering, operation, if_true, if_false);
         return NO_VALUE;
     }
+    bool feeds_jump = only_feeds_threaded_jump(lowering);
+    if (feeds_jump) {
+        carry_notes(copier, copier->source + 1);
+    }
     BlockId answers[2];
     answers[false] = new_block(lowering);
     answers[true] = new_block(lowering);
-    BlockId done = new_block(lowering);
     branch_on_type(lowering, operation, answers[true], answers[false]);
+    if (feeds_jump) {
+        thread_answers(lowering, answers);
+        return NO_VALUE;
+    }
+    BlockId done = new_block(lowering);
     for (unsigned answer = 0; answer < COUNT_OF(answers); answer++) {
         start_block(lowering, answers[answer]);
         make_jump(lowering, done, make_constant(lowering, SSA_I32, answer));
@@ -183,12 +213,16 @@ static SsaValue expand_test(Lowering *lowering, const SsaWasmOperation *operatio
 }
 
 static void expand_cast(Lowering *lowering, const SsaWasmOperation *operation) {
+    if (cast_is_known(lowering, operation)) {
+        return;
+    }
     BlockId done = new_block(lowering);
     test_type(lowering, operation, operand(lowering, 0), (Outcomes){done, NO_BLOCK});
     if (is_reached(lowering, done)) {
         make_jump(lowering, done, NO_VALUE);
         start_block(lowering, done);
     }
+    learn_cast(lowering, operation);
 }
 
 // Pruning has replaced the value of a cast or null check by its operand.

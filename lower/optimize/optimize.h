@@ -79,6 +79,15 @@ SsaBranchHint hint_for_resumable(const SsaFunction *input, const SsaInstruction 
 
 // The function that a call through this table is sure to reach, or NO_INDEX.
 uint32_t find_direct_callee(Lowering *lowering, TypeIndex type, uint32_t table, SsaValue index);
+// The only function of the table that has this type, or NO_INDEX. `entry` is set to its place.
+uint32_t find_sole_callee(Lowering *lowering, TypeIndex type, uint32_t table, uint32_t *entry);
+
+// known_casts.c: for the cast or test that is being copied.
+
+// Whether its operand is sure to pass.
+bool cast_is_known(Lowering *lowering, const SsaWasmOperation *cast);
+// It has passed, in the blocks that the open one dominates.
+void learn_cast(Lowering *lowering, const SsaWasmOperation *cast);
 
 // load_forwarding.c
 

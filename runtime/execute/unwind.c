@@ -6,7 +6,6 @@
 #include "runtime/execute/task.h"
 #include "runtime/gc/object.h"
 #include "runtime/instance/failure.h"
-#include "wasm/limits.h"
 #include "wasm/positions.h"
 
 // ---- Backtraces ---------------------------------------------------------------------------------
@@ -15,7 +14,8 @@ enum {
     // Of a stack that is too deep for a backtrace, this many machine frames are kept at its far
     // end.
     OUTERMOST_FRAMES = 10,
-    INNERMOST_FRAMES = MAX_BACKTRACE_FRAMES - (OUTERMOST_FRAMES + 1) * (MAX_INLINING_DEPTH + 1),
+    // This leaves room for two inlined calls in each of those. With more, fewer of them are kept.
+    INNERMOST_FRAMES = MAX_BACKTRACE_FRAMES - (OUTERMOST_FRAMES + 1) * 3,
 };
 
 void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function, uint32_t offset,
@@ -100,6 +100,25 @@ static void finish_backtrace(Backtrace *backtrace, const Call *call, FrameWalk w
     }
 }
 
+// An indirect call that fails says which element it tried. Code need not tell a null element from
+// one of another type.
+static wm_error *describe_trap(InstanceContext *instance, TrapCode trap) {
+    uint64_t index = 0;
+    const CallEntry *entry = NULL;
+    if (trap == TRAP_UNINITIALIZED_ELEMENT || trap == TRAP_INDIRECT_CALL_TYPE_MISMATCH) {
+        entry = instance_called_entry(instance_of_context(instance), &index);
+    }
+    if (entry == NULL || entry->key != 0) {
+        return failure_from_trap(trap);
+    }
+    trap = TRAP_UNINITIALIZED_ELEMENT;
+    wm_error *error = failure_new(WM_ERROR_TRAP, "%s %" PRIu64, trap_message(trap), index);
+    if (failure_is_writable(error)) {
+        error->trap = (wm_trap)trap;
+    }
+    return error;
+}
+
 // Only the innermost frame can be anywhere but at a call.
 static void add_fault_frames(wm_error *error, const Call *call) {
     const Fault *fault = &call->fiber->fault;
@@ -123,10 +142,12 @@ static void add_fault_frames(wm_error *error, const Call *call) {
 }
 
 wm_error *failure_from_fault(const Call *call) {
-    wm_error *error = failure_from_trap(call->fiber->fault.trap);
-    if (call->fiber->fault.instance != NULL) {
-        add_fault_frames(error, call);
+    const Fault *fault = &call->fiber->fault;
+    if (fault->instance == NULL) {
+        return failure_from_trap(fault->trap);
     }
+    wm_error *error = describe_trap(fault->instance, fault->trap);
+    add_fault_frames(error, call);
     return error;
 }
 
@@ -257,20 +278,6 @@ wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception) {
 
 // ---- Stops --------------------------------------------------------------------------------------
 
-// An indirect call that fails says which element it tried.
-static wm_error *describe_trap(const Call *call, TrapCode trap) {
-    uint64_t index = 0;
-    if (trap != TRAP_UNINITIALIZED_ELEMENT ||
-        instance_called_entry(instance_of_context(call->exit_frame->instance), &index) == NULL) {
-        return failure_from_trap(trap);
-    }
-    wm_error *error = failure_new(WM_ERROR_TRAP, "%s %" PRIu64, trap_message(trap), index);
-    if (failure_is_writable(error)) {
-        error->trap = (wm_trap)trap;
-    }
-    return error;
-}
-
 // An error that already has frames comes from a nested call. If that was on this fiber, they
 // include those of this call. If it was in another store, they stay that store's.
 static wm_error *with_frames(const Call *call, wm_error *error) {
@@ -306,7 +313,7 @@ wm_error *unwind_guest(Call *call, uint64_t value, Stop stop) {
         return stop == STOP_SIGNAL ? failure_from_fault(call) : failure_suspension();
     }
     if (stop != STOP_ERROR) {
-        return with_frames(call, describe_trap(call, (TrapCode)stop));
+        return with_frames(call, describe_trap(call->exit_frame->instance, (TrapCode)stop));
     }
     wm_error *error = (wm_error *)value;
     if (error == failure_suspension()) {

@@ -41,13 +41,13 @@ NAMES = """(module (memory 1)
 
 
 class Locals(DebugTest):
-    def session(self, export, argument, *commands):
+    def session(self, export, argument, *commands, options=()):
         module = self.write("names.wat", NAMES)
-        return self.gdb(["--debug-info", "--invoke", export, module, argument], *commands)
+        return self.gdb(["--debug-info", *options, "--invoke", export, module, argument], *commands)
 
     def test_parameters_have_their_names_and_types(self):
         log = self.session("run", "5", "mix", "info args", "print lanes.i32x4", "up", "print n",
-                           "down", "finish")
+                           "down", "finish", options=["--disable=inlining"])
         self.assert_in_order(
             log, "^small = 5$", "^large = -5000000000$", r"^single = 1\.5$", r"^double = -0\.25$",
             "^unused = 77$", "^local6 = 6$", "^last = 11$", r"= \{1, 2, 3, 4\}$", r"in run \(n=5\)",
@@ -56,7 +56,7 @@ class Locals(DebugTest):
     def test_a_fault_shows_locals_and_constants(self):
         log = self.session("run", "1000", "mix", "continue", "info locals", "backtrace")
         self.assert_in_order(log, "SIGSEGV", "^answer = 42$", "^sum = 1000011$", r"^#0 .*mix \(",
-                             r"^#1 .* in run \(n=1000\)", r" in main \(")
+                             r"^#1 .*run \(n=1000\)", r" in main \(")
 
     def test_an_inlined_function_has_a_breakpoint_and_a_frame(self):
         log = self.session("many", "3", "square", "backtrace", "info frame", "continue", "up",
@@ -95,13 +95,13 @@ class SourceLines(DebugTest):
                     log, r"average \(.*\) at average.c:11$", r"^11\s+total \+= values",
                     r"^10\s+for", r"^11\s+total", r"^13\s+printf", r"^14\s+return divide",
                     r"divide \(local0=15, local1=3\) at average.c:[45]$",
-                    r"^#1 .* in average \(.*\) at average.c:14$", "^#2 .* at average.c:20$")
+                    r"^#1 .*average \(.*\) at average.c:14$", "^#2 .* at average.c:20$")
 
     def test_code_without_lines_does_not_take_those_of_an_inlined_call(self):
         log = self.gdb(["--debug-info", self.build("partly_described.c", "-O2", "-g")],
                        "report_twice", "backtrace")
         self.assert_in_order(log, r"^#0 .*report_twice \(local0=42\) at partly_described.c:",
-                             r"^#1 .* in undescribed \(.*\) at wasm-offset:\d+$")
+                             r"^#1 .*undescribed \(.*\) at wasm-offset:\d+$")
 
     def test_optimized_code_unwinds_from_the_host(self):
         log = self.gdb(["--debug-info", self.build("average.c", "-O2", "-g")], "average",

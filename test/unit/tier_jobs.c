@@ -290,11 +290,10 @@ static size_t calls_left(const OtherEngine *other, uint32_t function, const wm_c
     return left;
 }
 
-#define MIDDLING_FUNCTION                                                                          \
-    "(func (param i32) (result i32) (local.get 0) (i32.mul (local.get 0)) (i32.xor (local.get 0))" \
-    " (i32.mul (local.get 0)) (i32.xor (local.get 0)) (i32.mul (local.get 0)) (i32.xor "           \
-    "(local.get 0))"                                                                               \
-    " (i32.mul (local.get 0)) (i32.xor (local.get 0)) (i32.add (i32.const 5)))"
+#define FOUR_TIMES(text) text text text text
+#define MIDDLING_FUNCTION                                                 \
+    "(func (param i32) (result i32) (local.get 0)" FOUR_TIMES(FOUR_TIMES( \
+        " (i32.mul (local.get 0)) (i32.xor (local.get 0))")) " (i32.add (i32.const 5)))"
 
 static void hot_calls_are_inlined_and_cold_ones_are_not(void **state) {
     OtherEngine *other = *state;

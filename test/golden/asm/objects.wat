@@ -13,7 +13,6 @@
 ;;> --stage asm --target x86_64 --func allocate
 ;;+ ret[\s\S]*call
 ;; function 0: allocate
-;;     test dword ptr [rsp - 0x8f800], eax
 ;;     sub rsp, 8
 ;;     mov rcx, qword ptr [r15]
 ;;     mov rax, qword ptr [rcx + 8]
@@ -41,8 +40,6 @@
 ;;> --stage asm --target aarch64 --func allocate
 ;;+ ret[\s\S]*blr
 ;; function 0: allocate
-;;     sub x16, sp, #0x90, lsl #12
-;;     ldr xzr, [x16]
 ;;     stp xzr, x30, [sp, #-0x10]!
 ;;     mov x11, x0
 ;;     ldr x8, [x28]

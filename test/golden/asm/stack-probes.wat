@@ -7,6 +7,19 @@
 
 ;;> --stage asm --func shallow --disable inlining
 ;;- test
+;; function 2: shallow
+;;     sub rsp, 8
+;;     call leaf
+;;     add eax, 1
+;;     add rsp, 8
+;;     ret
 
 ;;> --stage asm --func deep
 ;;+ test dword ptr \[rsp - 0x8f800\]
+;; function 3: deep
+;;     test dword ptr [rsp - 0x8f800], eax
+;;     sub rsp, 8
+;;     call jumps
+;;     add eax, 1
+;;     add rsp, 8
+;;     ret

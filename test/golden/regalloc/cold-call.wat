@@ -15,10 +15,9 @@
 ;;- push
 ;;+ rsp.*\n.*\n.*call
 ;; function 1: count
-;;     test dword ptr [rsp - 0x8f800], eax
 ;;     sub rsp, 0x18
 ;;     xor eax, eax
-;;     nop dword ptr [rax]
+;;     nop word ptr [rax + rax]
 ;; block2:
 ;;     add eax, esi
 ;;     cmp eax, edi
@@ -43,14 +42,10 @@
 ;;> --stage asm --func count --target aarch64 --disable inlining
 ;;- \b[wx](19|2\d)\b
 ;; function 1: count
-;;     sub x16, sp, #0x90, lsl #12
-;;     ldr xzr, [x16]
 ;;     stp xzr, x30, [sp, #-0x10]!
 ;;     sub sp, sp, #0x10
 ;;     mov x2, x1
 ;;     movz w1, #0
-;;     nop
-;;     nop
 ;; block2:
 ;;     add w1, w1, w2
 ;;     cmp w1, w0

@@ -20,7 +20,6 @@
 ;;     mov eax, esi
 ;;     ret
 ;; block2:
-;;     test dword ptr [rsp - 0x8f800], eax
 ;;     push rbx
 ;;     sub rsp, 0x10
 ;;     mov ebx, edi
@@ -46,8 +45,6 @@
 ;;     sub w0, w1, w0
 ;;     ret
 ;; block2:
-;;     sub x16, sp, #0x90, lsl #12
-;;     ldr xzr, [x16]
 ;;     stp x19, x30, [sp, #-0x10]!
 ;;     sub sp, sp, #0x10
 ;;     mov x19, x0

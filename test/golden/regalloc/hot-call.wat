@@ -11,14 +11,12 @@
 ;;+ push rbx
 ;;- \[rsp(?! - )
 ;; function 1: count
-;;     test dword ptr [rsp - 0x8f800], eax
 ;;     push rbx
 ;;     push rbp
 ;;     sub rsp, 8
 ;;     mov ebp, edi
 ;;     xor ebx, ebx
 ;;     nop word ptr [rax + rax]
-;;     nop dword ptr [rax + rax]
 ;; block2:
 ;;     mov edi, ebp
 ;;     call callee
@@ -36,14 +34,10 @@
 ;;+ \bw19\b
 ;;- (ldr|str) w
 ;; function 1: count
-;;     sub x16, sp, #0x90, lsl #12
-;;     ldr xzr, [x16]
 ;;     stp xzr, x20, [sp, #-0x20]!
 ;;     stp x19, x30, [sp, #0x10]
 ;;     mov x20, x0
 ;;     movz w19, #0
-;;     nop
-;;     nop
 ;; block2:
 ;;     mov x0, x20
 ;;     bl callee

@@ -47,7 +47,6 @@
 ;;+ imul e\w+, dword ptr \[rsp
 ;;- \[rsp \+ 0x(18|2)
 ;; function 1: twice
-;;     test dword ptr [rsp - 0x8f800], eax
 ;;     push rbx
 ;;     push rbp
 ;;     push r12

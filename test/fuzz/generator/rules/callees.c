@@ -73,5 +73,7 @@ static const Rule early_exit[] = {
 // clang-format on
 
 const Symbol callee_symbols[] = {
-    SYMBOL(small_test), SYMBOL(small_effect), SYMBOL(small_leaf), SYMBOL(small_value), SYMBOL(count_up), SYMBOL(head_step), SYMBOL(gap), SYMBOL(early_exit), {0},
+    SYMBOL(small_test),  SYMBOL(small_effect), SYMBOL(small_leaf),
+    SYMBOL(small_value), SYMBOL(count_up),     SYMBOL(head_step),
+    SYMBOL(gap),         SYMBOL(early_exit),   {0},
 };

@@ -18,6 +18,8 @@ static const Rule condition[] = {
     {ALL, 0, 2, "{some_int}({comparison} ({t}.load{|8_u|8_s|16_u|16_s} {place}) {constant})"},
     {ALL, 0, 1, "{some_int}({t}.eqz ({t}.and {T} ({t}.shl ({t}.const 1) {T})))"},
     {ALL, 0, 3, "(i32.and {i32} (i32.const {1|2|128|0x80000000}))"},
+    {ALL, GC, 1, "(if (result i32) {condition} (then (i32.const {0|1}))"
+                 " (else (ref.test (ref {|null} {$node|$branch|i31}) {any})))"},
     {ALL, 0, 1, "{some_int}({t}.eqz ({t}.and ({t}.shr_u {T} {T}) ({t}.const 1)))"},
     {ALL, 0, 2, "{some_int}({t}.eqz ({t}.and ({t}.load{|8_u|8_s|16_u} {place}) {constant}))"},
     {ALL, 0, 1, "{some_int}({comparison} ({t}.and {T} ({t}.const {255|65535})) {constant})"},
@@ -267,6 +269,16 @@ static const Rule expression[] = {
     {ANY, 0, 5, "(block (result anyref) (struct.get $branch 6"
                 " (br_on_cast_fail 0 anyref (ref $branch) {any})))"},
     {I32, GC, 6, "(struct.get $node 0 {node})"},
+    // An object that may not escape, since its local gets the old value back.
+    {I32, GC, 6, "(block (result i32) (local.get $node_0) (local.set $node_0 {new_node})"
+                 " {node_use} {node_use} {node_use} (local.set $node_0) (local.get $i32_0))"},
+    {I64, GC, 2, "(array.get $longs (array.new_fixed $longs 3 {i64} {i64} {i64})"
+                 " (i32.const {0..2}))"},
+    {I32, GC, 1, "(array.len (array.new_fixed $nodes 2 {node} {new_node}))"},
+    {I32, GC, 3, "(block (result i32) (local.set $any_0 {any}) (if (result i32)"
+                 " (ref.test (ref {|null} {$node|$branch|eq}) (local.get $any_0))"
+                 " (then (ref.test (ref {|null} {$node|$branch|struct}) (local.get $any_0)))"
+                 " (else (ref.test (ref {|null} {$node|any}) (local.get $any_0)))))"},
     {I32, GC, 4, "(struct.get_{s|u} $node 1 {node})"},
     {I32, GC, 4, "(array.get_{s|u} $bytes {bytes} {element})"},
     {I32, GC, 2, "(array.len {bytes})"},
@@ -291,6 +303,25 @@ static const Rule expression[] = {
     {ANY, GC | FEATURE_MEMORY64, 10, "(table.get $wide {wide_element})"},
 };
 
+static const Rule new_node[] = {
+    {ALL, 0, 2, "(struct.new $node {i32} {i32} {node})"},
+    {ALL, 0, 1, "(struct.new $node {i32} {i32} {new_node})"},
+    {ALL, 0, 1, "(struct.new_default ${node|branch|twig})"},
+};
+
+static const Rule node_use[] = {
+    {ALL, 0, 4, "(local.set $i32_0 (i32.xor (local.get $i32_0)"
+                " (struct.get $node 0 (local.get $node_0))))"},
+    {ALL, 0, 2, "(struct.set $node 0 (local.get $node_0) {i32})"},
+    {ALL, 0, 1, "(struct.set $node 2 (local.get $node_0) {new_node})"},
+    {ALL, 0, 1, "(if {condition} (then {node_use}))"},
+    {ALL, 0, 1, "(block (local.set $node_0"
+                " (br_on_null 0 (struct.get $node 2 (local.get $node_0)))))"},
+    {ALL, 0, 1, "(drop (block (result anyref) (local.set $f64_0 (struct.get $branch 4"
+                " (br_on_cast_fail 0 anyref (ref $branch) (local.get $node_0)))) (ref.null any)))"},
+    {ALL, 0, 1, "{call_statement}"},
+};
+
 static const Rule a_branch[] = {
     {ALL, 0, 100, "(block (result (ref $branch)) (drop (br_on_cast 0 anyref (ref $branch) {node}))"
                   " (struct.new_default $twig))"},
@@ -300,7 +331,11 @@ static const Rule a_branch[] = {
 // clang-format on
 
 const Symbol expression_symbols[] = {
-    SYMBOL(comparison), SYMBOL(condition),  SYMBOL(truth),    SYMBOL(known),
-    SYMBOL(seldom),     SYMBOL(factor),     SYMBOL(half),     SYMBOL(halves),
-    SYMBOL(product),    SYMBOL(expression), SYMBOL(a_branch), {0},
+    SYMBOL(comparison), SYMBOL(condition),
+    SYMBOL(truth),      SYMBOL(known),
+    SYMBOL(seldom),     SYMBOL(factor),
+    SYMBOL(half),       SYMBOL(halves),
+    SYMBOL(product),    SYMBOL(expression),
+    SYMBOL(a_branch),   SYMBOL(new_node),
+    SYMBOL(node_use),   {0},
 };
