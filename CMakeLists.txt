@@ -88,6 +88,8 @@ set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
 set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS
     "$<${is_release}:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
+# The compiler writes small records field by field. Reading two fields as one vector then stalls.
+set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # The collector counts bits for each reference that it moves. Every supported host can.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set_property(SOURCE runtime/gc/compact.c runtime/gc/old_space.c APPEND PROPERTY

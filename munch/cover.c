@@ -66,7 +66,7 @@ static TrapCode own_trap(const SsaInstruction *root) {
     if (root->op == SSA_TRAP_IF) {
         return root->index;
     }
-    return ssa_op_has(root->op, SSA_ACCESSES) ? root->access.trap : TRAP_NONE;
+    return choose(ssa_op_has(root->op, SSA_ACCESSES), root->access.trap, TRAP_NONE);
 }
 
 static void choose_tile(Muncher *muncher, SsaValue value) {
@@ -167,8 +167,8 @@ static void commit_leaves(Muncher *muncher, const MunchedValue *tile, BlockId bl
     // An operand that is missing, or is no SSA value, marks the spare record.
 #pragma GCC unroll 3
     for (unsigned i = 0; i < SHORT_TILE_OPERANDS; i++) {
-        Vreg vreg = operands[i].vreg | -(Vreg)(i >= tile->operand_count);
-        values[MIN(vreg, value_count)].state |= VALUE_IS_NEEDED;
+        bool is_value = (i < tile->operand_count) & (operands[i].vreg < value_count);
+        values[choose(is_value, operands[i].vreg, value_count)].state |= VALUE_IS_NEEDED;
     }
     for (unsigned i = SHORT_TILE_OPERANDS; i < tile->operand_count; i++) {
         values[MIN(operands[i].vreg, value_count)].state |= VALUE_IS_NEEDED;

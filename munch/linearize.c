@@ -280,7 +280,7 @@ static void write_scheduled(Muncher *muncher, SsaValue first, SsaValue end) {
     write_run(muncher, &roots);
 }
 
-static MachineBlock write_block(Muncher *muncher, BlockId id) {
+static void write_block(Muncher *muncher, BlockId id, MachineBlock *written) {
     const SsaBlock *block = ssa_block(muncher->ssa, id);
     const MunchedValue *values = muncher->values;
     uint32_t first = muncher->function->instructions.count;
@@ -305,11 +305,12 @@ static MachineBlock write_block(Muncher *muncher, BlockId id) {
         }
     }
     SsaList successors = copy_edges(muncher, block->successors);
-    return (MachineBlock){
+    SsaList predecessors = copy_edges(muncher, block->predecessors);
+    *written = (MachineBlock){
         .first = first,
         .end = muncher->function->instructions.count,
         .successors = successors,
-        .predecessors = copy_edges(muncher, block->predecessors),
+        .predecessors = predecessors,
         .origin = id,
         .loop = block->loop == NO_BLOCK ? NO_BLOCK : muncher->blocks[block->loop].number,
         .frequency = block->frequency,
@@ -323,6 +324,6 @@ void linearize_function(Muncher *muncher) {
     VECTOR_RESERVE(muncher->arena, &function->edges, 3 * (size_t)layout->count);
     MachineBlock *blocks = VECTOR_EXTEND(muncher->arena, &function->blocks, layout->count);
     for (uint32_t i = 0; i < layout->count; i++) {
-        blocks[i] = write_block(muncher, layout->items[i]);
+        write_block(muncher, layout->items[i], &blocks[i]);
     }
 }

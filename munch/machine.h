@@ -99,8 +99,8 @@ typedef enum MachineFlag {
 typedef struct MachineInstruction {
     uint16_t opcode;
     uint8_t flags;
-    uint8_t trap; // the TrapCode that it raises, or that a fault in it means
-    uint32_t first_operand;
+    uint8_t trap;           // the TrapCode that it raises, or that a fault in it means
+    uint32_t first_operand; // just after those of the instruction before it
     uint32_t operand_count;
     uint32_t position; // of the wasm instruction
     SsaValue origin;   // the root of its tile

@@ -50,6 +50,11 @@ static bool repeats_load(const SsaFunction *ssa, const MachineInstruction *instr
 static void verify_operands(const Verifier *verifier, const MachineInstruction *instruction) {
     const MachineFunction *function = verifier->function;
     const MachineOperand *operands = machine_operands(function, instruction);
+    bool is_last = instruction == &VECTOR_LAST(&function->instructions);
+    require(verifier,
+            instruction->first_operand + instruction->operand_count ==
+                (is_last ? function->operands.count : instruction[1].first_operand),
+            "the operands are not in the order of their instructions");
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const MachineOperand *operand = &operands[i];
         if (operand_is_use(operand)) {

@@ -49,7 +49,7 @@ static void analyze_operation(Muncher *muncher, const SsaInstruction *operation,
 #pragma GCC unroll 3
     for (unsigned i = 0; i < SSA_INLINE_OPERANDS; i++) {
         SsaValue used = operation->operands[i];
-        MunchedValue *operand = &muncher->values[i < info.operand_count ? used : spare];
+        MunchedValue *operand = &muncher->values[choose(i < info.operand_count, used, spare)];
         operand->use_count++;
         operand->last_use = walk->now;
     }

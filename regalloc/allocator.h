@@ -65,9 +65,9 @@ typedef struct Bundle {
 
 // The ways that a range may still be split. Each split takes its own from its children.
 typedef struct AllowedSplits {
-    bool around_interference;
-    bool around_loops;
-    bool at_frame;
+    bool around_interference : 1;
+    bool around_loops : 1;
+    bool at_frame : 1;
 } AllowedSplits;
 
 typedef struct LiveRange {
@@ -79,9 +79,9 @@ typedef struct LiveRange {
     uint32_t length;
     float spill_cost;   // the sum of its uses' weights
     float spill_weight; // that for its length; infinite when it cannot be split further
+    ColumnMask hints;   // of its uses
     Register reg;
     uint8_t register_class;
-    bool has_hints; // some use has one
     AllowedSplits splits;
 } LiveRange;
 
@@ -102,7 +102,9 @@ typedef struct Assignment {
 
 typedef struct RegisterFile {
     ColumnMask allocatable;
-    ColumnMask unsaved;          // callee-saved and not used yet
+    ColumnMask unsaved; // callee-saved and not used yet
+    // The target's order of preference, as sets within which the lowest column is the best.
+    ColumnMask tiers[MAX_COLUMNS];
     Occupancy fixed;             // taken by operands and calls
     Occupancy taken;             // by those or by ranges
     uint32_t *newest_assignment; // for each column, in each bucket of points; null until needed
@@ -113,7 +115,16 @@ typedef struct VregState {
     BundleId bundle; // NO_BUNDLE for a literal, or one that does not appear
 } VregState;
 
+// What needs more than a register for each operand. Each list is in the order of the code.
+typedef struct Constrained {
+    IndexVector calls;
+    IndexVector ties;  // instructions with two addresses, or that are cheaper so
+    IndexVector jumps; // that have arguments
+    IndexVector fixed_operands;
+} Constrained;
+
 typedef struct Region Region;
+typedef struct LoopWork LoopWork;
 
 typedef struct Allocator {
     Arena *arena;
@@ -123,10 +134,13 @@ typedef struct Allocator {
     CompileCounters *counters;
     AllocationReport *report;
     ProgramPoint end;
-    BlockId *block_of; // by instruction
+    BlockId *block_of;        // by instruction
+    uint32_t *instruction_of; // by operand
+    Constrained constrained;
     VregState *vregs;
     VECTOR(Bundle) bundles;
     VECTOR(LiveRange) ranges;
+    IndexVector split_bundles;       // once all ranges are placed
     RegisterFile files[CLASS_COUNT]; // set up only for the classes that appear
     VECTOR(Assignment) assignments;
     IndexVector unlisted; // ranges with a register that `assignments` lacks so far
@@ -147,7 +161,7 @@ typedef struct Allocator {
     VECTOR(Cut) cuts;
     VECTOR(Use) spare_uses;
     Region *region;
-    float *loop_work; // by header, once a range may need a region
+    LoopWork *loop_work; // by header, once a range may need a region
 } Allocator;
 
 // liveness.c
@@ -314,6 +328,11 @@ static inline unsigned register_column(unsigned reg) {
     return reg % REGISTERS_PER_CLASS;
 }
 
+// Empty for NO_REGISTER.
+static inline ColumnMask column_of(Register reg) {
+    return (ColumnMask)(reg != NO_REGISTER) << register_column(reg);
+}
+
 static inline Register column_register(RegisterClass class_id, unsigned column) {
     return (Register)((class_id * REGISTERS_PER_CLASS) + column);
 }
@@ -338,6 +357,11 @@ static inline bool outlives_tied_move(const Allocator *allocator,
                                       const MachineOperand *operands, Vreg vreg) {
     return vreg != operands[1].vreg &&
            !(may_exchange(allocator, instruction, operands) && vreg == operands[2].vreg);
+}
+
+static inline bool has_fixed_register(OperandKind kind) {
+    return (1U << kind &
+            (1 << OPERAND_USE_FIXED | 1 << OPERAND_DEFINE_FIXED | 1 << OPERAND_CLOBBER)) != 0;
 }
 
 // Where the operand's location is read or written.

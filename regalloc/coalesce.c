@@ -238,8 +238,8 @@ void coalesce(Allocator *allocator, Scan *scan) {
         .chain_start = ARENA_ONES(allocator->arena, ProgramPoint, allocator->bundles.count),
     };
     // The jumps are listed already, so among equally hot moves they win.
-    for (uint32_t i = 0; i < scan->ties.count; i++) {
-        collect_tie(&coalescer, scan->ties.items[i]);
+    for (uint32_t i = 0; i < allocator->constrained.ties.count; i++) {
+        collect_tie(&coalescer, allocator->constrained.ties.items[i]);
     }
     uint32_t count = scan->affinities.count;
     if (count == 0) {

@@ -34,12 +34,10 @@ static bool is_among(Register reg, RegisterMask registers) {
     return reg != NO_REGISTER && (registers & register_bit(reg)) != 0;
 }
 
-// The register that saves the hottest move, or else the cheapest.
-static Register choose_register(const Allocator *allocator, const LiveRange *range,
-                                ColumnMask columns) {
+// The free register that saves the hottest move, or NO_REGISTER.
+static Register best_hint(const Allocator *allocator, const LiveRange *range, RegisterMask free) {
     const Bundle *bundle = &allocator->bundles.items[range->bundle];
-    RegisterMask free = (RegisterMask)columns << column_register(range->register_class, 0);
-    Register best = is_among(bundle->reg, free) ? bundle->reg : NO_REGISTER;
+    Register best = NO_REGISTER;
     float best_weight = 0;
     for (unsigned i = 0; i < MAX_COPY_HINTS && bundle->copy_hints[i].vreg != NO_VREG; i++) {
         Register reg = bundle_of(allocator, bundle->copy_hints[i].vreg)->reg;
@@ -48,21 +46,36 @@ static Register choose_register(const Allocator *allocator, const LiveRange *ran
             best_weight = bundle->copy_hints[i].weight;
         }
     }
-    for (uint32_t i = 0; range->has_hints && i < range->use_count; i++) {
+    for (uint32_t i = 0; range->hints != 0 && i < range->use_count; i++) {
         const Use *use = &range->uses[i];
         if (is_among(use->hint, free) && use->weight > best_weight) {
             best = use->hint;
             best_weight = use->weight;
         }
     }
-    if (best != NO_REGISTER) {
-        return best;
+    return best;
+}
+
+// A hinted register, or else the one that another part of the bundle has, or else the cheapest.
+static Register choose_register(const Allocator *allocator, const LiveRange *range,
+                                ColumnMask columns) {
+    const Bundle *bundle = &allocator->bundles.items[range->bundle];
+    RegisterClass class_id = range->register_class;
+    ColumnMask hinted = columns & range->hints;
+    if (((hinted & (hinted - 1)) != 0) | (bundle->copy_hints[0].vreg != NO_VREG)) {
+        Register best =
+            best_hint(allocator, range, (RegisterMask)columns << column_register(class_id, 0));
+        if (best != NO_REGISTER) {
+            return best;
+        }
     }
-    const Register *order = allocator->target->allocatable[range->register_class].registers;
-    while ((free & register_bit(*order)) == 0) {
-        order++;
+    ColumnMask sibling = columns & column_of(bundle->reg);
+    columns = choose(hinted != 0, hinted, choose(sibling != 0, sibling, columns));
+    const ColumnMask *tier = allocator->files[class_id].tiers;
+    while ((columns & *tier) == 0) {
+        tier++;
     }
-    return *order;
+    return column_register(class_id, (unsigned)__builtin_ctz(columns & *tier));
 }
 
 // The cost of leaving the range spilled, or of storing and reloading it around each call.
@@ -208,22 +221,26 @@ void assign_ranges(Allocator *allocator) {
     bool is_crowded = allocator->ranges.count > MAX_MEAN_PRESSURE && is_overcrowded(allocator);
     uint32_t count = allocator->ranges.count;
     VECTOR_RESERVE(allocator->arena, &allocator->unlisted, count);
-    RangeId *locals = ARENA_ARRAY(allocator->arena, RangeId, count);
-    uint32_t local_count = 0;
+    IndexVector globals;
+    IndexVector locals;
+    VECTOR_INIT(allocator->arena, &globals, count);
+    VECTOR_INIT(allocator->arena, &locals, count);
     for (RangeId id = 0; id < count; id++) {
         const LiveRange *range = &allocator->ranges.items[id];
         if (allocator->bundles.items[range->bundle].is_live_everywhere ||
             (is_crowded && range->length / MAX_LENGTH_PER_USE > range->use_count)) {
             split_at_every_use(allocator, id);
-        } else if (spans_blocks(allocator, range)) {
-            enqueue_range(allocator, id);
         } else {
-            locals[local_count++] = id;
+            VECTOR_PUSH_IF(spans_blocks(allocator, range), &globals, id);
+            VECTOR_PUSH_IF(!spans_blocks(allocator, range), &locals, id);
         }
     }
+    for (uint32_t i = 0; i < globals.count; i++) {
+        enqueue_range(allocator, globals.items[i]);
+    }
     place_queued_ranges(allocator);
-    for (uint32_t i = 0; i < local_count; i++) {
-        place_range(allocator, locals[i]);
+    for (uint32_t i = 0; i < locals.count; i++) {
+        place_range(allocator, locals.items[i]);
         place_queued_ranges(allocator);
     }
     while (allocator->to_split.count != 0) {

@@ -12,8 +12,12 @@ enum {
 static void open_file(Allocator *allocator, RegisterClass class_id) {
     const RegisterOrder *order = &allocator->target->allocatable[class_id];
     RegisterFile *file = &allocator->files[class_id];
+    ColumnMask *tier = file->tiers;
     for (unsigned i = 0; i < order->count; i++) {
-        file->allocatable |= column_bit(register_column(order->registers[i]));
+        ColumnMask column = column_bit(register_column(order->registers[i]));
+        tier += column < *tier;
+        *tier |= column;
+        file->allocatable |= column;
     }
     file->unsaved = file->allocatable & class_columns(allocator->target->callee_saved, class_id);
     occupancy_add_columns(allocator->arena, &file->fixed, file->allocatable, allocator->end);
@@ -30,14 +34,38 @@ static void reserve(Allocator *allocator, RegisterMask registers, ProgramPoint f
     }
 }
 
+static void reserve_for_operand(Allocator *allocator, uint32_t number) {
+    const MachineFunction *function = allocator->function;
+    const MachineOperand *operand = &function->operands.items[number];
+    RegisterFile *file = &allocator->files[register_class(operand->location)];
+    unsigned column = register_column(operand->location);
+    if ((file->allocatable & column_bit(column)) == 0) {
+        return;
+    }
+    uint32_t index = allocator->instruction_of[number];
+    const MachineInstruction *instruction = &function->instructions.items[index];
+    // What a label defines is there from the start of the block.
+    PointKind first = choose(operand->kind != OPERAND_DEFINE_FIXED, POINT_EARLY,
+                             choose(instruction->opcode == MACHINE_LABEL, POINT_GAP, POINT_LATE));
+    bool is_late = (operand->kind != OPERAND_USE_FIXED) |
+                   (machine_operands(function, instruction)->kind == OPERAND_DEFINE_TIED);
+    occupancy_take(&file->fixed, column, point_at(index, first),
+                   point_at(index, POINT_LATE) + is_late);
+}
+
 void reserve_fixed_registers(Allocator *allocator, const Scan *scan) {
     const MachineFunction *function = allocator->function;
     FOR_EACH_BIT (class_id, scan->classes) {
         open_file(allocator, class_id);
     }
-    for (uint32_t i = 0; i < scan->reservations.count; i++) {
-        const Reservation *reservation = &scan->reservations.items[i];
-        reserve(allocator, reservation->registers, reservation->from, reservation->to);
+    const Constrained *lists = &allocator->constrained;
+    for (uint32_t i = 0; i < lists->fixed_operands.count; i++) {
+        reserve_for_operand(allocator, lists->fixed_operands.items[i]);
+    }
+    for (uint32_t i = 0; i < lists->calls.count; i++) {
+        uint32_t index = lists->calls.items[i];
+        reserve(allocator, clobbered_by_call(allocator, &function->instructions.items[index]),
+                point_at(index, POINT_LATE), point_at(index, POINT_NEXT));
     }
     for (BlockId id = 0; allocator->is_frameless != NULL && id < function->blocks.count; id++) {
         const MachineBlock *block = machine_block(allocator, id);

@@ -54,10 +54,11 @@ bool vreg_is_live_at(const Allocator *allocator, Vreg vreg, ProgramPoint point) 
     return found->vreg == vreg && found->from <= point && point < found->to;
 }
 
-ALWAYS_INLINE void add_block(BlockSet *set, BlockId block) {
-    bit_set_add(set->words, block);
-    set->lowest_word = MIN(set->lowest_word, block / WORD_BITS);
-    set->end_word = MAX(set->end_word, (block / WORD_BITS) + 1);
+ALWAYS_INLINE void add_block_if(bool condition, BlockSet *set, BlockId block) {
+    uint32_t word = block / WORD_BITS;
+    set->words[word] |= (uint64_t)condition << block % WORD_BITS;
+    set->lowest_word = MIN(set->lowest_word, word);
+    set->end_word = MAX(set->end_word, (word + 1) * condition);
 }
 
 // Returns NO_BLOCK if there is none.
@@ -79,10 +80,8 @@ ALWAYS_INLINE BlockId take_last_block(Liveness *liveness, BlockSet *set) {
 ALWAYS_INLINE void need_on_entry(BlockLiveness *blocks, BlockSet *pending, BlockId id,
                                  uint64_t members) {
     members &= ~(blocks[id].defined | blocks[id].live_in);
-    if (members != 0) {
-        blocks[id].live_in |= members;
-        add_block(pending, id);
-    }
+    blocks[id].live_in |= members;
+    add_block_if(members != 0, pending, id);
 }
 
 // Most edges lead forward, so taking the last block first visits few of them twice.
@@ -96,7 +95,7 @@ static void propagate(Liveness *liveness) {
         const Member *member = &liveness->members[i];
         BlockId defining = block_at(allocator, member->definition.from);
         blocks[defining].defined |= (uint64_t)1 << i;
-        add_block(&touched, defining);
+        add_block_if(true, &touched, defining);
         for (uint32_t number = member->occurrence; number != NO_OCCURRENCE;
              number = occurrences[number].earlier) {
             need_on_entry(blocks, &pending, block_at(allocator, occurrences[number].use.point),
@@ -109,7 +108,7 @@ static void propagate(Liveness *liveness) {
         SsaList list = machine_block(allocator, id)->predecessors;
         const BlockId *predecessors = machine_edges(allocator->function, list);
         uint64_t live = blocks[id].live_in;
-        add_block(&touched, id);
+        add_block_if(true, &touched, id);
         for (uint32_t i = 0; i < list.count; i++) {
             blocks[predecessors[i]].live_out |= live;
             need_on_entry(blocks, &pending, predecessors[i], live);
@@ -147,17 +146,23 @@ ALWAYS_INLINE void close_segment(Liveness *liveness, uint32_t member, ProgramPoi
 
 // Walks the touched blocks backwards, and clears them. A definition always starts a segment.
 static void trace_segments(Liveness *liveness) {
-    uint64_t open = 0; // live at `edge`, the start of the block after this
+    BlockLiveness later = {0}; // of the block after this, which starts at `edge`
     ProgramPoint edge = 0;
-    BlockId id = NO_BLOCK;
-    while ((id = take_last_block(liveness, &liveness->touched)) != NO_BLOCK) {
-        const MachineBlock *block = machine_block(liveness->allocator, id);
+    for (;;) {
+        BlockId id = take_last_block(liveness, &liveness->touched);
+        const MachineBlock *block = id == NO_BLOCK ? NULL : machine_block(liveness->allocator, id);
+        bool is_adjacent = block != NULL && block_end(block) == edge;
+        uint64_t continuing = is_adjacent ? later.live_in & liveness->blocks[id].live_out : 0;
+        FOR_EACH_BIT (member, (later.live_in & ~continuing) | later.defined) {
+            close_segment(liveness, member,
+                          choose(later.defined >> member & 1,
+                                 liveness->members[member].definition.from, edge));
+        }
+        if (block == NULL) {
+            return;
+        }
         BlockLiveness live = liveness->blocks[id];
         liveness->blocks[id] = (BlockLiveness){0};
-        uint64_t continuing = block_end(block) == edge ? open & live.live_out : 0;
-        FOR_EACH_BIT (member, open & ~continuing) {
-            close_segment(liveness, member, edge);
-        }
         FOR_EACH_BIT (member, live.live_out & ~continuing) {
             liveness->members[member].to = block_end(block);
         }
@@ -165,14 +170,8 @@ static void trace_segments(Liveness *liveness) {
             liveness->members[member].to =
                 end_in_block(liveness, &liveness->members[member], block);
         }
-        FOR_EACH_BIT (member, live.defined) {
-            close_segment(liveness, member, liveness->members[member].definition.from);
-        }
-        open = live.live_in;
+        later = live;
         edge = block_start(block);
-    }
-    FOR_EACH_BIT (member, open) {
-        close_segment(liveness, member, edge);
     }
 }
 
@@ -271,10 +270,10 @@ void compute_liveness(Allocator *allocator, Scan *scan) {
         Bundle *bundle = add_bundle(allocator, scan, id, &segments[id]);
         const MachineBlock *block =
             machine_block(allocator, block_at(allocator, definition->use.point));
-        if (definition->earlier == NO_OCCURRENCE && all->end <= block_end(block)) {
-            continue;
-        }
-        liveness.members[liveness.member_count++] = (Member){bundle, segments[id], all->last, 0, 0};
+        // It is written either way, since which it is would be hard to predict.
+        liveness.members[liveness.member_count] = (Member){bundle, segments[id], all->last, 0, 0};
+        liveness.member_count +=
+            (definition->earlier != NO_OCCURRENCE) | (all->end > block_end(block));
         if (liveness.member_count == GROUP_SIZE) {
             trace_group(&liveness);
         }

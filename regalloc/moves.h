@@ -27,9 +27,8 @@ typedef struct Resolver {
 } Resolver;
 
 static inline void add_move(Resolver *resolver, PendingMove move) {
-    if (move.from != move.to) {
-        VECTOR_PUSH(resolver->allocator->arena, &resolver->moves, move);
-    }
+    VECTOR_RESERVE(resolver->allocator->arena, &resolver->moves, 1);
+    VECTOR_PUSH_IF(move.from != move.to, &resolver->moves, move);
 }
 
 static inline PendingMove move_of(const Resolver *resolver, Vreg vreg, ProgramPoint point,

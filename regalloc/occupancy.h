@@ -54,19 +54,30 @@ ALWAYS_INLINE void gather_row(Row *sum, const Row *row, uint32_t bits) {
     sum->fours[3] |= row->fours[3] & bits;
 }
 
+// The rows of a span, and its bits in the outer ones. Whether those are two or one is hard to
+// predict, so a single row is also the last, with no bits.
+typedef struct RowSpan {
+    uint32_t first;
+    uint32_t last;
+    uint32_t first_bits;
+    uint32_t last_bits;
+} RowSpan;
+
+ALWAYS_INLINE RowSpan rows_of(ProgramPoint from, ProgramPoint to) {
+    uint32_t has_several = -(uint32_t)(row_of(from) != row_of(to - 1));
+    return (RowSpan){row_of(from), row_of(to - 1),
+                     bits_from(from) & (bits_before(to) | has_several),
+                     bits_before(to) & has_several};
+}
+
 // Adds to each word of `sum` the points of the span at which its column is taken.
 ALWAYS_INLINE void gather_span(Row *sum, const Row *plane, ProgramPoint from, ProgramPoint to) {
-    const Row *row = &plane[row_of(from)];
-    const Row *last = &plane[row_of(to - 1)];
-    uint32_t bits = bits_from(from);
-    if (row != last) {
-        gather_row(sum, row, bits);
-        while (++row != last) {
-            gather_row(sum, row, UINT32_MAX);
-        }
-        bits = UINT32_MAX;
+    RowSpan span = rows_of(from, to);
+    gather_row(sum, &plane[span.first], span.first_bits);
+    gather_row(sum, &plane[span.last], span.last_bits);
+    for (size_t row = span.first + 1; row < span.last; row++) {
+        gather_row(sum, &plane[row], UINT32_MAX);
     }
-    gather_row(sum, last, bits & bits_before(to));
 }
 
 ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
@@ -83,13 +94,13 @@ ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
 ALWAYS_INLINE void occupancy_take(Occupancy *occupancy, unsigned column, ProgramPoint from,
                                   ProgramPoint to) {
     Row *plane = occupancy->planes[column / COLUMNS_PER_PLANE];
-    uint32_t bits = bits_from(from);
-    uint32_t last = row_of(to - 1);
-    for (uint32_t row = row_of(from); row < last; row++) {
-        plane[row].words[column % COLUMNS_PER_PLANE] |= bits;
-        bits = UINT32_MAX;
+    RowSpan span = rows_of(from, to);
+    column %= COLUMNS_PER_PLANE;
+    plane[span.first].words[column] |= span.first_bits;
+    plane[span.last].words[column] |= span.last_bits;
+    for (size_t row = span.first + 1; row < span.last; row++) {
+        plane[row].words[column] = UINT32_MAX;
     }
-    plane[last].words[column % COLUMNS_PER_PLANE] |= bits & bits_before(to);
 }
 
 // Makes room for these columns, if there is none yet. A zeroed Occupancy has no columns.

@@ -6,10 +6,22 @@
 
 #include "regalloc/scan.h"
 
-// Building a constant again, against a reload.
-static const float REMATERIALIZATION_COST = 0.4F;
-// A variable that is updated in its slot puts a store and a load on its own dependency chain.
-static const float UPDATE_COST = 1.5F;
+typedef enum BundleKind {
+    BUNDLE_SINGLE,
+    BUNDLE_JOINED,
+    BUNDLE_REMATERIALIZED,
+    BUNDLE_KIND_COUNT,
+} BundleKind;
+
+// How coalescing and rematerialization change what an occurrence costs when spilled. Building a
+// constant again is cheaper than a reload. A variable that is updated in its slot puts a store and
+// a load on its own dependency chain.
+static const float COST_FACTORS[][BUNDLE_KIND_COUNT] = {
+    [OPERAND_USE... OPERAND_USE_EDGE] = {1, 1, 0.4F},
+    [OPERAND_DEFINE... OPERAND_DEFINE_TIED] = {1, 1.5F, 0},
+    [OPERAND_DEFINE_FIXED] = {1, 1, 0},
+    [OPERAND_DEFINE_PARAMETER] = {1, 0, 0},
+};
 
 enum {
     // Added to every length, so that the weight of a short range depends mostly on its uses.
@@ -31,7 +43,7 @@ static bool is_minimal(const LiveRange *range) {
 
 ALWAYS_INLINE void count_use(LiveRange *range, const Use *use) {
     range->spill_cost += use->weight;
-    range->has_hints |= use->hint != NO_REGISTER;
+    range->hints |= column_of(use->hint);
 }
 
 // Its uses have been counted.
@@ -54,51 +66,49 @@ static void weigh_child(LiveRange *child) {
     weigh_range(child);
 }
 
-// How coalescing and rematerialization change what an occurrence costs when spilled.
-static float cost_factor(const Use *use, const Bundle *bundle) {
-    if (is_rematerialized(bundle)) {
-        return use->is_definition ? 0 : REMATERIALIZATION_COST;
-    }
-    if (!(use->is_definition & bundle->is_joined)) {
-        return 1;
-    }
-    return use->kind == OPERAND_DEFINE_PARAMETER ? 0 : use->needs_register ? UPDATE_COST : 1;
-}
+// Where the uses of a bundle go.
+typedef struct Destination {
+    LiveRange *range;
+    ProgramPoint latest; // of its uses so far
+    BundleKind kind;
+} Destination;
 
-static void collect_uses(Allocator *allocator, const Scan *scan, const RangeId *range_of) {
+// Leaves out those that cost nothing.
+static void collect_uses(const Allocator *allocator, const Scan *scan, Destination *destinations) {
     const Occurrence *end = scan->occurrences + scan->occurrences_end;
     for (const Occurrence *occurrence = scan->occurrences + 1; occurrence < end; occurrence++) {
-        BundleId bundle = allocator->vregs[occurrence->vreg].bundle;
+        Destination *destination = &destinations[allocator->vregs[occurrence->vreg].bundle];
+        LiveRange *range = destination->range;
         const Use *use = &occurrence->use;
-        float weight = use->weight * cost_factor(use, &allocator->bundles.items[bundle]);
-        if (weight == 0) {
-            continue;
-        }
+        float weight = use->weight * COST_FACTORS[use->kind][destination->kind];
+        Use *place = &range->uses[range->use_count];
         // Operands come in no order within their instruction.
-        LiveRange *range = &allocator->ranges.items[range_of[bundle]];
-        Use *place = &range->uses[range->use_count++];
-        for (; place != range->uses && place[-1].point > use->point; place--) {
-            *place = place[-1];
+        if (UNLIKELY(use->point < destination->latest) && weight > 0) {
+            for (; place != range->uses && place[-1].point > use->point; place--) {
+                *place = place[-1];
+            }
         }
+        destination->latest = MAX(destination->latest, use->point);
         *place = *use;
         place->weight = weight;
+        range->use_count += weight > 0;
         count_use(range, place);
     }
 }
 
 void build_ranges(Allocator *allocator, const Scan *scan) {
     Arena *arena = allocator->arena;
-    RangeId *range_of = ARENA_ARRAY(arena, RangeId, allocator->bundles.count);
+    uint32_t count = allocator->bundles.count;
+    Destination *destinations = ARENA_ARRAY(arena, Destination, count);
     Use *uses = ARENA_ARRAY(arena, Use, scan->occurrences_end);
-    VECTOR_RESERVE(arena, &allocator->ranges,
-                   allocator->bundles.count + (allocator->bundles.count / 2));
-    for (BundleId id = 0; id < allocator->bundles.count; id++) {
+    VECTOR_INIT(arena, &allocator->ranges, count + (count / 4));
+    for (BundleId id = 0; id < count; id++) {
         const Bundle *bundle = &allocator->bundles.items[id];
         if (bundle->joined != id) {
             continue;
         }
-        range_of[id] = allocator->ranges.count;
-        allocator->ranges.items[allocator->ranges.count++] = (LiveRange){
+        LiveRange *range = &allocator->ranges.items[allocator->ranges.count++];
+        *range = (LiveRange){
             .segments = bundle->segments.items,
             .segment_count = bundle->segments.count,
             .uses = uses,
@@ -107,9 +117,12 @@ void build_ranges(Allocator *allocator, const Scan *scan) {
             .register_class = register_class_for(bundle->type),
             .splits = {true, true, true},
         };
+        destinations[id] = (Destination){
+            range, 0, choose(is_rematerialized(bundle), BUNDLE_REMATERIALIZED, bundle->is_joined)};
         uses += bundle->use_count;
     }
-    collect_uses(allocator, scan, range_of);
+    collect_uses(allocator, scan, destinations);
+    arena_release(arena, destinations);
     for (RangeId id = 0; id < allocator->ranges.count; id++) {
         weigh_range(&allocator->ranges.items[id]);
     }

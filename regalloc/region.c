@@ -16,33 +16,35 @@ enum {
     STEPS_PER_VISIT = 16,    // of the budget, for solving it too
 };
 
-// No edge is critical, so a junction is the entry of one block (even) or the exit of one (odd).
-static uint32_t entry_junction(const MachineFunction *function, BlockId id) {
-    const MachineBlock *block = &function->blocks.items[id];
-    if (block->predecessors.count == 1) {
-        BlockId predecessor = *machine_edges(function, block->predecessors);
-        if (!ends_in_jump(function, &function->blocks.items[predecessor])) {
-            return (2 * predecessor) + 1;
+// No edge is critical, so a junction is the entry of one block (even) or the exit of one (odd). An
+// edge belongs to the entry of its target if it is a jump, and else to the exit of its source.
+static BlockPlace *find_junctions(const MachineFunction *function) {
+    BlockPlace *places = ARENA_ARRAY(function->arena, BlockPlace, function->blocks.count);
+    for (BlockId id = 0; id < function->blocks.count; id++) {
+        places[id] = (BlockPlace){2 * id, (2 * id) + 1, NO_VISIT};
+    }
+    for (BlockId id = 0; id < function->blocks.count; id++) {
+        const MachineBlock *block = &function->blocks.items[id];
+        const BlockId *successors = machine_edges(function, block->successors);
+        if (ends_in_jump(function, block)) {
+            places[id].exit = 2 * successors[0];
+            continue;
+        }
+        for (uint32_t i = 0; i < block->successors.count; i++) {
+            places[successors[i]].entry = places[id].exit;
         }
     }
-    return 2 * id;
+    return places;
 }
 
-static uint32_t exit_junction(const MachineFunction *function, BlockId id) {
-    const MachineBlock *block = &function->blocks.items[id];
-    return ends_in_jump(function, block) ? 2 * *machine_edges(function, block->successors)
-                                         : (2 * id) + 1;
-}
-
-static uint32_t node_for(Region *region, uint32_t junction, ColumnMask free) {
-    uint32_t node = region->node_of[junction];
-    if (node >= region->nodes.count || region->nodes.items[node].junction != junction) {
-        node = region->nodes.count;
-        region->node_of[junction] = node;
-        VECTOR_PUSH(region->allocator->arena, &region->nodes, (Node){.junction = junction});
+ALWAYS_INLINE uint32_t node_for(Region *region, uint32_t junction, ColumnMask free) {
+    uint32_t *node = &region->node_of[junction];
+    if (*node == NO_NODE) {
+        *node = region->nodes.count;
+        *VECTOR_EXTEND(region->allocator->arena, &region->nodes, 1) = (Node){.junction = junction};
     }
-    region->nodes.items[node].blocked |= ~free;
-    return node;
+    region->nodes.items[*node].blocked |= ~free;
+    return *node;
 }
 
 // Finds where the range starts and ends in the block. Returns whether it is there at all.
@@ -90,48 +92,53 @@ static void measure_freedom(const Region *region, Visit *visit) {
         visit->free_to_first_use = occupancy_free(occupancy, columns, from, to);
         visit->free_from_last_use = visit->free_to_first_use;
     }
-    visit->free_at_entry =
-        visit->free_to_first_use |
-        occupancy_free(occupancy, columns & ~visit->free_to_first_use, from, from + 1);
-    visit->free_at_exit =
-        visit->free_from_last_use | occupancy_free(occupancy, columns & ~visit->free_from_last_use,
-                                                   MAX(cut_before(to - 1), from), to);
+}
+
+// Adds to `known` the registers that are free over a short span at one end of a block.
+static ColumnMask free_at_end(const Region *region, ColumnMask known, ProgramPoint from,
+                              ProgramPoint to) {
+    return known | occupancy_free(region->occupancy, region->columns & ~known, from, to);
 }
 
 // Returns null if the range is not in the block.
 static Visit *add_visit(Region *region, BlockId id, uint32_t first_use, uint32_t end_use) {
     const Allocator *allocator = region->allocator;
     const MachineBlock *block = machine_block(allocator, id);
-    Visit visit = {.block = id,
-                   .first_use = first_use,
-                   .end_use = end_use,
-                   .entry = NO_NODE,
-                   .exit = NO_NODE,
-                   .frequency = block->frequency};
-    if (!clip_to_block(region->range, block, &visit)) {
+    VECTOR_RESERVE(allocator->arena, &region->visits, 1);
+    Visit *visit = &region->visits.items[region->visits.count];
+    *visit = (Visit){.block = id,
+                     .first_use = first_use,
+                     .end_use = end_use,
+                     .entry = NO_NODE,
+                     .exit = NO_NODE,
+                     .frequency = block->frequency};
+    if (!clip_to_block(region->range, block, visit)) {
         return NULL;
     }
-    measure_gains(region, &visit);
-    measure_freedom(region, &visit);
-    if (visit.from == block_start(block)) {
-        visit.entry =
-            node_for(region, entry_junction(allocator->function, id), visit.free_at_entry);
+    measure_gains(region, visit);
+    measure_freedom(region, visit);
+    BlockPlace *place = &region->places[id];
+    ProgramPoint from = visit->from;
+    ProgramPoint to = visit->to;
+    if (from == block_start(block)) {
+        visit->entry = node_for(region, place->entry,
+                                free_at_end(region, visit->free_to_first_use, from, from + 1));
     }
-    if (visit.to == block_end(block)) {
-        visit.exit = node_for(region, exit_junction(allocator->function, id), visit.free_at_exit);
+    if (to == block_end(block)) {
+        visit->exit = node_for(
+            region, place->exit,
+            free_at_end(region, visit->free_from_last_use, MAX(cut_before(to - 1), from), to));
     }
-    region->visit_of[id] = region->visits.count;
-    VECTOR_PUSH(allocator->arena, &region->visits, visit);
-    return &VECTOR_LAST(&region->visits);
+    place->visit = region->visits.count++;
+    return visit;
 }
 
 static Visit *find_visit(const Region *region, BlockId id) {
-    uint32_t index = region->visit_of[id];
-    bool is_valid = index < region->visits.count && region->visits.items[index].block == id;
-    return is_valid ? &region->visits.items[index] : NULL;
+    uint32_t index = region->places[id].visit;
+    return index == NO_VISIT ? NULL : &region->visits.items[index];
 }
 
-static void reach_node(Region *region, uint32_t id, ColumnMask columns) {
+ALWAYS_INLINE void reach_node(Region *region, uint32_t id, ColumnMask columns) {
     if (id == NO_NODE) {
         return;
     }
@@ -165,7 +172,7 @@ static void visit_uses(Region *region) {
 }
 
 // Carries a node's registers through one of its blocks.
-static void pass_through(Region *region, uint32_t node, BlockId id) {
+ALWAYS_INLINE void pass_through(Region *region, uint32_t node, BlockId id) {
     const Visit *visit = find_visit(region, id);
     if (visit != NULL && !has_uses(visit) && (visit->entry == node || visit->exit == node)) {
         reach_node(region, visit->entry == node ? visit->exit : visit->entry,
@@ -225,9 +232,20 @@ static Region *region_of(Allocator *allocator) {
                 machine_block(allocator, id)->frequency / (float)block_count;
         }
         allocator->region->node_of = ARENA_ONES(allocator->arena, uint32_t, 2 * block_count);
-        allocator->region->visit_of = ARENA_ONES(allocator->arena, uint32_t, block_count);
+        allocator->region->places = find_junctions(allocator->function);
     }
     return allocator->region;
+}
+
+static void clear_region(Region *region) {
+    for (uint32_t i = 0; i < region->nodes.count; i++) {
+        region->node_of[region->nodes.items[i].junction] = NO_NODE;
+    }
+    for (uint32_t i = 0; i < region->visits.count; i++) {
+        region->places[region->visits.items[i].block].visit = NO_VISIT;
+    }
+    region->nodes.count = 0;
+    region->visits.count = 0;
 }
 
 Region *grow_region(Allocator *allocator, RangeId id, const Occupancy *occupancy,
@@ -238,9 +256,7 @@ Region *grow_region(Allocator *allocator, RangeId id, const Occupancy *occupancy
     region->occupancy = occupancy;
     region->columns = columns;
     region->store_cost = bundle->is_joined ? 1 : SINGLE_VALUE_STORE_COST;
-    region->nodes.count = 0;
-    region->visits.count = 0;
-    region->queue.count = 0;
+    clear_region(region);
     visit_uses(region);
     float importance =
         region->range->spill_cost / MAX(region->mean_frequency, LEAST_MEAN_FREQUENCY);

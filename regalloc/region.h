@@ -9,6 +9,14 @@
 #include "wasm/support/sort.h"
 
 #define NO_NODE UINT32_MAX
+#define NO_VISIT UINT32_MAX
+
+// The junctions at the two ends of a block, and its visit in the present region.
+typedef struct BlockPlace {
+    uint32_t entry;
+    uint32_t exit;
+    uint32_t visit;
+} BlockPlace;
 
 // What the range does in one block. The masks tell which registers are free.
 typedef struct Visit {
@@ -22,10 +30,8 @@ typedef struct Visit {
     float frequency;
     float entry_gain; // from arriving in the register
     float exit_gain;
-    ColumnMask free_at_entry;
     ColumnMask free_to_first_use; // with no use, these two cover the whole block
     ColumnMask free_from_last_use;
-    ColumnMask free_at_exit;
 } Visit;
 
 // A junction of the region.
@@ -51,9 +57,8 @@ struct Region {
     float store_cost;     // against a reload
     float mean_frequency; // of the function's blocks
     uint32_t most_visits;
-    // Each is valid where the record that it names points back.
     uint32_t *node_of;  // by junction
-    uint32_t *visit_of; // by block
+    BlockPlace *places; // by block
     VECTOR(Node) nodes;
     VECTOR(Visit) visits;
     Queue queue; // of nodes to expand, hottest first

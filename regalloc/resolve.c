@@ -122,6 +122,9 @@ static void resolve_jump(Resolver *resolver, uint32_t index) {
         Vreg parameter = parameters[i].vreg;
         const Bundle *bundle = bundle_of(allocator, parameter);
         bool is_coalesced = allocator->vregs[argument].bundle == allocator->vregs[parameter].bundle;
+        if (is_coalesced & !bundle->is_split) {
+            continue;
+        }
         Location from = location_at(allocator, argument, point);
         Location to = location_at(allocator, parameter, block_start(target));
         if (is_coalesced && to == bundle->spill_location && from != to) {
@@ -141,6 +144,9 @@ static void resolve_tie(Resolver *resolver, uint32_t index) {
     MachineInstruction *instruction = &allocator->function->instructions.items[index];
     MachineOperand *operands = machine_operands(allocator->function, instruction);
     Location result = operands[0].location;
+    if (operands[0].kind != OPERAND_DEFINE_TIED) {
+        return;
+    }
     if (operands[1].location != result && may_exchange(allocator, instruction, operands) &&
         operands[2].location == result) {
         SWAP(operands[1].vreg, operands[2].vreg);
@@ -152,52 +158,79 @@ static void resolve_tie(Resolver *resolver, uint32_t index) {
     operands[1].location = result;
 }
 
-static void resolve_instruction(Resolver *resolver, uint32_t index) {
+static void resolve_fixed_operand(Resolver *resolver, uint32_t number) {
     const Allocator *allocator = resolver->allocator;
-    MachineInstruction *instruction = &allocator->function->instructions.items[index];
-    MachineOperand *operands = machine_operands(allocator->function, instruction);
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        MachineOperand *operand = &operands[i];
-        if (operand->kind == OPERAND_CLOBBER) {
+    const MachineOperand *operand = &allocator->function->operands.items[number];
+    if (operand->kind == OPERAND_CLOBBER) {
+        return;
+    }
+    ProgramPoint point = operand_point(allocator->instruction_of[number], operand->kind);
+    Location location = location_at(allocator, operand->vreg, point);
+    bool is_read = operand_is_use(operand);
+    add_move(resolver, move_of(resolver, operand->vreg, point + is_read,
+                               choose(is_read, location, operand->location),
+                               choose(is_read, operand->location, location)));
+}
+
+// Locates the operands of bundles that are not split, which are most, without a branch. Gives the
+// others that are to have a location.
+static IndexVector locate_whole_bundles(const Allocator *allocator) {
+    const MachineFunction *function = allocator->function;
+    // By bundle, and before those for NO_BUNDLE.
+    Register *registers = ARENA_ARRAY(allocator->arena, Register, allocator->bundles.count + 1);
+    registers[0] = NO_REGISTER;
+    for (BundleId id = 0; id < allocator->bundles.count; id++) {
+        const Bundle *bundle = &allocator->bundles.items[id];
+        registers[id + 1] = (Register)choose(bundle->is_split, NO_REGISTER, bundle->reg);
+    }
+    uint32_t count = function->operands.count;
+    IndexVector others;
+    VECTOR_INIT(allocator->arena, &others, count);
+    for (uint32_t i = 0; i < count; i++) {
+        MachineOperand *operand = &function->operands.items[i];
+        if (UNLIKELY(operand->kind == OPERAND_CLOBBER)) {
             continue;
         }
-        ProgramPoint point = operand_point(index, operand->kind);
-        Location location = location_at(allocator, operand->vreg, point);
-        if (operand->kind == OPERAND_USE_FIXED) {
-            add_move(resolver,
-                     move_of(resolver, operand->vreg, point + 1, location, operand->location));
-        } else if (operand->kind == OPERAND_DEFINE_FIXED) {
-            add_move(resolver,
-                     move_of(resolver, operand->vreg, point, operand->location, location));
-        } else {
-            operand->location = location;
+        bool is_open = !has_fixed_register(operand->kind) & (operand->kind != OPERAND_USE_EDGE);
+        Register reg = registers[(BundleId)(allocator->vregs[operand->vreg].bundle + 1)];
+        operand->location = choose(is_open, reg, operand->location);
+        VECTOR_PUSH_IF(is_open & (reg == NO_REGISTER), &others, i);
+    }
+    return others;
+}
+
+static void locate_operands(const Allocator *allocator) {
+    IndexVector others = locate_whole_bundles(allocator);
+    for (uint32_t i = 0; i < others.count; i++) {
+        MachineOperand *operand = &allocator->function->operands.items[others.items[i]];
+        uint32_t index = allocator->instruction_of[others.items[i]];
+        operand->location =
+            location_at(allocator, operand->vreg, operand_point(index, operand->kind));
+        // A constant is not built where it is spilled.
+        if (!operand_is_use(operand) & (location_kind(operand->location) == LOCATION_CONSTANT)) {
+            allocator->function->instructions.items[index].opcode = MACHINE_NOTHING;
+            allocator->function->instructions.items[index].operand_count = 0;
         }
     }
-    if (operands[0].kind == OPERAND_DEFINE_TIED) {
-        resolve_tie(resolver, index);
-    } else if (instruction->opcode == MACHINE_CONSTANT &&
-               location_kind(operands[0].location) == LOCATION_CONSTANT) {
-        instruction->opcode = MACHINE_NOTHING;
-        instruction->operand_count = 0;
-    }
+    arena_release(allocator->arena, others.items);
 }
 
 void resolve_moves(Allocator *allocator) {
-    const MachineFunction *function = allocator->function;
+    const Constrained *lists = &allocator->constrained;
     Resolver resolver = {.allocator = allocator};
-    VECTOR_RESERVE(allocator->arena, &resolver.moves, function->instructions.count / 2);
-    for (uint32_t index = 0; index < function->instructions.count; index++) {
-        const MachineInstruction *instruction = &function->instructions.items[index];
-        if (instruction->opcode == MACHINE_JUMP) {
-            resolve_jump(&resolver, index);
-        } else if (instruction->operand_count != 0) {
-            resolve_instruction(&resolver, index);
-        }
+    VECTOR_INIT(allocator->arena, &resolver.moves, allocator->function->instructions.count / 2);
+    locate_operands(allocator);
+    for (uint32_t i = 0; i < lists->fixed_operands.count; i++) {
+        resolve_fixed_operand(&resolver, lists->fixed_operands.items[i]);
     }
-    for (BundleId id = 0; id < allocator->bundles.count; id++) {
-        if (allocator->bundles.items[id].piece_count != 0) {
-            resolve_bundle(&resolver, &allocator->bundles.items[id]);
-        }
+    for (uint32_t i = 0; i < lists->ties.count; i++) {
+        resolve_tie(&resolver, lists->ties.items[i]);
+    }
+    for (uint32_t i = 0; i < lists->jumps.count; i++) {
+        resolve_jump(&resolver, lists->jumps.items[i]);
+    }
+    for (uint32_t i = 0; i < allocator->split_bundles.count; i++) {
+        resolve_bundle(&resolver, &allocator->bundles.items[allocator->split_bundles.items[i]]);
     }
     place_stores(&resolver);
     sequence_moves(&resolver);

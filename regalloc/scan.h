@@ -28,12 +28,6 @@ typedef struct Affinity {
     uint32_t occurrence; // of a jump's argument, or NO_OCCURRENCE
 } Affinity;
 
-typedef struct Reservation {
-    RegisterMask registers;
-    ProgramPoint from;
-    ProgramPoint to;
-} Reservation;
-
 typedef struct Scan {
     Occurrence *occurrences;
     uint32_t occurrences_end;
@@ -41,8 +35,6 @@ typedef struct Scan {
     IndexVector definitions; // those occurrences
     unsigned classes;        // the set of register classes that appear
     VECTOR(Affinity) affinities;
-    IndexVector ties; // the instructions with two addresses, or that are cheaper so
-    VECTOR(Reservation) reservations;
 } Scan;
 
 Scan scan_function(Allocator *allocator);

@@ -24,17 +24,24 @@ typedef struct Slots {
     SlotPage pages[MAX_SLOT_PAGES];
 } Slots;
 
-static bool has_pieces(const Allocator *allocator, const LiveRange *range) {
-    return range->reg != NO_REGISTER && allocator->bundles.items[range->bundle].is_split;
-}
-
 void collect_pieces(Allocator *allocator) {
     Arena *arena = allocator->arena;
-    VECTOR(Piece) pieces = {0};
-    VECTOR(SortItem) order = {0};
+    IndexVector split;
+    VECTOR_INIT(arena, &split, allocator->bundles.count);
+    for (BundleId id = 0; id < allocator->bundles.count; id++) {
+        VECTOR_PUSH_IF(allocator->bundles.items[id].is_split, &split, id);
+    }
+    allocator->split_bundles = split;
+    if (split.count == 0) {
+        return;
+    }
+    VECTOR(Piece) pieces;
+    VECTOR(SortItem) order;
+    VECTOR_INIT(arena, &pieces, 4 * split.count);
+    VECTOR_INIT(arena, &order, 4 * split.count);
     for (RangeId id = 0; id < allocator->ranges.count; id++) {
         const LiveRange *range = &allocator->ranges.items[id];
-        if (!has_pieces(allocator, range)) {
+        if ((range->reg == NO_REGISTER) | !allocator->bundles.items[range->bundle].is_split) {
             continue;
         }
         allocator->bundles.items[range->bundle].piece_count += range->segment_count;
@@ -113,10 +120,9 @@ void assign_slots(Allocator *allocator) {
     Slots slots;
     slots.allocator = allocator;
     slots.page_count = 0;
-    for (BundleId id = 0; id < allocator->bundles.count; id++) {
-        Bundle *bundle = &allocator->bundles.items[id];
-        if (bundle->is_split && !is_rematerialized(bundle) &&
-            (bundle->is_live_everywhere || is_ever_spilled(bundle))) {
+    for (uint32_t i = 0; i < allocator->split_bundles.count; i++) {
+        Bundle *bundle = &allocator->bundles.items[allocator->split_bundles.items[i]];
+        if (!is_rematerialized(bundle) && (bundle->is_live_everywhere || is_ever_spilled(bundle))) {
             bundle->spill_location = location_of(LOCATION_SLOT, find_slot(&slots, bundle));
         }
     }

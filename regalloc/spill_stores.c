@@ -86,7 +86,8 @@ void place_stores(Resolver *resolver) {
         *sum += store_cost(allocator, store->move.point);
     }
     bool *stores_all = ARENA_ZEROS(arena, bool, allocator->bundles.count);
-    for (BundleId id = 0; id < allocator->bundles.count; id++) {
+    for (uint32_t i = 0; i < allocator->split_bundles.count; i++) {
+        BundleId id = allocator->split_bundles.items[i];
         if (location_kind(allocator->bundles.items[id].spill_location) == LOCATION_SLOT) {
             stores_all[id] = place_bundle_stores(resolver, &costs, id);
         }

@@ -20,31 +20,49 @@ static const float LEAST_SHARE_OF_WORK = 0.015F;
 // In instructions, the callee's included. Beside that a reload matters little.
 static const float WORK_OF_CALL = 150;
 
-// By header: what the blocks of the loop execute, apart from its inner loops.
-static float *measure_loop_work(const Allocator *allocator) {
-    float *work = ARENA_ZEROS(allocator->arena, float, allocator->function->blocks.count);
+// What the blocks of a loop execute, apart from its inner loops.
+struct LoopWork {
+    float instructions;
+    float calls;
+};
+
+static LoopWork *measure_loops(const Allocator *allocator) {
+    LoopWork *loops = ARENA_ZEROS(allocator->arena, LoopWork, allocator->function->blocks.count);
     for (BlockId id = 0; id < allocator->function->blocks.count; id++) {
         const MachineBlock *block = machine_block(allocator, id);
         if (block->loop != NO_BLOCK) {
-            work[block->loop] +=
-                (block->frequency * (float)(block->end - block->first - 1)) +
-                (WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block)));
+            loops[block->loop].instructions +=
+                block->frequency * (float)(block->end - block->first - 1);
+            loops[block->loop].calls +=
+                WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block));
         }
     }
-    return work;
+    return loops;
 }
 
-// Each use is set against its own loop, since which loop is the hottest is only a guess.
-static bool deserves_region(Allocator *allocator, const LiveRange *range) {
-    if (allocator->loop_work == NULL) {
-        allocator->loop_work = measure_loop_work(allocator);
-    }
-    float share = 0;
+// A range's spill cost, as a share of the work of its loops. Each use is set against its own loop,
+// since which one is the hottest is only a guess.
+typedef struct Shares {
+    float all;
+    float without_calls; // of the loops that spend little time in those
+} Shares;
+
+static Shares shares_of_work(Allocator *allocator, const LiveRange *range) {
+    Shares shares = {0};
     for (uint32_t i = 0; i < range->use_count; i++) {
         BlockId loop = machine_block(allocator, block_at(allocator, range->uses[i].point))->loop;
-        share += loop == NO_BLOCK ? 0 : range->uses[i].weight / allocator->loop_work[loop];
+        if (loop == NO_BLOCK) {
+            continue;
+        }
+        if (allocator->loop_work == NULL) {
+            allocator->loop_work = measure_loops(allocator);
+        }
+        LoopWork work = allocator->loop_work[loop];
+        float share = range->uses[i].weight / (work.instructions + work.calls);
+        shares.all += share;
+        shares.without_calls += work.calls <= work.instructions ? share : 0;
     }
-    return share >= LEAST_SHARE_OF_WORK;
+    return shares;
 }
 
 // Lists the visits that only pass through, and can in the register, hottest first.
@@ -316,9 +334,12 @@ bool split_into_regions(Allocator *allocator, RangeId id) {
     const LiveRange *range = &allocator->ranges.items[id];
     AllowedSplits splits = range->splits;
     if (!(splits.around_interference || splits.around_loops) || allocator->region_budget < 0 ||
-        !spans_blocks(allocator, range) || !deserves_region(allocator, range)) {
+        !spans_blocks(allocator, range)) {
         return false;
     }
-    return (splits.around_interference && split_around_interference(allocator, id)) ||
-           (splits.around_loops && split_around_loops(allocator, id));
+    Shares shares = shares_of_work(allocator, range);
+    return (splits.around_interference && shares.all >= LEAST_SHARE_OF_WORK &&
+            split_around_interference(allocator, id)) ||
+           (splits.around_loops && shares.without_calls >= LEAST_SHARE_OF_WORK &&
+            split_around_loops(allocator, id));
 }

@@ -94,8 +94,9 @@ __attribute__((noinline)) static bool call_likely_callee(BodyDecoder *body,
                                                          const FunctionType *type, uint32_t count) {
     const Module *module = body->module;
     Flow *flow = &body->flow;
-    Condition is_other = {NO_VALUE, true, BRANCH_UNKNOWN};
-    uint32_t likely = likely_target(body, &is_other.hint);
+    SsaBranchHint hint = BRANCH_UNKNOWN;
+    uint32_t likely = likely_target(body, &hint);
+    Condition is_other = {NO_VALUE, true, hint};
     if (call->opcode == OPCODE_CALL || likely >= module->function_count ||
         module->functions[likely].type != call->index ||
         !is_inlined_when_hot(&module->functions[likely])) {

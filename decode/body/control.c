@@ -205,8 +205,9 @@ void decode_br_if(BodyDecoder *body) {
 static uint32_t test_likely_case(BodyDecoder *body, SsaValue index) {
     const Switch *table = &body->table;
     Flow *flow = &body->flow;
-    Condition is_chosen = {NO_VALUE, false, BRANCH_UNKNOWN};
-    uint32_t likely = likely_target(body, &is_chosen.hint);
+    SsaBranchHint hint = BRANCH_UNKNOWN;
+    uint32_t likely = likely_target(body, &hint);
+    Condition is_chosen = {NO_VALUE, false, hint};
     if (likely >= table->cases.count || flow->open_dispatch != NULL) {
         return NO_INDEX;
     }

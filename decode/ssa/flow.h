@@ -132,7 +132,7 @@ void flow_jump_to_case(Flow *flow, Label *loop, Label *chosen);
 typedef struct Condition {
     SsaValue value;
     bool branches_on_zero;
-    SsaBranchHint hint; // of the value not being zero
+    uint8_t hint; // the SsaBranchHint of the value not being zero; so small, all fits a register
 } Condition;
 
 void flow_branch(Flow *flow, Label *label, const SsaValue *operands, Condition condition);
@@ -170,7 +170,7 @@ void flow_note_loop(Flow *flow, const Label *loop);
 // predict, so the event is always written, and then counted or not.
 ALWAYS_INLINE void flow_record_access(Flow *flow, Local *local, EventKind kind) {
     bool is_news = kind == EVENT_WRITE || local->stretch != flow->stretch;
-    if (kind == EVENT_READ && UNLIKELY(is_news > local->is_exposed)) {
+    if (kind == EVENT_READ && UNLIKELY(choose(local->is_exposed, false, is_news))) {
         flow_expose(flow, local);
     }
     local->weight += flow->access_weight;

@@ -87,6 +87,13 @@ static void unite(const Analysis *analysis, uint64_t *set, const uint64_t *other
     }
 }
 
+static void clear(const Analysis *analysis, uint64_t *set) {
+    set[0] = 0;
+    if (UNLIKELY(analysis->words > 1)) {
+        memset(set, 0, analysis->words * sizeof *set);
+    }
+}
+
 // Gives the innermost scope that holds the event before this one.
 static Scope *cross_boundary(Analysis *analysis, const Event *event, Scope *inner) {
     Scope *scope = &analysis->scopes[event->label->number];
@@ -111,36 +118,27 @@ static void walk_backwards(Analysis *analysis) {
     const Flow *flow = analysis->flow;
     uint32_t tracked = analysis->words * WORD_BITS;
     Scope *inner = NULL;
-    memset(analysis->live, 0, analysis->words * sizeof(uint64_t));
+    clear(analysis, analysis->live);
     analysis->is_settled = true;
     for (uint32_t index = flow->events.count; index-- > 0;) {
         const Event *event = &flow->events.items[index];
-        switch (event->kind) {
-        case EVENT_READ:
-            if (event->local->place < tracked) {
-                bit_set_add(analysis->live, event->local->place);
+        if (event->kind <= EVENT_WRITE) {
+            // Which of the two it is would be hard to predict.
+            uint32_t place = event->local->place;
+            bool is_tracked = place < tracked;
+            uint32_t word = choose(is_tracked, place / WORD_BITS, 0);
+            uint64_t bit = (uint64_t)is_tracked << place % WORD_BITS;
+            uint64_t written = bit & -(uint64_t)(event->kind == EVENT_WRITE);
+            analysis->live[word] = (analysis->live[word] | bit) ^ written;
+            if (inner != NULL) {
+                inner->assigned[word] |= written;
             }
-            break;
-        case EVENT_WRITE:
-            if (event->local->place < tracked) {
-                bit_set_remove(analysis->live, event->local->place);
-                if (inner != NULL) {
-                    bit_set_add(inner->assigned, event->local->place);
-                }
-            }
-            break;
-        case EVENT_BRANCH:
+        } else if (event->kind == EVENT_BRANCH) {
             unite(analysis, analysis->live, analysis->scopes[event->label->number].live);
-            break;
-        case EVENT_STOP:
-            memset(analysis->live, 0, analysis->words * sizeof(uint64_t));
-            break;
-        case EVENT_OPEN:
-        case EVENT_CLOSE:
-            if (event->label->branch_count > 0) {
-                inner = cross_boundary(analysis, event, inner);
-            }
-            break;
+        } else if (event->kind == EVENT_STOP) {
+            clear(analysis, analysis->live);
+        } else if (event->label->branch_count > 0) {
+            inner = cross_boundary(analysis, event, inner);
         }
     }
 }

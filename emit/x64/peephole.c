@@ -12,7 +12,7 @@ typedef struct KnownFlags {
     uint32_t until; // the offset in the buffer at which this is true
 } KnownFlags;
 
-static void remember(Emitter *emitter, const X64Fields *test, bool only_zero_and_sign) {
+ALWAYS_INLINE void remember(Emitter *emitter, const X64Fields *test, bool only_zero_and_sign) {
     if (emitter->encoder_state == NULL) {
         emitter->encoder_state = ARENA_ARRAY(emitter->assembler.arena, KnownFlags, 1);
     }

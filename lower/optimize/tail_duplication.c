@@ -16,6 +16,13 @@ static bool is_short_exit(const SsaFunction *input, BlockId id) {
     enum {
         LONGEST_SEARCH = 4 * LONGEST_COPIED_EXIT
     };
+    SsaOp last = ssa_terminator(input, id)->op;
+    if (last == SSA_JUMP) {
+        last = ssa_terminator(input, ssa_successor(input, id, 0))->op;
+    }
+    if (last != SSA_RETURN && last != SSA_JUMP) {
+        return false; // this is quicker than the search
+    }
     unsigned length = 0;
     SsaValue source = ssa_block(input, id)->first;
     for (unsigned step = 0; step < LONGEST_SEARCH && length <= LONGEST_COPIED_EXIT; step++) {

@@ -6,6 +6,7 @@
 
 enum {
     FEWEST_NUMBERED = 64,
+    SMALL_CONSTANT_COUNT = 128, // most are i32s below this, and are found without hashing
     // Rough shares of a function's instruction count, for the first size of each array.
     INSTRUCTIONS_PER_BLOCK = 4,
     FEWEST_BLOCKS = 8,
@@ -20,9 +21,9 @@ void ssa_builder_init(SsaBuilder *builder, Arena *arena, uint32_t function_index
     function->arena = arena;
     function->index = function_index;
     size_t block_hint = size_hint / INSTRUCTIONS_PER_BLOCK + FEWEST_BLOCKS;
-    VECTOR_RESERVE(arena, &function->instructions, size_hint);
-    VECTOR_RESERVE(arena, &function->blocks, block_hint);
-    VECTOR_RESERVE(arena, &function->lists, size_hint);
+    VECTOR_INIT(arena, &function->instructions, size_hint);
+    VECTOR_INIT(arena, &function->blocks, block_hint);
+    VECTOR_INIT(arena, &function->lists, size_hint);
 
     uint32_t table_size = FEWEST_NUMBERED;
     while (table_size < size_hint) {
@@ -32,8 +33,9 @@ void ssa_builder_init(SsaBuilder *builder, Arena *arena, uint32_t function_index
         .function = function,
         .numbered = ARENA_ONES(arena, SsaValue, table_size),
         .numbered_mask = table_size - 1,
+        .small_constants = ARENA_ONES(arena, SsaValue, SMALL_CONSTANT_COUNT),
     };
-    VECTOR_RESERVE(arena, &builder->opened, block_hint);
+    VECTOR_INIT(arena, &builder->opened, block_hint);
     builder->block = ssa_new_block(builder);
     VECTOR_PUSH(arena, &builder->opened, builder->block);
 }
@@ -264,7 +266,8 @@ SsaValue ssa_intern(SsaBuilder *builder, const SsaInstruction *instruction) {
     return fill_slot(builder, slot, ssa_append_in(builder, instruction, builder->block));
 }
 
-SsaValue ssa_constant(SsaBuilder *builder, SsaType type, uint64_t bits) {
+__attribute__((noinline)) static SsaValue intern_constant(SsaBuilder *builder, SsaType type,
+                                                          uint64_t bits) {
     SsaInstruction constant = {
         .op = SSA_CONSTANT,
         .type = type,
@@ -281,6 +284,17 @@ SsaValue ssa_constant(SsaBuilder *builder, SsaType type, uint64_t bits) {
         return *slot;
     }
     return fill_slot(builder, slot, ssa_append_in(builder, &constant, NO_BLOCK));
+}
+
+SsaValue ssa_constant(SsaBuilder *builder, SsaType type, uint64_t bits) {
+    if (type != SSA_I32 || bits >= SMALL_CONSTANT_COUNT) {
+        return intern_constant(builder, type, bits);
+    }
+    SsaValue *known = &builder->small_constants[bits];
+    if (*known == NO_VALUE) {
+        *known = intern_constant(builder, type, bits);
+    }
+    return *known;
 }
 
 static SsaInstruction naming_vector(SsaBuilder *builder, SsaOp op, SsaType type,

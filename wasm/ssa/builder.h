@@ -13,6 +13,7 @@ typedef struct SsaBuilder {
     // The rest is the builder's own.
     IndexVector opened; // the blocks, in the order that they were
     SsaValue *numbered; // a hash table of the pure values
+    SsaValue *small_constants;
     uint32_t numbered_count;
     uint32_t numbered_mask;
     SsaValue last_call; // or 0

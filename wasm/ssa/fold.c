@@ -17,13 +17,17 @@ typedef struct Fold {
     SsaBuilder *builder;
     const SsaFunction *function;
     SsaInstruction *root;
-    SsaInstruction inner; // the first operand; a copy, since a new constant moves the array
     SsaValue left;
     SsaValue right;
     SsaType type; // of the first operand
     uint64_t mask;
     uint64_t constant; // the second operand, if it is one
 } Fold;
+
+// The first operand. Making a constant may move it.
+static const SsaInstruction *inner_of(const Fold *fold) {
+    return ssa_at(fold->function, fold->left);
+}
 
 static SsaValue constant_result(const Fold *fold, uint64_t bits) {
     return ssa_constant(fold->builder, fold->root->type, bits);
@@ -44,8 +48,8 @@ static SsaValue rewrite_with_constant(const Fold *fold, SsaOp op, SsaValue left,
 
 // Whether the first operand is `op` with a constant.
 static bool inner_is(const Fold *fold, SsaOp op, uint64_t *constant) {
-    return fold->inner.op == op &&
-           ssa_is_constant(fold->function, fold->inner.operands[1], constant);
+    return inner_of(fold)->op == op &&
+           ssa_is_constant(fold->function, inner_of(fold)->operands[1], constant);
 }
 
 static bool is_extension(SsaOp op) {
@@ -67,8 +71,8 @@ static SsaValue fold_add(const Fold *fold) {
         return fold->left;
     }
     if (inner_is(fold, SSA_ADD, &addend) &&
-        !is_loop_parameter(fold->function, fold->inner.operands[0])) {
-        return rewrite_with_constant(fold, SSA_ADD, fold->inner.operands[0],
+        !is_loop_parameter(fold->function, inner_of(fold)->operands[0])) {
+        return rewrite_with_constant(fold, SSA_ADD, inner_of(fold)->operands[0],
                                      addend + fold->constant);
     }
     return FOLD_DONE;
@@ -97,24 +101,25 @@ static SsaValue fold_and(const Fold *fold) {
         return constant_result(fold, 0);
     }
     if (inner_is(fold, SSA_AND, &inner_mask)) {
-        return rewrite_with_constant(fold, SSA_AND, fold->inner.operands[0],
+        return rewrite_with_constant(fold, SSA_AND, inner_of(fold)->operands[0],
                                      inner_mask & fold->constant);
     }
-    bool drops_sign = (fold->inner.op == SSA_EXTEND8_S && fold->constant <= UINT8_MAX) ||
-                      (fold->inner.op == SSA_EXTEND16_S && fold->constant <= UINT16_MAX);
-    return drops_sign ? rewrite(fold, SSA_AND, fold->inner.operands[0], fold->right) : FOLD_DONE;
+    bool drops_sign = (inner_of(fold)->op == SSA_EXTEND8_S && fold->constant <= UINT8_MAX) ||
+                      (inner_of(fold)->op == SSA_EXTEND16_S && fold->constant <= UINT16_MAX);
+    return drops_sign ? rewrite(fold, SSA_AND, inner_of(fold)->operands[0], fold->right)
+                      : FOLD_DONE;
 }
 
 // The opposite of the first operand, if that is a comparison that has one.
 static SsaValue negate_inner(const Fold *fold) {
-    if (!ssa_op_has(fold->inner.op, SSA_COMPARES)) {
+    if (!ssa_op_has(inner_of(fold)->op, SSA_COMPARES)) {
         return FOLD_DONE;
     }
-    SsaOp negated = ssa_negate_comparison(fold->inner.op);
+    SsaOp negated = ssa_negate_comparison(inner_of(fold)->op);
     if (negated == SSA_NOTHING) {
         return FOLD_DONE;
     }
-    return rewrite(fold, negated, fold->inner.operands[0], fold->inner.operands[1]);
+    return rewrite(fold, negated, inner_of(fold)->operands[0], inner_of(fold)->operands[1]);
 }
 
 static SsaValue fold_or_xor(const Fold *fold) {
@@ -128,14 +133,14 @@ static SsaValue fold_or_xor(const Fold *fold) {
     }
     if (inner_is(fold, op, &inner_bits)) {
         uint64_t bits = op == SSA_OR ? inner_bits | fold->constant : inner_bits ^ fold->constant;
-        return rewrite_with_constant(fold, op, fold->inner.operands[0], bits);
+        return rewrite_with_constant(fold, op, inner_of(fold)->operands[0], bits);
     }
     return op == SSA_XOR && fold->constant == 1 ? negate_inner(fold) : FOLD_DONE;
 }
 
 // (x << n) >> n
 static SsaValue fold_shift_pair(const Fold *fold) {
-    SsaValue shifted = fold->inner.operands[0];
+    SsaValue shifted = inner_of(fold)->operands[0];
     if (fold->root->op == SSA_SHR_U) {
         return rewrite_with_constant(fold, SSA_AND, shifted, fold->mask >> fold->constant);
     }
@@ -166,7 +171,7 @@ static SsaValue fold_shift(const Fold *fold) {
         return rewrite_with_constant(fold, op, fold->left, count);
     }
     if (inner_is(fold, op, &inner_count) && (count + inner_count < width || op == SSA_ROTR)) {
-        return rewrite_with_constant(fold, op, fold->inner.operands[0], count + inner_count);
+        return rewrite_with_constant(fold, op, inner_of(fold)->operands[0], count + inner_count);
     }
     bool goes_right = op == SSA_SHR_S || op == SSA_SHR_U;
     if (goes_right && inner_is(fold, SSA_SHL, &inner_count) && inner_count == count) {
@@ -187,8 +192,8 @@ static SsaValue fold_unsigned_division(const Fold *fold) {
 
 static SsaValue fold_equality(const Fold *fold) {
     SsaOp op = fold->root->op;
-    if (fold->inner.op == SSA_EXTEND_U && fold->constant <= UINT32_MAX) {
-        return rewrite_with_constant(fold, op, fold->inner.operands[0], fold->constant);
+    if (inner_of(fold)->op == SSA_EXTEND_U && fold->constant <= UINT32_MAX) {
+        return rewrite_with_constant(fold, op, inner_of(fold)->operands[0], fold->constant);
     }
     if (fold->type != SSA_I32 || fold->constant > 1) {
         return FOLD_DONE;
@@ -197,7 +202,7 @@ static SsaValue fold_equality(const Fold *fold) {
     if (asks_if_false) {
         return negate_inner(fold);
     }
-    return ssa_op_has(fold->inner.op, SSA_COMPARES) ? fold->left : FOLD_DONE;
+    return ssa_op_has(inner_of(fold)->op, SSA_COMPARES) ? fold->left : FOLD_DONE;
 }
 
 static SsaValue fold_unsigned_order(const Fold *fold) {
@@ -216,8 +221,8 @@ static SsaValue fold_unsigned_order(const Fold *fold) {
     if (bound == 1) {
         return rewrite_with_constant(fold, is_less ? SSA_EQ : SSA_NE, fold->left, 0);
     }
-    if (fold->inner.op == SSA_EXTEND_U && fold->constant <= UINT32_MAX) {
-        return rewrite_with_constant(fold, op, fold->inner.operands[0], fold->constant);
+    if (inner_of(fold)->op == SSA_EXTEND_U && fold->constant <= UINT32_MAX) {
+        return rewrite_with_constant(fold, op, inner_of(fold)->operands[0], fold->constant);
     }
     return FOLD_DONE;
 }
@@ -228,7 +233,7 @@ static SsaValue fold_with_constant(const Fold *fold) {
     if (inner_is(fold, SSA_XOR, &flipped) && flipped == fold->mask &&
         ssa_op_has(fold->root->op, SSA_COMPARES)) {
         return rewrite_with_constant(fold, ssa_mirror_comparison(fold->root->op),
-                                     fold->inner.operands[0], ~fold->constant);
+                                     inner_of(fold)->operands[0], ~fold->constant);
     }
     switch (fold->root->op) {
     case SSA_ADD:
@@ -320,8 +325,8 @@ static SsaValue fold_variables(const Fold *fold) {
     if ((op == SSA_ADD || op == SSA_SUB) && is_negation(fold->function, right)) {
         return rewrite(fold, op == SSA_ADD ? SSA_SUB : SSA_ADD, fold->left, right->operands[1]);
     }
-    if (op == SSA_ADD && is_negation(fold->function, &fold->inner)) {
-        return rewrite(fold, SSA_SUB, fold->right, fold->inner.operands[1]);
+    if (op == SSA_ADD && is_negation(fold->function, inner_of(fold))) {
+        return rewrite(fold, SSA_SUB, fold->right, inner_of(fold)->operands[1]);
     }
     return FOLD_DONE;
 }
@@ -330,12 +335,12 @@ static SsaValue fold_variables(const Fold *fold) {
 
 // Code that keeps addresses in i64 locals wraps each sum. The narrow sum fits an address mode.
 static SsaValue fold_wrap(const Fold *fold) {
-    SsaValue wide = fold->inner.operands[0];
+    SsaValue wide = inner_of(fold)->operands[0];
     uint64_t constant = 0;
-    if (is_extension(fold->inner.op)) {
+    if (is_extension(inner_of(fold)->op)) {
         return wide;
     }
-    if (fold->inner.op == SSA_EXTEND32_S ||
+    if (inner_of(fold)->op == SSA_EXTEND32_S ||
         (inner_is(fold, SSA_AND, &constant) && (uint32_t)constant == UINT32_MAX)) {
         return rewrite(fold, SSA_WRAP, wide, 0);
     }
@@ -347,7 +352,7 @@ static SsaValue fold_wrap(const Fold *fold) {
 }
 
 static SsaValue fold_sign_extension(const Fold *fold, unsigned width) {
-    const SsaInstruction *inner = &fold->inner;
+    const SsaInstruction *inner = inner_of(fold);
     bool is_signed_load = inner->op == SSA_LOAD && (inner->access.flags & ACCESS_SIGNED) != 0;
     if (inner->op == fold->root->op || (is_signed_load && inner->access.size * CHAR_BIT <= width) ||
         ssa_possible_bits(fold->function, fold->left) >> (width - 1) == 0) {
@@ -368,8 +373,8 @@ static SsaValue fold_unary(const Fold *fold) {
     case SSA_EXTEND16_S:
         return fold_sign_extension(fold, 16);
     case SSA_EXTEND32_S:
-        if (is_extension(fold->inner.op)) {
-            return rewrite(fold, SSA_EXTEND_S, fold->inner.operands[0], 0);
+        if (is_extension(inner_of(fold)->op)) {
+            return rewrite(fold, SSA_EXTEND_S, inner_of(fold)->operands[0], 0);
         }
         return fold_sign_extension(fold, 32);
     case SSA_EXTEND_S:
@@ -382,7 +387,7 @@ static SsaValue fold_unary(const Fold *fold) {
     case SSA_REINTERPRET:
     case SSA_FNEG:
     case SSA_BYTE_SWAP:
-        return fold->inner.op == op ? fold->inner.operands[0] : FOLD_DONE;
+        return inner_of(fold)->op == op ? inner_of(fold)->operands[0] : FOLD_DONE;
     default:
         return FOLD_DONE;
     }
@@ -391,16 +396,16 @@ static SsaValue fold_unary(const Fold *fold) {
 static SsaValue fold_select(const Fold *fold) {
     SsaValue *operands = fold->root->operands;
     uint64_t zero = 0;
-    if (fold->inner.op == SSA_CONSTANT) {
-        return fold->inner.bits != 0 ? operands[1] : operands[2];
+    if (inner_of(fold)->op == SSA_CONSTANT) {
+        return inner_of(fold)->bits != 0 ? operands[1] : operands[2];
     }
     if (operands[1] == operands[2]) {
         return operands[1];
     }
     // A float comparison that has no opposite is negated by exchanging the values.
     if (inner_is(fold, SSA_EQ, &zero) && zero == 0 &&
-        ssa_op_has(ssa_at(fold->function, fold->inner.operands[0])->op, SSA_COMPARES)) {
-        operands[0] = fold->inner.operands[0];
+        ssa_op_has(ssa_at(fold->function, inner_of(fold)->operands[0])->op, SSA_COMPARES)) {
+        operands[0] = inner_of(fold)->operands[0];
         SWAP(operands[1], operands[2]);
     }
     return FOLD_DONE;
@@ -412,21 +417,20 @@ ALWAYS_INLINE SsaValue fold_once(SsaBuilder *builder, SsaInstruction *root) {
         .builder = builder,
         .function = function,
         .root = root,
-        .inner = *ssa_at(function, root->operands[0]),
         .left = root->operands[0],
         .right = root->operands[1],
     };
-    fold.type = fold.inner.type;
+    fold.type = inner_of(&fold)->type;
     fold.mask = ssa_type_mask(fold.type);
     if (root->op == SSA_SELECT) {
         return fold_select(&fold);
     }
     bool is_unary = ssa_op_info[root->op].operand_count == 1;
     bool has_constant = !is_unary && ssa_is_constant(function, fold.right, &fold.constant);
-    if (fold.inner.op == SSA_CONSTANT) {
+    if (inner_of(&fold)->op == SSA_CONSTANT) {
         uint64_t result = 0;
         if (is_unary || has_constant) {
-            bool is_known = ssa_evaluate(root->op, fold.type, root->type, fold.inner.bits,
+            bool is_known = ssa_evaluate(root->op, fold.type, root->type, inner_of(&fold)->bits,
                                          fold.constant, &result);
             return is_known ? constant_result(&fold, result) : FOLD_DONE;
         }

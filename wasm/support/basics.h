@@ -34,6 +34,11 @@ typedef struct Bytes {
     size_t size;
 } Bytes;
 
+// For a condition that is hard to predict. A compiler is free to make a branch of `?:`, and does.
+static inline uint32_t choose(bool condition, uint32_t if_true, uint32_t if_false) {
+    return if_false ^ ((if_true ^ if_false) & -(uint32_t)condition);
+}
+
 static inline uint64_t align_up(uint64_t value, uint64_t power_of_two) {
     return (value + power_of_two - 1) & ~(power_of_two - 1);
 }
@@ -43,6 +48,6 @@ static inline bool is_power_of_two(uint64_t value) {
 }
 
 static inline bool fits_signed(int64_t value, unsigned bits) {
-    int64_t limit = (int64_t)1 << (bits - 1);
-    return value >= -limit && value < limit;
+    uint64_t limit = (uint64_t)1 << (bits - 1);
+    return (uint64_t)value + limit <= (2 * limit) - 1;
 }

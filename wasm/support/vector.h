@@ -16,6 +16,11 @@ typedef VECTOR(uint32_t) IndexVector;
 
 void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size);
 
+// Makes it empty, with room for `room` items. A zeroed vector needs this only to be quick.
+#define VECTOR_INIT(arena, vector, room)                         \
+    ((vector)->count = 0, (vector)->capacity = (uint32_t)(room), \
+     (vector)->items = arena_allocate(arena, (vector)->capacity, sizeof *(vector)->items))
+
 // Makes room for `extra` more items.
 #define VECTOR_RESERVE(arena, vector, extra)                                                   \
     (UNLIKELY((size_t)(vector)->count + (extra) > (vector)->capacity)                          \
@@ -35,6 +40,16 @@ void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, 
         __typeof__(*(vector)->items) pushed_item = (__VA_ARGS__); \
         VECTOR_RESERVE(arena, vector, 1);                         \
         (vector)->items[(vector)->count++] = pushed_item;         \
+    } while (0)
+
+// Takes no branch, which suits a condition that is hard to predict. There must be room for the
+// item, since it is written either way.
+#define VECTOR_PUSH_IF(condition, vector, ...)                \
+    do {                                                      \
+        uint32_t pushed_at = (vector)->count;                 \
+        uint32_t count_after = pushed_at + (bool)(condition); \
+        (vector)->items[pushed_at] = (__VA_ARGS__);           \
+        (vector)->count = count_after;                        \
     } while (0)
 
 #define VECTOR_POP(vector) ((vector)->items[--(vector)->count])

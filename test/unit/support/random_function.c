@@ -358,6 +358,8 @@ static void lay_out(Generator *generator) {
         place[order[id]] = id;
     }
     VECTOR_RESERVE(generator->arena, &function->edges, 1);
+    const MachineOperand *drafted = function->operands.items;
+    VECTOR_INIT(generator->arena, &function->operands, 1);
     for (BlockId id = 0; id < count; id++) {
         const DraftBlock *draft = &generator->blocks.items[order[id]];
         MachineBlock block = {.first = function->instructions.count,
@@ -368,7 +370,13 @@ static void lay_out(Generator *generator) {
         block.predecessors = renumber_edges(generator, &draft->predecessors, place);
         VECTOR_PUSH(generator->arena, &function->blocks, block);
         for (uint32_t i = 0; i < draft->instructions.count; i++) {
-            VECTOR_PUSH(generator->arena, &function->instructions, draft->instructions.items[i]);
+            MachineInstruction instruction = draft->instructions.items[i];
+            uint32_t first = instruction.first_operand;
+            instruction.first_operand = function->operands.count;
+            VECTOR_PUSH(generator->arena, &function->instructions, instruction);
+            for (uint32_t j = 0; j < instruction.operand_count; j++) {
+                VECTOR_PUSH(generator->arena, &function->operands, drafted[first + j]);
+            }
         }
     }
 }
