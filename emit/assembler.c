@@ -67,6 +67,26 @@ void assembler_align(Assembler *assembler, uint8_t alignment, uint8_t most_paddi
     };
 }
 
+// The last branch is taken to be short, and the others long.
+bool assembler_keep_in_line(Assembler *assembler, CodeLabel label, uint8_t line_size) {
+    BufferPoint start = assembler->labels.items[label];
+    uint32_t size = assembler->buffer.count - start.offset;
+    for (uint32_t i = start.fragments_before; i < assembler->fragments.count && size <= line_size;
+         i++) {
+        const Fragment *fragment = &assembler->fragments.items[i];
+        size += fragment->use == NULL                 ? line_size
+                : i + 1 == assembler->fragments.count ? fragment->use->short_size
+                                                      : fragment->use->long_size;
+    }
+    if (size == 0 || size > line_size) {
+        return false;
+    }
+    Fragment *padding = &assembler->fragments.items[start.fragments_before - 1];
+    padding->alignment = line_size;
+    padding->most_padding = (uint8_t)(size - 1);
+    return true;
+}
+
 static _Noreturn void too_large(const Assembler *assembler) {
     error_raise(assembler->arena->error, ERROR_LIMIT, "the function's machine code is too large");
 }

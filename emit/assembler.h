@@ -85,6 +85,9 @@ void assembler_fixup(Assembler *assembler, CodeLabel label, CodeLabel base, int3
 
 // Pads to a multiple of `alignment`, unless that takes more than `most_padding` bytes.
 void assembler_align(Assembler *assembler, uint8_t alignment, uint8_t most_padding);
+// If the code from the label to here fits a line of that size, gives true and changes the padding
+// that comes just before the label, so that the code crosses no multiple of the size.
+bool assembler_keep_in_line(Assembler *assembler, CodeLabel label, uint8_t line_size);
 
 // Every label in use must be bound. The code lives in the arena.
 Bytes assembler_finish(Assembler *assembler, PaddingWriter *pad);

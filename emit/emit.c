@@ -267,6 +267,11 @@ static void write_block(Emitter *emitter, BlockId id) {
             emit_jump(emitter, 0);
         }
     }
+    uint8_t line = emitter->encoder->fetch_line;
+    if (layout->repeats != NO_BLOCK &&
+        assembler_keep_in_line(&emitter->assembler, layout->repeats, line)) {
+        state->alignment = MAX(state->alignment, line);
+    }
 }
 
 static void write_blocks(Emitter *emitter) {
@@ -363,7 +368,7 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
     BufferPoint instructions_end = assembler_here(assembler);
     write_pools(&emitter);
     if (state.constants.count + state.jump_tables.count > 0) {
-        state.alignment = FUNCTION_ALIGNMENT;
+        state.alignment = MAX(state.alignment, FUNCTION_ALIGNMENT);
     }
 
     FunctionCode code = {.alignment = state.alignment, .frame = emitter.frame};

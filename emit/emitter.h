@@ -50,6 +50,7 @@ struct Encoder {
     PaddingWriter *pad;
     const LabelUse *jump; // its detail is 0
     int32_t call_reach;   // of link_call, in either direction
+    uint8_t fetch_line;   // a loop that crosses a multiple of this takes a cycle more; 0 if unknown
     bool call_pushes_return_address;
 };
 

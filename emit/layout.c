@@ -122,6 +122,7 @@ static void mark_hot_loops(const MachineFunction *function, BlockLayout *layouts
             if (top <= id && starts_loop(function, top) && frequency >= hot_loop_frequency &&
                 block->frequency >= frequency * hot_back_edge_share) {
                 layouts[top].starts_hot_loop = true;
+                layouts[id].repeats = top;
             }
         }
     }
@@ -141,6 +142,7 @@ BlockLayout *choose_block_layouts(const MachineFunction *function) {
             .destination = id,
             .first_move = move,
             .jump_table = NO_LABEL,
+            .repeats = NO_BLOCK,
             .opens_frame = block->has_frame && !arrives_with_frame,
         };
         while (move < function->moves.count &&

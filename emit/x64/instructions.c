@@ -316,5 +316,6 @@ const Encoder encoder_x64 = {
     .pad = x64_pad,
     .jump = &x64_jump,
     .call_reach = INT32_MAX - 8,
+    .fetch_line = 64,
     .call_pushes_return_address = true,
 };
