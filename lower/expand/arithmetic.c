@@ -63,6 +63,22 @@ SsaValue expand_truncation(Lowering *lowering, SsaOp op, SsaType type, SsaValue 
     return make_unary(lowering, op, type, operand);
 }
 
+// AArch64 saturates by itself. x86-64 gives the smallest integer wherever that would be needed, so
+// a test for it keeps the rest out of the way.
+SsaValue expand_saturation(Lowering *lowering, SsaType type, SsaValue operand) {
+    if (lowering->facts->options.target != TARGET_X86_64 ||
+        built(lowering, operand)->op == SSA_CONSTANT) {
+        return make_unary(lowering, SSA_TRUNC_SAT_S, type, operand);
+    }
+    SsaValue truncated = make_unary(lowering, SSA_TRUNC_S, type, operand);
+    SsaValue is_exact = make_immediate(lowering, SSA_NE, truncated, ssa_sign_bit(type));
+    BlockId done = new_block(lowering);
+    make_jump_if(lowering, is_exact, BRANCH_LIKELY, done, truncated);
+    make_jump(lowering, done, make_unary(lowering, SSA_TRUNC_SAT_S, type, operand));
+    start_block(lowering, done);
+    return ssa_parameter(builder_of(lowering), type);
+}
+
 // Wide arithmetic
 
 SsaValue expand_wide_arithmetic(Lowering *lowering, const SsaWasmOperation *operation) {

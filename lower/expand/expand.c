@@ -89,6 +89,8 @@ static SsaValue expand_operation(Lowering *lowering, const SsaInstruction *sourc
     case SSA_TRUNC_S:
     case SSA_TRUNC_U:
         return expand_truncation(lowering, op, source->type, operands[0]);
+    case SSA_TRUNC_SAT_S:
+        return expand_saturation(lowering, source->type, operands[0]);
     case SSA_SELECT:
         return ssa_select(builder, operands[0], operands[1], operands[2]);
     case SSA_I8X16_SHUFFLE:

@@ -101,6 +101,7 @@ SsaValue make_is_i31(Lowering *lowering, SsaValue reference);
 // arithmetic.c
 
 SsaValue expand_division(Lowering *lowering, SsaOp op, SsaValue dividend, SsaValue divisor);
+SsaValue expand_saturation(Lowering *lowering, SsaType type, SsaValue operand);
 SsaValue expand_truncation(Lowering *lowering, SsaOp op, SsaType type, SsaValue operand);
 // The value, or the canonical NaN where `op` has made a NaN whose bits the hardware chooses.
 SsaValue canonicalize_nans(Lowering *lowering, SsaOp op, SsaValue value);
