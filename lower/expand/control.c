@@ -64,10 +64,7 @@ static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump, uint3
     if (target <= jump->block) {
         repeat_counted_loop(lowering, target, copier->scratch.items);
     } else if (block->is_loop_header) {
-        VectorPlan *plan = plan_vector_loop(lowering, target);
-        if (plan != NULL) {
-            build_vector_loop(lowering, plan, load_memory_size(lowering, 0));
-        }
+        vectorize_loop(lowering, target, load_memory_size);
         if (peel_loop(lowering, target)) {
             return NO_BLOCK;
         }

@@ -4,6 +4,11 @@
 
 #include "lower/optimize/optimize.h"
 
+// These leave the vector loop hot enough to be aligned, and keep spills off the way to a short
+// loop.
+static const double OTHER_STEP_CHANCE = 0.15;
+static const double SHORT_LOOP_CHANCE = 0.5;
+
 static SsaValue make_sum(const VectorLoop *loop, const Term *terms, unsigned count,
                          uint32_t constant) {
     Lowering *lowering = loop->lowering;
@@ -58,7 +63,7 @@ static void test_steps(VectorLoop *loop) {
             SsaValue step = make_step(loop, stream->start.step);
             bypass_if(loop,
                       make_immediate(loop->lowering, SSA_NE, step, (uint32_t)stream->step.constant),
-                      BRANCH_UNKNOWN);
+                      branch_hint_of_chance(OTHER_STEP_CHANCE));
         }
         test_step_is_small(loop, stream->step);
     }
@@ -76,7 +81,7 @@ static void test_adjacency(VectorLoop *loop, const Pack *pack) {
             SsaValue distance = make_binary(lowering, SSA_SUB, loop->starts[node->stream],
                                             loop->starts[first->stream]);
             bypass_if(loop, make_immediate(lowering, SSA_NE, distance, (uint32_t)needed),
-                      BRANCH_UNKNOWN);
+                      branch_hint_of_chance(OTHER_STEP_CHANCE));
         }
     }
 }
@@ -113,7 +118,8 @@ static void test_length(VectorLoop *loop) {
         turns = make_select(lowering, make_binary(lowering, SSA_LT_U, other, turns), other, turns);
     }
     uint64_t fewest = (uint64_t)plan->turns * FEWEST_VECTOR_TURNS;
-    bypass_if(loop, make_immediate(lowering, SSA_LT_U, turns, fewest), BRANCH_UNKNOWN);
+    bypass_if(loop, make_immediate(lowering, SSA_LT_U, turns, fewest),
+              branch_hint_of_chance(SHORT_LOOP_CHANCE));
     loop->turns = make_immediate(lowering, SSA_AND, turns, ~(plan->turns - 1));
 }
 
@@ -149,10 +155,11 @@ static SsaValue is_hazardous(const VectorLoop *loop, uint32_t one, uint32_t othe
     return make_immediate(lowering, SSA_LE_U, excess, (uint32_t)(hazard.high - hazard.low));
 }
 
-void make_guards(VectorLoop *loop, SsaValue memory_size) {
+void make_guards(VectorLoop *loop, SizeLoader *load_size) {
     const VectorPlan *plan = loop->plan;
     test_steps(loop);
     test_length(loop);
+    SsaValue memory_size = load_size(loop->lowering, 0);
     for (uint32_t i = 0; i < plan->stream_count; i++) {
         loop->starts[i] = make_initial(loop, &plan->streams[i].start);
         bypass_if(loop, make_binary(loop->lowering, SSA_GT_U, make_limit(loop, i), memory_size),

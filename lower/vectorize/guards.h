@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lower/vectorize/plan.h"
+#include "lower/vectorize/vectorization.h"
 
 enum {
     FEWEST_VECTOR_TURNS = 2 // fewer would not make up for the tests
@@ -31,4 +32,4 @@ static inline SsaValue initial_value(const VectorLoop *loop, SsaValue source) {
 SsaValue make_step(const VectorLoop *loop, Step step);
 
 // Goes to `bypass` unless the plan holds. Sets `turns` and `starts`.
-void make_guards(VectorLoop *loop, SsaValue memory_size);
+void make_guards(VectorLoop *loop, SizeLoader *load_size);

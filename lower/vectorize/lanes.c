@@ -115,3 +115,22 @@ SsaValue make_extension(Lowering *lowering, SsaType type, SsaValue value, unsign
     };
     return make_move(lowering, extensions[element_size][is_signed], type, value, 0, 0);
 }
+
+// The narrowing operations saturate, so the high bits are cleared first.
+SsaValue make_truncation(Lowering *lowering, SsaValue vector, unsigned element_size) {
+    SsaType type = type_of(lowering, vector);
+    SsaValue low_bits =
+        make_constant(lowering, SSA_I32, element_size == 1 ? UINT8_MAX : UINT16_MAX);
+    SsaValue mask = make_lanes(lowering, type, &low_bits, 1, sizeof(uint32_t));
+    vector = make_move(lowering, SSA_V128_AND, type, vector, mask, 0);
+    SsaValue low = make_lane(lowering, SSA_V128, vector, 0);
+    SsaValue high = make_lane(lowering, SSA_V128, vector, type == SSA_V256);
+    SsaValue narrow = make_move(lowering, SSA_I16X8_NARROW_I32X4_U, SSA_V128, low, high, 0);
+    if (element_size == 1) {
+        narrow = make_move(lowering, SSA_I8X16_NARROW_I16X8_U, SSA_V128, narrow, narrow, 0);
+    }
+    unsigned size = ssa_type_size(type) / sizeof(uint32_t) * element_size;
+    return size == sizeof(SsaVector)
+               ? narrow
+               : make_lane(lowering, size == sizeof(uint64_t) ? SSA_I64 : SSA_I32, narrow, 0);
+}

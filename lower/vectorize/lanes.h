@@ -19,3 +19,7 @@ SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue v
 // Fills a vector of this type with the first elements of a v128, each at twice its size.
 SsaValue make_extension(Lowering *lowering, SsaType type, SsaValue value, unsigned element_size,
                         bool is_signed);
+
+// The low bytes of each lane of 32 bits, side by side: a v128, or an integer if they do not fill
+// one.
+SsaValue make_truncation(Lowering *lowering, SsaValue vector, unsigned element_size);

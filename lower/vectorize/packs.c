@@ -339,10 +339,11 @@ static unsigned count_elements(VectorPlan *plan, SsaValue store) {
     return count;
 }
 
-static bool pack_stores(VectorPlan *plan) {
+// A narrow store cuts down lanes of `least_lane_size`.
+static bool pack_stores(VectorPlan *plan, unsigned least_lane_size) {
     SsaValue stores[MOST_PACKED];
     while ((stores[0] = take_lowest_store(plan)) != NO_VALUE) {
-        unsigned size = access_info(plan, stores[0])->access_size;
+        unsigned size = MAX(access_info(plan, stores[0])->access_size, least_lane_size);
         unsigned count = choose_turns(plan, count_elements(plan, stores[0]), size);
         for (unsigned lane = 1; lane < count; lane++) {
             stores[lane] = take_lowest_store(plan);
@@ -510,8 +511,21 @@ static bool assume_steps(VectorPlan *plan) {
     return true;
 }
 
+// Narrow lanes do more at once, but have few operations.
+static bool pack_stores_in_any_lanes(VectorPlan *plan) {
+    if (pack_stores(plan, 1)) {
+        return true;
+    }
+    drop_packs(plan, 0);
+    plan->turns = 0;
+    for (SsaValue source = plan->first; source < plan->end; source++) {
+        node_of(plan, source)->is_covered = false;
+    }
+    return pack_stores(plan, sizeof(uint32_t));
+}
+
 bool find_packs(VectorPlan *plan) {
-    if (!pack_stores(plan)) {
+    if (!pack_stores_in_any_lanes(plan)) {
         return false;
     }
     cover_packed_parameters(plan);

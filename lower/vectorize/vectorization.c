@@ -17,6 +17,10 @@ enum {
     PACKS_PER_INSTRUCTION = 16,
 };
 
+// Higher than for a loop of which nothing is known, so that this one gets registers before the
+// original.
+static const double REPEAT_CHANCE = 0.98;
+
 // Planning
 
 // A loop that does what an unrolled one has left over often shows that it is short.
@@ -38,6 +42,19 @@ static bool is_short(const Lowering *lowering, const VectorPlan *plan, const Exi
            distance < (uint64_t)MAX(step, -step) * plan->turns * FEWEST_VECTOR_TURNS;
 }
 
+// Had such a loop been long and free of overlap, its producer would have called memcpy. Most of
+// those that are left copy the short matches of a decompressor.
+static bool only_copies_integers(const VectorPlan *plan) {
+    for (const Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count;
+         pack++) {
+        SsaType type = ssa_at(plan->input, pack->sources[0])->type;
+        if (!is_adjacent_access(pack) || type == SSA_F32 || type == SSA_F64) {
+            return false;
+        }
+    }
+    return plan->reductions.count == 0;
+}
+
 static bool pays(const Lowering *lowering, const VectorPlan *plan) {
     for (uint32_t i = 0; i < plan->test_count; i++) {
         if (is_short(lowering, plan, &plan->tests[i])) {
@@ -46,7 +63,7 @@ static bool pays(const Lowering *lowering, const VectorPlan *plan) {
     }
     for (uint32_t i = 0; i < plan->stream_count; i++) {
         if (!step_is(plan->streams[i].step, 0)) {
-            return true;
+            return !only_copies_integers(plan);
         }
     }
     return false;
@@ -61,16 +78,16 @@ static bool may_vectorize(const Lowering *lowering) {
            !input_of(lowering)->is_superblock;
 }
 
-VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header) {
+static bool plan_vector_loop(Lowering *lowering, BlockId header, VectorPlan *plan) {
     const SsaFunction *input = input_of(lowering);
     const SsaBlock *block = ssa_block(input, header);
     SsaValue end = ssa_block(input, last_latch(input, header))->end;
     if (block->predecessors.count != 2 || block->has_inner_loop || block->loop_has_call ||
         end - block->first > MOST_PLANNED_INSTRUCTIONS || !may_vectorize(lowering)) {
-        return NULL;
+        return false;
     }
     bool has_wide_vectors = lowering->facts->options.target == TARGET_X86_64;
-    VectorPlan plan = {
+    *plan = (VectorPlan){
         .input = input,
         .header = header,
         .first = block->first,
@@ -82,13 +99,9 @@ VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header) {
     };
     uint32_t number = 0;
     FOR_EACH_LIVE_PARAMETER(parameter, input, header) {
-        node_of(&plan, parameter)->initial = lowering->copier.scratch.items[number++];
+        node_of(plan, parameter)->initial = lowering->copier.scratch.items[number++];
     }
-    if (!find_streams(&plan) || !find_packs(&plan) || !pays(lowering, &plan) ||
-        !schedule_packs(&plan)) {
-        return NULL;
-    }
-    return arena_copy(input->arena, &plan, 1, sizeof plan);
+    return find_streams(plan) && find_packs(plan) && pays(lowering, plan) && schedule_packs(plan);
 }
 
 // Building
@@ -138,6 +151,16 @@ static SsaValue make_adjacent_load(const VectorLoop *loop, const Pack *pack) {
                                element_size, info->is_signed);
     }
     return value;
+}
+
+static void make_adjacent_store(const VectorLoop *loop, const Pack *pack) {
+    unsigned element_size = access_info(loop->plan, pack->sources[0])->access_size;
+    SsaValue value = loop->plan->packs.items[pack->operands[0]].value;
+    if (element_size < pack->lane_size) {
+        value = make_truncation(loop->lowering, value, element_size);
+    }
+    make_pack_access(loop, pack, SSA_VOID, loop->plan->width / pack->lane_size * element_size,
+                     value);
 }
 
 static SsaValue make_repeated_load(const VectorLoop *loop, const Pack *pack) {
@@ -195,8 +218,7 @@ static void make_pack(const VectorLoop *loop, Pack *pack) {
         pack->value = make_repeated_load(loop, pack);
         break;
     case PACK_STORE:
-        make_pack_access(loop, pack, SSA_VOID, loop->plan->width,
-                         loop->plan->packs.items[pack->operands[0]].value);
+        make_adjacent_store(loop, pack);
         break;
     default:
         break;
@@ -310,7 +332,7 @@ static void repeat_vector_loop(VectorLoop *loop, BlockId header) {
     }
     BlockId back = new_block(lowering);
     BlockId done = new_block(lowering);
-    make_branch(lowering, last_cursor, BRANCH_UNKNOWN, back, done);
+    make_branch(lowering, last_cursor, branch_hint_of_chance(REPEAT_CHANCE), back, done);
     ssa_open_block(builder_of(lowering), back, false);
     jump_with_arguments(loop, header);
     ssa_open_block(builder_of(lowering), done, false);
@@ -345,7 +367,7 @@ static SsaValue make_final(const VectorLoop *loop, SsaValue parameter) {
     return total;
 }
 
-void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_size) {
+static void build_vector_loop(Lowering *lowering, VectorPlan *plan, SizeLoader *load_size) {
     SsaBuilder *builder = builder_of(lowering);
     IndexVector *arguments = &lowering->copier.scratch;
     uint32_t position = builder->position;
@@ -360,7 +382,7 @@ void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_siz
     log_applied(lowering, OPTIMIZATION_VECTORIZATION);
     output_of(lowering)->has_wide_vectors |= loop.type == SSA_V256;
 
-    make_guards(&loop, memory_size);
+    make_guards(&loop, load_size);
     note_skipped_turns(&lowering->copier, plan->header, NULL);
     enter_vector_loop(&loop, header);
     open_vector_loop(&loop, header);
@@ -385,4 +407,11 @@ void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_siz
         arguments->items[i] = ssa_parameter(builder, type_of(lowering, arguments->items[i]));
     }
     forget_contents(lowering);
+}
+
+void vectorize_loop(Lowering *lowering, BlockId header, SizeLoader *load_size) {
+    VectorPlan plan;
+    if (plan_vector_loop(lowering, header, &plan)) {
+        build_vector_loop(lowering, &plan, load_size);
+    }
 }

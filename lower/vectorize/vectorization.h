@@ -3,11 +3,9 @@
 
 #include "lower/copy/lowering.h"
 
-typedef struct VectorPlan VectorPlan;
+// Gives the size of a memory in bytes, or less.
+typedef SsaValue SizeLoader(Lowering *lowering, uint32_t memory);
 
-// At the jump into a loop, after copy_arguments. Gives null if the loop gets no vector loop.
-VectorPlan *plan_vector_loop(Lowering *lowering, BlockId header);
-
-// Builds it, and changes the jump's arguments to those of the first turn that is left.
-// `memory_size` is that of memory 0 in bytes, or less.
-void build_vector_loop(Lowering *lowering, VectorPlan *plan, SsaValue memory_size);
+// At the jump into a loop, after copy_arguments. If it builds a vector loop, it changes the jump's
+// arguments to those of the first turn that is left.
+void vectorize_loop(Lowering *lowering, BlockId header, SizeLoader *load_size);

@@ -4,14 +4,15 @@
   (type $kernel (func (param i32 i32 i32)))
   (memory 1 1)
   (table funcref (elem
-    $axpy $vectors $swap $bytes $widen $scale $recur $ahead
-    $clamp $sum $dot $pair $four $stencil $stencil_twice
-    $stencil_vectors $prefix $unit $column $uneven $rows $exits $crowded))
+    $axpy $vectors $swap $bytes $widen $blend $narrow $scale
+    $recur $ahead $clamp $sum $dot $pair $four
+    $stencil $stencil_twice $stencil_vectors $prefix $unit $column
+    $uneven $rows $exits $crowded))
   ;; By kernel: how far a turn moves $to and $from.
   (data (i32.const 0x8000)
-    "\10\10\10\10\04\04\01\01\04\01\04\00\04\04\08\08\04\04\00\08"
-    "\00\04\04\20\08\20\04\04\10\10\10\10\04\04\10\10\10\20\10\10"
-    "\20\28\04\04\10\10")
+    "\10\10\10\10\04\04\01\01\04\01\01\01\02\04\04\00\04\04\08\08"
+    "\04\04\00\08\00\04\04\20\08\20\04\04\10\10\10\10\04\04\10\10"
+    "\10\20\10\10\20\28\04\04\10\10")
   (global $expected (mut i64) (i64.const 0))
 
   ;; Unrolled by two, with loads and stores in turn.
@@ -41,7 +42,7 @@
     (loop
       (local.set $kept (i32.load (local.get $to)))
       (i32.store (local.get $to) (i32.load (local.get $from)))
-      (i32.store (local.get $from) (local.get $kept))
+      (i32.store (local.get $from) (i32.xor (local.get $kept) (i32.const 1)))
       (local.set $to (i32.add (local.get $to) (i32.const 4)))
       (local.set $from (i32.add (local.get $from) (i32.const 4)))
       (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
@@ -60,6 +61,23 @@
       (f32.store (local.get $to) (f32.convert_i32_s (i32.load8_s (local.get $from))))
       (local.set $to (i32.add (local.get $to) (i32.const 4)))
       (local.set $from (i32.add (local.get $from) (i32.const 1)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+  ;; Bytes whose arithmetic needs all 32 bits.
+  (func $blend (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (loop
+      (i32.store8 (local.get $to) (i32.shr_s (i32.add (i32.load8_u (local.get $to))
+        (i32.mul (i32.load8_s (local.get $from)) (i32.const 777))) (i32.const 3)))
+      (local.set $to (i32.add (local.get $to) (i32.const 1)))
+      (local.set $from (i32.add (local.get $from) (i32.const 1)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+  ;; From floats to words.
+  (func $narrow (type $kernel) (param $to i32) (param $from i32) (param $n i32)
+    (loop
+      (i32.store16 (local.get $to) (i32.trunc_sat_f32_s (f32.mul (f32.load (local.get $from)) (f32.const 1e5))))
+      (local.set $to (i32.add (local.get $to) (i32.const 2)))
+      (local.set $from (i32.add (local.get $from) (i32.const 4)))
       (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
 
   ;; A load from one place, which the loop may overwrite.
@@ -217,7 +235,7 @@
   ;; The stride is a variable, and turns out to make the elements adjacent.
   (func $unit (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (local $stride i32) (local $half i32)
-    (local.set $stride (i32.load8_u (i32.const 0x8023)))
+    (local.set $stride (i32.load8_u (i32.const 0x8027)))
     (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
     (loop
       (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
@@ -230,7 +248,7 @@
   ;; Here it does not.
   (func $column (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (local $stride i32) (local $half i32)
-    (local.set $stride (i32.load8_u (i32.const 0x8025)))
+    (local.set $stride (i32.load8_u (i32.const 0x8029)))
     (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
     (loop
       (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
@@ -243,7 +261,7 @@
   ;; Here only from turn to turn.
   (func $uneven (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (local $stride i32) (local $half i32)
-    (local.set $stride (i32.load8_u (i32.const 0x8027)))
+    (local.set $stride (i32.load8_u (i32.const 0x802b)))
     (local.set $half (i32.shr_u (local.get $stride) (i32.const 2)))
     (loop
       (f64.store (local.get $to) (f64.add (f64.load (local.get $to)) (f64.load (local.get $from))))
@@ -256,7 +274,7 @@
   ;; A turn fills a vector, so any stride will do.
   (func $rows (type $kernel) (param $to i32) (param $from i32) (param $n i32)
     (local $stride i32) (local $half i32)
-    (local.set $stride (i32.load8_u (i32.const 0x8029)))
+    (local.set $stride (i32.load8_u (i32.const 0x802d)))
     (local.set $half (i32.shr_u (local.get $stride) (i32.const 1)))
     (loop
       (v128.store offset=0 (local.get $to) (v128.not (v128.load offset=0 (local.get $from))))
@@ -351,24 +369,26 @@
 (assert_return (invoke "overlaps" (i32.const 2) (i32.const 1) (i32.const 14)) (i32.const 0)) ;; swap
 (assert_return (invoke "overlaps" (i32.const 3) (i32.const 1) (i32.const 60)) (i32.const 0)) ;; bytes
 (assert_return (invoke "overlaps" (i32.const 4) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; widen
-(assert_return (invoke "overlaps" (i32.const 5) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; scale
-(assert_return (invoke "overlaps" (i32.const 6) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; recur
-(assert_return (invoke "overlaps" (i32.const 7) (i32.const 4) (i32.const 2)) (i32.const 0)) ;; ahead
-(assert_return (invoke "overlaps" (i32.const 8) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; clamp
-(assert_return (invoke "overlaps" (i32.const 9) (i32.const 8) (i32.const 14)) (i32.const 0)) ;; sum
-(assert_return (invoke "overlaps" (i32.const 10) (i32.const 8) (i32.const 14)) (i32.const 0)) ;; dot
-(assert_return (invoke "overlaps" (i32.const 11) (i32.const 4) (i32.const 2)) (i32.const 0)) ;; pair
-(assert_return (invoke "overlaps" (i32.const 12) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; four
-(assert_return (invoke "overlaps" (i32.const 13) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; stencil
-(assert_return (invoke "overlaps" (i32.const 14) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_twice
-(assert_return (invoke "overlaps" (i32.const 15) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_vectors
-(assert_return (invoke "overlaps" (i32.const 16) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; prefix
-(assert_return (invoke "overlaps" (i32.const 17) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; unit
-(assert_return (invoke "overlaps" (i32.const 18) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; column
-(assert_return (invoke "overlaps" (i32.const 19) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; uneven
-(assert_return (invoke "overlaps" (i32.const 20) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; rows
-(assert_return (invoke "overlaps" (i32.const 21) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
-(assert_return (invoke "overlaps" (i32.const 22) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
+(assert_return (invoke "overlaps" (i32.const 5) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; blend
+(assert_return (invoke "overlaps" (i32.const 6) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; narrow
+(assert_return (invoke "overlaps" (i32.const 7) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; scale
+(assert_return (invoke "overlaps" (i32.const 8) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; recur
+(assert_return (invoke "overlaps" (i32.const 9) (i32.const 4) (i32.const 2)) (i32.const 0)) ;; ahead
+(assert_return (invoke "overlaps" (i32.const 10) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; clamp
+(assert_return (invoke "overlaps" (i32.const 11) (i32.const 8) (i32.const 14)) (i32.const 0)) ;; sum
+(assert_return (invoke "overlaps" (i32.const 12) (i32.const 8) (i32.const 14)) (i32.const 0)) ;; dot
+(assert_return (invoke "overlaps" (i32.const 13) (i32.const 4) (i32.const 2)) (i32.const 0)) ;; pair
+(assert_return (invoke "overlaps" (i32.const 14) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; four
+(assert_return (invoke "overlaps" (i32.const 15) (i32.const 4) (i32.const 14)) (i32.const 0)) ;; stencil
+(assert_return (invoke "overlaps" (i32.const 16) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_twice
+(assert_return (invoke "overlaps" (i32.const 17) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; stencil_vectors
+(assert_return (invoke "overlaps" (i32.const 18) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; prefix
+(assert_return (invoke "overlaps" (i32.const 19) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; unit
+(assert_return (invoke "overlaps" (i32.const 20) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; column
+(assert_return (invoke "overlaps" (i32.const 21) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; uneven
+(assert_return (invoke "overlaps" (i32.const 22) (i32.const 2) (i32.const 2)) (i32.const 0)) ;; rows
+(assert_return (invoke "overlaps" (i32.const 23) (i32.const 2) (i32.const 14)) (i32.const 0)) ;; exits
+(assert_return (invoke "overlaps" (i32.const 24) (i32.const 8) (i32.const 2)) (i32.const 0)) ;; crowded
 
 ;; It ends with the memory.
 (invoke "one by one" (i32.const 1) (i32.const 0xff00) (i32.const 0) (i32.const 16))
@@ -397,9 +417,9 @@
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; So does the load from one place.
-(assert_trap (invoke "one by one" (i32.const 5) (i32.const 0) (i32.const 0xfffd) (i32.const 100))
+(assert_trap (invoke "one by one" (i32.const 7) (i32.const 0) (i32.const 0xfffd) (i32.const 100))
   "out of bounds memory access")
-(assert_trap (invoke "at once" (i32.const 5) (i32.const 0) (i32.const 0xfffd) (i32.const 100))
+(assert_trap (invoke "at once" (i32.const 7) (i32.const 0) (i32.const 0xfffd) (i32.const 100))
   "out of bounds memory access")
 (assert_return (invoke "agree") (i32.const 1))
 
@@ -425,28 +445,28 @@
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; Only the sum of address and offset would be in bounds.
-(assert_trap (invoke "one by one" (i32.const 7) (i32.const 32) (i32.const 512) (i32.const 40))
+(assert_trap (invoke "one by one" (i32.const 9) (i32.const 32) (i32.const 512) (i32.const 40))
   "out of bounds memory access")
-(assert_trap (invoke "at once" (i32.const 7) (i32.const 32) (i32.const 512) (i32.const 40))
+(assert_trap (invoke "at once" (i32.const 9) (i32.const 32) (i32.const 512) (i32.const 40))
   "out of bounds memory access")
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; Here the address just does not wrap.
-(invoke "one by one" (i32.const 7) (i32.const 64) (i32.const 512) (i32.const 40))
-(invoke "at once" (i32.const 7) (i32.const 64) (i32.const 512) (i32.const 40))
+(invoke "one by one" (i32.const 9) (i32.const 64) (i32.const 512) (i32.const 40))
+(invoke "at once" (i32.const 9) (i32.const 64) (i32.const 512) (i32.const 40))
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; Here only the loop's own pointer does.
-(invoke "one by one" (i32.const 7) (i32.const 512) (i32.const -8) (i32.const 40))
-(invoke "at once" (i32.const 7) (i32.const 512) (i32.const -8) (i32.const 40))
+(invoke "one by one" (i32.const 9) (i32.const 512) (i32.const -8) (i32.const 40))
+(invoke "at once" (i32.const 9) (i32.const 512) (i32.const -8) (i32.const 40))
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The second exit comes first.
-(invoke "one by one" (i32.const 21) (i32.const 1024) (i32.const 4) (i32.const 1000))
-(invoke "at once" (i32.const 21) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "one by one" (i32.const 23) (i32.const 1024) (i32.const 4) (i32.const 1000))
+(invoke "at once" (i32.const 23) (i32.const 1024) (i32.const 4) (i32.const 1000))
 (assert_return (invoke "agree") (i32.const 1))
 
 ;; The arrays are far apart.
-(invoke "one by one" (i32.const 22) (i32.const 1024) (i32.const 0) (i32.const 25))
-(invoke "at once" (i32.const 22) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "one by one" (i32.const 24) (i32.const 1024) (i32.const 0) (i32.const 25))
+(invoke "at once" (i32.const 24) (i32.const 1024) (i32.const 0) (i32.const 25))
 (assert_return (invoke "agree") (i32.const 1))
