@@ -21,39 +21,39 @@
 ;;     v2: i32 = argument[2]
 ;;     v3: f64 = argument[0]
 ;;     v4: i64 = instance
-;;     v5: i64 = load64 offset=56 v4
-;;     v9: i32 = add v2, -2
-;;     v10: i32 = shr_u v9, 1
-;;     v12: i32 = lt_u v10, 4
-;;     branch v12 -> b1, b2
-;; b2: frequency=0.5
-;;     v15: i32 = and v10, -2
-;;     v18: i64 = extend_u v15
+;;     v8: i32 = add v2, -2
+;;     v9: i32 = shr_u v8, 1
+;;     v11: i32 = lt_u v9, 4
+;;     branch v11 -> b1, b2 chance=0.51
+;; b2: frequency=0.492
+;;     v14: i32 = and v9, -2
+;;     v15: i64 = load64 offset=56 v4
+;;     v18: i64 = extend_u v14
 ;;     v20: i64 = shl v18, 4
 ;;     v21: i64 = extend_u v0
 ;;     v22: i64 = add v21, v20
-;;     v26: i32 = gt_u v22, v5
+;;     v26: i32 = gt_u v22, v15
 ;;     branch v26 -> b3, b4 unlikely
-;; b4: frequency=0.5
+;; b4: frequency=0.492
 ;;     v29: i64 = extend_u v1
 ;;     v30: i64 = add v29, v20
-;;     v32: i32 = gt_u v30, v5
+;;     v32: i32 = gt_u v30, v15
 ;;     branch v32 -> b5, b6 unlikely
-;; b6: frequency=0.499
+;; b6: frequency=0.491
 ;;     v35: i32 = sub v1, v0
 ;;     v38: i32 = add v35, 31
 ;;     v40: i32 = le_u v38, 30
 ;;     branch v40 -> b7, b8 unlikely
-;; b8: frequency=0.499
-;;     v43: i32 = shl v15, 4
+;; b8: frequency=0.491
+;;     v43: i32 = shl v14, 4
 ;;     v44: i32 = add v0, v43
 ;;     v48: i32 = sub 0, v43
 ;;     v49: i32 = add v1, v43
 ;;     v50: v256 = f64x2.splat v3
 ;;     jump v48 -> b9
-;; b10: frequency=5.98 loop=b9
+;; b10: frequency=20.4 loop=b9
 ;;     jump v60 -> b9
-;; b9: frequency=6.48 loop=b9
+;; b9: frequency=20.9 loop=b9
 ;;     v52: i32 = parameter[0]
 ;;     v53: i32 = add v44, v52
 ;;     v54: v256 = load256 pinned v53
@@ -63,14 +63,14 @@
 ;;     v58: v256 = f64x2.add v54, v57
 ;;     store256 pinned v53, v58
 ;;     v60: i32 = add v52, 32
-;;     branch v60 -> b10, b11
-;; b11: frequency=0.499
-;;     v63: i32 = mul v15, -2
+;;     branch v60 -> b10, b11 chance=0.98
+;; b11: frequency=0.491
+;;     v63: i32 = mul v14, -2
 ;;     v64: i32 = add v2, v63
 ;;     jump v44, v49, v64 -> b13
-;; b1: frequency=0.5
+;; b1: frequency=0.508
 ;;     jump -> b12
-;; b12: frequency=0.501
+;; b12: frequency=0.509
 ;;     jump v0, v1, v2 -> b13
 ;; b13: frequency=1
 ;;     v67: i32 = parameter[0]
@@ -99,9 +99,9 @@
 ;;     branch v86 -> b15, b16
 ;; b16: frequency=1
 ;;     return
-;; b7: frequency=0.000487 cold
+;; b7: frequency=0.000479 cold
 ;;     jump -> b12
-;; b5: frequency=0.000487 cold
+;; b5: frequency=0.00048 cold
 ;;     jump -> b12
-;; b3: frequency=0.000488 cold
+;; b3: frequency=0.00048 cold
 ;;     jump -> b12

@@ -11,8 +11,6 @@
 ;;- \bmov\b
 ;; function 0: sum
 ;;     xor eax, eax
-;;     nop word ptr [rax + rax]
-;;     nop dword ptr [rax]
 ;; block2:
 ;;     xor eax, edi
 ;;     imul eax, esi

@@ -17,7 +17,6 @@
 ;; function 1: count
 ;;     sub rsp, 0x18
 ;;     xor eax, eax
-;;     nop word ptr [rax + rax]
 ;; block2:
 ;;     add eax, esi
 ;;     cmp eax, edi

@@ -16,7 +16,6 @@
 ;;     sub rsp, 8
 ;;     mov ebp, edi
 ;;     xor ebx, ebx
-;;     nop word ptr [rax + rax]
 ;; block2:
 ;;     mov edi, ebp
 ;;     call callee
