@@ -50,7 +50,7 @@ void begin_pass(BodyDecoder *body, Label *handler) {
 // Leaves the function's results at the bottom of the stack.
 static void run_pass(BodyDecoder *body) {
     begin_pass(body, NULL);
-    decode_instructions(body, 0);
+    decode_to_end(body);
     expect_end(&body->reader, "function");
 }
 
@@ -146,7 +146,7 @@ static void run_inlined_pass(const BodyDecoder *caller, BodyDecoder *body, Inlin
     begin_pass(body, flow->mode == FLOW_BUILD ? innermost(caller)->handler : NULL);
     innermost(body)->loop = innermost(caller)->loop;
     if (how == INLINE_WHOLE) {
-        decode_instructions(body, 0);
+        decode_to_end(body);
         return;
     }
     decode_early_exit(body, whole_call);

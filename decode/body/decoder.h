@@ -226,6 +226,12 @@ void push_results(BodyDecoder *body, SsaValue producer, const ValueType *types, 
 
 void read_local_declarations(BodyDecoder *body, const FunctionType *type);
 Local *find_late_local(BodyDecoder *body, uint32_t index);
+
+ALWAYS_INLINE Local *read_local(BodyDecoder *body) {
+    uint32_t index = read_u32(&body->reader);
+    return LIKELY(index < body->ready_count) ? &body->locals[index] : find_late_local(body, index);
+}
+
 // The next one after `index` that is set up, or `local_count`.
 uint32_t next_used_local(const BodyDecoder *body, uint32_t index);
 
@@ -318,6 +324,8 @@ SsaValue plain_allocate(BodyDecoder *body, TypeIndex type, uint32_t count);
 
 // Decodes an instruction, and more while over `depth` constructs are open: instructions.c.
 void decode_instructions(BodyDecoder *body, uint32_t depth);
+// The same up to the end of the body, and quicker in a survey: skim.c.
+void decode_to_end(BodyDecoder *body);
 
 // The routines of instructions. One that takes the opcode serves a family.
 

@@ -162,5 +162,5 @@ void decode_early_exit(BodyDecoder *body, Label *whole_call) {
         }
     }
     body->reader.next = body->reader.end - exit.tail_size;
-    decode_instructions(body, 0);
+    decode_to_end(body);
 }

@@ -164,11 +164,6 @@ static void decode_select(BodyDecoder *body, Opcode opcode) {
                      : NO_VALUE);
 }
 
-ALWAYS_INLINE Local *read_local(BodyDecoder *body) {
-    uint32_t index = read_u32(&body->reader);
-    return LIKELY(index < body->ready_count) ? &body->locals[index] : find_late_local(body, index);
-}
-
 ALWAYS_INLINE void decode_local_get(BodyDecoder *body) {
     Local *local = read_local(body);
     if (UNLIKELY(!local->is_set)) {

@@ -169,8 +169,8 @@ void flow_note_loop(Flow *flow, const Label *loop);
 // A read that is not the first access of its stretch leaves no event. Which it is would be hard to
 // predict, so the event is always written, and then counted or not.
 ALWAYS_INLINE void flow_record_access(Flow *flow, Local *local, EventKind kind) {
-    bool is_news = kind == EVENT_WRITE || local->stretch != flow->stretch;
-    if (kind == EVENT_READ && UNLIKELY(choose(local->is_exposed, false, is_news))) {
+    bool is_news = (kind == EVENT_WRITE) | (local->stretch != flow->stretch);
+    if (UNLIKELY(choose(local->is_exposed | (kind == EVENT_WRITE), false, is_news))) {
         flow_expose(flow, local);
     }
     local->weight += flow->access_weight;
