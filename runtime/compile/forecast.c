@@ -5,6 +5,8 @@
 enum {
     DISTANCE_OF_NEEDED = 1,
     SHORTEST_CALL = 2,
+    DISTANCE_OF_NEXT = 6,
+    DISTANCE_OF_PREVIOUS = 7,
     RARER_BY_EACH_STEP = 4, // a call that is this many times rarer is one longer
 };
 
@@ -39,6 +41,7 @@ void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, 
     *forecast = (Forecast){
         .arena = arena,
         .functions = functions,
+        .count = count,
         .distances = arena_allocate_filled(arena, count, sizeof(uint8_t), DISTANCE_LIMIT),
     };
 }
@@ -47,15 +50,27 @@ void forecast_add_needed(Forecast *forecast, uint32_t index) {
     VECTOR_PUSH(forecast->arena, &forecast->guesses[DISTANCE_OF_NEEDED], index);
 }
 
+static void add_guess(Forecast *forecast, uint32_t index, unsigned distance) {
+    if (distance < forecast->distances[index]) {
+        VECTOR_PUSH(forecast->arena, &forecast->guesses[distance], index);
+        forecast->distances[index] = (uint8_t)distance;
+    }
+}
+
 void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callees) {
     // The first call ends up on top.
     for (uint32_t left = callees.count; left > 0; left--) {
         Callee callee = callees.items[left - 1];
-        unsigned distance = forecast->distances[caller] + callee.distance;
-        if (distance < forecast->distances[callee.index]) {
-            VECTOR_PUSH(forecast->arena, &forecast->guesses[distance], callee.index);
-            forecast->distances[callee.index] = (uint8_t)distance;
-        }
+        add_guess(forecast, callee.index, forecast->distances[caller] + callee.distance);
+    }
+}
+
+void forecast_add_neighbours(Forecast *forecast, uint32_t index) {
+    if (index > 0) {
+        add_guess(forecast, index - 1, DISTANCE_OF_PREVIOUS);
+    }
+    if (index + 1 < forecast->count) {
+        add_guess(forecast, index + 1, DISTANCE_OF_NEXT);
     }
 }
 

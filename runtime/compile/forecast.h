@@ -26,6 +26,7 @@ typedef struct CalleeList {
 typedef struct Forecast {
     Arena *arena;
     const Function *functions;
+    uint32_t count;
     uint8_t *distances;                  // the least that each function has had, or DISTANCE_LIMIT
     IndexVector guesses[DISTANCE_LIMIT]; // stacks, by distance
 } Forecast;
@@ -33,11 +34,14 @@ typedef struct Forecast {
 // Those that may be worth a guess. `function` has been lowered.
 CalleeList list_callees(Arena *arena, const SsaFunction *function, uint32_t first_function);
 
-// These three raise on the arena's error.
+// These four raise on the arena's error.
 void forecast_init(Forecast *forecast, Arena *arena, const Function *functions, uint32_t count);
 // For what the module's hints ask for. Each comes before the earlier ones, and before any guess.
 void forecast_add_needed(Forecast *forecast, uint32_t index);
 void forecast_add_callees(Forecast *forecast, uint32_t caller, CalleeList callees);
+// Of a function that has been called. They are often methods of its class, to which no direct call
+// leads.
+void forecast_add_neighbours(Forecast *forecast, uint32_t index);
 
 static inline void forecast_confirm(Forecast *forecast, uint32_t index) {
     forecast->distances[index] = 0;

@@ -10,11 +10,8 @@
 #include "runtime/compile/workers.h"
 
 enum {
-    MOST_THREADS_AHEAD = 7,      // more would mostly find no guess to follow
-    LEAST_BYTES_AHEAD = 8 << 10, // of the module, for each thread
-    // A caller that waits for a function compiles guesses meanwhile, each this many times smaller.
-    // Larger ones would keep it busy after the function is ready.
-    SMALLER_WHILE_WAITING = 4,
+    MOST_THREADS_AHEAD = 7,          // more would mostly find no guess to follow
+    LEAST_BYTES_AHEAD = 8 << 10,     // of the module, for each thread
     MILLISECONDS_TO_SETTLE = 1000,   // without a first call
     MILLISECONDS_BETWEEN_POLLS = 10, // of a caller that waits for another thread
 };
@@ -27,9 +24,9 @@ typedef enum Progress {
 
 typedef struct FunctionState {
     Progress progress;
-    bool has_failed; // so it is left until it is called
-    uint32_t start;  // these two once it is compiled
-    CalleeList callees;
+    bool has_failed;    // so it is left until it is called
+    uint32_t start;     // once it is compiled
+    CalleeList callees; // once it is lowered
 } FunctionState;
 
 struct LazyCode {
@@ -75,13 +72,10 @@ static void job_init(Job *job, LazyCode *lazy) {
 static void run_pipeline(void *context) {
     Job *job = context;
     Worker *worker = &job->worker;
-    uint32_t first = job->lazy->image.first_function;
     arena_reset(&worker->arena);
     arena_expect(&worker->arena, job->lazy->arena_size);
-    pipeline_run(&job->lazy->compiled->pipeline, &worker->arena, first + job->index,
-                 &worker->compilation);
-    const SsaFunction *ssa = worker->compilation.ssa;
-    job->callees = ssa == NULL ? (CalleeList){0} : list_callees(&worker->arena, ssa, first);
+    pipeline_run(&job->lazy->compiled->pipeline, &worker->arena,
+                 job->lazy->image.first_function + job->index, &worker->compilation);
 }
 
 // ---- Under the lock -----------------------------------------------------------------------------
@@ -93,16 +87,41 @@ static void guess_callees(void *context) {
     condition_wake_all(&lazy->has_guesses);
 }
 
-static void add_function(void *context) {
+static void keep_callees(void *context) {
     const Job *job = context;
     LazyCode *lazy = job->lazy;
-    FunctionState *state = &lazy->states[job->index];
-    state->callees = (CalleeList){
+    lazy->states[job->index].callees = (CalleeList){
         arena_copy(&lazy->arena, job->callees.items, job->callees.count, sizeof(Callee)),
         job->callees.count,
     };
     guess_callees(context);
-    state->start =
+    condition_wake_all(&lazy->has_compiled); // whoever waits for this function can help now
+}
+
+// Takes the lock. The callees are known after lowering, and other threads can start on them then.
+static void observe_stage(const Compilation *compilation, Stage stage) {
+    Job *job = compilation->observer;
+    LazyCode *lazy = job->lazy;
+    if (stage != STAGE_LOWER || compilation->path == PATH_PLAIN) {
+        return;
+    }
+    job->callees = list_callees(&job->worker.arena, compilation->ssa, lazy->image.first_function);
+    lock_acquire(&lazy->lock);
+    (void)error_catch(&lazy->error, keep_callees, job); // guesses can be done without
+    lock_release(&lazy->lock);
+}
+
+static void confirm(void *context) {
+    const Job *job = context;
+    forecast_confirm(&job->lazy->forecast, job->index);
+    forecast_add_neighbours(&job->lazy->forecast, job->index);
+    guess_callees(context);
+}
+
+static void add_function(void *context) {
+    const Job *job = context;
+    LazyCode *lazy = job->lazy;
+    lazy->states[job->index].start =
         lazy_image_add(&lazy->image, job->index, &job->worker.compilation.code, false, move_code);
 }
 
@@ -110,6 +129,8 @@ static void add_function(void *context) {
 static bool compile(Job *job, uint32_t index, bool is_ahead) {
     LazyCode *lazy = job->lazy;
     job->worker.compilation.is_ahead = is_ahead;
+    job->worker.compilation.observe = observe_stage;
+    job->worker.compilation.observer = job;
     job->index = index;
     lazy->states[index].progress = COMPILING;
     lock_release(&lazy->lock);
@@ -207,20 +228,18 @@ static void poll_supervisor(void *context) {
 static bool enable(Job *job, uint32_t index) {
     LazyCode *lazy = job->lazy;
     const FunctionState *state = &lazy->states[index];
-    forecast_confirm(&lazy->forecast, index);
+    job->index = index;
+    (void)error_catch(&lazy->error, confirm, job); // guesses can be done without
     while (state->progress == COMPILING) {
-        uint32_t size = lazy->forecast.functions[index].body_size;
-        if (!compile_guess(job, size / SMALLER_WHILE_WAITING)) {
+        // A larger guess would keep this thread busy long after the function is ready.
+        if (!compile_guess(job, lazy->forecast.functions[index].body_size)) {
             condition_wait_for(&lazy->has_compiled, &lazy->lock, MILLISECONDS_BETWEEN_POLLS);
         }
         if (state->progress != COMPILED && !error_catch(&job->worker.error, poll_supervisor, job)) {
             return false;
         }
     }
-    if (state->progress == COMPILED) {
-        job->index = index;
-        (void)error_catch(&lazy->error, guess_callees, job); // guesses can be done without
-    } else if (!compile(job, index, false)) {
+    if (state->progress != COMPILED && !compile(job, index, false)) {
         return false;
     }
     lazy_image_enable(&lazy->image, index, state->start);

@@ -73,6 +73,11 @@ static void guesses_come_by_distance_and_end_at_its_limit(void **state) {
     assert_int_equal(next_guess(&forecast, 100), 2);
     assert_int_equal(next_guess(&forecast, 100), 3);
     assert_int_equal(next_guess(&forecast, 100), NO_INDEX);
+    forecast_add_neighbours(&forecast, 0);
+    forecast_add_neighbours(&forecast, 3);
+    assert_int_equal(next_guess(&forecast, 100), 4);
+    forecast_add_neighbours(&forecast, 4);
+    assert_int_equal(next_guess(&forecast, 100), NO_INDEX);
     arena_free(&arena);
 }
 
