@@ -20,8 +20,9 @@ void linker_init(Linker *linker, Arena *arena, Arena *scratch, TargetId target,
         .reach = (uint32_t)encoder_for(target)->call_reach,
         .first_function = first_function,
         .function_count = function_count,
+        .functions = ARENA_ARRAY(arena, PlacedFunction, function_count),
     };
-    VECTOR_RESERVE(arena, &linker->functions, function_count);
+    VECTOR_RESERVE(arena, &linker->order, function_count);
     if (stub_writer_for(target)->veneer != NULL) {
         linker->veneer_place = ARENA_ZEROS(scratch, uint32_t, function_count);
     }
@@ -72,7 +73,7 @@ static void note_callees(Linker *linker, const FunctionCode *code) {
     }
 }
 
-uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
+uint8_t *linker_add(Linker *linker, uint8_t *memory, uint32_t function, const FunctionCode *code) {
     if (linker->veneer_place != NULL) {
         if (!fits_stretch(linker, code)) {
             end_stretch(linker, memory);
@@ -84,8 +85,9 @@ uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
         note_callees(linker, code);
     }
     uint32_t start = extend(linker, memory, code->bytes.size, code->alignment);
-    VECTOR_PUSH(linker->arena, &linker->functions,
-                (PlacedFunction){start, code->instructions_size, linker->tables.count});
+    linker->functions[function] =
+        (PlacedFunction){start, code->instructions_size, linker->tables.count};
+    VECTOR_PUSH(linker->arena, &linker->order, function);
     bytes_append(linker->arena, &linker->tables, code->tables, code->tables_size);
     if (code->debug_unit.size != 0) {
         debug_sections_add(&linker->debug, linker->arena, linker->target, code->debug_unit, start);
@@ -99,7 +101,7 @@ uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code) {
 }
 
 static void link_stretch(Linker *linker, uint8_t *memory, Stretch start, Stretch end) {
-    const PlacedFunction *functions = linker->functions.items;
+    const PlacedFunction *functions = linker->functions;
     for (uint32_t index = start.veneers_end; index < end.veneers_end; index++) {
         const Veneer *veneer = &linker->veneers.items[index];
         uint32_t callee = veneer->function - linker->first_function;
@@ -136,21 +138,35 @@ Image linker_finish(Linker *linker, uint8_t *memory) {
         .tables = {linker->tables.items, linker->tables.count},
         .first_function = linker->first_function,
         .function_count = linker->function_count,
-        .functions = linker->functions.items,
+        .functions = linker->functions,
+        .order = linker->order.items,
         .veneer_count = linker->veneers.count,
         .veneers = linker->veneers.items,
         .debug = linker->debug,
     };
 }
 
+static uint32_t count_functions_up_to(const Image *image, size_t offset) {
+    uint32_t low = 0;
+    for (uint32_t high = image->function_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (image->functions[image->order[middle]].start <= offset) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 bool image_locate(const Image *image, size_t offset, CodePoint *point) {
-    uint32_t before =
-        count_starts_up_to(image->functions, image->function_count, sizeof(PlacedFunction), offset);
+    uint32_t before = count_functions_up_to(image, offset);
     if (before != 0) {
-        const PlacedFunction *function = &image->functions[before - 1];
+        uint32_t index = image->order[before - 1];
+        const PlacedFunction *function = &image->functions[index];
         if (offset - function->start < function->size) {
-            *point = (CodePoint){image->first_function + before - 1,
-                                 (uint32_t)offset - function->start, image_tables(image, function)};
+            *point = (CodePoint){image->first_function + index, (uint32_t)offset - function->start,
+                                 image_tables(image, function)};
             return true;
         }
     }

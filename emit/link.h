@@ -28,9 +28,10 @@ typedef struct Image {
     Bytes tables;
     uint32_t first_function; // the index of `functions[0]`; imports come before it
     uint32_t function_count;
-    const PlacedFunction *functions; // by rising start
+    const PlacedFunction *functions;
+    const uint32_t *order; // indices into `functions`, by rising start
     uint32_t veneer_count;
-    const Veneer *veneers; // likewise
+    const Veneer *veneers; // by rising start
     DebugSections debug;
 } Image;
 
@@ -62,7 +63,8 @@ typedef struct Linker {
     uint32_t size;
     uint32_t first_function;
     uint32_t function_count;
-    VECTOR(PlacedFunction) functions;
+    PlacedFunction *functions;
+    IndexVector order;
     ByteVector tables;
     DebugSections debug;
     VECTOR(Veneer) veneers;
@@ -80,6 +82,7 @@ void linker_init(Linker *linker, Arena *arena, Arena *scratch, TargetId target,
 // adding `next`, or with null for finishing.
 size_t linker_room(const Linker *linker, const FunctionCode *next);
 
-// Takes every function, in the order of their indices. Gives where the caller must put its bytes.
-uint8_t *linker_add(Linker *linker, uint8_t *memory, const FunctionCode *code);
+// Takes every function, in the order of their code. `function` counts from the first. Gives where
+// the caller must put its bytes.
+uint8_t *linker_add(Linker *linker, uint8_t *memory, uint32_t function, const FunctionCode *code);
 Image linker_finish(Linker *linker, uint8_t *memory);

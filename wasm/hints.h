@@ -58,6 +58,7 @@ typedef struct Counts {
 
 typedef struct Hints {
     Counts counts;
-    const uint32_t *needed; // functions that have a priority, the most urgent first
+    const uint32_t *needed;  // functions that have a priority, the most urgent first
+    const uint32_t *hottest; // the same, by their falling share of the time
     uint32_t needed_count;
 } Hints;

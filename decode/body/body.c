@@ -226,6 +226,7 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
                    .counts = options->recording != NULL,
                    .polls = options->no_signals,
                    .inlining_budget = inlines ? inlining_budget(size) : 0,
+                   .hot_budget = inlines ? hot_inlining_budget(size) : 0,
                    .next_position = FIRST_INLINED_POSITION};
     ssa_builder_init(&build.builder, arena, function, size / BYTES_PER_SSA_INSTRUCTION);
     VECTOR_RESERVE(arena, &build.builder.function->wasm_operations,

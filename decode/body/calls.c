@@ -46,7 +46,9 @@ ALWAYS_INLINE bool try_inlining(BodyDecoder *body, uint32_t callee) {
                          opcode_from_byte(*body->reader.next) == OPCODE_UNREACHABLE,
         .is_metered = body->build->is_metered,
     };
-    Inlining how = choose_inlining(body->module, callee, &context, &body->build->inlining_budget);
+    Build *build = body->build;
+    uint32_t *budget = context.heat == CALL_HOT ? &build->hot_budget : &build->inlining_budget;
+    Inlining how = choose_inlining(body->module, callee, &context, budget);
     if (how != INLINE_NOTHING) {
         inline_call(body, callee, how);
     }

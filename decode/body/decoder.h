@@ -67,6 +67,7 @@ typedef struct Build {
     bool counts;              // for a recording
     bool polls;               // for an interruption
     uint32_t inlining_budget; // in bytes of callees
+    uint32_t hot_budget;      // the same, for calls that have been counted as hot
     VECTOR(InlinedCall) inlined_calls;
     uint32_t next_position; // the first that no inlined call has
 } Build;

@@ -22,7 +22,8 @@ static const uint64_t SURE_COUNT = UINT64_C(1) << 56;
 
 typedef struct FunctionHints {
     uint64_t calls;
-    bool has_counts; // which leave its branch hints nothing to add
+    uint32_t priority; // of optimizing
+    bool has_counts;   // which leave its branch hints nothing to add
 } FunctionHints;
 
 typedef struct HintReader {
@@ -56,13 +57,16 @@ static void read_priority(HintReader *hints, Hint *hint) {
     VECTOR_PUSH(hints->arena, &hints->priorities,
                 (SortItem){read_u32(&hint->value), hint->function});
     if (reader_remaining(&hint->value) > 0) {
-        hints->functions[hint->function].calls = calls_at_priority(read_u32(&hint->value));
+        uint32_t priority = read_u32(&hint->value);
+        hints->functions[hint->function] =
+            (FunctionHints){calls_at_priority(priority), priority, false};
     }
 }
 
 static void read_call_count(HintReader *hints, Hint *hint) {
     uint64_t calls = read_u64(&hint->value);
-    hints->functions[hint->function] = (FunctionHints){MIN(calls, SURE_COUNT), true};
+    hints->functions[hint->function].calls = MIN(calls, SURE_COUNT);
+    hints->functions[hint->function].has_counts = true;
     hints->counted_calls = MIN(hints->counted_calls + MIN(calls, SURE_COUNT), SURE_COUNT);
 }
 
@@ -205,7 +209,8 @@ static void read_leniently(HintReader *hints, const CustomSection *section) {
     if (hints->functions == NULL) {
         hints->functions = ARENA_ARRAY(hints->arena, FunctionHints, module->function_count);
         for (uint32_t index = 0; index < module->function_count; index++) {
-            hints->functions[index] = (FunctionHints){calls_at_priority(USUAL_PRIORITY), false};
+            hints->functions[index] =
+                (FunctionHints){calls_at_priority(USUAL_PRIORITY), USUAL_PRIORITY, false};
         }
     }
     Error ignored;
@@ -214,6 +219,16 @@ static void read_leniently(HintReader *hints, const CustomSection *section) {
     (void)error_catch(&ignored, read_section, hints);
     hints->reader.error = NULL;
     merge_rows(hints);
+}
+
+// Those that have priorities, by their present keys.
+static const uint32_t *sort_functions(HintReader *hints) {
+    sort_items(hints->arena, hints->priorities.items, hints->priorities.count);
+    uint32_t *functions = ARENA_ARRAY(hints->arena, uint32_t, hints->priorities.count);
+    for (uint32_t index = 0; index < hints->priorities.count; index++) {
+        functions[index] = hints->priorities.items[index].index;
+    }
+    return functions;
 }
 
 void decode_hints(Arena *arena, Module *module) {
@@ -228,15 +243,15 @@ void decode_hints(Arena *arena, Module *module) {
     if (hints.functions == NULL) {
         return;
     }
-    sort_items(arena, hints.priorities.items, hints.priorities.count);
-    uint32_t *needed = ARENA_ARRAY(arena, uint32_t, hints.priorities.count);
+    const uint32_t *needed = sort_functions(&hints);
     for (uint32_t index = 0; index < hints.priorities.count; index++) {
-        needed[index] = hints.priorities.items[index].index;
+        hints.priorities.items[index].key = hints.functions[needed[index]].priority;
     }
     uint64_t all_calls = hints.counted_calls > 0 ? hints.counted_calls : calls_at_priority(0);
     module->hints = (Hints){
         .counts = {hints.rows.items, hints.rows.count, all_calls / HOT_CALL_DIVISOR},
         .needed = needed,
+        .hottest = sort_functions(&hints),
         .needed_count = hints.priorities.count,
     };
     arena_release(arena, hints.functions);

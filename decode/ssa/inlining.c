@@ -14,6 +14,10 @@ enum {
     INLINING_HEAD_START = 256,
     FULLY_INLINING_SIZE = 1024,
     LARGE_INLINING_DIVISOR = 8,
+    // Hot calls are few, so they get more; but a small function's code has a budget too.
+    HOT_HEAD_START = 2048,
+    HOT_INLINING_DIVISOR = 2,
+    MOST_HOT_GROWTH = 12,
     EARLY_EXIT_OVERHEAD = 8, // for the call that stays
     RECURSION_DIVISOR = 4,   // few functions call themselves, and those do it often
 
@@ -58,12 +62,17 @@ static const Allowance allowances[] = {
     [SITE_IN_SHORT_FUNCTION] = {16, 30, false},
     [SITE_IN_SHORT_LOOP] = {16, 80, true},
     [SITE_RECURSIVE] = {40, 40, true},
-    [SITE_HOT] = {80, 120, true},
+    [SITE_HOT] = {300, 300, true},
 };
 
 uint32_t inlining_budget(uint32_t size) {
     uint32_t full = MIN(size, FULLY_INLINING_SIZE);
     return INLINING_HEAD_START + full + (size - full) / LARGE_INLINING_DIVISOR;
+}
+
+uint32_t hot_inlining_budget(uint32_t size) {
+    return MIN(HOT_HEAD_START + size / HOT_INLINING_DIVISOR,
+               INLINING_HEAD_START + MOST_HOT_GROWTH * size);
 }
 
 static bool is_leaf(const Function *callee) {

@@ -30,6 +30,8 @@ typedef enum Inlining {
 
 // How many bytes of callees a function of this size may inline.
 uint32_t inlining_budget(uint32_t size);
+// Calls that are known to be hot have their own, which guesses cannot use up.
+uint32_t hot_inlining_budget(uint32_t size);
 
 bool is_inlined_when_hot(const Function *callee);
 

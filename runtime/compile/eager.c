@@ -1,7 +1,7 @@
 // Compiles every function of a module, on several threads, into one linked image.
 //
-// Functions are linked in the order of their indices, whoever finishes first, so the image is the
-// same for any number of threads. One that is ready early waits in a block of its own. All others
+// Functions are linked in a fixed order, whoever finishes first, so the image is the same for any
+// number of threads. One that is ready early waits in a block of its own. All others
 // go straight from a worker's arena into the image.
 #include "runtime/compile/compiled.h"
 
@@ -22,8 +22,10 @@ typedef struct Build {
     Supervisor *supervisor;
     LinkedCode *linked;
     Arena scratch;
-    Error error;     // of both arenas
-    uint32_t *order; // the functions as they are started, counted from the first with a body
+    Error error; // of both arenas
+    uint32_t
+        *linking;    // the functions in the order of their code, counted from the first with a body
+    uint32_t *order; // places in that list, as they are started
 
     Lock lock; // of the rest, of `linked` and of both arenas
     Linker linker;
@@ -43,9 +45,10 @@ static void link_ready(void *context) {
     Build *build = context;
     Linker *linker = &build->linker;
     for (const FunctionCode *code = build->next; code != NULL;) {
-        uint32_t index = linker->functions.count;
+        uint32_t index = linker->order.count;
         make_room(build, code);
-        move_code(linker_add(linker, build->linked->pages.base, code), code->bytes);
+        move_code(linker_add(linker, build->linked->pages.base, build->linking[index], code),
+                  code->bytes);
         free(build->waiting[index]);
         build->waiting[index] = NULL;
         code = build->waiting[index + 1];
@@ -56,7 +59,7 @@ static void link_ready(void *context) {
 static void deliver(void *context) {
     Build *build = context;
     supervisor_charge(build->supervisor, build->next->bytes.size, &build->error);
-    if (build->next_index == build->linker.functions.count) {
+    if (build->next_index == build->linker.order.count) {
         link_ready(build);
     } else {
         build->waiting[build->next_index] = function_code_move(build->next, &build->error);
@@ -69,7 +72,8 @@ static void compile_task(void *context, Worker *worker, uint32_t task) {
     uint32_t index = build->order[task];
     worker->compilation.is_timed = compiled->settings.stats;
     pipeline_run(&compiled->pipeline, &worker->arena,
-                 first_defined_function(compiled->module) + index, &worker->compilation);
+                 first_defined_function(compiled->module) + build->linking[index],
+                 &worker->compilation);
 
     lock_acquire(&build->lock);
     build->next = &worker->compilation.code;
@@ -84,6 +88,26 @@ static void compile_task(void *context, Worker *worker, uint32_t task) {
     }
 }
 
+// Those that the hints name come first, the hottest together, which saves misses of the caches and
+// the TLB. The others go by their indices.
+static uint32_t *order_of_code(Arena *arena, const Module *module) {
+    uint32_t first = first_defined_function(module);
+    uint32_t count = defined_function_count(module);
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
+    bool *is_hinted = ARENA_ZEROS(arena, bool, count);
+    uint32_t placed = 0;
+    for (; placed < module->hints.needed_count; placed++) {
+        order[placed] = module->hints.hottest[placed] - first;
+        is_hinted[order[placed]] = true;
+    }
+    for (uint32_t index = 0; index < count; index++) {
+        if (!is_hinted[index]) {
+            order[placed++] = index;
+        }
+    }
+    return order;
+}
+
 static void prepare(void *context) {
     Build *build = context;
     const Module *module = build->compiled->module;
@@ -91,18 +115,19 @@ static void prepare(void *context) {
     uint32_t count = defined_function_count(module);
     linker_init(&build->linker, &build->linked->arena, &build->scratch,
                 build->compiled->settings.options.target, first, count);
+    build->linking = order_of_code(&build->scratch, module);
     build->order = ARENA_ARRAY(&build->scratch, uint32_t, count);
     build->waiting = ARENA_ZEROS(&build->scratch, FunctionCode *, count + 1);
 
     uint64_t large = build->compiled->body_bytes / LARGE_FUNCTION_FRACTION;
     uint32_t *next = build->order;
     for (uint32_t index = 0; index < count; index++) {
-        if (module->functions[first + index].body_size > large) {
+        if (module->functions[first + build->linking[index]].body_size > large) {
             *next++ = index;
         }
     }
     for (uint32_t index = 0; index < count; index++) {
-        if (module->functions[first + index].body_size <= large) {
+        if (module->functions[first + build->linking[index]].body_size <= large) {
             *next++ = index;
         }
     }

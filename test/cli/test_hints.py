@@ -140,6 +140,12 @@ class HintsTest(ProgramTest):
             self.assertEqual(self.output("--verify", option, "--invoke=work", "out.wasm", "0"),
                              expected)
 
+    def test_a_compiled_file_finds_its_functions_in_their_new_order(self) -> None:
+        self.record()
+        self.output("compile", "out.wasm", "-o", "out.elf")
+        self.refused(["--allow-precompiled", "--invoke=work", "out.elf", "2"], 134, "unreachable",
+                     " work")
+
     def test_the_sections_of_the_proposals_serve_alone(self) -> None:
         ssa = self.ssa(self.record().replace(b"wasmunch_counts", b"of_another_tool"))
         self.assertIn("ref.func", ssa)

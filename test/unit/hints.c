@@ -59,7 +59,7 @@ static void instances_count_together_also_those_of_the_twin(void **state) {
 }
 
 // The last is in V8's form.
-static void priorities_give_the_order_of_compiling(void **state) {
+static void priorities_give_the_order_of_compiling_and_of_code(void **state) {
     wm_module *module = guest_compile(*state, "(func) (func) (func) (func)"
                                               "(@custom \"metadata.code.compilation_priority\" \""
                                               "\\03"
@@ -69,6 +69,16 @@ static void priorities_give_the_order_of_compiling(void **state) {
     const Hints *hints = &module->decoded->hints;
     assert_int_equal(hints->needed_count, 3);
     assert_memory_equal(hints->needed, ((uint32_t[]){2, 3, 0}), 3 * sizeof(uint32_t));
+    // Function 2 runs once, and 1 has no hints.
+    static const uint32_t code_order[] = {3, 0, 2, 1};
+    uintptr_t previous = 0;
+    for (size_t place = 0; place < COUNT_OF(code_order); place++) {
+        uintptr_t entry = (uintptr_t)compiled_module_entry(module->compiled, code_order[place]);
+        CodePoint point;
+        assert_true(entry > previous && compiled_module_locate(module->compiled, entry, &point));
+        assert_int_equal(point.function, code_order[place]);
+        previous = entry;
+    }
     wm_module_free(module);
 }
 
@@ -77,7 +87,7 @@ int main(void) {
         GUEST_TEST(an_engine_that_does_not_record_has_no_hints_to_write),
         GUEST_TEST(counting_code_is_never_saved),
         GUEST_TEST(instances_count_together_also_those_of_the_twin),
-        GUEST_TEST(priorities_give_the_order_of_compiling),
+        GUEST_TEST(priorities_give_the_order_of_compiling_and_of_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -258,6 +258,8 @@ static void the_common_way_gets_the_registers(void **state) {
             add_text(" (local.set %d (f64.sqrt (f64.add (local.get %d) (f64.const 1))))", index,
                      index);
         }
+        // The branch keeps the load at the end of the arm.
+        add_text("(if (i32.load offset=4 (local.get $address)) (then unreachable))");
         add_text("(local.set $address (i32.load8_u offset=100 (local.get $address))))");
     }
     add_text(") (br_if 0 (local.get $address))) (f64.const 0)");

@@ -43,6 +43,7 @@ typedef struct FileHeader {
     char digest[32];
     uint64_t options; // an options_key
     Extent functions;
+    Extent order;
     Extent veneers;
     Extent tables;
     Extent code;
@@ -133,6 +134,9 @@ static void lay_out_file(void *context) {
     uint32_t functions = elf_add_data(
         elf, ".wasmunch.functions",
         (Bytes){(const uint8_t *)image->functions, image->function_count * sizeof(PlacedFunction)});
+    uint32_t order = elf_add_data(
+        elf, ".wasmunch.order",
+        (Bytes){(const uint8_t *)image->order, image->function_count * sizeof(uint32_t)});
     uint32_t veneers = elf_add_data(
         elf, ".wasmunch.veneers",
         (Bytes){(const uint8_t *)image->veneers, image->veneer_count * sizeof(Veneer)});
@@ -150,6 +154,7 @@ static void lay_out_file(void *context) {
                      .format_version = FORMAT_VERSION},
         .options = options_key(&compiled->settings.options),
         .functions = extent_of(elf, functions),
+        .order = extent_of(elf, order),
         .veneers = extent_of(elf, veneers),
         .tables = extent_of(elf, tables),
         .code = extent_of(elf, code),
@@ -278,8 +283,9 @@ static bool read_header(Bytes file, FileHeader *header, Error *error) {
 static bool is_of_this_version(Bytes file, const FileHeader *header) {
     return header->envelope.format_version == FORMAT_VERSION &&
            memcmp(header->digest, SOURCE_DIGEST, sizeof header->digest) == 0 &&
-           is_inside(file, header->functions) && is_inside(file, header->veneers) &&
-           is_inside(file, header->tables) && is_inside(file, header->code);
+           is_inside(file, header->functions) && is_inside(file, header->order) &&
+           is_inside(file, header->veneers) && is_inside(file, header->tables) &&
+           is_inside(file, header->code);
 }
 
 // Code may do more than is asked: count fuel, check instead of faulting, be deterministic.
@@ -330,6 +336,7 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         .first_function = first_defined_function(compiled->module),
         .function_count = defined_function_count(compiled->module),
         .functions = (const void *)bytes_at(file->bytes, header->functions).data,
+        .order = (const void *)bytes_at(file->bytes, header->order).data,
         .veneer_count = (uint32_t)(header->veneers.size / sizeof(Veneer)),
         .veneers = (const void *)bytes_at(file->bytes, header->veneers).data,
     };
