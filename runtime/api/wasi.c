@@ -54,6 +54,11 @@ void wm_wasi_free(wm_wasi *wasi) {
     for (uint32_t number = 0; number < wasi->descriptors.count; number++) {
         descriptors_drop(&wasi->descriptors, number);
     }
+    while (wasi->aliases != NULL) {
+        Alias *alias = wasi->aliases;
+        wasi->aliases = alias->next;
+        free(alias);
+    }
     free(wasi->descriptors.items);
     free(wasi->arguments.bytes);
     free(wasi->variables.bytes);
@@ -103,28 +108,91 @@ wm_error *wm_wasi_add_variable(wm_wasi *wasi, const char *name, const char *valu
     return add_string(&wasi->variables, name, "=", value);
 }
 
+// Takes over the file. `name` is null unless it is a folder.
+static wm_error *add_descriptor(wm_wasi *wasi, HostFile file, const char *name, uint32_t *number) {
+    WasiErrno reserved = descriptors_reserve(&wasi->descriptors, number);
+    char *copy = reserved == WASI_SUCCESS && name != NULL ? strdup(name) : NULL;
+    if (reserved != WASI_SUCCESS || (name != NULL && copy == NULL)) {
+        (void)host_close(&file);
+        return reserved == WASI_EMFILE
+                   ? failure_new(WM_ERROR_LIMIT,
+                                 "more folders and sockets than the guest may have descriptors")
+                   : failure_out_of_memory();
+    }
+    wasi->descriptors.items[*number] = descriptor_for(file, UINT64_MAX);
+    wasi->descriptors.items[*number].preopened_name = copy;
+    return NULL;
+}
+
 wm_error *wm_wasi_add_folder(wm_wasi *wasi, const char *host_path, const char *guest_path,
                              wm_access access) {
-    uint32_t number = 0;
-    WasiErrno reserved = descriptors_reserve(&wasi->descriptors, &number);
-    if (reserved == WASI_EMFILE) {
-        return failure_new(WM_ERROR_LIMIT, "more folders than the guest may have descriptors");
-    }
-    char *name = reserved == WASI_SUCCESS ? strdup(guest_path) : NULL;
-    if (name == NULL) {
-        return failure_out_of_memory();
-    }
     HostFile folder;
     HostError error = host_open_root(host_path, access != WM_READ_WRITE, &folder);
     if (error != HOST_SUCCESS) {
-        free(name);
         return failure_new(WM_ERROR_SYSTEM, "cannot open the folder %s: %s", host_path,
                            strerror(error));
     }
-    wasi->descriptors.items[number] = descriptor_for(folder, UINT64_MAX);
-    wasi->descriptors.items[number].preopened_name = name;
     wasi->spares_cache = false;
+    uint32_t number = 0;
+    return add_descriptor(wasi, folder, guest_path, &number);
+}
+
+// The last with that name, which is the one that wasi-libc takes; or 0.
+static uint32_t find_folder(const wm_wasi *wasi, const char *guest_path) {
+    uint32_t number = wasi->descriptors.count - 1;
+    for (; number > 0; number--) {
+        const char *name = wasi->descriptors.items[number].preopened_name;
+        if (name != NULL && strcmp(name, guest_path) == 0) {
+            break;
+        }
+    }
+    return number;
+}
+
+wm_error *wm_wasi_add_alias(wm_wasi *wasi, const char *guest_path, const char *alias) {
+    uint32_t folder = find_folder(wasi, guest_path);
+    if (folder == 0) {
+        return failure_new(WM_ERROR_ARGUMENT, "the guest has no folder %s", guest_path);
+    }
+    Alias *added = calloc(1, sizeof *added + strlen(alias) + 1);
+    wm_error *error = added == NULL ? failure_out_of_memory() : NULL;
+    if (added != NULL && wasi->aliases == NULL) {
+        HostFile root = host_callback_file(HOST_READ, (HostCallbacks){0});
+        root.type = HOST_FILE_FOLDER;
+        uint32_t number = 0;
+        error = add_descriptor(wasi, root, "/", &number);
+    }
+    if (added == NULL || error != NULL) {
+        free(added);
+        return error;
+    }
+    added->folder = folder;
+    memcpy(added->name, alias, strlen(alias) + 1);
+    Alias **end = &wasi->aliases;
+    while (*end != NULL) {
+        end = &(*end)->next;
+    }
+    *end = added;
     return NULL;
+}
+
+wm_error *wm_wasi_add_socket(wm_wasi *wasi, int descriptor, uint32_t *number) {
+    HostFile file;
+    HostError error = host_share(descriptor, HOST_DUPLICATED, &file);
+    if (error == HOST_SUCCESS && !host_is_socket(&file)) {
+        (void)host_close(&file);
+        error = ENOTSOCK;
+    }
+    if (error != HOST_SUCCESS) {
+        return failure_new(WM_ERROR_SYSTEM, "cannot duplicate the socket %d: %s", descriptor,
+                           strerror(error));
+    }
+    uint32_t added = 0;
+    wm_error *failure = add_descriptor(wasi, file, NULL, &added);
+    if (failure == NULL && number != NULL) {
+        *number = added;
+    }
+    return failure;
 }
 
 bool wm_wasi_can_change(const wm_wasi *wasi, const char *path) {

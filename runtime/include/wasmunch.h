@@ -630,7 +630,8 @@ WM_FALLIBLE wm_error *wm_linker_define_instance(wm_linker *linker, const char *m
                                                 wm_instance *instance);
 // Links each function that has no definition to one that traps when it is called.
 WM_API void wm_linker_set_trap_unknown_imports(wm_linker *linker, bool trap);
-// wm_instance_new with the linker's definitions. Its error lists every import that is missing.
+// wm_instance_new with the linker's definitions. Its error lists the first 20 imports that are
+// missing or wrong, and counts the others.
 WM_FALLIBLE wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store,
                                             wm_module *module, wm_instance **instance);
 // Only finds the imports, and fills in one place of `imports` for each, in the module's order.
@@ -880,6 +881,13 @@ typedef enum wm_access {
 // Opens a folder now, and shows it to the guest as `guest_path`. The guest cannot leave it.
 WM_FALLIBLE wm_error *wm_wasi_add_folder(wm_wasi *wasi, const char *host_path,
                                          const char *guest_path, wm_access access);
+// Lets the guest reach a folder that it has under a second name, however it spells that: "a//b/"
+// and "./a/b" are "a/b". The first alias takes a descriptor, named "/", for the paths that start
+// with no folder's name. So add the folders first, and no alias if one of them is "/" or ".".
+WM_FALLIBLE wm_error *wm_wasi_add_alias(wm_wasi *wasi, const char *guest_path, const char *alias);
+// Gives the guest a copy of a socket, listening or connected, under its lowest free number. Add the
+// folders first: a guest looks for none past a socket. `number` may be null.
+WM_FALLIBLE wm_error *wm_wasi_add_socket(wm_wasi *wasi, int descriptor, uint32_t *number);
 // Whether its folders let the guest change what the host's `path` names, also by way of symbolic
 // links or of folders on the way. True if unknown. Ask before you trust a compiled file there.
 WM_API bool wm_wasi_can_change(const wm_wasi *wasi, const char *path);

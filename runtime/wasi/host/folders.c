@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "runtime/wasi/host/blocking.h"
@@ -18,6 +19,8 @@ enum {
     NEW_FOLDER_MODE = 0777,
     // Entries that the visitor leaves are read again, so this is about what a guest asks for.
     LISTING_BATCH_SIZE = 4096,
+    NULL_DEVICE_MAJOR = 1,
+    NULL_DEVICE_MINOR = 3,
 };
 
 static PathEnd path_end(bool follows) {
@@ -39,6 +42,32 @@ HostError host_open_root(const char *path, bool is_read_only, HostFile *folder) 
     return HOST_SUCCESS;
 }
 
+// The copy shares the stream's position, and can do no more than the stream.
+static HostError open_stream(const HostFile *stream, unsigned flags, HostFile *file) {
+    if (flags & HOST_ONLY_FOLDER) {
+        return ENOTDIR;
+    }
+    unsigned ways = flags & (HOST_READ | HOST_WRITE);
+    if (ways != 0 && !(ways & stream->flags)) {
+        return EACCES;
+    }
+    *file = *stream;
+    if (stream->origin != HOST_CALLBACK) {
+        HOST_TRY(host_share(stream->descriptor, HOST_DUPLICATED, file));
+    }
+    file->flags &= ways | ~(HOST_READ | HOST_WRITE | HOST_NONBLOCKING);
+    file->flags |= flags & HOST_NONBLOCKING;
+    file->is_read_only = stream->is_read_only;
+    return HOST_SUCCESS;
+}
+
+static bool is_null_device(const ResolvedPath *path) {
+    struct stat status;
+    return fstatat(path->folder, path->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISCHR(status.st_mode) &&
+           status.st_rdev == makedev(NULL_DEVICE_MAJOR, NULL_DEVICE_MINOR);
+}
+
 HostError host_open(const HostClient *client, HostPath path, bool follows, unsigned flags,
                     HostFile *file) {
     // Older kernels would create a file, and then refuse it.
@@ -47,11 +76,24 @@ HostError host_open(const HostClient *client, HostPath path, bool follows, unsig
     }
     // As on POSIX, a file that must be new is never created through a link.
     bool must_be_new = (flags & HOST_CREATE) && (flags & HOST_EXCLUSIVE);
-    PathEnd end = path_end(follows && !must_be_new);
+    PathEnd end = follows && !must_be_new ? PATH_OR_STREAM : PATH_NO_FOLLOW;
     bool changes = flags & (HOST_WRITE | HOST_CREATE | HOST_TRUNCATE);
     RESOLVED_PATH(resolved);
-    HOST_TRY(changes ? resolve_to_change(path, end, &resolved)
-                     : host_resolve(path, end, &resolved));
+    HOST_TRY(host_check_folder(path.base));
+    HostError error = host_resolve(path, end, &resolved);
+    if (error == HOST_SUCCESS && resolved.stream != NULL) {
+        return open_stream(resolved.stream, flags, file);
+    }
+    if (changes && path.base->is_read_only) {
+        if (error != HOST_SUCCESS || must_be_new || !is_null_device(&resolved)) {
+            return EROFS;
+        }
+        // Writing to it changes nothing. By now the name may be another file's, so it is not used.
+        host_release_path(&resolved);
+        resolved = (ResolvedPath){.folder = AT_FDCWD, .name = "/dev/null"};
+        flags &= ~(HOST_CREATE | HOST_TRUNCATE);
+    }
+    HOST_TRY(error);
 
     // Nothing may fail after this call.
     int system_flags = host_system_flags(flags) | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY;
@@ -69,10 +111,19 @@ HostError host_open(const HostClient *client, HostPath path, bool follows, unsig
 // Status
 
 HostError host_path_status(HostPath path, bool follows, HostStatus *status) {
-    RESOLVED_PATH(resolved);
-    HOST_TRY(host_resolve(path, path_end(follows), &resolved));
     struct stat record;
-    HOST_TRY(host_check(fstatat(resolved.folder, resolved.name, &record, AT_SYMLINK_NOFOLLOW)));
+    HostError error = host_try_status(path, &record);
+    if (error == ENOENT) {
+        return error;
+    }
+    if (error != HOST_SUCCESS || (follows && S_ISLNK(record.st_mode))) {
+        RESOLVED_PATH(resolved);
+        HOST_TRY(host_resolve(path, follows ? PATH_OR_STREAM : PATH_NO_FOLLOW, &resolved));
+        if (resolved.stream != NULL) {
+            return host_file_status(resolved.stream, status);
+        }
+        HOST_TRY(host_check(fstatat(resolved.folder, resolved.name, &record, AT_SYMLINK_NOFOLLOW)));
+    }
     *status = host_status_from(&record);
     return HOST_SUCCESS;
 }

@@ -7,13 +7,17 @@
 #include "runtime/wasi/host/files.h"
 
 enum {
-    HOST_PATH_SIZE = 4096 // with its terminator
+    HOST_PATH_SIZE = 4096, // with its terminator
+    HOST_STREAM_COUNT = 3,
 };
 
 // The text is copied before it is checked, so another thread may change it meanwhile.
 typedef struct HostPath {
     const HostFile *base;
     Bytes text;
+    // The client's own standard streams, which links such as /dev/stdin lead to. Null for one that
+    // it lacks. They serve only host_open and host_path_status.
+    const HostFile *streams[HOST_STREAM_COUNT];
 } HostPath;
 
 // Opens a folder to give away. This path is the embedding program's, and may lead anywhere.

@@ -1,24 +1,46 @@
 // Resolves a path to a folder inside its sandbox and one name in that folder.
 //
-// The kernel only ever sees one component at a time, with O_NOFOLLOW. A link's target is read and
+// The walk shows the kernel one component at a time, with O_NOFOLLOW. A link's target is read and
 // put in front of the rest of the path. ".." is never looked up: it goes back to the descriptor
 // that the walk came through. So nothing that changes the tree during a walk can lead it outside.
+//
+// Where the kernel has openat2, one call passes all the folders of a path that has no link. Any
+// other path is left to the walk, so the answers are the same on every kernel.
 
 #include "runtime/wasi/host/paths.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    MAX_DEPTH = 512 // each level holds a descriptor during the walk
+    MAX_DEPTH = 512, // each level holds a descriptor during the walk
+    // A path that is no longer cannot pass MAX_DEPTH, of which the kernel knows nothing.
+    LONGEST_SHORTCUT = 2 * (MAX_DEPTH - 2),
 };
+
+// As in linux/openat2.h, which older systems lack. The call has one number on both targets.
+enum {
+    OPENAT2 = 437,
+    OPENAT2_NO_LINKS = 0x04,
+    OPENAT2_BENEATH = 0x08,
+};
+
+typedef struct OpenHow {
+    uint64_t flags;
+    uint64_t mode;
+    uint64_t resolve;
+} OpenHow;
 
 typedef struct Walk {
     int folders[MAX_DEPTH]; // the first is the base, which the walk does not own
     size_t depth;           // index of the current one
     unsigned links_followed;
-    char *rest; // points into `path`
+    const HostFile *const *streams; // null unless the path may end at one
+    const HostFile *stream;         // at which it has ended
+    char *rest;                     // points into `path`
     char path[HOST_PATH_SIZE];
 } Walk;
 
@@ -50,6 +72,20 @@ HostError host_copy_path(Bytes text, char copy[HOST_PATH_SIZE]) {
     return text.size == 0 ? ENOENT : HOST_SUCCESS;
 }
 
+// /dev/stdin and /dev/fd are links into /proc/self/fd. That holds the descriptors of the process,
+// so the walk never goes there, but takes the numbers of the standard streams for the client's.
+static HostError find_stream(Walk *walk) {
+    static const char descriptors[] = "/proc/self/fd/";
+    const char *name = walk->path + strlen(descriptors);
+    if (walk->streams == NULL || strncmp(walk->path, descriptors, strlen(descriptors)) != 0 ||
+        name[0] < '0' || name[0] >= '0' + HOST_STREAM_COUNT || name[1] != '\0') {
+        return HOST_FORBIDDEN;
+    }
+    walk->stream = walk->streams[name[0] - '0'];
+    walk->path[0] = '\0';
+    return walk->stream != NULL ? HOST_SUCCESS : ENOENT;
+}
+
 // If `name` is a link, its target takes its place in the path.
 static HostError follow_link(Walk *walk, const char *name, bool *is_link) {
     char target[HOST_PATH_SIZE];
@@ -61,17 +97,15 @@ static HostError follow_link(Walk *walk, const char *name, bool *is_link) {
     if (++walk->links_followed > MAX_LINKS) {
         return ELOOP;
     }
-    if (target[0] == '/') {
-        return HOST_FORBIDDEN;
-    }
+    bool is_absolute = target[0] == '/';
     size_t rest_size = strlen(walk->rest) + 1;
     if (size + rest_size > sizeof walk->path) {
-        return ENAMETOOLONG;
+        return is_absolute ? HOST_FORBIDDEN : ENAMETOOLONG;
     }
     memmove(walk->path + size, walk->rest, rest_size);
     memcpy(walk->path, target, size);
     walk->rest = walk->path;
-    return HOST_SUCCESS;
+    return is_absolute ? find_stream(walk) : HOST_SUCCESS;
 }
 
 static HostError enter_folder(Walk *walk, const char *name) {
@@ -132,7 +166,7 @@ static HostError walk_path(Walk *walk, PathEnd end, char *name) {
             HOST_TRY(enter_folder(walk, name));
         } else {
             bool is_link = false;
-            if (end == PATH_FOLLOW) {
+            if (end == PATH_FOLLOW || end == PATH_OR_STREAM) {
                 HOST_TRY(follow_link(walk, name, &is_link));
             }
             if (!is_link) {
@@ -142,20 +176,90 @@ static HostError walk_path(Walk *walk, PathEnd end, char *name) {
     }
 }
 
+// Walks the rest of the path from a folder that it does not own. A failure leaves nothing open.
+static HostError walk_from(Walk *walk, int folder, PathEnd end, ResolvedPath *resolved) {
+    walk->folders[0] = folder;
+    walk->depth = 0;
+    walk->stream = NULL;
+    HostError error = walk_path(walk, end, resolved->name);
+    resolved->folder = walk->folders[walk->depth];
+    resolved->owns_folder = error == HOST_SUCCESS && walk->depth > 0;
+    resolved->stream = walk->stream;
+    for (size_t depth = 1; depth <= walk->depth - resolved->owns_folder; depth++) {
+        close(walk->folders[depth]);
+    }
+    return error;
+}
+
+static int open_beneath(int base, const char *path, int flags) {
+    static atomic_bool is_missing;
+    if (atomic_load_explicit(&is_missing, memory_order_relaxed)) {
+        errno = ENOSYS;
+        return -1;
+    }
+    OpenHow how = {.flags = O_PATH | O_CLOEXEC | flags,
+                   .resolve = OPENAT2_BENEATH | OPENAT2_NO_LINKS};
+    int descriptor = (int)syscall(OPENAT2, base, path, &how, sizeof how);
+    if (descriptor < 0 && errno == ENOSYS) {
+        atomic_store_explicit(&is_missing, true, memory_order_relaxed);
+    }
+    return descriptor;
+}
+
+// Has the kernel find the folder of the last component. Only success and ENOENT are answers; after
+// any other result the path is as it was, and must be walked.
+static HostError take_shortcut(Walk *walk, int base, size_t size, PathEnd end,
+                               ResolvedPath *resolved) {
+    while (walk->path[size - 1] == '/') {
+        size--;
+    }
+    char *slash = memrchr(walk->path, '/', size);
+    if (slash == NULL || size > LONGEST_SHORTCUT) {
+        return ENOTSUP;
+    }
+    *slash = '\0';
+    int folder = open_beneath(base, walk->path, O_DIRECTORY);
+    *slash = '/';
+    HOST_TRY(host_check(folder));
+    // The way back from here is not known, so a link or ".." must fail.
+    walk->links_followed = MAX_LINKS;
+    walk->rest = slash;
+    HostError error = walk_from(walk, folder, end, resolved);
+    if (error != HOST_SUCCESS || resolved->owns_folder) {
+        close(folder);
+    }
+    resolved->owns_folder = error == HOST_SUCCESS;
+    return error;
+}
+
 HostError host_resolve(HostPath path, PathEnd end, ResolvedPath *resolved) {
     HOST_TRY(host_check_folder(path.base));
     Walk walk;
-    walk.folders[0] = path.base->descriptor;
-    walk.depth = 0;
+    HOST_TRY(host_copy_path(path.text, walk.path));
+    walk.streams = end == PATH_OR_STREAM ? path.streams : NULL;
+    HostError error = take_shortcut(&walk, path.base->descriptor, path.text.size, end, resolved);
+    if (error == HOST_SUCCESS || error == ENOENT) {
+        return error;
+    }
     walk.links_followed = 0;
     walk.rest = walk.path;
-    HOST_TRY(host_copy_path(path.text, walk.path));
+    return walk_from(&walk, path.base->descriptor, end, resolved);
+}
 
-    HostError error = walk_path(&walk, end, resolved->name);
-    resolved->folder = walk.folders[walk.depth];
-    resolved->owns_folder = walk.depth > 0;
-    for (size_t depth = 1; depth < walk.depth; depth++) {
-        close(walk.folders[depth]);
+HostError host_try_status(HostPath path, struct stat *status) {
+    char text[HOST_PATH_SIZE];
+    HOST_TRY(host_check_folder(path.base));
+    HOST_TRY(host_copy_path(path.text, text));
+    if (strchr(text, '/') == NULL && strcmp(text, "..") != 0) {
+        return host_check(fstatat(path.base->descriptor, text, status, AT_SYMLINK_NOFOLLOW));
     }
+    // A slash at the end makes the walk enter the folder, which the kernel does not.
+    if (path.text.size > LONGEST_SHORTCUT || text[path.text.size - 1] == '/') {
+        return ENOTSUP;
+    }
+    int descriptor = open_beneath(path.base->descriptor, text, O_NOFOLLOW);
+    HOST_TRY(host_check(descriptor));
+    HostError error = host_check(fstat(descriptor, status));
+    close(descriptor);
     return error;
 }

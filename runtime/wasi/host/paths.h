@@ -4,6 +4,8 @@
 
 #include "runtime/wasi/host/folders.h"
 
+struct stat;
+
 enum {
     MAX_LINKS = 40, // in one path, as on Linux
     MAX_NAME_SIZE = 255,
@@ -12,6 +14,7 @@ enum {
 // What to do where the last component is a symbolic link.
 typedef enum PathEnd {
     PATH_FOLLOW,
+    PATH_OR_STREAM, // the same, and the link may lead to a standard stream
     PATH_NO_FOLLOW, // unless a slash comes after it, as in POSIX
     PATH_ENTRY,     // the path names an entry to make, remove or rename
 } PathEnd;
@@ -22,6 +25,7 @@ typedef struct ResolvedPath {
     int folder;
     bool owns_folder;
     char name[MAX_NAME_SIZE + sizeof "/"];
+    const HostFile *stream; // if not null, the path names this and no entry of a folder
 } ResolvedPath;
 
 void host_release_path(ResolvedPath *path);
@@ -35,3 +39,6 @@ HostError host_check_folder(const HostFile *file);
 // Gives a terminated copy of a path that is relative and not empty.
 HostError host_copy_path(Bytes text, char copy[HOST_PATH_SIZE]);
 HostError host_resolve(HostPath path, PathEnd end, ResolvedPath *resolved);
+// A quicker way to the status of what a path names, or of the link at its end. Only success and
+// ENOENT are answers; after any other result the path must be resolved.
+HostError host_try_status(HostPath path, struct stat *status);

@@ -19,10 +19,18 @@ typedef struct StringList {
     uint32_t count;
 } StringList;
 
+// See aliases.h.
+typedef struct Alias {
+    struct Alias *next;
+    uint32_t folder; // its descriptor's number
+    char name[];
+} Alias;
+
 struct wm_wasi {
     StringList arguments;
     StringList variables;
     DescriptorTable descriptors;
+    Alias *aliases; // in the order of adding
     bool raises_sigpipe;
     bool has_file_size_limit; // of the process
     bool spares_cache;        // its folders are known not to reach the engine's cache

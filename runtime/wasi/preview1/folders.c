@@ -2,6 +2,7 @@
 
 #include "runtime/wasi/host/folders.h"
 
+#include "runtime/wasi/preview1/aliases.h"
 #include "runtime/wasi/preview1/convert.h"
 #include "runtime/wasi/preview1/functions.h"
 
@@ -16,8 +17,17 @@ static WasiErrno find_path(const WasiCall *call, uint32_t base, uint64_t rights,
                            HostPath *path) {
     Descriptor *folder = NULL;
     WASI_TRY(wasi_find(call, base, rights, &folder));
+    WASI_TRY(find_text(call, text, &path->text));
+    if (descriptor_is_root(folder)) {
+        WASI_TRY(aliases_resolve(call->wasi, &path->text, &base));
+        WASI_TRY(wasi_find(call, base, rights, &folder));
+    }
     path->base = &folder->file;
-    return find_text(call, text, &path->text);
+    for (uint32_t number = 0; number < HOST_STREAM_COUNT; number++) {
+        const Descriptor *stream = descriptors_get(&call->wasi->descriptors, number);
+        path->streams[number] = stream != NULL ? &stream->file : NULL;
+    }
+    return WASI_SUCCESS;
 }
 
 static bool follows(uint32_t lookup) {
@@ -120,15 +130,14 @@ static WasiErrno check_opening(const Descriptor *folder, unsigned flags) {
 WasiErrno wasi_path_open(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuffer text,
                          WasiOpening opening, uint32_t number_out) {
     uint32_t number = 0;
-    Descriptor *folder = NULL;
+    HostPath path;
     unsigned flags = 0;
     WASI_TRY(descriptors_reserve(&call->wasi->descriptors, &number));
-    WASI_TRY(wasi_find(call, base, RIGHT_PATH_OPEN, &folder));
+    WASI_TRY(find_path(call, base, RIGHT_PATH_OPEN, text, &path));
+    const Descriptor *folder = CONTAINER_OF(path.base, const Descriptor, file);
     WASI_TRY(opening_flags(&opening, &flags));
     WASI_TRY(check_opening(folder, flags));
     WASI_TRY(wasi_check(call, number_out, sizeof number));
-    HostPath path = {.base = &folder->file};
-    WASI_TRY(find_text(call, text, &path.text));
 
     HostFile file;
     WASI_TRY_HOST(host_open(&call->client, path, follows(lookup), flags, &file));
