@@ -22,8 +22,9 @@ Opcode need_mnemonic(Translator *translator) {
     }
     uint32_t opcode = hash_map_get(&translator->symbols, SCOPE_MNEMONICS, atom_text(parser, 0));
     if (opcode == NOT_IN_MAP) {
-        PARSE_ERROR(parser, next_offset(parser), "unknown operator %s, expected an instruction",
-                    spelling_at(parser, next_offset(parser)));
+        const char *spelling = spelling_at(parser, next_offset(parser));
+        PARSE_ERROR(parser, next_offset(parser), "unknown operator %s, expected an instruction%s",
+                    spelling, suggest_mnemonic(translator, spelling));
     }
     parser->cursor++;
     return (Opcode)opcode;

@@ -9,10 +9,6 @@ static const char *const space_names[SPACE_COUNT] = {
     [SPACE_FIELD] = "field",   [SPACE_DATA] = "data segment", [SPACE_TAG] = "tag",
 };
 
-static uint64_t scope_of(Space space, uint32_t owner) {
-    return (uint64_t)owner << 32 | space;
-}
-
 Identifier take_names(Translator *translator, Space space, uint32_t owner, uint32_t index) {
     Parser *parser = &translator->parser;
     Identifier identifier = take_identifier(parser);
@@ -68,8 +64,9 @@ uint32_t need_owned_index(Translator *translator, Space space, uint32_t owner) {
     }
     uint32_t value = hash_map_get(&translator->symbols, scope_of(space, owner), identifier.name);
     if (value == NOT_IN_MAP) {
-        PARSE_ERROR(parser, identifier.offset, "unknown %s %s", space_names[space],
-                    spelling_at(parser, identifier.offset));
+        PARSE_ERROR(parser, identifier.offset, "unknown %s %s%s", space_names[space],
+                    spelling_at(parser, identifier.offset),
+                    suggest_name(translator, space, owner, identifier.name));
     }
     // A label's symbol holds its place in the stack, and its index counts from the top.
     return space == SPACE_LABEL ? translator->labels.count - 1 - value : value;

@@ -34,6 +34,10 @@ enum {
     SCOPE_SIGNATURES, // from an encoded function type to the first type that may stand for it
 };
 
+static inline uint64_t scope_of(Space space, uint32_t owner) {
+    return (uint64_t)owner << 32 | space;
+}
+
 typedef struct Section {
     Output contents;
     uint32_t count; // of its entries
@@ -113,6 +117,12 @@ void push_label(Translator *translator, Name name);
 void pop_label(Translator *translator);
 // The contents of the name section; empty if nothing has a name.
 Output build_name_section(const Translator *translator);
+
+// suggestions.c
+
+// The end of an error's message, which is empty if nothing comes near.
+const char *suggest_mnemonic(const Translator *translator, const char *spelling);
+const char *suggest_name(const Translator *translator, Space space, uint32_t owner, Name name);
 
 // types.c
 

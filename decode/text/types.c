@@ -29,6 +29,10 @@ bool take_reference_type(Translator *translator, ReferenceType *type) {
         need_close(parser);
         return true;
     }
+    uint32_t offset = next_offset(parser);
+    if (take_keyword(parser, "anyfunc")) {
+        PARSE_ERROR(parser, offset, "unknown operator anyfunc; it is now called funcref");
+    }
     uint8_t code = take_abstract_heap(parser, true);
     *type = (ReferenceType){code - TYPE_CODE_BIAS, true};
     return code != 0;

@@ -4,6 +4,7 @@
 #include "runtime/execute/call.h"
 #include "runtime/instance/failure.h"
 #include "runtime/instance/imports.h"
+#include "wasm/support/spelling.h"
 
 typedef struct Meaning {
     wm_extern *item; // or null for a host function
@@ -177,6 +178,28 @@ static bool resolve(const wm_linker *linker, const Import *import, Meaning *mean
     return linker->traps_unknown_imports && import->kind == EXTERN_FUNCTION;
 }
 
+// Looks for a near name in the import's module, and else for its very name in a near module.
+static void suggest_definition(const wm_linker *linker, const Import *import, LinkReport *report) {
+    Suggestion name = {.wanted = import->name};
+    Suggestion module = {.wanted = import->module};
+    for (size_t bucket = 0; bucket < linker->definitions.bucket_count; bucket++) {
+        HashEntry *entry = linker->definitions.buckets[bucket];
+        for (; entry != NULL; entry = entry->next) {
+            const Definition *definition = CONTAINER_OF(entry, Definition, entry);
+            bool has_module = name_compare(definition->module, import->module) == 0;
+            if (has_module || name_compare(definition->name, import->name) == 0) {
+                suggestion_offer(has_module ? &name : &module,
+                                 has_module ? definition->name : definition->module);
+            }
+        }
+    }
+    if (name.best.data != NULL) {
+        link_report_suggest(report, import->module, name.best);
+    } else if (module.best.data != NULL) {
+        link_report_suggest(report, module.best, import->name);
+    }
+}
+
 static void check_item(LinkReport *report, uint32_t index, const wm_store *store,
                        const Meaning *meaning) {
     if (meaning->item == NULL || store == NULL) {
@@ -197,7 +220,9 @@ static wm_error *resolve_imports(const wm_linker *linker, const wm_store *store,
     for (uint32_t index = 0; index < decoded->import_count; index++) {
         Meaning *meaning = &linked->meanings[index];
         if (!resolve(linker, &decoded->imports[index], meaning)) {
-            link_report_missing(&report, index);
+            if (link_report_missing(&report, index)) {
+                suggest_definition(linker, &decoded->imports[index], &report);
+            }
         } else if (meaning->item != NULL) {
             check_item(&report, index, store, meaning);
         } else if (meaning->signature != NULL) {

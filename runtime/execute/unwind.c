@@ -1,5 +1,8 @@
 // Ends a guest's call early: lands an exception in its handler, or builds the error for the host.
+#include <float.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "runtime/execute/call.h"
 #include "runtime/execute/frames.h"
@@ -257,16 +260,81 @@ static Name tag_name(const wm_tag *tag) {
     return name;
 }
 
+enum {
+    MAX_SHOWN_VALUES = 8, // of an exception
+    VALUE_TEXT_SIZE = sizeof "0x00112233445566778899aabbccddeeff",
+};
+
+// With enough digits to read back as the same number.
+static void describe_float(char text[VALUE_TEXT_SIZE], double number, bool is_f32) {
+    for (int digits = FLT_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        (void)snprintf(text, VALUE_TEXT_SIZE, "%.*g", digits, number);
+        if ((is_f32 ? (double)strtof(text, NULL) : strtod(text, NULL)) == number) {
+            return;
+        }
+    }
+}
+
+static void describe_value(char text[VALUE_TEXT_SIZE], wm_type type, wm_raw value) {
+    uint64_t halves[2];
+    switch (value_kind(type)) {
+    case WM_I32:
+    case WM_I64:
+        (void)snprintf(text, VALUE_TEXT_SIZE, "%" PRId64, type == WM_I32 ? value.i32 : value.i64);
+        break;
+    case WM_F32:
+    case WM_F64:
+        describe_float(text, type == WM_F32 ? (double)value.f32 : value.f64, type == WM_F32);
+        break;
+    case WM_V128:
+        memcpy(halves, value.v128, sizeof halves);
+        (void)snprintf(text, VALUE_TEXT_SIZE, "0x%016" PRIx64 "%016" PRIx64, halves[1], halves[0]);
+        break;
+    case WM_REF:
+        if (reference_is_i31(value.ref)) {
+            (void)snprintf(text, VALUE_TEXT_SIZE, "ref.i31 %d", (int32_t)value.ref >> 1);
+        } else {
+            (void)snprintf(text, VALUE_TEXT_SIZE, "%s",
+                           value.ref == 0 ? "null" : value_type_name(type));
+        }
+        break;
+    }
+}
+
+typedef struct ValueList {
+    char text[MAX_SHOWN_VALUES * (VALUE_TEXT_SIZE + sizeof ", ") + sizeof " and the values ..."];
+} ValueList;
+
+static ValueList describe_values(const ObjectHeader *exception) {
+    ValueList list = {""};
+    uint32_t count = object_length(exception);
+    const char *separator = count == 1 ? " and the value " : " and the values ";
+    for (uint32_t index = 0; index < count && index <= MAX_SHOWN_VALUES; index++) {
+        char value[VALUE_TEXT_SIZE] = "...";
+        if (index < MAX_SHOWN_VALUES) {
+            describe_value(value, object_field(exception, index)->type,
+                           object_read(exception, index));
+        }
+        size_t length = strlen(list.text);
+        (void)snprintf(list.text + length, sizeof list.text - length, "%s%s", separator, value);
+        separator = ", ";
+    }
+    return list;
+}
+
 wm_error *failure_from_exception(wm_store *store, ObjectHeader *exception) {
     const wm_tag *tag = exception_tag(exception);
+    ValueList values = describe_values(exception);
     wm_error *error = NULL;
     if (tag->instance == NULL) {
-        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with a tag of the host");
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with a tag of the host%s",
+                            values.text);
     } else if (tag_name(tag).size == 0) {
-        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u", tag->index);
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u%s", tag->index,
+                            values.text);
     } else {
-        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u \"%s\"", tag->index,
-                            printable_name(tag_name(tag)).text);
+        error = failure_new(WM_ERROR_EXCEPTION, "uncaught exception with tag %u \"%s\"%s",
+                            tag->index, printable_name(tag_name(tag)).text, values.text);
     }
     if (failure_is_writable(error)) {
         error->thrower = store;

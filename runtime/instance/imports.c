@@ -8,6 +8,10 @@
 
 #include "runtime/instance/failure.h"
 
+enum {
+    MAX_LISTED_PROBLEMS = 20 // a screenful
+};
+
 static bool limits_match(const Limits *offered, const Limits *wanted) {
     return offered->minimum >= wanted->minimum &&
            (!wanted->has_maximum || (offered->has_maximum && offered->maximum <= wanted->maximum));
@@ -85,30 +89,49 @@ static void print_type(LinkReport *report, const wm_extern_type *type) {
           type->flags & WM_BYTE_PAGES ? " (pagesize 1)" : "");
 }
 
-// Starts a line about an import.
-static void begin_problem(LinkReport *report, uint32_t index, const char *problem) {
+// Starts a line about an import, or gives false if there are enough.
+static bool begin_problem(LinkReport *report, uint32_t index, const char *problem) {
+    if (report->problem_count++ >= MAX_LISTED_PROBLEMS) {
+        return false;
+    }
     const Import *import = &report->module->decoded->imports[index];
     print(report, "%s%s \"%s\" \"%s\": expected ", report->size == 0 ? "" : "\n", problem,
           printable_name(import->module).text, printable_name(import->name).text);
     print_type(report, &report->module->import_types[index]);
+    return true;
 }
 
-void link_report_missing(LinkReport *report, uint32_t import) {
-    begin_problem(report, import, "unknown import");
+bool link_report_missing(LinkReport *report, uint32_t import) {
+    return begin_problem(report, import, "unknown import");
+}
+
+void link_report_suggest(LinkReport *report, Name module, Name name) {
+    print(report, "; did you mean \"%s\" \"%s\"?", printable_name(module).text,
+          printable_name(name).text);
 }
 
 void link_report_foreign(LinkReport *report, uint32_t import) {
-    begin_problem(report, import, "incompatible import");
-    print(report, ", found something of another store");
+    if (begin_problem(report, import, "incompatible import")) {
+        print(report, ", found something of another store");
+    }
+}
+
+// The toolchains for wasm64 keep the names of preview 1, and widen its pointers.
+static bool is_of_wasi64(const Module *module, uint32_t import) {
+    Name from = module->imports[import].module;
+    return module->memory_count > 0 && module->memories[0].limits.is_64 &&
+           (name_equals(from, "wasi_snapshot_preview1") || name_equals(from, "wasi_unstable"));
 }
 
 void link_check_type(LinkReport *report, uint32_t import, const wm_extern_type *offered) {
     if (extern_type_matches(offered, &report->module->import_types[import])) {
         return;
     }
-    begin_problem(report, import, "incompatible import type");
-    print(report, ", found ");
-    print_type(report, offered);
+    report->wants_wasi64 |= is_of_wasi64(report->module->decoded, import);
+    if (begin_problem(report, import, "incompatible import type")) {
+        print(report, ", found ");
+        print_type(report, offered);
+    }
 }
 
 void link_check_extern(LinkReport *report, uint32_t import, const wm_store *store,
@@ -125,6 +148,13 @@ void link_check_extern(LinkReport *report, uint32_t import, const wm_store *stor
 }
 
 wm_error *link_report_finish(LinkReport *report) {
+    if (report->problem_count > MAX_LISTED_PROBLEMS) {
+        print(report, "\n... and %u more", report->problem_count - MAX_LISTED_PROBLEMS);
+    }
+    if (report->wants_wasi64) {
+        print(report, "\nThis is a module for 64-bit WASI (wasm64), and preview 1 has 32-bit "
+                      "pointers. Build it for wasm32.");
+    }
     wm_error *error = NULL;
     if (report->is_out_of_memory) {
         error = failure_out_of_memory();
