@@ -34,8 +34,17 @@ int cli_flush_output(int status);
 
 // Zeroed. Ends the process if there is no memory.
 void *cli_allocate(size_t count, size_t size);
+// Gives the array with room for one more than `count`. Nothing else may have sized it.
+void *cli_make_room(void *array, size_t count, size_t size);
+#define CLI_APPEND(array, count, item) \
+    ((array) = cli_make_room(array, count, sizeof *(array)), (array)[(count)++] = (item))
+// Terminated, for `free`.
+char *cli_copy_text(const char *text, size_t size);
+const char *cli_base_name(const char *path);
 // Reads a whole file, or standard input for "-". The caller frees `*bytes`.
 bool cli_read_file(const char *path, uint8_t **bytes, size_t *size);
+// The same, without the effect of a line "#!" before a module.
+bool cli_read_module(const char *path, uint8_t **bytes, size_t *size);
 // Writes the parts end to end. A regular file is replaced only once the new one is whole.
 bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, bool executable);
 
@@ -44,8 +53,7 @@ bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, 
 wm_engine *cli_engine_new(const CliOptions *options);
 // In nanoseconds: --max-compile-time, or else what --timeout implies, or CLI_NO_LIMIT.
 uint64_t cli_compile_time_limit(const CliOptions *options);
-// Loads the file that the first operand names.
-wm_module *cli_load_module(const CliOptions *options, wm_engine *engine);
+wm_module *cli_load_module(const CliOptions *options, wm_engine *engine, const char *path);
 void cli_print_stats(const CliOptions *options, const wm_module *module);
 // Ends the process if that option's output is the file that the first operand names.
 void cli_protect_input(const CliOptions *options, const char *option, const char *output);
@@ -55,6 +63,21 @@ void cli_protect_input(const CliOptions *options, const char *option, const char
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module);
 // A folder by which the guest could change what `path` names, or null.
 const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *path);
+
+// The guest's surroundings (aliases.c, sockets.c and imports.c).
+
+// Once its folders are added.
+wm_error *cli_add_aliases(const CliOptions *options, wm_wasi *wasi);
+// Ends the process unless the address has the form HOST:PORT.
+void cli_add_listener(CliOptions *options, CliListener listener);
+bool cli_has_sockets(const CliOptions *options);
+// False comes after a message.
+bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi);
+// Makes each function that the module imports give zeros, until it is defined otherwise.
+wm_error *cli_define_zero_stubs(wm_linker *linker, const wm_module *module);
+wm_error *cli_define_emscripten(wm_linker *linker);
+// After a link error: names the options that would get past it. The linker is then of no use.
+void cli_note_missing_functions(wm_linker *linker, wm_module *module);
 
 // Recording hints (hints.c). Null or false comes after a message.
 

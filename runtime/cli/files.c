@@ -1,5 +1,6 @@
 // Reads and writes whole files.
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -20,6 +21,28 @@ void *cli_allocate(size_t count, size_t size) {
         exit(cli_fail("out of memory"));
     }
     return memory;
+}
+
+// Its capacity is the next power of two.
+void *cli_make_room(void *array, size_t count, size_t size) {
+    if ((count & (count - 1)) != 0) {
+        return array;
+    }
+    void *grown = cli_allocate(2 * count, size);
+    if (count > 0) {
+        memcpy(grown, array, count * size);
+    }
+    free(array);
+    return grown;
+}
+
+char *cli_copy_text(const char *text, size_t size) {
+    return memcpy(cli_allocate(size + 1, 1), text, size);
+}
+
+const char *cli_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
 }
 
 // Sets errno on failure.
@@ -59,6 +82,36 @@ bool cli_read_file(const char *path, uint8_t **bytes, size_t *size) {
     }
     if (file >= 0) {
         close(file);
+    }
+    return has_read;
+}
+
+// A script in another language is left as it is, for the library to name.
+static void drop_interpreter_line(uint8_t *bytes, size_t *size) {
+    const uint8_t *end =
+        *size > 2 && memcmp(bytes, "#!", 2) == 0 ? memchr(bytes, '\n', *size) : NULL;
+    size_t start = end == NULL ? *size : (size_t)(end + 1 - bytes);
+    if (start == *size) {
+        return;
+    }
+    if (bytes[start] == '\0' || wm_format_of(bytes + start, *size - start) == WM_FORMAT_COMPILED) {
+        *size -= start;
+        memmove(bytes, bytes + start, *size);
+        return;
+    }
+    size_t first = start;
+    while (first < *size && isspace(bytes[first])) {
+        first++;
+    }
+    if (first < *size && (bytes[first] == '(' || bytes[first] == ';')) {
+        memset(bytes, ' ', start - 1); // which keeps the numbers of the lines
+    }
+}
+
+bool cli_read_module(const char *path, uint8_t **bytes, size_t *size) {
+    bool has_read = cli_read_file(path, bytes, size);
+    if (has_read) {
+        drop_interpreter_line(*bytes, size);
     }
     return has_read;
 }

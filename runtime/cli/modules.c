@@ -115,33 +115,36 @@ static bool is_regular_file(const char *path) {
            status.st_size > 0;
 }
 
-// The library reports a file that cannot be read.
-static bool check_format_of_file(const CliOptions *options, const char *path) {
-    uint8_t sample[FORMAT_SAMPLE_SIZE];
+// Negative if it cannot be read.
+static ssize_t read_sample(const char *path, uint8_t sample[FORMAT_SAMPLE_SIZE]) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
-        return true;
+        return -1;
     }
-    ssize_t size = read(file, sample, sizeof sample);
+    ssize_t size = read(file, sample, FORMAT_SAMPLE_SIZE);
     close(file);
-    return size < 0 || check_format(options, path, (wm_bytes){sample, (size_t)size});
+    return size;
 }
 
-wm_module *cli_load_module(const CliOptions *options, wm_engine *engine) {
-    const char *path = options->operands[0];
+wm_module *cli_load_module(const CliOptions *options, wm_engine *engine, const char *path) {
     wm_module *module = NULL;
     // A guest that wrote to a mapped compiled file would change the code that is running.
     bool is_exposed = options->allow_precompiled && cli_folder_that_reaches(options, path) != NULL;
     if (is_regular_file(path) && !is_exposed) {
-        // This way a module is not copied, and a compiled file is mapped.
-        if (check_format_of_file(options, path)) {
-            cli_report(path, wm_module_load(engine, path, &module));
+        uint8_t sample[FORMAT_SAMPLE_SIZE];
+        ssize_t size = read_sample(path, sample);
+        if (size < 2 || memcmp(sample, "#!", 2) != 0) {
+            // This way a module is not copied, and a compiled file is mapped. The library reports
+            // a file that cannot be read.
+            if (size < 0 || check_format(options, path, (wm_bytes){sample, (size_t)size})) {
+                cli_report(path, wm_module_load(engine, path, &module));
+            }
+            return module;
         }
-        return module;
     }
     uint8_t *bytes = NULL;
     size_t size = 0;
-    if (cli_read_file(path, &bytes, &size) &&
+    if (cli_read_module(path, &bytes, &size) &&
         check_format(options, path, (wm_bytes){bytes, size})) {
         cli_report(path, wm_module_read(engine, bytes, size, &module));
     }
@@ -195,7 +198,8 @@ int cli_compile(const CliOptions *options) {
     }
     cli_protect_input(options, "-o", options->output);
     wm_engine *engine = cli_engine_new(options);
-    wm_module *module = engine == NULL ? NULL : cli_load_module(options, engine);
+    wm_module *module =
+        engine == NULL ? NULL : cli_load_module(options, engine, options->operands[0]);
     bool written = false;
     if (module != NULL) {
         cli_print_stats(options, module);
@@ -227,7 +231,7 @@ int cli_validate(const CliOptions *options) {
         const char *path = options->operands[index];
         uint8_t *bytes = NULL;
         size_t size = 0;
-        if (!cli_read_file(path, &bytes, &size) ||
+        if (!cli_read_module(path, &bytes, &size) ||
             !check_format(options, path, (wm_bytes){bytes, size}) ||
             cli_report(path, validate_bytes(engine, (wm_bytes){bytes, size})) != CLI_SUCCESS) {
             status = CLI_FAILURE;

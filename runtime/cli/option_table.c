@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/cli/cli.h"
+#include "runtime/cli/wasmtime.h"
 
 const CommandInfo cli_command_table[] = {
     {CLI_RUN, "run", "[OPTION...] FILE [ARG...]", "run a .wasm, a .wat or a compiled file", false},
@@ -39,6 +40,10 @@ const OptionInfo cli_option_table[] = {
      "the same, without the right to change anything"},
     {"env", "NAME[=VALUE]", RUNNING, OPTION_VARIABLE, 0,
      "pass a variable; by default none"},
+    {"argv0", "NAME", RUNNING, OPTION_TEXT, FIELD(argv0),
+     "the guest's own name; default: the file's base name"},
+    {"listen", "HOST:PORT", RUNNING, OPTION_LISTENER, 0,
+     "hand the guest a listening socket, after its folders"},
     {"timeout", "TIME", RUNNING, OPTION_DURATION, FIELD(timeout_nanoseconds),
      "stop the guest after 500ms, 2s, 5m or the like"},
     {"fuel", "N", RUNNING, OPTION_COUNT, FIELD(fuel),
@@ -50,10 +55,12 @@ const OptionInfo cli_option_table[] = {
     {"trap-unknown-imports", NULL, RUNNING, OPTION_FLAG, FIELD(trap_unknown_imports),
      "link missing functions to stubs that trap"},
 
+    {"preload", "NAME=FILE", CLI_RUN, OPTION_PRELOAD, 0,
+     "instantiate a module first, and offer its exports"},
     {"allow-precompiled", NULL, CLI_RUN, OPTION_FLAG, FIELD(allow_precompiled),
      "accept a compiled file, which is trusted native code"},
     {"cache", "DIR", CLI_RUN, OPTION_TEXT, FIELD(cache),
-     "keep compiled code in this folder and reuse it"},
+     "keep compiled code here; default: $WASMUNCH_CACHE"},
     {"cache-size", "SIZE", CLI_RUN, OPTION_SIZE, FIELD(cache_size),
      "limit that folder; default: 1G"},
     {"eager", NULL, CLI_RUN, OPTION_FLAG, FIELD(eager),
@@ -79,8 +86,8 @@ const OptionInfo cli_option_table[] = {
     {"html", "OUT", CLI_EXPLAIN, OPTION_TEXT, FIELD(html),
      "write a page with the stages side by side"},
 
-    {"target", "x86_64|aarch64", CLI_COMPILE | CLI_EXPLAIN, OPTION_CHOICE, FIELD(target),
-     "the machine to compile for; default: the host"},
+    {"target", "x86_64|aarch64", CLI_COMPILE | CLI_EXPLAIN, OPTION_TARGET, FIELD(target),
+     "the machine, also as a triple; default: the host"},
 
     {"lazy", NULL, CLI_RUN | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(lazy),
      "compile on first call, however small the module"},
@@ -119,6 +126,18 @@ const OptionInfo cli_option_table[] = {
      "run the compiler's verifiers after each stage"},
     {"stats", NULL, COMPILING, OPTION_FLAG, FIELD(stats),
      "print counters and times to standard error"},
+    {"wasm", "KEY[=VALUE],...", COMPILING, OPTION_GROUP, 0,
+     "Wasmtime's options for proposals and limits; see -W help"},
+    {"wasi", "KEY[=VALUE],...", COMPILING, OPTION_GROUP, 0,
+     "those for WASI"},
+    {"codegen", "KEY[=VALUE],...", COMPILING, OPTION_GROUP, 0,
+     "those for its compiler"},
+    {"optimize", "KEY[=VALUE],...", COMPILING, OPTION_GROUP, 0,
+     "those that tune it"},
+    {"debug", "KEY[=VALUE],...", COMPILING, OPTION_GROUP, 0,
+     "those for debugging"},
+    {"config", "FILE", COMPILING, OPTION_CONFIG_FILE, 0,
+     "all five, from a TOML file"},
     {0},
 };
 // clang-format on
@@ -127,6 +146,13 @@ enum {
     HELP_COLUMN = 27,
     HELP_WIDTH = 90,
 };
+
+char cli_option_letter(const OptionInfo *option) {
+    if (option->kind == OPTION_GROUP) {
+        return cli_find_group(option->name)->letter;
+    }
+    return strcmp(option->name, "output") == 0 ? 'o' : '\0';
+}
 
 // The first technique whose name follows the words of the option's `value`, or 0.
 static unsigned first_technique(const OptionInfo *option) {
@@ -177,8 +203,9 @@ static void print_heading(FILE *stream, unsigned commands) {
 }
 
 static void print_option(FILE *stream, const OptionInfo *option) {
-    bool has_letter = strcmp(option->name, "output") == 0;
-    int width = fprintf(stream, "  %s--%s", has_letter ? "-o, " : "", option->name);
+    char letter = cli_option_letter(option);
+    int width = letter != 0 ? fprintf(stream, "  -%c, --%s", letter, option->name)
+                            : fprintf(stream, "  --%s", option->name);
     if (option->value != NULL) {
         width = print_value(stream, option, width);
     }
@@ -210,7 +237,8 @@ void cli_print_help(FILE *stream, const CommandInfo *command) {
                     row->command == CLI_RUN ? "[run]" : row->name, row->operands, row->summary);
         }
     }
-    fputs("  wasmunch --help | --version\n\n"
+    fputs("  wasmunch help [COMMAND]\n"
+          "  wasmunch --help | --version\n\n"
           "A FILE of - is standard input. With run, all that follows FILE goes to the guest.\n",
           stream);
 

@@ -27,6 +27,11 @@ typedef enum OptionKind {
     OPTION_FOLDER,
     OPTION_READ_ONLY_FOLDER,
     OPTION_VARIABLE,
+    OPTION_TARGET, // a choice, which may also be given as a triple
+    OPTION_PRELOAD,
+    OPTION_LISTENER,
+    OPTION_GROUP, // one of Wasmtime's, as is the next
+    OPTION_CONFIG_FILE,
 } OptionKind;
 
 // With the commands of an option: `compile --executable` takes it, and keeps it for the run.
@@ -47,6 +52,8 @@ typedef struct OptionInfo {
 extern const CommandInfo cli_command_table[];
 extern const OptionInfo cli_option_table[];
 
+// The letter by which it can be given too, or 0.
+char cli_option_letter(const OptionInfo *option);
 // The option's `value`, with the names that its kind adds. The caller frees it.
 char *cli_option_words(const OptionInfo *option);
 

@@ -12,6 +12,8 @@
 
 #include "runtime/cli/cli.h"
 #include "runtime/cli/option_table.h"
+#include "runtime/cli/wasmtime.h"
+#include "wasm/support/spelling.h"
 
 enum {
     FIRST_ROW_CODE = 256, // getopt_long gives this plus an option's row
@@ -103,6 +105,22 @@ static int choice_of(const OptionInfo *option, const char *text) {
     cli_wrong_usage("--%s takes %s, not '%s'", option->name, words, text);
 }
 
+// The machine may be the start of a triple, such as aarch64-unknown-linux-gnu.
+static int target_of(const OptionInfo *option, const char *text) {
+    char *machine = cli_copy_text(text, strcspn(text, "-"));
+    const char *rest = text + strlen(machine);
+    int target = choice_of(option, strcmp(machine, "amd64") == 0   ? "x86_64"
+                                   : strcmp(machine, "arm64") == 0 ? "aarch64"
+                                                                   : machine);
+    free(machine);
+    // x32 and ilp32 have pointers of 32 bits.
+    if (rest[0] != '\0' && (strstr(rest, "-linux") == NULL || strstr(rest, "x32") != NULL ||
+                            strstr(rest, "ilp32") != NULL)) {
+        cli_wrong_usage("--target %s is not supported: the code is for 64-bit Linux", text);
+    }
+    return target;
+}
+
 static CliFolder folder_of(const OptionInfo *option, const char *text) {
     const char *separator = strstr(text, "::");
     size_t host_length = separator == NULL ? strlen(text) : (size_t)(separator - text);
@@ -111,7 +129,7 @@ static CliFolder folder_of(const OptionInfo *option, const char *text) {
         cli_wrong_usage("--%s takes %s, not '%s'", option->name, option->value, text);
     }
     return (CliFolder){
-        .host = memcpy(cli_allocate(host_length + 1, 1), text, host_length),
+        .host = cli_copy_text(text, host_length),
         .guest = guest,
         .read_only = option->kind == OPTION_READ_ONLY_FOLDER,
     };
@@ -148,13 +166,20 @@ static void check_features(const char *list) {
     }
 }
 
-static void add_features(char **features, const char *list) {
-    check_features(list);
-    const char *earlier = *features != NULL ? *features : "all";
+void cli_add_features(CliOptions *options, const char *list) {
+    const char *earlier = options->features != NULL ? options->features : "all";
     char *joined = cli_allocate(strlen(earlier) + sizeof "," + strlen(list), 1);
     stpcpy(stpcpy(stpcpy(joined, earlier), ","), list);
-    free(*features);
-    *features = joined;
+    free(options->features);
+    options->features = joined;
+}
+
+static void add_preload(CliOptions *options, const OptionInfo *option, const char *text) {
+    const char *separator = strchr(text, '=');
+    if (separator == NULL || separator[1] == '\0') {
+        cli_wrong_usage("--%s takes %s, not '%s'", option->name, option->value, text);
+    }
+    CLI_APPEND(options->preloads, options->preload_count, text);
 }
 
 static void store_option(CliOptions *options, const OptionInfo *option, const char *text) {
@@ -175,7 +200,8 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
         *(uint32_t *)field |= 1U << choice_of(option, text);
         break;
     case OPTION_FEATURES:
-        add_features(field, text);
+        check_features(text);
+        cli_add_features(options, text);
         break;
     case OPTION_COUNT:
         *amount = amount_of(option, text, no_units, 0, UINT64_MAX, "a whole number");
@@ -196,6 +222,21 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
     case OPTION_VARIABLE:
         add_variable(options, text);
         break;
+    case OPTION_TARGET:
+        *(int *)field = target_of(option, text);
+        break;
+    case OPTION_PRELOAD:
+        add_preload(options, option, text);
+        break;
+    case OPTION_LISTENER:
+        cli_add_listener(options, (CliListener){text, false});
+        break;
+    case OPTION_GROUP:
+        cli_add_settings(options, cli_find_group(option->name), text);
+        break;
+    case OPTION_CONFIG_FILE:
+        cli_read_settings(options, text);
+        break;
     }
 }
 
@@ -208,19 +249,24 @@ static const CommandInfo *find_command(const char *name) {
     return NULL;
 }
 
-static const OptionInfo *find_option(const char *name) {
-    const OptionInfo *option = cli_option_table;
-    while (strcmp(name, option->name) != 0) {
-        option++;
+static const OptionInfo *option_of_letter(int letter) {
+    for (const OptionInfo *option = cli_option_table; option->name != NULL; option++) {
+        if (cli_option_letter(option) == letter) {
+            return option;
+        }
     }
-    return option;
+    return NULL;
+}
+
+void cli_keep_option(CliOptions *options, const char *name, const char *value) {
+    CLI_APPEND(options->kept_words, options->kept_word_count, name);
+    CLI_APPEND(options->kept_words, options->kept_word_count, value);
 }
 
 static void take_option(CliOptions *options, const CommandInfo *command, const OptionInfo *option,
                         const char *text) {
     if (command->command == CLI_COMPILE && (option->commands & KEPT_BY_EXECUTABLE)) {
-        options->kept_words[options->kept_word_count++] = option->name;
-        options->kept_words[options->kept_word_count++] = text;
+        cli_keep_option(options, option->name, text);
     } else if (!(option->commands & command->command)) {
         cli_wrong_usage("--%s is not an option of %s", option->name, command->name);
     }
@@ -252,6 +298,13 @@ static _Noreturn void refuse_option(int code, const char *word) {
     }
     if (optopt != 0) {
         cli_wrong_usage("unknown option -%c", optopt);
+    }
+    Suggestion nearest = {.wanted = {(const uint8_t *)word, strcspn(word, "=")}};
+    for (const OptionInfo *option = cli_option_table; option->name != NULL; option++) {
+        suggestion_offer(&nearest, spelling_of(option->name));
+    }
+    if (nearest.best.data != NULL) {
+        cli_wrong_usage("unknown option %s; did you mean --%s?", word, nearest.best.data);
     }
     cli_wrong_usage("unknown option %s", word);
 }
@@ -301,11 +354,25 @@ static void set_defaults(CliOptions *options, CliCommand command, size_t word_co
         .max_compile_memory = CLI_NO_LIMIT,
         .max_compile_nanoseconds = CLI_NO_LIMIT,
         .fuel = CLI_NO_LIMIT,
+        .max_memory_size = CLI_NO_LIMIT,
+        .max_table_elements = CLI_NO_LIMIT,
         .cache_size = DEFAULT_CACHE_SIZE,
         .folders = cli_allocate(word_count, sizeof *options->folders),
         .variables = cli_allocate(word_count, sizeof *options->variables),
-        .kept_words = cli_allocate(2 * word_count, sizeof *options->kept_words),
     };
+}
+
+static _Noreturn void give_help(int count, char **arguments) {
+    const CommandInfo *command = count > 0 ? find_command(arguments[0]) : NULL;
+    if (count > 1) {
+        cli_wrong_usage("help takes one command, and '%s' is a second", arguments[1]);
+    }
+    if (count > 0 && command == NULL && strcmp(arguments[0], "help") != 0 &&
+        strcmp(arguments[0], "--help") != 0 && strcmp(arguments[0], "-h") != 0) {
+        cli_wrong_usage("there is no command %s", arguments[0]);
+    }
+    cli_print_help(stdout, command);
+    exit(cli_flush_output(CLI_SUCCESS));
 }
 
 void cli_options_parse(CliOptions *options, int count, char **arguments) {
@@ -313,6 +380,10 @@ void cli_options_parse(CliOptions *options, int count, char **arguments) {
         cli_print_help(stderr, NULL);
         exit(CLI_WRONG_USAGE);
     }
+    if (strcmp(arguments[1], "help") == 0) {
+        give_help(count - 2, arguments + 2);
+    }
+    const char *program = arguments[0];
     const CommandInfo *named = find_command(arguments[1]);
     const CommandInfo *command = named != NULL ? named : find_command("run");
     if (named != NULL) {
@@ -322,15 +393,15 @@ void cli_options_parse(CliOptions *options, int count, char **arguments) {
     set_defaults(options, command->command, count);
 
     // The plus makes the options of run end at the file.
-    const char *letters = command->command == CLI_RUN ? "+:hVo:" : ":hVo:";
+    const char *letters = &"+:hVo:W:S:C:O:D:"[command->command != CLI_RUN];
     struct option *table = getopt_table();
     for (int code = 0; (code = getopt_long(count, arguments, letters, table, NULL)) != -1;) {
         if (code >= FIRST_ROW_CODE) {
             const OptionInfo *option = &cli_option_table[code - FIRST_ROW_CODE];
             refuse_abbreviation(option, arguments);
             take_option(options, command, option, optarg);
-        } else if (code == 'o') {
-            take_option(options, command, find_option("output"), optarg);
+        } else if (option_of_letter(code) != NULL) {
+            take_option(options, command, option_of_letter(code), optarg);
         } else if (code == 'h') {
             cli_print_help(stdout, named);
             exit(cli_flush_output(CLI_SUCCESS));
@@ -344,11 +415,12 @@ void cli_options_parse(CliOptions *options, int count, char **arguments) {
     free(table);
     options->operands = arguments + optind;
     options->operand_count = count - optind;
+    cli_apply_settings(options);
+    cli_choose_default_output(options, program);
     check_options(options, command);
     // It says how to run as well as how to compile.
     if (options->no_signals && options->executable) {
-        options->kept_words[options->kept_word_count++] = "no-signals";
-        options->kept_words[options->kept_word_count++] = NULL;
+        cli_keep_option(options, "no-signals", NULL);
     }
     const char *first = options->operands[0];
     if (named == NULL && find_command(first) != NULL && access(first, F_OK) != 0) {
@@ -360,6 +432,13 @@ void cli_options_free(CliOptions *options) {
     for (size_t index = 0; index < options->folder_count; index++) {
         free(options->folders[index].host);
     }
+    for (size_t index = 0; index < options->setting_count; index++) {
+        free(options->settings[index].text);
+    }
+    free(options->settings);
+    free(options->preloads);
+    free(options->listeners);
+    free(options->default_output);
     free(options->features);
     free(options->folders);
     free(options->variables);

@@ -40,10 +40,25 @@ typedef struct CliFolder {
     bool read_only;
 } CliFolder;
 
+typedef struct CliListener {
+    const char *address;
+    bool is_nonblocking;
+} CliListener;
+
+// A key of one of Wasmtime's groups, as it was given; see wasmtime.h.
+typedef struct CliSetting {
+    const struct WasmtimeKey *key;
+    char *text;        // "key" or "key=value"
+    const char *value; // in `text`, or null
+    bool is_from_file;
+} CliSetting;
+
 typedef struct CliOptions {
     CliCommand command;
     char **operands; // FILE, then the guest's arguments or more files; never empty
     size_t operand_count;
+    CliSetting *settings; // which have been turned into the fields below
+    size_t setting_count;
 
     // All that compile
     uint64_t jobs;                // 0: every core
@@ -66,6 +81,11 @@ typedef struct CliOptions {
 
     // run
     const char *invoke;
+    const char *argv0;
+    const char **preloads; // NAME=FILE
+    size_t preload_count;
+    CliListener *listeners;
+    size_t listener_count;
     CliFolder *folders;
     size_t folder_count;
     const char **variables; // NAME or NAME=VALUE
@@ -82,8 +102,19 @@ typedef struct CliOptions {
     uint64_t cache_size;
     int profile; // perfmap, jitdump
 
+    // run, by Wasmtime's groups alone
+    uint64_t max_memory_size; // of each memory
+    uint64_t max_table_elements;
+    bool zero_unknown_imports;
+    bool inherit_variables;
+    bool inherit_sockets;
+    bool no_stream[3];
+    bool no_wasi;
+    bool no_cache;
+
     // compile
     const char *output;
+    char *default_output; // what `output` points to if this program stands in for Wasmtime
     bool executable;
     const char **kept_words; // options for the executable to run with: a name, then a value or null
     size_t kept_word_count;
@@ -101,6 +132,11 @@ typedef struct CliOptions {
 void cli_options_parse(CliOptions *options, int count, char **arguments);
 
 void cli_options_free(CliOptions *options);
+
+// For the settings of wasmtime.c. The list must be valid.
+void cli_add_features(CliOptions *options, const char *list);
+// For --executable to run with. `value` may be null.
+void cli_keep_option(CliOptions *options, const char *name, const char *value);
 
 // Prints the complaint and a hint, and ends the process.
 _Noreturn void cli_wrong_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -13,6 +13,7 @@
 
 #include "runtime/cli/cli.h"
 #include "runtime/cli/values.h"
+#include "wasm/support/spelling.h"
 
 enum {
     MAX_LISTED_EXPORTS = 20,
@@ -26,7 +27,9 @@ typedef struct Run {
     const CliOptions *options;
     const char *path;
     wm_module *module;
+    wm_module **preloaded; // one for each --preload
     wm_store *store;
+    wm_wasi *wasi; // the store's
     wm_linker *linker;
     const char *entry; // the export to call; null if the module's start function is all
     wm_value *values;  // the arguments, then the results
@@ -59,8 +62,24 @@ static const wm_signature *find_function(const wm_module *module, const char *wa
     return NULL;
 }
 
+static void suggest_entry(const Run *run) {
+    Suggestion nearest = {.wanted = spelling_of(run->entry)};
+    for (size_t index = 0; index < wm_module_export_count(run->module); index++) {
+        wm_name name = wm_module_export_name(run->module, index);
+        if (exported_signature(run->module, index) != NULL) {
+            suggestion_offer(&nearest, (Bytes){(const uint8_t *)name.data, name.size});
+        }
+    }
+    if (nearest.best.data != NULL) {
+        fputs("Did you mean ", stderr);
+        cli_print_name(stderr, (wm_name){(const char *)nearest.best.data, nearest.best.size});
+        fputs("?\n", stderr);
+    }
+}
+
 static int report_missing_entry(const Run *run) {
     cli_fail("%s: the module exports no function named %s", cli_file_name(run->path), run->entry);
+    suggest_entry(run);
     size_t listed = 0;
     for (size_t index = 0; index < wm_module_export_count(run->module); index++) {
         if (exported_signature(run->module, index) == NULL) {
@@ -141,10 +160,24 @@ static wm_error *add_variable(wm_wasi *wasi, const char *text) {
     if (value == NULL) {
         return NULL;
     }
-    char *name = memcpy(cli_allocate(length + 1, 1), text, length);
+    char *name = cli_copy_text(text, length);
     wm_error *error = wm_wasi_add_variable(wasi, name, value);
     free(name);
     return error;
+}
+
+// Whether the guest gets this entry of the host's environment without an --env for it.
+static bool is_inherited(const CliOptions *options, const char *entry) {
+    size_t length = strcspn(entry, "=");
+    for (size_t index = 0; index < options->variable_count; index++) {
+        const char *given = options->variables[index];
+        if (strcspn(given, "=") == length && memcmp(given, entry, length) == 0) {
+            return false;
+        }
+    }
+    bool tells_of_sockets = strncmp(entry, "LISTEN_FD", strlen("LISTEN_FD")) == 0;
+    return length > 0 && entry[length] == '=' &&
+           (options->inherit_variables || (options->inherit_sockets && tells_of_sockets));
 }
 
 static wm_error *add_folder(wm_wasi *wasi, const CliFolder *folder) {
@@ -179,12 +212,16 @@ static wm_error *describe_system(const Run *run, wm_wasi *wasi) {
     wm_wasi_set_sigpipe(wasi, true);
     wm_error *error = NULL;
     for (wm_stream stream = WM_STDIN; error == NULL && stream <= WM_STDERR; stream++) {
-        error = add_stream(run, wasi, stream);
+        error = options->no_stream[stream] ? NULL : add_stream(run, wasi, stream);
     }
+    const char *name =
+        options->argv0 != NULL ? options->argv0 : cli_base_name(options->operands[0]);
     size_t argument_count = options->invoke != NULL ? 1 : options->operand_count;
     for (size_t index = 0; error == NULL && index < argument_count; index++) {
-        const char *argument = options->operands[index];
-        error = wm_wasi_add_argument(wasi, index == 0 ? basename(argument) : argument);
+        error = wm_wasi_add_argument(wasi, index == 0 ? name : options->operands[index]);
+    }
+    for (char **entry = environ; error == NULL && *entry != NULL; entry++) {
+        error = is_inherited(options, *entry) ? add_variable(wasi, *entry) : NULL;
     }
     for (size_t index = 0; error == NULL && index < options->variable_count; index++) {
         error = add_variable(wasi, options->variables[index]);
@@ -192,7 +229,7 @@ static wm_error *describe_system(const Run *run, wm_wasi *wasi) {
     for (size_t index = 0; error == NULL && index < options->folder_count; index++) {
         error = add_folder(wasi, &options->folders[index]);
     }
-    return error;
+    return error != NULL ? error : cli_add_aliases(options, wasi);
 }
 
 // A folder that cannot be opened is reported when the store is prepared.
@@ -220,6 +257,12 @@ static void set_limits(const CliOptions *options, wm_store *store) {
     if (options->max_memory != CLI_NO_LIMIT) {
         wm_store_set_limit(store, WM_LIMIT_TOTAL_BYTES, options->max_memory);
     }
+    if (options->max_memory_size != CLI_NO_LIMIT) {
+        wm_store_set_limit(store, WM_LIMIT_MEMORY_BYTES, options->max_memory_size);
+    }
+    if (options->max_table_elements != CLI_NO_LIMIT) {
+        wm_store_set_limit(store, WM_LIMIT_TABLE_ELEMENTS, options->max_table_elements);
+    }
     if (options->max_stack != CLI_NO_LIMIT) {
         wm_store_set_limit(store, WM_LIMIT_STACK_BYTES, options->max_stack);
     }
@@ -228,24 +271,82 @@ static void set_limits(const CliOptions *options, wm_store *store) {
     }
 }
 
+static wm_error *define_imports(const Run *run) {
+    const CliOptions *options = run->options;
+    wm_linker_set_trap_unknown_imports(run->linker, options->trap_unknown_imports);
+    wm_error *error = NULL;
+    if (options->zero_unknown_imports && !options->trap_unknown_imports) {
+        error = cli_define_zero_stubs(run->linker, run->module);
+        for (size_t index = 0; error == NULL && index < options->preload_count; index++) {
+            error = cli_define_zero_stubs(run->linker, run->preloaded[index]);
+        }
+    }
+    if (error == NULL && !options->no_wasi) {
+        error = wm_linker_define_wasi(run->linker);
+    }
+    return error != NULL ? error : cli_define_emscripten(run->linker);
+}
+
 static wm_error *prepare_store(Run *run, wm_engine *engine) {
-    wm_wasi *wasi = NULL;
     wm_error *error = wm_store_new(engine, &run->store);
     if (error == NULL) {
         set_limits(run->options, run->store);
-        error = wm_wasi_new(&wasi);
+        error = wm_wasi_new(&run->wasi);
     }
     if (error == NULL) {
-        wm_store_set_wasi(run->store, wasi);
-        error = describe_system(run, wasi);
+        wm_store_set_wasi(run->store, run->wasi);
+        error = describe_system(run, run->wasi);
     }
     if (error == NULL) {
         error = wm_linker_new(engine, &run->linker);
     }
     if (error == NULL) {
-        wm_linker_set_trap_unknown_imports(run->linker, run->options->trap_unknown_imports);
-        error = wm_linker_define_wasi(run->linker);
+        error = define_imports(run);
     }
+    return error;
+}
+
+// Modules that are instantiated first
+
+static const char *preloaded_path(const Run *run, size_t index) {
+    return strchr(run->options->preloads[index], '=') + 1;
+}
+
+static bool load_preloads(Run *run, wm_engine *engine) {
+    run->preloaded = cli_allocate(run->options->preload_count, sizeof *run->preloaded);
+    for (size_t index = 0; index < run->options->preload_count; index++) {
+        run->preloaded[index] = cli_load_module(run->options, engine, preloaded_path(run, index));
+        if (run->preloaded[index] == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void free_preloads(Run *run) {
+    for (size_t index = 0; index < run->options->preload_count; index++) {
+        wm_module_free(run->preloaded[index]);
+    }
+    free(run->preloaded);
+}
+
+// If it fails, it becomes the module that the run reports on.
+static wm_error *preload(Run *run, size_t index) {
+    wm_instance *instance = NULL;
+    wm_error *error =
+        wm_linker_instantiate(run->linker, run->store, run->preloaded[index], &instance);
+    if (error == NULL && wm_instance_func(instance, "_initialize") != NULL) {
+        error = wm_func_call(wm_instance_func(instance, "_initialize"), NULL, 0, NULL, 0);
+    }
+    if (error != NULL) {
+        run->path = preloaded_path(run, index);
+        run->module = run->preloaded[index];
+        return error;
+    }
+    const char *text = run->options->preloads[index];
+    char *name = cli_copy_text(text, strcspn(text, "="));
+    error = wm_linker_define_instance(run->linker, name, instance);
+    free(name);
     return error;
 }
 
@@ -276,6 +377,9 @@ static int report_ending(const Run *run, wm_error *error) {
     if (is_link_error) {
         cli_note_foreign_imports(run->module);
     }
+    if (is_link_error && !options->trap_unknown_imports) {
+        cli_note_missing_functions(run->linker, run->module);
+    }
     return status;
 }
 
@@ -284,8 +388,14 @@ static wm_error *call_guest(Run *run) {
         return wm_linker_snapshot(run->linker, run->store, run->module, run->options->initializer,
                                   &run->snapshot, &run->snapshot_size);
     }
+    wm_error *error = NULL;
+    for (size_t index = 0; error == NULL && index < run->options->preload_count; index++) {
+        error = preload(run, index);
+    }
     wm_instance *instance = NULL;
-    wm_error *error = wm_linker_instantiate(run->linker, run->store, run->module, &instance);
+    if (error == NULL) {
+        error = wm_linker_instantiate(run->linker, run->store, run->module, &instance);
+    }
     if (error != NULL || run->entry == NULL) {
         return error;
     }
@@ -374,7 +484,10 @@ static void end_report(Watchdog *watchdog) {
 static int prepare_run(Run *run, wm_engine *engine) {
     cli_print_stats(run->options, run->module);
     int status = takes_snapshot(run) ? CLI_SUCCESS : prepare_call(run);
-    return status == CLI_SUCCESS ? cli_report(NULL, prepare_store(run, engine)) : status;
+    if (status == CLI_SUCCESS) {
+        status = cli_report(NULL, prepare_store(run, engine));
+    }
+    return status != CLI_SUCCESS || cli_add_sockets(run->options, run->wasi) ? status : CLI_FAILURE;
 }
 
 // The timeout also bounds what is reported before and after the guest runs, since that may have to
@@ -407,7 +520,7 @@ int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *modu
         return CLI_FAILURE;
     }
     Run run = {.options = options, .path = options->operands[0], .module = module};
-    int status = run_in_time(&run, engine);
+    int status = load_preloads(&run, engine) ? run_in_time(&run, engine) : CLI_FAILURE;
     if (hints != NULL && run.has_run && !cli_write_hints(options, module, hints)) {
         status = status == CLI_SUCCESS ? CLI_FAILURE : status;
     }
@@ -419,24 +532,37 @@ int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *modu
     wm_buffer_free(run.snapshot);
     wm_linker_free(run.linker);
     wm_store_free(run.store);
+    free_preloads(&run);
     free(run.values);
     return status;
 }
 
-int cli_run(const CliOptions *options) {
-    const CliFolder *exposing =
-        options->cache == NULL ? NULL : cli_folder_that_reaches(options, options->cache);
-    if (exposing != NULL) {
-        cli_wrong_usage("the cache %s holds native code, so it cannot be inside %s, which the "
-                        "guest can write",
-                        options->cache, exposing->host);
+// Null if there is none to use.
+static const char *choose_cache(const CliOptions *options) {
+    const char *cache = options->cache != NULL ? options->cache : getenv("WASMUNCH_CACHE");
+    if (cache == NULL || cache[0] == '\0' || options->no_cache) {
+        return NULL;
     }
+    const CliFolder *exposing = cli_folder_that_reaches(options, cache);
+    if (exposing != NULL) {
+        cli_fail("the cache %s is not used: it holds native code, and the guest can write %s",
+                 cache, exposing->host);
+        return NULL;
+    }
+    return cache;
+}
+
+int cli_run(const CliOptions *given) {
+    CliOptions chosen = *given;
+    chosen.cache = choose_cache(given);
+    const CliOptions *options = &chosen;
     if (options->command == CLI_SNAPSHOT) {
         cli_protect_input(options, "-o", options->output);
     }
     double start = seconds_now();
     wm_engine *engine = cli_engine_new(options);
-    wm_module *module = engine == NULL ? NULL : cli_load_module(options, engine);
+    wm_module *module =
+        engine == NULL ? NULL : cli_load_module(options, engine, options->operands[0]);
     int status = module == NULL ? CLI_FAILURE : cli_run_module(options, engine, module);
     if (module == NULL && options->max_compile_nanoseconds == CLI_NO_LIMIT &&
         (seconds_now() - start) * 1e9 > (double)cli_compile_time_limit(options)) {

@@ -14,7 +14,10 @@ _wasmunch() {
 
     # Lines of "--name" or "--name VALUE". A long choice goes on in lines that start with a bar.
     help=$("$1" "$command" --help 2>/dev/null)
-    options=$(sed -nE 's/^  (-o, )?(--[a-z-]+( [^ ]+)?).*/\2/p' <<<"${help//$'\n      |'/|}")
+    options=$(sed -nE 's/^  (-., )?(--[a-z0-9-]+( [^ ]+)?).*/\2/p' <<<"${help//$'\n      |'/|}")
+    if [[ $previous == -? ]]; then
+        previous=$(sed -nE "s/^  $previous, (--[a-z]+).*/\1/p" <<<"$help")
+    fi
     value=$(awk -v name="$previous" '$1 == name { print $2 }' <<<"$options")
 
     COMPREPLY=()
@@ -27,9 +30,15 @@ _wasmunch() {
         compopt +o default 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -P "$before" -W "$options" -- "${current#"$before"}")
         ;;
-    DIR | HOST*) compopt -o dirnames +o default 2>/dev/null ;;
+    'KEY[=VALUE],...')
+        local before=${current%"${current##*,}"}
+        options=$("$1" "$previous" help 2>/dev/null | sed -nE '/not supported$/d; s/^  ([a-z0-9-]+)=.*/\1/p')
+        compopt +o default 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -P "$before" -W "$options" -- "${current#"$before"}")
+        ;;
+    DIR | 'HOST[::GUEST]') compopt -o dirnames +o default 2>/dev/null ;;
     [a-z]*) mapfile -t COMPREPLY < <(compgen -W "${value//|/ }" -- "$current") ;;
-    OUT) ;;
+    OUT | FILE) ;;
     ?*) compopt +o default 2>/dev/null ;;
     *)
         if [[ $current == -* ]]; then
@@ -37,7 +46,10 @@ _wasmunch() {
             mapfile -t COMPREPLY < <(compgen -W "$options" -- "$current")
         elif ((COMP_CWORD == 1)); then
             compopt -o filenames 2>/dev/null
-            mapfile -t COMPREPLY < <(compgen -f -W "$commands" -- "$current")
+            mapfile -t COMPREPLY < <(compgen -f -W "$commands help" -- "$current")
+        elif ((COMP_CWORD == 2)) && [[ $previous == help ]]; then
+            compopt +o default 2>/dev/null
+            mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$current")
         fi
         ;;
     esac

@@ -2,13 +2,16 @@
 # Completion of wasmunch for zsh. Options and their values come from the program's own help.
 
 local -a commands=(run compile validate wast explain snapshot) specs match mbegin mend
-local program=$words[1] command=run line name value action
+local program=$words[1] command=run line letter name value action
 if (( CURRENT > 2 && ${commands[(Ie)$words[2]]} )); then
     command=$words[2]
     shift words
     (( CURRENT-- ))
 elif (( CURRENT == 2 )); then
+    compadd $commands help
+elif [[ $words[2] == help ]]; then
     compadd -a commands
+    return
 fi
 
 # A long choice goes on in lines that start with a bar.
@@ -18,15 +21,19 @@ help=${help//$continuation/|}
 local -a features=(${=${${help##*Features:}%%Exit status*}})
 features+=(-${^features})
 for line in ${(f)help}; do
-    [[ $line =~ '^  (-o, )?(--[a-z-]+)( ([^ ]+))?' ]] || continue
-    name=$match[2] value=$match[4]
+    [[ $line =~ '^  (-., )?(--[a-z0-9-]+)( ([^ ]+))?' ]] || continue
+    letter=${match[1]%, } name=$match[2] value=$match[4]
     case $value in
     '[-]NAME,...') action='_sequence compadd - -a features' ;;
-    DIR | HOST*) action='_files -/' ;;
-    OUT) action=_files ;;
+    'KEY[=VALUE],...')
+        local -a keys=(${${(M)${(f)"$(_call_program keys ${(q)program} $name help)"}:#  *}:#*not supported})
+        action="_sequence compadd - ${(j: :)${${keys#  }%%=*}}"
+        ;;
+    DIR | 'HOST[::GUEST]') action='_files -/' ;;
+    OUT | FILE) action=_files ;;
     [a-z]*) action="(${value//|/ })" ;;
     *) action=' ' ;;
     esac
-    specs+=("*$name${value:+=:value:$action}")
+    specs+=("*$name${value:+=:value:$action}" ${letter:+"*$letter+:value:$action"})
 done
 _arguments $specs --help --version '*:file:_files'

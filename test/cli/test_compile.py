@@ -289,7 +289,7 @@ class Cache(ProgramTest):
         (self.folder / "cache").chmod(0o777)
         self.refused("--cache=cache --invoke=get a.wat".split(), 1, "cache", "nobody else")
 
-    def test_refused_within_the_guests_reach(self):
+    def test_unused_within_the_guests_reach(self):
         self.write("a.wat", constant(1))
         for folder in ["box/inner", "elsewhere"]:
             (self.folder / folder).mkdir(parents=True, mode=0o700)
@@ -300,11 +300,14 @@ class Cache(ProgramTest):
         for cache in ["box", "box/new/deeper", "elsewhere/../box/inner", "into", "box/out",
                       "through/cache", "missing/../box/cache"]:
             with self.subTest(cache):
-                self.refused(["--cache", cache, "--dir", "box", "--invoke=get", "a.wat"], 2,
-                             "the guest can write")
-        self.refused(["--cache=../../elsewhere", "--dir=..", "--invoke=get", "../../a.wat"], 2,
-                     "the guest can write", cwd=self.folder / "box/inner")
-        self.assertEqual(os.listdir(self.folder / "elsewhere"), [])
+                result = self.wasmunch("--cache", cache, "--dir", "box", "--invoke=get", "a.wat")
+                self.assertEqual(result.stdout, "1\n")
+                self.assertRegex(result.stderr, "^.* is not used: .* the guest can write box\n$")
+        result = self.wasmunch("--cache=../../elsewhere", "--dir=..", "--invoke=get", "../../a.wat",
+                               cwd=self.folder / "box/inner")
+        self.assertIn("is not used", result.stderr)
+        self.assertEqual({path.name for name in ["box", "elsewhere"]
+                          for path in (self.folder / name).rglob("*")}, {"inner", "out"})
         self.output("--cache=box/inner", "--read-only-dir=box", "--invoke=get", "a.wat")
         self.output("--cache=../elsewhere", "--dir=.", "--invoke=get", "../a.wat",
                     cwd=self.folder / "box")

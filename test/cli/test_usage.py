@@ -13,6 +13,10 @@ class Usage(ProgramTest):
         self.assertIn("--dir", self.output("run", "-h"))
         self.assertNotIn("--html", self.output("run", "--help"))
 
+    def test_help_as_a_command(self):
+        self.assertEqual(self.output("help"), self.output("--help"))
+        self.assertEqual(self.output("help", "compile"), self.output("compile", "--help"))
+
     def test_version(self):
         self.assertRegex(self.output("--version"), r"^wasmunch \d+\.\d+\.\d+\n$")
 
@@ -26,6 +30,10 @@ class Usage(ProgramTest):
             ("compile a.wasm --out=a", "did you mean --output"),
             ("--verify compile a.wasm -o out", "before its options"),
             ("--eager --lazy a.wasm", "contradict"),
+            ("--timeuot=1 a.wasm", "did you mean --timeout"),
+            ("help nothing", "no command nothing"),
+            ("--listen 8080 a.wasm", "HOST:PORT"),
+            ("--listen 127.0.0.1:65536 a.wasm", "HOST:PORT"),
             ("-x a.wasm", "unknown option -x"),
             ("run --dir", "--dir needs a value"),
             ("--verify=yes a.wasm", "takes no value"),
@@ -51,18 +59,19 @@ class Usage(ProgramTest):
                 self.refused(words.split(), 2, phrase)
 
     def test_manuals_name_every_option(self):
-        options = set(re.findall(r"^  (?:-o, )?(--[a-z-]+)", self.output("--help"), re.M))
+        options = set(re.findall(r"^  (?:-., )?(--[a-z0-9-]+)", self.output("--help"), re.M))
         self.assertGreater(len(options), 20)
         for manual in ["wasmunch.1", "command-line.md"]:
             text = (PROJECT / "docs" / manual).read_text().replace("\\-", "-")
-            self.assertEqual(options - set(re.findall(r"--[a-z-]+", text)), set(), manual)
+            self.assertEqual(options - set(re.findall(r"--[a-z0-9-]+", text)), set(), manual)
 
     def test_program_uses_only_the_public_header(self):
         sources = (PROJECT / "runtime/cli").glob("*.[ch]")  # explain/ and wast/ may look inside
         included = {name for path in sources
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
+        without_library_code = {"wasm/support/float_mode.h", "wasm/support/spelling.h"}
         self.assertEqual({name for name in included if not name.startswith("runtime/cli/")},
-                         {"wasmunch.h", "wasm/support/float_mode.h"})  # which has no library code
+                         {"wasmunch.h", *without_library_code})
 
     def test_manual_page_has_no_faults(self):
         manual = str(PROJECT / "docs/wasmunch.1")
@@ -89,6 +98,10 @@ class Usage(ProgramTest):
         self.assertEqual(self.complete("validate", "--features", "cu"), ["custom-page-sizes"])
         self.assertEqual(self.complete("--features", "-gc,-th"), ["-gc,-threads"])
         self.assertEqual(self.complete("run", "--ht"), [])
+        self.assertEqual(self.complete("help", "co"), ["compile"])
+        self.assertEqual(self.complete("--arg"), ["--argv0"])
+        self.assertEqual(self.complete("-W", "gc,max-w"), ["gc,max-wasm-stack"])
+        self.assertEqual(self.complete("run", "--wasi", "inherit-e"), ["inherit-env"])
 
 
 if __name__ == "__main__":

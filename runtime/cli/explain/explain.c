@@ -7,6 +7,7 @@
 #include "runtime/compile/compiled.h"
 #include "runtime/compile/tools/symbols.h"
 #include "runtime/instance/failure.h"
+#include "wasm/support/spelling.h"
 
 enum {
     // A browser is slow to lay out more.
@@ -207,6 +208,22 @@ static uint32_t find_function(const Module *module, const char *wanted) {
     return is_number && index < module->function_count ? (uint32_t)index : NO_INDEX;
 }
 
+static void suggest_function(const Module *module, const char *wanted) {
+    Suggestion suggestion = {.wanted = name_from_string(wanted)};
+    for (uint32_t function = first_defined_function(module); function < module->function_count;
+         function++) {
+        suggestion_offer(&suggestion, module->functions[function].name);
+    }
+    for (uint32_t index = 0; index < module->export_count; index++) {
+        if (module->exports[index].kind == EXTERN_FUNCTION) {
+            suggestion_offer(&suggestion, module->exports[index].name);
+        }
+    }
+    if (suggestion.best.data != NULL) {
+        fprintf(stderr, "Did you mean %s?\n", printable_name(suggestion.best).text);
+    }
+}
+
 static bool choose_functions(Explainer *explainer) {
     const CliOptions *options = explainer->options;
     const char *path = cli_file_name(options->operands[0]);
@@ -219,6 +236,9 @@ static bool choose_functions(Explainer *explainer) {
             cli_fail(function == NO_INDEX ? "%s: there is no function \"%s\""
                                           : "%s: function \"%s\" is imported, so it has no code",
                      path, options->function);
+            if (function == NO_INDEX) {
+                suggest_function(module, options->function);
+            }
             return false;
         }
         explainer->first = function;
@@ -289,7 +309,7 @@ static CompileSettings settings_from(const CliOptions *options) {
 static Bytes read_binary(const char *path) {
     uint8_t *bytes = NULL;
     size_t size = 0;
-    if (!cli_read_file(path, &bytes, &size)) {
+    if (!cli_read_module(path, &bytes, &size)) {
         return (Bytes){0};
     }
     wm_format format = size == 0 ? WM_FORMAT_BINARY : wm_format_of(bytes, size);

@@ -1,0 +1,121 @@
+// The sockets that a guest is handed, since preview 1 cannot make one.
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "runtime/cli/cli.h"
+
+enum {
+    MAX_PORT = 65535,
+    FIRST_PASSED_SOCKET = 3, // as in sd_listen_fds(3)
+};
+
+void cli_add_listener(CliOptions *options, CliListener listener) {
+    const char *colon = strrchr(listener.address, ':');
+    if (colon == NULL || colon == listener.address || colon[1] == '\0' ||
+        colon[1 + strspn(colon + 1, "0123456789")] != '\0' ||
+        strtoul(colon + 1, NULL, 10) > MAX_PORT) {
+        cli_wrong_usage("--listen takes HOST:PORT, such as 127.0.0.1:8080, not '%s'",
+                        listener.address);
+    }
+    CLI_APPEND(options->listeners, options->listener_count, listener);
+}
+
+// Gives -1, with errno set, if it cannot.
+static int listen_at(const struct addrinfo *address, bool is_nonblocking) {
+    int flags = SOCK_CLOEXEC | (is_nonblocking ? SOCK_NONBLOCK : 0);
+    int listener = socket(address->ai_family, SOCK_STREAM | flags, 0);
+    if (listener < 0) {
+        return -1;
+    }
+    // A server that is started again need not wait for its old connections to time out.
+    int reuses = 1;
+    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuses, sizeof reuses) != 0 ||
+        bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
+        listen(listener, SOMAXCONN) != 0) {
+        int error = errno;
+        close(listener);
+        errno = error;
+        return -1;
+    }
+    return listener;
+}
+
+static void announce_port(int listener, wm_name host) {
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+    char port[sizeof "65535"];
+    if (getsockname(listener, (struct sockaddr *)&address, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&address, size, NULL, 0, port, sizeof port,
+                    NI_NUMERICSERV) == 0) {
+        fprintf(stderr, "wasmunch: listening on %.*s:%s\n", (int)host.size, host.data, port);
+    }
+}
+
+// Takes the first of the host's addresses that can be had. Gives -1 after a message.
+static int open_listener(const CliListener *wanted) {
+    const char *port = strrchr(wanted->address, ':') + 1;
+    wm_name host = {wanted->address, (size_t)(port - 1 - wanted->address)};
+    size_t brackets = host.size > 2 && host.data[0] == '[' && host.data[host.size - 1] == ']';
+    char *name = cli_copy_text(host.data + brackets, host.size - 2 * brackets);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *addresses = NULL;
+    int failure = getaddrinfo(name, port, &hints, &addresses);
+    free(name);
+    if (failure != 0) {
+        cli_fail("cannot listen on %s: %s", wanted->address, gai_strerror(failure));
+        return -1;
+    }
+    int listener = -1;
+    for (struct addrinfo *each = addresses; each != NULL && listener < 0; each = each->ai_next) {
+        listener = listen_at(each, wanted->is_nonblocking);
+    }
+    if (listener < 0) {
+        cli_fail("cannot listen on %s: %s", wanted->address, strerror(errno));
+    } else if (strtoul(port, NULL, 10) == 0) {
+        announce_port(listener, host);
+    }
+    freeaddrinfo(addresses);
+    return listener;
+}
+
+// The guest's copy is then the only one, so the socket closes when the guest closes it.
+static bool hand_over(wm_wasi *wasi, int descriptor) {
+    bool is_added = cli_report(NULL, wm_wasi_add_socket(wasi, descriptor, NULL)) == CLI_SUCCESS;
+    if (is_added) {
+        close(descriptor);
+    }
+    return is_added;
+}
+
+static unsigned long passed_socket_count(const CliOptions *options) {
+    const char *count = options->inherit_sockets ? getenv("LISTEN_FDS") : NULL;
+    const char *process = getenv("LISTEN_PID");
+    bool is_ours = process == NULL || strtol(process, NULL, 10) == getpid();
+    return count != NULL && is_ours ? strtoul(count, NULL, 10) : 0;
+}
+
+bool cli_has_sockets(const CliOptions *options) {
+    return options->listener_count > 0 || passed_socket_count(options) > 0;
+}
+
+bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi) {
+    unsigned long passed_count = passed_socket_count(options);
+    for (unsigned long index = 0; index < passed_count; index++) {
+        int descriptor = FIRST_PASSED_SOCKET + (int)index;
+        if (cli_report(NULL, wm_wasi_add_socket(wasi, descriptor, NULL)) != CLI_SUCCESS) {
+            return false;
+        }
+    }
+    for (size_t index = 0; index < options->listener_count; index++) {
+        int listener = open_listener(&options->listeners[index]);
+        if (listener < 0 || !hand_over(wasi, listener)) {
+            return false;
+        }
+    }
+    return true;
+}

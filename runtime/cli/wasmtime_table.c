@@ -1,0 +1,216 @@
+// Every key of Wasmtime's option groups, and what it does here. Keys that Wasmtime has dropped
+// stay, since scripts outlive releases.
+
+#include "runtime/cli/wasmtime.h"
+
+// clang-format off
+#define IGNORED(name, type) {name, KEY_##type, EFFECT_NONE, 0, NULL}
+#define IGNORED_CHOICE(name, words) {name, KEY_CHOICE, EFFECT_NONE, 0, words}
+#define MISSING(name, type) {name, KEY_##type, EFFECT_MISSING, 0, NULL}
+#define ALWAYS_ON(name) {name, KEY_SWITCH, EFFECT_ALWAYS_ON, 0, NULL}
+#define FEATURE(name) {name, KEY_SWITCH, EFFECT_FEATURE, 0, NULL}
+#define FIELD(name, type, effect, field, help) \
+    {name, KEY_##type, EFFECT_##effect, offsetof(CliOptions, field), help}
+
+static const WasmtimeKey wasm_keys[] = {
+    {"all-proposals", KEY_SWITCH, EFFECT_ALL_FEATURES, 0, "every proposal in this list"},
+    FEATURE("bulk-memory"),
+    FEATURE("custom-page-sizes"),
+    FEATURE("exceptions"),
+    FEATURE("extended-const"),
+    FEATURE("function-references"),
+    FEATURE("gc"),
+    FEATURE("legacy-exceptions"),
+    FEATURE("memory64"),
+    FEATURE("multi-memory"),
+    FEATURE("multi-value"),
+    FEATURE("reference-types"),
+    FEATURE("relaxed-simd"),
+    FEATURE("shared-everything-threads"),
+    FEATURE("simd"),
+    FEATURE("stack-switching"),
+    FEATURE("tail-call"),
+    FEATURE("threads"),
+    FEATURE("wide-arithmetic"),
+    {"gc-support", KEY_SWITCH, EFFECT_FEATURE, 0, "gc"},
+    ALWAYS_ON("shared-memory"),
+
+    FIELD("fuel", NUMBER, AMOUNT, fuel, "--fuel"),
+    FIELD("timeout", DURATION, AMOUNT, timeout_nanoseconds, "--timeout"),
+    FIELD("max-wasm-stack", NUMBER, AMOUNT, max_stack, "--max-stack"),
+    FIELD("max-memory-size", NUMBER, AMOUNT, max_memory_size, "limit the bytes of each memory"),
+    FIELD("max-table-elements", NUMBER, AMOUNT, max_table_elements, "limit each table"),
+    FIELD("nan-canonicalization", SWITCH, SET_IF_ON, deterministic, "--deterministic"),
+    FIELD("relaxed-simd-deterministic", SWITCH, SET_IF_ON, deterministic, "--deterministic"),
+    FIELD("unknown-imports-trap", SWITCH, SET_IF_ON, trap_unknown_imports,
+          "--trap-unknown-imports"),
+    FIELD("unknown-imports-default", SWITCH, SET_IF_ON, zero_unknown_imports,
+          "link missing functions to stubs that give zeros"),
+
+    MISSING("max-instances", NUMBER),
+    MISSING("max-memories", NUMBER),
+    MISSING("max-tables", NUMBER),
+    MISSING("trap-on-grow-failure", SWITCH),
+    MISSING("wmemcheck", SWITCH),
+
+    IGNORED("async-stack-size", NUMBER),
+    IGNORED("async-stack-zeroing", SWITCH),
+    IGNORED("branch-hinting", SWITCH),
+    IGNORED("concurrency-support", SWITCH),
+    IGNORED("epoch-interruption", SWITCH),
+    IGNORED("unknown-exports-allow", SWITCH),
+    // These change nothing for a core module.
+    IGNORED("component-model", SWITCH),
+    IGNORED("component-model-async", SWITCH),
+    IGNORED("component-model-async-builtins", SWITCH),
+    IGNORED("component-model-async-stackful", SWITCH),
+    IGNORED("component-model-error-context", SWITCH),
+    IGNORED("component-model-fixed-length-lists", SWITCH),
+    IGNORED("component-model-gc", SWITCH),
+    IGNORED("component-model-implements", SWITCH),
+    IGNORED("component-model-map", SWITCH),
+    IGNORED("component-model-memory64", SWITCH),
+    IGNORED("component-model-more-async-builtins", SWITCH),
+    IGNORED("component-model-threading", SWITCH),
+    {0},
+};
+
+static const WasmtimeKey wasi_keys[] = {
+    FIELD("cli", SWITCH, SET_IF_OFF, no_wasi, "with n, offer no WASI"),
+    FIELD("common", SWITCH, SET_IF_OFF, no_wasi, "the same"),
+    FIELD("inherit-env", SWITCH, SET_IF_ON, inherit_variables, "pass every variable"),
+    FIELD("inherit-stdin", SWITCH, SET_IF_OFF, no_stream[0], "with n, the input is empty"),
+    FIELD("inherit-stdout", SWITCH, SET_IF_OFF, no_stream[1], "with n, discard the output"),
+    FIELD("inherit-stderr", SWITCH, SET_IF_OFF, no_stream[2], "with n, discard the errors"),
+    FIELD("listenfd", SWITCH, SET_IF_ON, inherit_sockets, "hand over the sockets of $LISTEN_FDS"),
+    {"tcplisten", KEY_TEXT, EFFECT_LISTEN, 0, "--listen, with a socket that does not block"},
+    ALWAYS_ON("preview0"),
+    IGNORED("threads", SWITCH),
+
+    MISSING("config", SWITCH),
+    MISSING("config-var", TEXT),
+    MISSING("hostcall-fuel", NUMBER),
+    MISSING("http", SWITCH),
+    MISSING("keyvalue", SWITCH),
+    MISSING("keyvalue-in-memory-data", TEXT),
+    MISSING("max-random-size", NUMBER),
+    MISSING("max-resources", NUMBER),
+    MISSING("nn", SWITCH),
+    MISSING("nn-graph", TEXT),
+    MISSING("tls", SWITCH),
+
+    // It chooses between two implementations of preview 1.
+    IGNORED("preview2", SWITCH),
+    // These change nothing for a core module.
+    IGNORED("allow-ip-name-lookup", SWITCH),
+    IGNORED("cli-exit-with-code", SWITCH),
+    IGNORED("cwd", TEXT),
+    IGNORED("http-outgoing-body-buffer-chunks", NUMBER),
+    IGNORED("http-outgoing-body-chunk-size", NUMBER),
+    IGNORED("inherit-network", SWITCH),
+    IGNORED("max-http-fields-size", NUMBER),
+    IGNORED("network-error-code", SWITCH),
+    IGNORED("p3", SWITCH),
+    IGNORED("tcp", SWITCH),
+    IGNORED("udp", SWITCH),
+    {0},
+};
+
+static const WasmtimeKey codegen_keys[] = {
+    FIELD("cache", SWITCH, SET_IF_OFF, no_cache, "with n, use no cache"),
+    {"parallel-compilation", KEY_SWITCH, EFFECT_ONE_JOB_IF_OFF, 0, "with n, --jobs 1"},
+    FIELD("cranelift-debug-verifier", SWITCH, SET_IF_ON, verify, "--verify"),
+    FIELD("cranelift-enable-nan-canonicalization", SWITCH, SET_IF_ON, deterministic,
+          "--deterministic"),
+
+    IGNORED_CHOICE("collector", "drc|null|copying"),
+    IGNORED_CHOICE("compiler", "cranelift|winch"),
+    IGNORED_CHOICE("inlining", "y|n|gc|inter-module|intrinsics"),
+    IGNORED("cache-config", TEXT),
+    IGNORED("metadata-for-gc-heap-corruption", SWITCH),
+    IGNORED("metadata-for-internal-asserts", SWITCH),
+    IGNORED("native-unwind-info", SWITCH),
+    IGNORED("pcc", SWITCH),
+    IGNORED("cranelift-", PREFIX),
+    {0},
+};
+
+static const WasmtimeKey optimize_keys[] = {
+    FIELD("signals-based-traps", SWITCH, SET_IF_OFF, no_signals, "with n, --no-signals"),
+
+    IGNORED_CHOICE("opt-level", "0|1|2|s"),
+    IGNORED_CHOICE("pooling-memory-protection-keys", "y|n|auto"),
+    IGNORED_CHOICE("pooling-pagemap-scan", "y|n|auto"),
+    IGNORED_CHOICE("regalloc-algorithm", "backtracking|single-pass"),
+    IGNORED("gc-heap-may-move", SWITCH),
+    IGNORED("guard-before-linear-memory", SWITCH),
+    IGNORED("memory-init-cow", SWITCH),
+    IGNORED("memory-may-move", SWITCH),
+    IGNORED("pooling-allocator", SWITCH),
+    IGNORED("static-memory-forced", SWITCH),
+    IGNORED("table-lazy-init", SWITCH),
+    IGNORED("dynamic-memory-guard-size", NUMBER),
+    IGNORED("dynamic-memory-reserved-for-growth", NUMBER),
+    IGNORED("gc-heap-guard-size", NUMBER),
+    IGNORED("gc-heap-initial-size", NUMBER),
+    IGNORED("gc-heap-reservation", NUMBER),
+    IGNORED("gc-heap-reservation-for-growth", NUMBER),
+    IGNORED("gc-zeal-alloc-counter", NUMBER),
+    IGNORED("memory-guaranteed-dense-image-size", NUMBER),
+    IGNORED("memory-guard-size", NUMBER),
+    IGNORED("memory-reservation", NUMBER),
+    IGNORED("memory-reservation-for-growth", NUMBER),
+    IGNORED("pooling-async-stack-keep-resident", NUMBER),
+    IGNORED("pooling-decommit-batch-size", NUMBER),
+    IGNORED("pooling-max-component-instance-size", NUMBER),
+    IGNORED("pooling-max-core-instance-size", NUMBER),
+    IGNORED("pooling-max-core-instances-per-component", NUMBER),
+    IGNORED("pooling-max-memories-per-component", NUMBER),
+    IGNORED("pooling-max-memories-per-module", NUMBER),
+    IGNORED("pooling-max-memory-protection-keys", NUMBER),
+    IGNORED("pooling-max-memory-size", NUMBER),
+    IGNORED("pooling-max-tables-per-component", NUMBER),
+    IGNORED("pooling-max-tables-per-module", NUMBER),
+    IGNORED("pooling-max-unused-warm-slots", NUMBER),
+    IGNORED("pooling-memory-keep-resident", NUMBER),
+    IGNORED("pooling-table-elements", NUMBER),
+    IGNORED("pooling-table-keep-resident", NUMBER),
+    IGNORED("pooling-total-component-instances", NUMBER),
+    IGNORED("pooling-total-core-instances", NUMBER),
+    IGNORED("pooling-total-gc-heaps", NUMBER),
+    IGNORED("pooling-total-memories", NUMBER),
+    IGNORED("pooling-total-stacks", NUMBER),
+    IGNORED("pooling-total-tables", NUMBER),
+    IGNORED("static-memory-guard-size", NUMBER),
+    IGNORED("static-memory-maximum-size", NUMBER),
+    {0},
+};
+
+static const WasmtimeKey debug_keys[] = {
+    FIELD("debug-info", SWITCH, SET_IF_ON, debug_info, "--debug-info"),
+
+    MISSING("arg", TEXT),
+    MISSING("coredump", TEXT),
+    MISSING("debugger", TEXT),
+    MISSING("guest-debug", SWITCH),
+
+    IGNORED("address-map", SWITCH),
+    IGNORED("inherit-stderr", SWITCH),
+    IGNORED("inherit-stdin", SWITCH),
+    IGNORED("inherit-stdout", SWITCH),
+    IGNORED("log-to-files", SWITCH),
+    IGNORED("logging", SWITCH),
+    IGNORED("max-backtrace", NUMBER),
+    IGNORED("symbols", SWITCH),
+    {0},
+};
+
+const WasmtimeGroup cli_wasmtime_groups[] = {
+    {"wasm", 'W', wasm_keys},
+    {"wasi", 'S', wasi_keys},
+    {"codegen", 'C', codegen_keys},
+    {"optimize", 'O', optimize_keys},
+    {"debug", 'D', debug_keys},
+    {0},
+};
+// clang-format on
