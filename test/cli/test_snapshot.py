@@ -266,7 +266,7 @@ class SnapshotTest(ProgramTest):
                (memory 1) (data (i32.const 0) "f")""",
             """(drop (call 0 (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 0)
                              (i64.const 2) (i64.const 0) (i32.const 0) (i32.const 8)))"""),
-            1, "open file with descriptor 4", "--dir", "folder")
+            1, "open file with descriptor 4", "--dir", "folder::/")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +53,10 @@ static const char guest_text[] =
     "(func (export \"truncate_d\") (param i32) (result i32)"
     "  (call $outcome (call $open (local.get 0) (i32.const 0) (i32.const 42) (i32.const 1)"
     "    (i32.const 8) (i64.const 64) (i64.const 0) (i32.const 0) (i32.const 0))))"
+    "(data (i32.const 64) \"dev/stdout\")"
+    "(func (export \"open_stdout\") (param i32) (result i32)"
+    "  (call $outcome (call $open (local.get 0) (i32.const 1) (i32.const 64) (i32.const 10)"
+    "    (i32.const 0) (i64.const 64) (i64.const 0) (i32.const 0) (i32.const 0))))"
     "(func (export \"open_dot\") (param i32) (result i32)"
     "  (call $outcome (call $open (local.get 0) (i32.const 0) (i32.const 43) (i32.const 1)"
     "    (i32.const 0) (i64.const 0) (i64.const 0) (i32.const 0) (i32.const 0))))";
@@ -306,6 +311,35 @@ static void expect_error(wm_error *error, wm_error_kind kind) {
     wm_error_free(error);
 }
 
+static void path_of_a_stream_leads_to_the_guests_own(void **state) {
+    Guest *guest = *state;
+    Capture output = {0};
+    wm_wasi_set_output(guest->wasi, WM_STDOUT, capture, &output);
+    OK(wm_wasi_add_folder(guest->wasi, "/dev", "devices", WM_READ_ONLY));
+    OK(wm_wasi_add_alias(guest->wasi, "devices", "./dev/"));
+    int root = FIRST_FOLDER + 1;
+    assert_int_equal(call(guest, "write", call(guest, "open_stdout", root)), TEXT_SIZE);
+    assert_string_equal(output.text, "hello world.");
+
+    assert_int_equal(call(guest, "open_dot", root), -WASI_ENOENT);
+    assert_int_equal(call(guest, "close", FIRST_FOLDER), 0);
+    assert_int_equal(call(guest, "open_stdout", root), -WASI_ENOENT);
+}
+
+static void socket_is_duplicated(void **state) {
+    Guest *guest = *state;
+    int ends[2];
+    uint32_t number = 0;
+    char text[TEXT_SIZE + 1];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    OK(wm_wasi_add_socket(guest->wasi, ends[0], &number));
+    assert_int_equal(close(ends[0]), 0);
+    assert_int_equal(call(guest, "write", (int)number), TEXT_SIZE);
+    assert_int_equal(call(guest, "close", (int)number), 0);
+    assert_int_equal(recv(ends[1], text, sizeof text, MSG_WAITALL), TEXT_SIZE);
+    close(ends[1]);
+}
+
 static void mistakes_of_the_host_are_errors(void **state) {
     Guest *guest = *state;
     wm_value result;
@@ -313,6 +347,8 @@ static void mistakes_of_the_host_are_errors(void **state) {
     expect_error(wm_wasi_set_descriptor(guest->wasi, WM_STDIN, -1), WM_ERROR_SYSTEM);
     expect_error(wm_wasi_add_folder(guest->wasi, TEST_FOLDER "/unit/wasi.c", "/", WM_READ_ONLY),
                  WM_ERROR_SYSTEM);
+    expect_error(wm_wasi_add_alias(guest->wasi, "missing", "other"), WM_ERROR_ARGUMENT);
+    expect_error(wm_wasi_add_socket(guest->wasi, guest->pipe[0], NULL), WM_ERROR_SYSTEM);
     wm_store_set_wasi(guest->store, NULL);
     expect_error(try_call(guest, "write", WM_STDOUT, &result), WM_ERROR_TRAP);
 }
@@ -357,6 +393,8 @@ int main(void) {
         GUEST_TEST(open_past_the_limit_truncates_nothing),
         cmocka_unit_test(cookies_of_files_that_are_gone_do_not_pile_up),
         GUEST_TEST(interruption_wakes_a_read),
+        GUEST_TEST(path_of_a_stream_leads_to_the_guests_own),
+        GUEST_TEST(socket_is_duplicated),
         GUEST_TEST(mistakes_of_the_host_are_errors),
         GUEST_TEST(guest_that_could_write_the_cache_is_stopped),
     };
