@@ -33,8 +33,11 @@ SsaValue expand_function_reference(Lowering *lowering, uint32_t function) {
 static SsaValue load_table_member(Lowering *lowering, uint32_t table, size_t member) {
     Place place =
         instance_place(lowering, lowering->facts->layout->tables[table], member, ALIAS_CONTEXT);
-    bool never_grows = lowering->facts->tables[table].has_constant_length;
-    return load_word(lowering, never_grows ? as_immutable(place) : place);
+    const ModuleFacts *facts = lowering->facts;
+    bool never_moves = facts->tables[table].has_constant_length &&
+                       (module_table_is_fixed(facts->module, table) ||
+                        !table_may_be_shared(facts->module, facts->layout, table));
+    return load_word(lowering, never_moves ? as_immutable(place) : place);
 }
 
 static SsaValue table_length(Lowering *lowering, uint32_t table) {

@@ -128,7 +128,7 @@ wm_error *wm_table_new(wm_store *store, wm_type element, uint64_t minimum, uint6
         error = store_hold_type(store, value_definition(element));
     }
     if (error == NULL) {
-        error = table_new(store, &type, NULL, table);
+        error = table_new(store, &type, NULL, NULL, table);
     }
     if (error == NULL && initial != NULL) {
         table_fill(*table, 0, minimum, initial->bits, &(Meter){0});

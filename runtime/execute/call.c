@@ -282,6 +282,8 @@ static HostResult lead_to_code(wm_instance *instance, uint32_t function, const v
         func->context.entry.code = code;
         if (entry != NULL && entry->function == &func->context) {
             entry->code = code;
+        } else if (entry != NULL) {
+            table_image_lead_to_code(&instance->module->table_image, entry, function, code);
         }
     }
     return (HostResult){(uintptr_t)code, 0};

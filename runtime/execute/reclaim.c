@@ -112,7 +112,11 @@ static void scan_object(Reclaimer *reclaimer, const ObjectHeader *object) {
     }
 }
 
+// A shared one holds only functions of the instance that it is part of.
 static void scan_table(Reclaimer *reclaimer, const wm_table *table) {
+    if (table != NULL && table->sharer != NULL) {
+        return;
+    }
     for (uint64_t index = 0; table != NULL && index < table->context->length; index++) {
         reach_reference(reclaimer, table_get(table, index), !table->holds_functions);
     }
@@ -313,7 +317,7 @@ size_t store_reclaim(wm_store *store, const ReclaimClient *client) {
         if (owned->finalizer != NULL) {
             owned->finalizer(owned->contents);
         }
-        free(owned);
+        owned_free(owned);
     }
     return has_marked ? reclaimer.work : 0;
 }

@@ -3,12 +3,36 @@
 
 #include <stdlib.h>
 
+void instance_expect_keys(wm_instance *instance, uint32_t owner) {
+    const wm_module *module = instance->module;
+    for (TypeIndex index = 0; index < module->decoded->type_count; index++) {
+        const TypeContext *type = &module->types[index]->context;
+        TypeField *field = instance_field(instance, module->layout->types[index]);
+        *field = (TypeField){(uint64_t)owner << 32 | type->id, type};
+    }
+}
+
+static void define_function(const wm_instance *instance, uint32_t index, wm_func *func) {
+    const wm_module *module = instance->module;
+    const TypeContext *type = &module->types[module->decoded->functions[index].type]->context;
+    const void *code = compiled_module_entry(module->compiled, index);
+    func->context = (FunctionContext){
+        .entry = {(uint64_t)instance->number << 32 | type->id, code, &func->context},
+        .type = type,
+        .instance = instance_field(instance, 0),
+    };
+}
+
 wm_func *instance_function(const wm_instance *instance, uint32_t index) {
     uint32_t offset = instance->module->layout->functions[index];
     if (index < instance->module->decoded->imported[EXTERN_FUNCTION]) {
         return (wm_func *)((const CallEntry *)instance_field(instance, offset))->function;
     }
-    return offset == 0 ? NULL : instance_field(instance, offset);
+    wm_func *func = offset == 0 ? NULL : instance_field(instance, offset);
+    if (func != NULL && func->context.type == NULL) {
+        define_function(instance, index, func);
+    }
+    return func;
 }
 
 wm_extern *instance_extern(const wm_instance *instance, ExternKind kind, uint32_t index) {
@@ -28,8 +52,9 @@ wm_extern *instance_extern(const wm_instance *instance, ExternKind kind, uint32_
 
 Bytes instance_data(const wm_instance *instance, uint32_t segment) {
     const Module *module = instance->module->decoded;
-    return instance->data_is_dropped[segment] ? (Bytes){module->bytes.data, 0}
-                                              : module->data[segment].bytes;
+    bool is_dropped = instance->data_is_dropped[segment] ||
+                      (instance->has_applied_data && module->data[segment].mode == SEGMENT_ACTIVE);
+    return is_dropped ? (Bytes){module->bytes.data, 0} : module->data[segment].bytes;
 }
 
 bool instance_elements_are_traced(const wm_instance *instance, uint32_t segment) {

@@ -66,6 +66,7 @@ struct wm_instance {
     bool *data_is_dropped;
     uint32_t number; // in the keys of its functions; no other instance of the store has it
     bool is_metered;
+    bool has_applied_data; // so every active segment is dropped, whatever its flag says
     Attachment *attachment; // if there is one, the segments' state is the other engine's
     _Alignas(16) InstanceContext context; // last: what the module's layout places follows it
 };
@@ -117,7 +118,11 @@ wm_store *extern_store(const wm_extern *item);
 // The minimum of a table or memory is its present size.
 const wm_extern_type *extern_current_type(wm_extern *item);
 
-// Null for a definition that is neither referenced nor the start function.
+// Sets the keys that its indirect calls expect to those of this owner; see CallEntry.
+void instance_expect_keys(wm_instance *instance, uint32_t owner);
+
+// Null for a definition that is neither referenced nor the start function. The first call fills in
+// the function's context.
 wm_func *instance_function(const wm_instance *instance, uint32_t index);
 wm_extern *instance_extern(const wm_instance *instance, ExternKind kind, uint32_t index);
 

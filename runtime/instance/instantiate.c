@@ -2,7 +2,7 @@
 // function.
 //
 // One meter counts all that the module's numbers can make large: constant expressions, the objects
-// and table elements that they make, and active data.
+// and table elements that they make, and active data. An image costs the same as what it replaces.
 //
 // An instance stays in its store even when this fails: by then an imported table may hold its
 // functions, and the collector may know of its globals.
@@ -158,6 +158,7 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
         return true;
     case EXTERN_TABLE:
         instance->tables[index] = extern_item(item);
+        table_unshare(instance->tables[index]);
         point_field(instance, layout->tables[index], instance->tables[index]->context);
         return true;
     case EXTERN_MEMORY:
@@ -174,25 +175,11 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
 // ---- Definitions --------------------------------------------------------------------------------
 
 static void define_types_and_functions(wm_instance *instance) {
-    const wm_module *module = instance->module;
-    const Module *decoded = module->decoded;
-    uint64_t owner = (uint64_t)instance->number << 32;
-    for (TypeIndex index = 0; index < decoded->type_count; index++) {
-        const TypeContext *type = &module->types[index]->context;
-        TypeField *field = instance_field(instance, module->layout->types[index]);
-        *field = (TypeField){owner | type->id, type};
-    }
-    for (uint32_t index = decoded->imported[EXTERN_FUNCTION]; index < decoded->function_count;
-         index++) {
-        wm_func *func = instance_function(instance, index);
-        if (func != NULL) {
-            const TypeContext *type = &module->types[decoded->functions[index].type]->context;
-            const void *code = compiled_module_entry(module->compiled, index);
-            func->context = (FunctionContext){
-                .entry = {owner | type->id, code, &func->context},
-                .type = type,
-                .instance = &instance->context,
-            };
+    const Module *decoded = instance->module->decoded;
+    instance_expect_keys(instance, instance->number);
+    if (!instance->module->layout->hides_functions) {
+        for (uint32_t index = 0; index < decoded->function_count; index++) {
+            instance_function(instance, index);
         }
     }
 }
@@ -282,15 +269,22 @@ static wm_error *define_globals(wm_instance *instance, Meter *meter) {
     return NULL;
 }
 
+// A host that asks for huge pages has few instances, and often one. Its data is best copied.
+static bool first_goes_without_images(const wm_module *module) {
+    return module->engine->uses_huge_pages;
+}
+
 static wm_error *define_tables(wm_instance *instance, Meter *meter) {
-    const wm_module *module = instance->module;
+    wm_module *module = instance->module;
     const Module *decoded = module->decoded;
+    bool has_image = table_image_is_ready(module, first_goes_without_images(module));
     for (uint32_t index = decoded->imported[EXTERN_TABLE]; index < decoded->table_count; index++) {
         wm_extern_type type = module_extern_type(module, EXTERN_TABLE, index);
         TableContext *context = direct_field(instance, module->layout->tables[index]);
+        wm_instance *sharer = has_image && index == module->table_image.table ? instance : NULL;
         // Making the table may collect, so its initial value comes second.
         wm_error *error =
-            table_new(instance_store(instance), &type, context, &instance->tables[index]);
+            table_new(instance_store(instance), &type, context, sharer, &instance->tables[index]);
         wm_raw initial;
         if (error == NULL) {
             error =
@@ -298,6 +292,9 @@ static wm_error *define_tables(wm_instance *instance, Meter *meter) {
         }
         if (error != NULL) {
             return error;
+        }
+        if (sharer != NULL && !meter_count(meter, module->table_image.work)) {
+            return failure_from_trap(meter->trap);
         }
         if (initial.ref != 0 &&
             !table_fill(instance->tables[index], 0, type.limits.minimum, initial.ref, meter)) {
@@ -386,9 +383,7 @@ static wm_error *apply_elements(wm_instance *instance, const ElementSegment *seg
     return error;
 }
 
-// A segment that is there already, by a mapping, costs the same fuel as one that is copied.
-static wm_error *apply_data(wm_instance *instance, const DataSegment *segment, bool is_mapped,
-                            Meter *meter) {
+static wm_error *apply_data(wm_instance *instance, const DataSegment *segment, Meter *meter) {
     wm_raw offset;
     wm_error *error = constant_evaluate(instance, &segment->offset, meter, &offset);
     if (error != NULL) {
@@ -399,8 +394,8 @@ static wm_error *apply_data(wm_instance *instance, const DataSegment *segment, b
     if (target == NULL) {
         return failure_from_trap(TRAP_MEMORY_OUT_OF_BOUNDS);
     }
-    bool is_done = meter_count(meter, bytes.size) &&
-                   (is_mapped || move_in_steps(meter, target, bytes.data, bytes.size));
+    bool is_done =
+        meter_count(meter, bytes.size) && move_in_steps(meter, target, bytes.data, bytes.size);
     return is_done ? NULL : failure_from_trap(meter->trap);
 }
 
@@ -410,23 +405,22 @@ static bool maps_data(const wm_instance *instance) {
     const Module *decoded = module->decoded;
     return decoded->memory_count > 0 && decoded->imported[EXTERN_MEMORY] == 0 &&
            instance->memories[0]->linear->backing != BACKING_MOVABLE &&
-           data_image_is_ready(&module->data_image, decoded);
+           data_image_is_ready(&module->data_image, decoded, first_goes_without_images(module));
 }
 
 static wm_error *initialize_memories(wm_instance *instance, Meter *meter) {
     const Module *decoded = instance->module->decoded;
-    bool is_mapped = false;
-    if (maps_data(instance)) {
-        Reservation prototype = instance->module->data_image.prototype;
-        uint8_t *start = instance->memories[0]->linear->context->base;
-        is_mapped = prototype_clone(prototype, start);
-        if (!pages_open(start, prototype.size)) {
-            return failure_out_of_memory();
-        }
+    const DataImage *image = &instance->module->data_image;
+    if (maps_data(instance) && !data_image_map(image, instance->memories[0]->linear->context->base,
+                                               &instance->has_applied_data)) {
+        return failure_out_of_memory();
+    }
+    if (instance->has_applied_data) {
+        return meter_count(meter, image->work) ? NULL : failure_from_trap(meter->trap);
     }
     for (uint32_t index = 0; index < decoded->data_count; index++) {
         if (decoded->data[index].mode == SEGMENT_ACTIVE) {
-            wm_error *error = apply_data(instance, &decoded->data[index], is_mapped, meter);
+            wm_error *error = apply_data(instance, &decoded->data[index], meter);
             if (error != NULL) {
                 return error;
             }
@@ -440,8 +434,9 @@ static wm_error *initialize(wm_instance *instance, Meter *meter) {
     const Module *decoded = instance->module->decoded;
     wm_error *error = NULL;
     for (uint32_t index = 0; error == NULL && index < decoded->element_count; index++) {
-        if (decoded->elements[index].mode == SEGMENT_ACTIVE) {
-            error = apply_elements(instance, &decoded->elements[index], meter);
+        const ElementSegment *segment = &decoded->elements[index];
+        if (segment->mode == SEGMENT_ACTIVE && instance->tables[segment->table]->sharer == NULL) {
+            error = apply_elements(instance, segment, meter);
         }
     }
     return error != NULL ? error : initialize_memories(instance, meter);

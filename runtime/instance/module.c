@@ -161,6 +161,7 @@ static void destroy(wm_module *module) {
         registry_release_module(module->decoded, module->types);
     }
     data_image_free(&module->data_image);
+    table_image_free(&module->table_image);
     arena_free(&module->arena);
     compiled_module_free(module->compiled);
     engine_release(module->engine);

@@ -5,6 +5,7 @@
 #include "runtime/instance/data_image.h"
 #include "runtime/instance/engine.h"
 #include "runtime/instance/failure.h"
+#include "runtime/instance/table_image.h"
 #include "wasm/abi/instance_layout.h"
 
 struct wm_module {
@@ -19,6 +20,7 @@ struct wm_module {
     wm_extern_type *export_types;
     uint32_t caller_memory; // the one that host functions see
     DataImage data_image;
+    TableImage table_image;
     // Instances whose memories lack guards run a twin, which has explicit bounds. It belongs to the
     // module that the host sees, which is its origin.
     _Atomic(wm_module *) twin;

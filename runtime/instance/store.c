@@ -17,8 +17,30 @@ wm_error *store_check_not_held(const wm_store *store) {
                              "a task whose slice has ended holds the store: run or free it first");
 }
 
+enum {
+    // From this size on, zeros come as new pages. calloc might write them all, though a large
+    // instance touches few.
+    LEAST_MAPPED_SIZE = 128 << 10
+};
+
+static Owned *owned_new(size_t size) {
+    Reservation pages = {0};
+    if (size < LEAST_MAPPED_SIZE) {
+        return calloc(1, sizeof(Owned) + size);
+    }
+    return pages_allocate(&pages, sizeof(Owned) + size) ? (Owned *)pages.base : NULL;
+}
+
+void owned_free(Owned *owned) {
+    if (owned->size < LEAST_MAPPED_SIZE) {
+        free(owned);
+    } else {
+        pages_release((Reservation){(uint8_t *)owned, sizeof *owned + owned->size});
+    }
+}
+
 void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
-    Owned *owned = calloc(1, sizeof *owned + size);
+    Owned *owned = owned_new(size);
     if (owned == NULL) {
         return NULL;
     }
@@ -42,7 +64,7 @@ void store_disown(wm_store *store, const Owned *owned) {
 void store_deallocate(wm_store *store, void *contents) {
     Owned *owned = CONTAINER_OF(contents, Owned, contents);
     store_disown(store, owned);
-    free(owned);
+    owned_free(owned);
 }
 
 static void release_held_type(HashEntry *entry) {
@@ -61,7 +83,7 @@ void store_free_owned(wm_store *store) {
     hash_table_free(&store->types, release_held_type);
     for (Owned *owned = store->owned, *older = NULL; owned != NULL; owned = older) {
         older = owned->older;
-        free(owned);
+        owned_free(owned);
     }
 }
 

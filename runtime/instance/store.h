@@ -139,6 +139,7 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
 void store_deallocate(wm_store *store, void *contents);
 // Only takes it out of the list.
 void store_disown(wm_store *store, const Owned *owned);
+void owned_free(Owned *owned);
 // Runs all of those finalizers, and then frees everything, the host's handles included.
 void store_free_owned(wm_store *store);
 

@@ -35,7 +35,9 @@ static void lengthen(wm_table *table, uint64_t count) {
 
 void table_release(wm_table *table) {
     table->store->quota.bytes_used -= table->context->length * element_size(table);
-    free(table->context->elements);
+    free(table->storage);
+    table->storage = NULL;
+    table->sharer = NULL;
     *table->context = (TableContext){0};
 }
 
@@ -76,15 +78,41 @@ static bool limits_make_way(const wm_table *table, uint64_t count) {
     return limits_allow(table, count);
 }
 
-static bool allocate_elements(wm_table *table) {
-    if (addresses_allow(table->store, table->capacity * element_size(table))) {
-        table->context->elements = calloc(table->capacity, element_size(table));
+// A shared table gets its storage now, though untouched, so that no write can fail.
+static bool allocate_elements(wm_table *table, bool is_shared) {
+    size_t size = table->capacity * element_size(table);
+    if (addresses_allow(table->store, size)) {
+        table->storage = is_shared ? malloc(size) : calloc(size, 1);
     }
-    return table->context->elements != NULL;
+    table->context->elements = table->storage;
+    return table->storage != NULL;
+}
+
+static CallEntry entry_of(uint64_t reference) {
+    return reference != 0 ? ((const FunctionContext *)reference)->entry : (CallEntry){0};
+}
+
+static void share(wm_table *table, wm_instance *sharer) {
+    table->sharer = sharer;
+    table->context->elements = sharer->module->table_image.entries;
+    instance_expect_keys(sharer, IMAGE_OWNER);
+}
+
+// A frame that still has a key of the image only takes the way of a call to another instance.
+void table_unshare(wm_table *table) {
+    if (table->sharer == NULL) {
+        return;
+    }
+    for (uint64_t index = 0; index < table->context->length; index++) {
+        ((CallEntry *)table->storage)[index] = entry_of(table_get(table, index));
+    }
+    table->context->elements = table->storage;
+    instance_expect_keys(table->sharer, table->sharer->number);
+    table->sharer = NULL;
 }
 
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
-                    wm_table **table) {
+                    wm_instance *sharer, wm_table **table) {
     wm_table *result = store_allocate(store, sizeof *result, finalize_table);
     if (result == NULL) {
         return failure_out_of_memory();
@@ -101,9 +129,12 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
         return failure_new(WM_ERROR_LIMIT, "a table of %" PRIu64 " elements is past the limit",
                            length);
     }
-    if (!allocate_elements(result) &&
-        !(heap_yield_pages(&store->heap) && allocate_elements(result))) {
+    if (!allocate_elements(result, sharer != NULL) &&
+        !(heap_yield_pages(&store->heap) && allocate_elements(result, sharer != NULL))) {
         return failure_out_of_memory();
+    }
+    if (sharer != NULL) {
+        share(result, sharer);
     }
     lengthen(result, length);
     show_to_collector(result);
@@ -118,11 +149,11 @@ static bool reserve(wm_table *table, uint64_t length) {
     uint64_t capacity = MAX(length, table->capacity + table->capacity / 2);
     size_t size = capacity * element_size(table);
     void *elements =
-        addresses_allow(table->store, size) ? realloc(table->context->elements, size) : NULL;
+        addresses_allow(table->store, size) ? realloc(table->storage, size) : NULL;
     if (elements == NULL) {
         return false;
     }
-    table->context->elements = elements;
+    table->context->elements = table->storage = elements;
     table->capacity = capacity;
     return true;
 }
@@ -168,6 +199,7 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
     if (table->owner.is_foreign) {
         return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
     }
+    table_unshare(table);
     if (!make_room(table, count, &reference) ||
         !table_fill(table, length, count, reference, meter)) {
         return GROWTH_FAILED;
@@ -177,17 +209,19 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
 }
 
 uint64_t table_get(const wm_table *table, uint64_t index) {
-    if (table->holds_functions) {
-        return (uintptr_t)((const CallEntry *)table->context->elements)[index].function;
+    if (!table->holds_functions) {
+        return ((const uint64_t *)table->context->elements)[index];
     }
-    return ((const uint64_t *)table->context->elements)[index];
-}
-
-static CallEntry entry_of(uint64_t reference) {
-    return reference != 0 ? ((const FunctionContext *)reference)->entry : (CallEntry){0};
+    const FunctionContext *function = ((const CallEntry *)table->context->elements)[index].function;
+    if (function != NULL && table->sharer != NULL) {
+        const TableImage *image = &table->sharer->module->table_image;
+        return (uintptr_t)instance_function(table->sharer, image->functions[index]);
+    }
+    return (uintptr_t)function;
 }
 
 void table_set(wm_table *table, uint64_t index, uint64_t reference) {
+    table_unshare(table);
     if (table->holds_functions) {
         ((CallEntry *)table->context->elements)[index] = entry_of(reference);
     } else {
@@ -198,6 +232,7 @@ void table_set(wm_table *table, uint64_t index, uint64_t reference) {
 _Static_assert(STEP_BYTES % sizeof(CallEntry) == 0, "no step ends inside an entry");
 
 bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference, Meter *meter) {
+    table_unshare(table);
     CallEntry entry = entry_of(table->holds_functions ? reference : 0);
     const void *element = table->holds_functions ? (const void *)&entry : &reference;
     return meter_count(meter, count * SLOT_BYTES) &&
@@ -207,6 +242,7 @@ bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t refere
 
 bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
                 uint64_t count, Meter *meter) {
+    table_unshare(to_table); // a table that is shared is copied to no other
     return meter_count(meter, count * SLOT_BYTES) &&
            move_in_steps(meter, element_address(to_table, to), element_address(from_table, from),
                          count * element_size(to_table));

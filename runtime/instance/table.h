@@ -8,16 +8,21 @@ struct wm_table {
     wm_store *store;
     TableContext *context; // what code reads: in the defining instance, or the next member
     TableContext own_context;
+    void *storage; // from malloc. It is the context's `elements`, unless the table is shared
     uint64_t capacity;
+    wm_instance *sharer; // if it is: the instance that uses its module's TableImage instead
     Owner owner;
     bool holds_functions;
     wm_extern_type type;
     wm_table *next_traced;
 };
 
-// Its elements are null. `context` may be null. It may collect.
+// Its elements are null, or with a `sharer` those of the image. `context` may be null. It may
+// collect.
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
-                    wm_table **table);
+                    wm_instance *sharer, wm_table **table);
+// Gives a shared table elements of its own. Each function here that writes does so first.
+void table_unshare(wm_table *table);
 // A table whose elements and context stay the owner's.
 wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext *context,
                        Owner owner, wm_table **table);

@@ -24,7 +24,6 @@ static int open_count(void) {
     return count;
 }
 
-// The third instance is the first that finds the image ready.
 static wm_module *module_with_image(Guest *guest) {
     wm_config_set_bounds(guest->config, WM_BOUNDS_EXPLICIT);
     guest_restart(guest);

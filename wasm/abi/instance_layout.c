@@ -101,6 +101,9 @@ const InstanceLayout *instance_layout_new(Arena *arena, const Module *module,
                                           const CompileOptions *options) {
     InstanceLayout *layout = ARENA_ZEROS(arena, InstanceLayout, 1);
     layout->is_attached = options->is_attached;
+    layout->hides_functions =
+        !options->is_attached && options->recording == NULL && !module->code_takes_functions &&
+        module_find_custom_section(module, hint_section_name(HINTS_OF_TARGETS)) == NULL;
     MemoryStyle *styles = ARENA_ARRAY(arena, MemoryStyle, module->memory_count);
     for (uint32_t index = 0; index < module->memory_count; index++) {
         styles[index] = choose_style(module, index, options->bounds);
@@ -119,4 +122,10 @@ const InstanceLayout *instance_layout_new(Arena *arena, const Module *module,
 
 bool table_holds_functions(const Module *module, uint32_t table) {
     return !type_is_traced(module->types, module->tables[table].element_type);
+}
+
+bool table_may_be_shared(const Module *module, const InstanceLayout *layout, uint32_t table) {
+    return layout->hides_functions && module->imported[EXTERN_TABLE] == 0 &&
+           module->tables[table].initializer.count == 0 &&
+           module->tables[table].limits.minimum >= LEAST_SHARED_TABLE;
 }

@@ -34,6 +34,9 @@ typedef struct InstanceLayout {
     // Another engine owns the state, and may fill it in after attaching, so every memory, table and
     // global is indirect. Each definition of a function has its FunctionContext, all in a row.
     bool is_attached;
+    // No code reads an entry's `function` or takes the address of a FunctionContext, so the runtime
+    // need not fill in what it does not use itself. The function bodies decide this.
+    bool hides_functions;
     const MemoryStyle *memory_styles;
     const InstanceField *memories; // a MemoryContext; indirect if imported or shared
     const InstanceField *tables;   // a TableContext; indirect if imported
@@ -51,3 +54,12 @@ const InstanceLayout *instance_layout_new(Arena *arena, const Module *module,
 
 // Whether the table's elements are CallEntry records instead of traced references.
 bool table_holds_functions(const Module *module, uint32_t table);
+
+enum {
+    // A shorter table is filled in within a few microseconds.
+    LEAST_SHARED_TABLE = 1024
+};
+
+// Whether instances may start out with one array of elements for this table of functions. One that
+// writes to the table then gets its own, so the elements may move even if it never grows.
+bool table_may_be_shared(const Module *module, const InstanceLayout *layout, uint32_t table);
