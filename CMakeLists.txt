@@ -78,7 +78,7 @@ set_source_files_properties(runtime/api/engine.c PROPERTIES
 target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-sections)
 # The library has a size limit, and little time goes to these.
 set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|snapshot|runtime/(api|compile|platform|types|wasi)")
-set(rarely_run_files "checker|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
+set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
 set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")

@@ -41,3 +41,8 @@ endif()
 if(TARGET unit_snapshots)
     target_link_libraries(unit_snapshots PRIVATE module_generator)
 endif()
+
+if(TARGET unit_checkpoints)
+    target_link_options(unit_checkpoints PRIVATE
+        LINKER:--wrap=ioctl,--wrap=memfd_create,--wrap=madvise)
+endif()

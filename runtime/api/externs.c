@@ -191,7 +191,8 @@ wm_error *wm_global_new(wm_store *store, wm_type type, unsigned flags, wm_value 
     if (error != NULL) {
         return error;
     }
-    wm_global *result = store_allocate(store, sizeof *result + sizeof(wm_raw), NULL);
+    wm_global *result =
+        store_allocate_state(store, sizeof *result + sizeof(wm_raw), NULL, OWNED_GLOBALS);
     if (result == NULL) {
         return failure_out_of_memory();
     }

@@ -1,7 +1,7 @@
 // Runs an initializer, and writes a module that starts from where it ended.
 #include "runtime/instance/snapshot/snapshot.h"
 
-#include "runtime/execute/fiber.h"
+#include "runtime/execute/task.h"
 #include "runtime/wasi/preview1/context.h"
 
 // The guest's C library would go on using the number, which no later host knows.
@@ -28,6 +28,11 @@ static wm_error *take_snapshot(wm_instance *instance, const char *initializer, u
     for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         if (fiber->call != NULL) {
             return failure_new(WM_ERROR_UNSUPPORTED, "a snapshot cannot keep an unfinished call");
+        }
+    }
+    for (const wm_task *task = store->tasks; task != NULL; task = task->next) {
+        if (!task_has_ended(task)) {
+            return failure_new(WM_ERROR_UNSUPPORTED, "a snapshot cannot keep a suspended call");
         }
     }
     Bytes module = {0};

@@ -48,6 +48,7 @@ void wm_store_free(wm_store *store) {
     if (store == NULL) {
         return;
     }
+    wm_store_drop_checkpoint(store);
     while (store->tasks != NULL) {
         task_free(store->tasks);
     }

@@ -17,6 +17,7 @@ enum {
     // ambiguous call keeps one for itself.
     FIBERS_FOR_AMBIGUOUS_CALLS = 32,
     MOST_FIBERS = 1000,
+    FIBER_HEAD_ROOM = 1 << 10,
 };
 
 static const uint64_t largest_stack = (uint64_t)1 << 40;
@@ -33,7 +34,8 @@ Fiber *fiber_new(wm_store *store) {
                                           STACK_PROBE_DISTANCE + stack_size(store) + fiber_size)) {
         return NULL;
     }
-    Fiber *fiber = (Fiber *)(stack_top(stack) - fiber_size);
+    // What is used of the record shares a page with the first frames, and does not reach the next.
+    Fiber *fiber = (Fiber *)(stack_top(stack) - align_up(fiber_size, FIBER_HEAD_ROOM));
     *fiber = (Fiber){.stack = stack};
     return fiber;
 }

@@ -62,12 +62,15 @@ typedef enum TaskStep {
     STEP_BULK,
 } TaskStep;
 
+typedef struct SavedStack SavedStack;
+
 // See task.h.
 struct wm_task {
     wm_store *store; // null in a fiber that has no task
     wm_task *previous;
     wm_task *next;
     void *data;
+    SavedStack *saved; // from malloc: what it was at the store's checkpoint. Null if it is newer
     const wm_func *func;
     wm_task_state state;
     TaskStep step;

@@ -94,6 +94,9 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
         Operand *operand = &store->operands[index];
         visit_slots(&scan, &operand->value.ref, operand->is_traced ? 1 : 0);
     }
+    if (heap->kept_count > 0) {
+        visit_slots(&scan, heap->kept_objects, heap->kept_count);
+    }
     uint64_t uncaught = (uintptr_t)store->uncaught;
     visit_slots(&scan, &uncaught, 1);
     store->uncaught = (ObjectHeader *)uncaught;

@@ -1,5 +1,7 @@
 #include "runtime/execute/task.h"
 
+#include <stdlib.h>
+
 #include "runtime/execute/call.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/slices.h"
@@ -55,6 +57,7 @@ void task_free(wm_task *task) {
     slice_end(task);
     fibers_remove(store, task_fiber(task));
     failure_free(task->error);
+    free(task->saved);
     *(task->previous != NULL ? &task->previous->next : &store->tasks) = task->next;
     if (task->next != NULL) {
         task->next->previous = task->previous;

@@ -21,6 +21,10 @@ bool mark(Heap *heap, size_t budget);
 // which differs if the space has moved. No marking may be under way.
 void compact(Heap *heap, uintptr_t from);
 
+// These two are heap.c's, and keep its accounts. There must be no young object.
+void heap_close_holes(Heap *heap);
+void heap_release_young(Heap *heap);
+
 // The addresses of the old space's objects. Any other object outside the nursery is a large one.
 static inline AddressRange old_range(const Heap *heap) {
     return (AddressRange){(uintptr_t)heap->old.objects.base, heap->old.end * sizeof(Word)};

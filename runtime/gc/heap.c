@@ -138,8 +138,7 @@ static void reset_young(Heap *heap, size_t nursery_size) {
     publish(heap);
 }
 
-// There must be no young object.
-static void release_young(Heap *heap) {
+void heap_release_young(Heap *heap) {
     buffer_provide(&heap->nursery, 0, 0);
     buffer_provide(&heap->remembered, 0, 0);
     large_list_free(&heap->large.spare);
@@ -385,7 +384,7 @@ static void *collect_and_take(Heap *heap, Request request) {
     if (object != NULL) {
         return object;
     }
-    release_young(heap);
+    heap_release_young(heap);
     heap->nursery_goal = 0;
     if (!run_major(heap)) {
         return NULL;
@@ -421,6 +420,11 @@ void heap_expect_host(Heap *heap) {
 
 // ---- Collecting on request ----------------------------------------------------------------------
 
+void heap_close_holes(Heap *heap) {
+    close_holes(heap);
+    publish(heap);
+}
+
 // A few holes are not worth moving every object for.
 bool heap_collect(Heap *heap) {
     if (!run_minor(heap)) {
@@ -429,7 +433,7 @@ bool heap_collect(Heap *heap) {
     if (run_major(heap) && holes_size(heap) > heap->live_size / LEAST_FREE_PARTS) {
         close_holes(heap);
     }
-    release_young(heap);
+    heap_release_young(heap);
     fit_old_space(heap, 0);
     return true;
 }
@@ -456,7 +460,7 @@ static void shrink_for(Heap *heap, uint64_t size) {
     if (!run_minor(heap)) {
         return;
     }
-    release_young(heap);
+    heap_release_young(heap);
     if ((quota_room(heap->quota) < size || heap->is_stressed) && run_major(heap)) {
         publish(heap);
         uint64_t missing = size - MIN(size, quota_room(heap->quota));

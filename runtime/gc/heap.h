@@ -65,6 +65,8 @@ struct Heap {
     HostList young_hosts;
     HostList old_hosts;
     Marking marking;
+    uint64_t *kept_objects; // more roots: those that a checkpoint must find again; see saved_heap.c
+    size_t kept_count;
 
     size_t bytes_charged;
     size_t nursery_goal; // the size that it has if the limits allow

@@ -16,6 +16,7 @@ struct LargeObject {
     LargeObject *next_to_mark; // likewise for the marking
     bool is_young;
     bool is_marked;
+    bool is_kept; // for a checkpoint
     Word object[];
 };
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "runtime/platform/page_image.h"
+
 enum {
     // An object goes at the end once it has passed this many holes that are too small. Looking on
     // would fill more holes, but a rare size could then cost a search of the whole space.
@@ -48,7 +50,7 @@ static bool open_tail(OldSpace *old, size_t size) {
 bool old_space_resize(OldSpace *old, size_t size, size_t largest) {
     size = align_up(size, host_page_size());
     if (size <= old->objects.size) {
-        return old->tail.size != 0 ||
+        return old->tail.size != 0 || old->kept.size != 0 ||
                (pages_resize(&old->objects, size) && resize_tables(old, size));
     }
     if (!resize_tables(old, size)) {
@@ -61,7 +63,11 @@ bool old_space_resize(OldSpace *old, size_t size, size_t largest) {
         return open_tail(old, size - old->objects.size);
     }
     pages_resize(&old->tail, 0);
-    return pages_resize(&old->objects, size);
+    if (!old->has_image) {
+        return pages_resize(&old->objects, size);
+    }
+    old->has_image = !pages_extend_by_copying(&old->objects, size, old->kept.size);
+    return !old->has_image;
 }
 
 void old_space_free(OldSpace *old) {

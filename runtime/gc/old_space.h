@@ -33,8 +33,11 @@ typedef struct OldSpace {
     Reservation objects; // open
     Reservation tail;    // the closed addresses after them, which let them grow without moving
     Reservation tables[TABLE_COUNT];
-    size_t end;                       // of the last object; what lies beyond takes no memory
-    size_t occupied;                  // by objects
+    Reservation
+        kept;        // where its objects were at a checkpoint. That stays mapped if the space moves
+    bool has_image;  // some of `objects` have been in a PageImage
+    size_t end;      // of the last object; what lies beyond takes no memory
+    size_t occupied; // by objects
     size_t cursors[SIZE_CLASS_COUNT]; // where each class goes on looking for holes
 } OldSpace;
 
@@ -53,6 +56,10 @@ void old_space_keep_marked(OldSpace *old);
 void old_space_close_holes(OldSpace *old);
 
 size_t old_space_find_hole(OldSpace *old, size_t words);
+
+static inline bool old_space_has_left(const OldSpace *old) {
+    return old->kept.size > 0 && old->objects.base != old->kept.base;
+}
 
 static inline Word *old_space_base(const OldSpace *old) {
     return (Word *)old->objects.base;

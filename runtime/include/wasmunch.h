@@ -647,6 +647,20 @@ WM_API void wm_linked_module_free(wm_linked_module *linked);
 WM_FALLIBLE wm_error *wm_linked_module_instantiate(const wm_linked_module *linked, wm_store *store,
                                                    wm_instance **instance);
 
+// ---- Checkpoints --------------------------------------------------------------------------------
+
+// Marks the state of the store: its memories, globals, tables, segments, collected objects, fuel,
+// tasks and WASI descriptors. It collects, and first drops the earlier checkpoint, also if it
+// fails. No call may be under way but for suspended tasks, and no other store may share a memory.
+WM_FALLIBLE wm_error *wm_store_checkpoint(wm_store *store);
+// Returns to that state, under the same conditions, as often as you like. Instances, functions,
+// memories, tables, globals and tags that are newer are freed, and must not be used again. A newer
+// wm_ref now holds the i31 zero, and a newer task has failed; free both as usual. Limits, the
+// timeout, an interruption and the store's data stay as they are. After an error, let no guest run.
+WM_FALLIBLE wm_error *wm_store_restore(wm_store *store);
+// Frees what the checkpoint holds, if there is one. Freeing the store does that too.
+WM_API void wm_store_drop_checkpoint(wm_store *store);
+
 // ---- Snapshots ----------------------------------------------------------------------------------
 
 // Gives an ordinary module whose instances start in the state that this one is in: its memories,

@@ -9,7 +9,7 @@ wm_error *handle_new(wm_store *store, wm_type type, uint64_t raw, wm_ref **ref) 
         return failure_out_of_memory();
     }
     if (result != NULL) {
-        *result = (wm_ref){store, raw, value_is_function(type), 1, NULL, store->handles};
+        *result = (wm_ref){store, raw, 0, value_is_function(type), 1, NULL, store->handles};
         if (result->next != NULL) {
             result->next->previous = result;
         }

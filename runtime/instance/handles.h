@@ -6,7 +6,8 @@
 
 struct wm_ref {
     wm_store *store;
-    uint64_t bits; // never null; the collector updates it
+    uint64_t bits;       // never null; the collector updates it
+    uint64_t saved_bits; // at the store's checkpoint; zero if it is newer
     bool is_function;
     size_t holders;
     wm_ref *previous;

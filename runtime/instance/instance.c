@@ -65,7 +65,7 @@ bool instance_elements_are_traced(const wm_instance *instance, uint32_t segment)
 void instance_drop_elements(wm_instance *instance, uint32_t segment) {
     Elements *elements = &instance->elements[segment];
     elements->count = 0;
-    if (instance->attachment == NULL) {
+    if (instance->attachment == NULL && instance_store(instance)->checkpoint == NULL) {
         free(elements->references);
         elements->references = NULL;
     }

@@ -44,7 +44,7 @@ static void finalize_instance(void *contents) {
     wm_instance *instance = contents;
     if (instance->attachment == NULL) {
         for (uint32_t index = 0; index < instance->module->decoded->element_count; index++) {
-            instance_drop_elements(instance, index);
+            free(instance->elements[index].references);
         }
     }
     module_release(instance->module->origin);
@@ -132,7 +132,7 @@ static bool bind_global(wm_instance *instance, uint32_t index, wm_global *global
     }
     memcpy(copy, global->value, value_size(global->type.value));
     if (value_is_traced(global->type.value)) {
-        wm_global *root = store_allocate(global->store, sizeof *root, NULL);
+        wm_global *root = store_allocate_state(global->store, sizeof *root, NULL, OWNED_GLOBALS);
         if (root == NULL) {
             return false;
         }
@@ -158,7 +158,7 @@ static bool bind_import(wm_instance *instance, const Import *import, wm_extern *
         return true;
     case EXTERN_TABLE:
         instance->tables[index] = extern_item(item);
-        table_unshare(instance->tables[index]);
+        table_prepare_writes(instance->tables[index]);
         point_field(instance, layout->tables[index], instance->tables[index]->context);
         return true;
     case EXTERN_MEMORY:
@@ -248,8 +248,8 @@ static wm_error *define_globals(wm_instance *instance, Meter *meter) {
     const wm_module *module = instance->module;
     uint32_t first = module->decoded->imported[EXTERN_GLOBAL];
     uint32_t end = module->decoded->global_count;
-    wm_global *global =
-        store_allocate(instance_store(instance), (end - first) * sizeof *global, NULL);
+    wm_global *global = store_allocate_state(instance_store(instance),
+                                             (end - first) * sizeof *global, NULL, OWNED_GLOBALS);
     if (global == NULL) {
         return failure_out_of_memory();
     }

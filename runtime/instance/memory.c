@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "runtime/instance/store.h"
+#include "runtime/platform/page_image.h"
 #include "wasm/limits.h"
 
 _Static_assert(WM_GUARDED_SIZE == ((uint64_t)1 << 32) + MEMORY_GUARD_SIZE, "hosts know this size");
@@ -146,13 +147,20 @@ static void choose_page_size(const LinearMemory *linear) {
     }
 }
 
+static bool extend(LinearMemory *linear, size_t size) {
+    if (!linear->has_image) {
+        return pages_extend(&linear->reservation, size);
+    }
+    linear->has_image = !pages_extend_by_copying(&linear->reservation, size, linear->kept.size);
+    return !linear->has_image;
+}
+
 static bool resize(const wm_memory *memory, uint64_t size) {
     LinearMemory *linear = memory->linear;
     Reservation *reservation = &linear->reservation;
     if (linear->backing == BACKING_MOVABLE) {
         if (size > reservation->size) {
-            if (!addresses_allow(memory->store, size) ||
-                !pages_extend(reservation, mapping_size(size))) {
+            if (!addresses_allow(memory->store, size) || !extend(linear, mapping_size(size))) {
                 return false;
             }
             choose_page_size(linear);
@@ -224,7 +232,7 @@ static wm_error *past_limit(uint64_t pages) {
 }
 
 static wm_memory *record_new(wm_store *store, const wm_extern_type *type) {
-    wm_memory *memory = store_allocate(store, sizeof *memory, finalize_memory);
+    wm_memory *memory = store_allocate_state(store, sizeof *memory, finalize_memory, OWNED_MEMORY);
     if (memory != NULL) {
         memory->store = store;
         memory->type = *type;
@@ -370,4 +378,47 @@ wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
     charge(result, size);
     *shared = result;
     return NULL;
+}
+
+// ---- For checkpoints ----------------------------------------------------------------------------
+
+Reservation memory_keep(wm_memory *memory) {
+    LinearMemory *linear = memory->linear;
+    memory->is_kept = true;
+    if (linear->backing != BACKING_MOVABLE) {
+        return (Reservation){linear->reservation.base,
+                             align_up(linear->context->size, host_page_size())};
+    }
+    linear->has_image = true;
+    linear->kept = linear->reservation;
+    return linear->kept;
+}
+
+// Closing the end of a mapping makes no new one. Should it fail all the same, the guest could reach
+// a few pages too many, but they are its own, and hold zeros.
+void memory_return(wm_memory *memory, uint64_t size) {
+    LinearMemory *linear = memory->linear;
+    if (linear->backing != BACKING_MOVABLE) {
+        size_t kept = align_up(size, host_page_size());
+        uint8_t *start = linear->reservation.base + kept;
+        size_t gained = align_up(linear->context->size, host_page_size()) - kept;
+        if (!pages_close(start, gained)) {
+            pages_discard(start, gained);
+        }
+    } else if (linear->reservation.base != linear->kept.base) {
+        pages_release(linear->reservation);
+        linear->reservation = linear->kept;
+        linear->has_image = true;
+    }
+    *linear->context = (MemoryContext){linear->reservation.base, size};
+    charge(memory, size);
+}
+
+void memory_stop_keeping(wm_memory *memory) {
+    LinearMemory *linear = memory->linear;
+    if (linear->reservation.base != linear->kept.base) {
+        pages_release(linear->kept);
+    }
+    linear->kept = (Reservation){0};
+    memory->is_kept = false;
 }

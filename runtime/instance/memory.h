@@ -28,6 +28,8 @@ typedef struct LinearMemory {
     MemoryContext own_context;
     MemoryBacking backing;
     Reservation reservation; // empty if the owner is foreign
+    Reservation kept;        // a movable one's at a checkpoint. That stays mapped when it moves
+    bool has_image;          // `reservation` has been in a PageImage
     Owner owner;
     size_t room_to_grow; // what a fixed reservation had beyond the first size
     uint8_t page_size_log2;
@@ -46,6 +48,7 @@ struct wm_memory {
     wm_extern_type type;
     uint64_t bytes_charged;
     wm_memory *next_shared;
+    bool is_kept; // for its store's checkpoint
 };
 
 #define GROWTH_FAILED UINT64_MAX
@@ -73,6 +76,12 @@ void memory_release(wm_memory *memory);
 
 // The earlier size in pages, or GROWTH_FAILED. It may collect.
 uint64_t memory_grow(wm_memory *memory, uint64_t pages);
+
+// For a checkpoint: gives the pages that hold its bytes, and keeps them mapped from now on.
+Reservation memory_keep(wm_memory *memory);
+// Returns it to those pages, and to the size that it had. The bytes are the caller's to restore.
+void memory_return(wm_memory *memory, uint64_t size);
+void memory_stop_keeping(wm_memory *memory);
 
 // Another thread may be growing a shared memory.
 static inline uint64_t memory_size(const wm_memory *memory) {

@@ -40,6 +40,10 @@ void owned_free(Owned *owned) {
 }
 
 void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
+    return store_allocate_state(store, size, finalizer, OWNED_NO_STATE);
+}
+
+void *store_allocate_state(wm_store *store, size_t size, wm_finalizer finalizer, OwnedState state) {
     Owned *owned = owned_new(size);
     if (owned == NULL) {
         return NULL;
@@ -47,6 +51,7 @@ void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer) {
     owned->older = store->owned;
     owned->finalizer = finalizer;
     owned->size = size;
+    owned->state = state;
     if (owned->older != NULL) {
         owned->older->newer = owned;
     }
@@ -73,18 +78,30 @@ static void release_held_type(HashEntry *entry) {
     free(held);
 }
 
-void store_free_owned(wm_store *store) {
-    for (Owned *owned = store->owned; owned != NULL; owned = owned->older) {
+static void finalize_until(const wm_store *store, const Owned *end) {
+    for (Owned *owned = store->owned; owned != end; owned = owned->older) {
         if (owned->finalizer != NULL) {
             owned->finalizer(owned->contents);
         }
     }
+}
+
+static void free_until(wm_store *store, const Owned *end) {
+    while (store->owned != end) {
+        store_deallocate(store, store->owned->contents);
+    }
+}
+
+void store_free_owned(wm_store *store) {
+    finalize_until(store, NULL);
     handles_free(store);
     hash_table_free(&store->types, release_held_type);
-    for (Owned *owned = store->owned, *older = NULL; owned != NULL; owned = older) {
-        older = owned->older;
-        owned_free(owned);
-    }
+    free_until(store, NULL);
+}
+
+void store_free_newer(wm_store *store, const void *contents) {
+    finalize_until(store, CONTAINER_OF(contents, Owned, contents));
+    free_until(store, CONTAINER_OF(contents, Owned, contents));
 }
 
 wm_error *store_hold_type(wm_store *store, const CanonicalType *type) {
@@ -113,7 +130,7 @@ wm_error *store_hold_type(wm_store *store, const CanonicalType *type) {
 }
 
 void store_set_wasi(wm_store *store, void *wasi, wm_finalizer finalizer) {
-    if (store->wasi_finalizer != NULL) {
+    if (store->wasi_finalizer != NULL && store->wasi != store->saved_wasi) {
         store->wasi_finalizer(store->wasi);
     }
     store->wasi = wasi;

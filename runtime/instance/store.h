@@ -35,6 +35,16 @@ typedef struct SpareStack SpareStack;
 
 typedef struct Operand Operand;
 
+typedef struct Checkpoint Checkpoint;
+
+// What a checkpoint must save of an allocation.
+typedef enum OwnedState {
+    OWNED_NO_STATE,
+    OWNED_GLOBALS, // an array of wm_global
+    OWNED_MEMORY,
+    OWNED_TABLE,
+} OwnedState;
+
 // What store_allocate gives, in a list from the newest to the oldest.
 typedef struct Owned {
     struct Owned *older;
@@ -45,6 +55,7 @@ typedef struct Owned {
     struct Owned *head;
     uint8_t kind;
     bool is_reached;
+    uint8_t state; // an OwnedState
     max_align_t contents[];
 } Owned;
 
@@ -105,6 +116,8 @@ struct wm_store {
     wm_finalizer data_finalizer;
     void *wasi;
     wm_finalizer wasi_finalizer;
+    Checkpoint *checkpoint; // or null
+    void *saved_wasi;       // the one that it returns to, which therefore outlasts its replacement
     // In a store of wasm.h, frees what is out of reach. False if memory is short.
     bool (*reclaim)(void *data);
     void *reclaim_data;
@@ -134,6 +147,7 @@ wm_error *store_check_not_held(const wm_store *store);
 // Zeros that last as long as the store, aligned as by malloc; or null. `finalizer`, if there is
 // one, gets them when the store is freed.
 void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
+void *store_allocate_state(wm_store *store, size_t size, wm_finalizer finalizer, OwnedState state);
 // Frees it early, without its finalizer. This is for what a call needs while the host runs, which
 // would leak from malloc if the host function never returned.
 void store_deallocate(wm_store *store, void *contents);
@@ -142,6 +156,8 @@ void store_disown(wm_store *store, const Owned *owned);
 void owned_free(Owned *owned);
 // Runs all of those finalizers, and then frees everything, the host's handles included.
 void store_free_owned(wm_store *store);
+// The same for only the allocations that came after this one.
+void store_free_newer(wm_store *store, const void *contents);
 
 // The store calls `finalizer` when it is freed, or when its WASI state is replaced.
 void store_set_wasi(wm_store *store, void *wasi, wm_finalizer finalizer);

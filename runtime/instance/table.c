@@ -33,8 +33,12 @@ static void lengthen(wm_table *table, uint64_t count) {
     table->store->quota.bytes_used += count * element_size(table);
 }
 
+uint64_t table_bytes(const wm_table *table) {
+    return table->context->length * element_size(table);
+}
+
 void table_release(wm_table *table) {
-    table->store->quota.bytes_used -= table->context->length * element_size(table);
+    table->store->quota.bytes_used -= table_bytes(table);
     free(table->storage);
     table->storage = NULL;
     table->sharer = NULL;
@@ -99,7 +103,8 @@ static void share(wm_table *table, wm_instance *sharer) {
 }
 
 // A frame that still has a key of the image only takes the way of a call to another instance.
-void table_unshare(wm_table *table) {
+void table_prepare_writes(wm_table *table) {
+    table->is_written = true;
     if (table->sharer == NULL) {
         return;
     }
@@ -113,7 +118,7 @@ void table_unshare(wm_table *table) {
 
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_instance *sharer, wm_table **table) {
-    wm_table *result = store_allocate(store, sizeof *result, finalize_table);
+    wm_table *result = store_allocate_state(store, sizeof *result, finalize_table, OWNED_TABLE);
     if (result == NULL) {
         return failure_out_of_memory();
     }
@@ -148,10 +153,14 @@ static bool reserve(wm_table *table, uint64_t length) {
     }
     uint64_t capacity = MAX(length, table->capacity + table->capacity / 2);
     size_t size = capacity * element_size(table);
+    bool is_kept = table->storage == table->kept;
     void *elements =
-        addresses_allow(table->store, size) ? realloc(table->storage, size) : NULL;
+        addresses_allow(table->store, size) ? realloc(is_kept ? NULL : table->storage, size) : NULL;
     if (elements == NULL) {
         return false;
+    }
+    if (is_kept) {
+        memcpy(elements, table->kept, table_bytes(table));
     }
     table->context->elements = table->storage = elements;
     table->capacity = capacity;
@@ -199,7 +208,7 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
     if (table->owner.is_foreign) {
         return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
     }
-    table_unshare(table);
+    table_prepare_writes(table);
     if (!make_room(table, count, &reference) ||
         !table_fill(table, length, count, reference, meter)) {
         return GROWTH_FAILED;
@@ -221,7 +230,7 @@ uint64_t table_get(const wm_table *table, uint64_t index) {
 }
 
 void table_set(wm_table *table, uint64_t index, uint64_t reference) {
-    table_unshare(table);
+    table_prepare_writes(table);
     if (table->holds_functions) {
         ((CallEntry *)table->context->elements)[index] = entry_of(reference);
     } else {
@@ -232,7 +241,7 @@ void table_set(wm_table *table, uint64_t index, uint64_t reference) {
 _Static_assert(STEP_BYTES % sizeof(CallEntry) == 0, "no step ends inside an entry");
 
 bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t reference, Meter *meter) {
-    table_unshare(table);
+    table_prepare_writes(table);
     CallEntry entry = entry_of(table->holds_functions ? reference : 0);
     const void *element = table->holds_functions ? (const void *)&entry : &reference;
     return meter_count(meter, count * SLOT_BYTES) &&
@@ -242,7 +251,7 @@ bool table_fill(wm_table *table, uint64_t start, uint64_t count, uint64_t refere
 
 bool table_copy(wm_table *to_table, uint64_t to, const wm_table *from_table, uint64_t from,
                 uint64_t count, Meter *meter) {
-    table_unshare(to_table); // a table that is shared is copied to no other
+    table_prepare_writes(to_table); // a table that is shared is copied to no other
     return meter_count(meter, count * SLOT_BYTES) &&
            move_in_steps(meter, element_address(to_table, to), element_address(from_table, from),
                          count * element_size(to_table));
@@ -260,4 +269,38 @@ bool table_write(wm_table *table, uint64_t start, const uint64_t *references, ui
         }
     }
     return steps.left == 0;
+}
+
+// ---- For checkpoints ----------------------------------------------------------------------------
+
+void table_keep(wm_table *table) {
+    table->kept = table->storage;
+    table->is_written = false;
+}
+
+void table_return(wm_table *table, const wm_table *earlier, uint64_t length, const void *elements) {
+    if (table->holds_functions && !table->is_written) {
+        return;
+    }
+    if (table->storage != table->kept) {
+        free(table->storage);
+    }
+    table->store->quota.bytes_used -= table_bytes(table);
+    *table->context = (TableContext){table->kept, 0};
+    lengthen(table, length);
+    table->storage = table->kept;
+    table->capacity = earlier->capacity;
+    table->is_written = false;
+    if (earlier->sharer != NULL) {
+        share(table, earlier->sharer);
+    } else {
+        memcpy(table->storage, elements, table_bytes(table));
+    }
+}
+
+void table_stop_keeping(wm_table *table) {
+    if (table->storage != table->kept) {
+        free(table->kept);
+    }
+    table->kept = NULL;
 }

@@ -11,6 +11,8 @@ struct wm_table {
     void *storage; // from malloc. It is the context's `elements`, unless the table is shared
     uint64_t capacity;
     wm_instance *sharer; // if it is: the instance that uses its module's TableImage instead
+    void *kept;          // the storage that a checkpoint returns to, which growth leaves in place
+    bool is_written;     // since then, by the runtime, which does all writes of functions
     Owner owner;
     bool holds_functions;
     wm_extern_type type;
@@ -21,13 +23,19 @@ struct wm_table {
 // collect.
 wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *context,
                     wm_instance *sharer, wm_table **table);
-// Gives a shared table elements of its own. Each function here that writes does so first.
-void table_unshare(wm_table *table);
+// Gives a shared table elements of its own. Each function here that writes does this first.
+void table_prepare_writes(wm_table *table);
 // A table whose elements and context stay the owner's.
 wm_error *table_attach(wm_store *store, const wm_extern_type *type, TableContext *context,
                        Owner owner, wm_table **table);
 // Empties a table that nothing will use again.
 void table_release(wm_table *table);
+
+// For a checkpoint. `table_return` takes the record, length and elements that the table had then.
+uint64_t table_bytes(const wm_table *table);
+void table_keep(wm_table *table);
+void table_return(wm_table *table, const wm_table *earlier, uint64_t length, const void *elements);
+void table_stop_keeping(wm_table *table);
 
 // The earlier length, or GROWTH_FAILED; that also if the meter stops it. It may collect.
 uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *meter);

@@ -24,7 +24,7 @@ static wm_module *module_with_table(const Guest *guest, const char *more) {
               (func $other)
               (func (export "call") (param i32) (result i32)
                 (call_indirect (type $t) (local.get 0)))),
-          stream);
+            stream);
     fprintf(stream, "%s (elem (i32.const 1) $other", more);
     for (int index = 0; index < 1997; index++) {
         fputs(" $count", stream);
@@ -87,7 +87,8 @@ static void a_write_reaches_one_instance_and_its_running_code(void **state) {
     EXPECT_OK(guest_instantiate(
         guest, "(import \"host\" \"replace\" (func)) (export \"replace\" (func 0))"));
     wm_func *replace = wm_instance_func(guest->instance, "replace");
-    wm_module *module = module_with_table(guest, WAT(
+    wm_module *module = module_with_table(
+        guest, WAT(
         (table (export "t") 2000 2000 funcref)
         (global $replace (export "replace") (mut (ref null $v)) (ref.null $v))
         (type $v (func))

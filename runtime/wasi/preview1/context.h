@@ -26,11 +26,14 @@ typedef struct Alias {
     char name[];
 } Alias;
 
+typedef struct SavedContext SavedContext;
+
 struct wm_wasi {
     StringList arguments;
     StringList variables;
     DescriptorTable descriptors;
     Alias *aliases; // in the order of adding
+    SavedContext *saved; // at its store's checkpoint; or null
     bool raises_sigpipe;
     bool has_file_size_limit; // of the process
     bool spares_cache;        // its folders are known not to reach the engine's cache

@@ -98,8 +98,11 @@ WasiErrno descriptors_reserve(DescriptorTable *table, uint32_t *number) {
 
 HostError descriptors_close(DescriptorTable *table, uint32_t number) {
     Descriptor *descriptor = &table->items[number];
-    HostError error = descriptor->is_open ? host_close(&descriptor->file) : HOST_SUCCESS;
-    free(descriptor->preopened_name);
+    HostError error = HOST_SUCCESS;
+    if (descriptor->is_open && descriptor->saved_as == 0) {
+        error = host_close(&descriptor->file);
+        free(descriptor->preopened_name);
+    }
     cookies_free(&descriptor->cookies);
     *descriptor = (Descriptor){.is_open = false};
     table->lowest_free = MIN(table->lowest_free, number);

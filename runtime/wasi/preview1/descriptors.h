@@ -17,6 +17,7 @@ typedef struct Descriptor {
     uint64_t inherited_rights; // the most that a file which is opened through it can have
     char *preopened_name;
     Cookies cookies;
+    uint32_t saved_as; // if a checkpoint owns its file and name: one more than its number then
 } Descriptor;
 
 typedef struct DescriptorTable {
