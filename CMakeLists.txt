@@ -150,8 +150,8 @@ add_library(wasmunch::shared ALIAS wasmunch_shared)
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS runtime/cli/*.c)
 add_library(wasmunch_program OBJECT ${program_sources})
 target_link_libraries(wasmunch_program PRIVATE wasmunch_options)
-add_executable(wasmunch $<TARGET_OBJECTS:wasmunch_program>)
-target_link_libraries(wasmunch PRIVATE wasmunch_internal ${CMAKE_DL_LIBS})
+add_executable(wasmunch)
+target_link_libraries(wasmunch PRIVATE wasmunch_program wasmunch_internal ${CMAKE_DL_LIBS})
 # gdb must find its two symbols also in a stripped program.
 target_link_options(wasmunch PRIVATE LINKER:--gc-sections
     LINKER:--export-dynamic-symbol=__jit_debug_descriptor
@@ -161,6 +161,15 @@ target_link_options(wasmunch PRIVATE LINKER:--gc-sections
 if(CAPSTONE_INCLUDE_DIR)
     target_compile_definitions(wasmunch_program PRIVATE WASMUNCH_HAVE_CAPSTONE)
     target_include_directories(wasmunch_program SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
+endif()
+
+set(CMAKE_REQUIRED_LIBRARIES iberty)
+check_c_source_compiles("#include <libiberty/demangle.h>
+    int main(void) { return rust_demangle_callback(\"\", 0, 0, 0); }" WASMUNCH_HAVE_LIBIBERTY)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(WASMUNCH_HAVE_LIBIBERTY)
+    target_compile_definitions(wasmunch_program PRIVATE WASMUNCH_HAVE_LIBIBERTY)
+    target_link_libraries(wasmunch_program PUBLIC iberty)
 endif()
 
 # The example engine, which uses only the public header

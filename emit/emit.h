@@ -15,12 +15,31 @@ typedef struct MachineFunction MachineFunction;
 //   spill slots             at the stack pointer plus their location's number
 typedef struct Frame {
     RegisterMask saved;
-    uint32_t saved_size; // the return address and the saved registers
+    Register frame_pointer; // among those, or NO_REGISTER. It points at its own saved value
+    uint32_t saved_size;    // the return address and the saved registers
     uint32_t locals_offset;
     // All of it. A multiple of FRAME_ALIGNMENT, but for an x86-64 leaf that only saves registers.
     uint32_t size;
     uint32_t probe_count; // reads that the prologue starts with; see STACK_PROBE_DISTANCE
 } Frame;
+
+// Of some saved registers, the one that lies highest. A frame pointer is next to the return
+// address.
+static inline Register first_saved(const Frame *frame, RegisterMask among) {
+    bool has_pointer =
+        frame->frame_pointer != NO_REGISTER && (among & register_bit(frame->frame_pointer));
+    return has_pointer ? frame->frame_pointer : (Register)__builtin_ctzll(among);
+}
+
+// Lists them from the top down, and gives how many they are.
+static inline uint32_t list_saved(const Frame *frame, Register *registers) {
+    uint32_t count = 0;
+    for (RegisterMask rest = frame->saved; rest != 0; count++) {
+        registers[count] = first_saved(frame, rest);
+        rest &= ~register_bit(registers[count]);
+    }
+    return count;
+}
 
 // A direct call or tail call that is yet to be aimed.
 typedef struct Relocation {

@@ -12,6 +12,7 @@
 enum {
     FRAME_SLOT_SIZE = 8, // of the return address and of a saved register
     FRAME_ALIGNMENT = 16,
+    FRAME_RECORD_SIZE = 2 * FRAME_SLOT_SIZE, // the return address, and the caller's frame pointer
 };
 
 typedef struct Encoder Encoder;
@@ -39,6 +40,8 @@ struct Encoder {
     // neither returns nor jumps, and keeps every argument, result and the call_address_register.
     void (*prologue)(Emitter *emitter);
     void (*epilogue)(Emitter *emitter);
+    // After a prologue, and where an exception lands.
+    void (*set_frame_pointer)(Emitter *emitter);
     // The single instruction of MACHINE_CALL or _TAIL_CALL with a distance of zero, of their
     // _ADDRESS forms through `address`, of MACHINE_RETURN, or of MACHINE_TRAP (ud2, udf).
     void (*transfer)(Assembler *assembler, MachineOpcode opcode, Register address);

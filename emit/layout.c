@@ -28,7 +28,11 @@ static bool makes_calls(const MachineFunction *function) {
 }
 
 Frame lay_out_frame(const MachineFunction *function, const Encoder *encoder) {
-    Frame frame = {.saved = function->saved};
+    Frame frame = {.saved = function->saved, .frame_pointer = NO_REGISTER};
+    if (function->target->keeps_frame_pointer) {
+        frame.frame_pointer = function->target->frame_pointer;
+        frame.saved |= register_bit(frame.frame_pointer);
+    }
     frame.saved_size = FRAME_SLOT_SIZE * (1 + (uint32_t)__builtin_popcountll(frame.saved));
     uint32_t locals_size = function->ssa->frame_bytes;
     frame.locals_offset = (uint32_t)align_up(function->spill_bytes,

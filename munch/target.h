@@ -40,6 +40,9 @@ typedef struct Target {
     // carries no argument.
     Register call_address_register;
     Register instance_register; // not allocatable
+    // Callee-saved, and allocatable like any other unless `keeps_frame_pointer`.
+    Register frame_pointer;
+    bool keeps_frame_pointer;
     // Several tables, so that each family of tiles has its own file. A null ends the list, and a
     // row with no matcher ends a table.
     const struct Tile *const *tile_tables;
@@ -52,6 +55,7 @@ extern const Target target_x64;
 extern const Target target_a64;
 
 const Target *target_for(TargetId id);
+const Target *target_with_frame_pointer(Arena *arena, TargetId id);
 
 static inline RegisterMask register_bit(unsigned reg) {
     return (RegisterMask)1 << reg;

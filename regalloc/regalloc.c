@@ -44,6 +44,11 @@ void regalloc_within(MachineFunction *function, AllocationBudgets budgets,
     resolve_moves(&allocator);
     remove_redundant_reloads(&allocator);
     place_frame(&allocator);
+    // A profiler would take a function with no frame for its caller.
+    for (BlockId id = 0; function->target->keeps_frame_pointer && id < function->blocks.count;
+         id++) {
+        function->blocks.items[id].has_frame = true;
+    }
     count_moves(&allocator);
     if (report != NULL) {
         report_placements(&allocator);

@@ -1,4 +1,4 @@
-// Escapes names.
+// Escapes and demangles names.
 #include "wasm/names.h"
 
 size_t control_length(const uint8_t *text, size_t size) {
@@ -30,8 +30,31 @@ void print_escaped(Text *text, Name name) {
     }
 }
 
-void print_function_name(Text *text, const Module *module, uint32_t function) {
-    Name name = module_function_name(module, function);
+Name demangle(Demangler *demangler, Name name, DemangledName *room) {
+    static const char ellipsis[] = "...";
+    char mangled[LONGEST_MANGLED_NAME + 1];
+    if (demangler == NULL || name.size == 0 || name.size > LONGEST_MANGLED_NAME ||
+        memchr(name.data, '\0', name.size) != NULL) {
+        return name;
+    }
+    memcpy(mangled, name.data, name.size);
+    mangled[name.size] = '\0';
+    size_t length = demangler(mangled, room->text, sizeof room->text);
+    if (length >= sizeof room->text) {
+        length = sizeof room->text - sizeof ellipsis;
+        while (length > 0 && (room->text[length] & 0xc0) == 0x80) {
+            length--;
+        }
+        memcpy(room->text + length, ellipsis, sizeof ellipsis);
+        length += strlen(ellipsis);
+    }
+    return length == 0 ? name : (Name){(const uint8_t *)room->text, length};
+}
+
+void print_function_name(Text *text, const Module *module, uint32_t function,
+                         Demangler *demangler) {
+    DemangledName room;
+    Name name = demangle(demangler, module_function_name(module, function), &room);
     if (name.size == 0) {
         text_print(text, "func%u", function);
     } else {

@@ -54,12 +54,13 @@ typedef struct CompileOptions {
     BoundsMode bounds;
     uint32_t disabled_techniques;
     bool metered;
-    bool deterministic; // canonical NaNs, and one meaning for relaxed SIMD
-    bool no_signals;    // nothing faults; `bounds` must be explicit
-    bool is_attached;   // for instances whose state another engine owns; never in a compiled file
-    bool plain;         // every function takes the plain path
-    bool verify;        // does not change the code
-    bool debug_info;    // does not change the code
+    bool deterministic;  // canonical NaNs, and one meaning for relaxed SIMD
+    bool no_signals;     // nothing faults; `bounds` must be explicit
+    bool is_attached;    // for instances whose state another engine owns; never in a compiled file
+    bool plain;          // every function takes the plain path
+    bool frame_pointers; // every function links its frame to its caller's, for profilers
+    bool verify;         // does not change the code
+    bool debug_info;     // does not change the code
     struct Recording *recording; // that the code counts in, or null; never in a compiled file
 } CompileOptions;
 

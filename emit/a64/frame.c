@@ -18,10 +18,7 @@ typedef struct SaveArea {
 
 static SaveArea save_area_of(const Frame *frame) {
     SaveArea area = {.registers = {A64_LINK}};
-    uint32_t count = 1;
-    FOR_EACH_BIT (reg, frame->saved) {
-        area.registers[count++] = reg;
-    }
+    uint32_t count = 1 + list_saved(frame, area.registers + 1);
     area.registers[count] = A64_ZERO;
     area.pair_count = (count + 1) / 2;
     area.size = area.pair_count * PAIR_SIZE;
@@ -35,13 +32,13 @@ static void put_pair(A64Writer *writer, A64Opcode opcode, const SaveArea *area, 
                         .immediate = offset));
 }
 
-static void put_stack_change(A64Writer *writer, bool grows, uint32_t bytes) {
+static void put_stack_address(A64Writer *writer, Register result, bool is_below, uint32_t bytes) {
     A64Instruction *change =
-        A64(grows ? A64_SUB_IMMEDIATE : A64_ADD_IMMEDIATE, A64_64, .result = A64_STACK_POINTER,
+        A64(is_below ? A64_SUB_IMMEDIATE : A64_ADD_IMMEDIATE, A64_64, .result = result,
             .sources = {A64_STACK_POINTER, A64_SCRATCH}, .immediate = bytes);
     if (!a64_is_arithmetic_immediate(bytes)) {
         a64_put_integer(writer, A64_SCRATCH, bytes);
-        change->opcode = grows ? A64_SUB_EXTENDED : A64_ADD_EXTENDED;
+        change->opcode = is_below ? A64_SUB_EXTENDED : A64_ADD_EXTENDED;
         change->modifier = A64_UXTX;
     }
     a64_put(writer, change);
@@ -93,9 +90,15 @@ void a64_prologue(Emitter *emitter) {
 
     uint32_t rest = emitter->frame.size - area.size;
     if (rest > 0) {
-        put_stack_change(writer, true, rest);
+        put_stack_address(writer, A64_STACK_POINTER, true, rest);
         emit_frame_state(emitter, emitter->frame.size, true);
     }
+}
+
+void a64_set_frame_pointer(Emitter *emitter) {
+    const Frame *frame = &emitter->frame;
+    put_stack_address(a64_writer(emitter), frame->frame_pointer, false,
+                      frame->size - FRAME_RECORD_SIZE);
 }
 
 // The link register is loaded first, to be ready for the return. Its copy stays in the frame until
@@ -105,7 +108,7 @@ void a64_epilogue(Emitter *emitter) {
     SaveArea area = save_area_of(&emitter->frame);
     uint32_t lowest = area.pair_count - 1;
     if (emitter->frame.size > area.size) {
-        put_stack_change(writer, false, emitter->frame.size - area.size);
+        put_stack_address(writer, A64_STACK_POINTER, false, emitter->frame.size - area.size);
         emit_frame_state(emitter, area.size, true);
     }
     for (uint32_t pair = 0; pair < lowest; pair++) {

@@ -66,6 +66,7 @@ const Encoder encoder_a64 = {
     .instruction = write_instruction,
     .move = a64_move,
     .prologue = a64_prologue,
+    .set_frame_pointer = a64_set_frame_pointer,
     .epilogue = a64_epilogue,
     .transfer = a64_transfer,
     .trap_call = a64_trap_call,

@@ -87,4 +87,5 @@ void a64_link_call(uint8_t *instruction, int32_t distance);
 
 // frame.c
 void a64_prologue(Emitter *emitter);
+void a64_set_frame_pointer(Emitter *emitter);
 void a64_epilogue(Emitter *emitter);

@@ -81,9 +81,8 @@ void write_frame(UnitWriter *writer) {
     const FunctionCode *code = writer->description->code;
     TargetId target = writer->context->target;
     uint8_t saved[REGISTER_COUNT + 1] = {dwarf_registers[target].return_address};
-    unsigned count = 1;
-    FOR_EACH_BIT (reg, code->frame.saved) {
-        saved[count++] = dwarf_register(target, reg);
+    for (uint32_t index = list_saved(&code->frame, saved + 1); index > 0; index--) {
+        saved[index] = dwarf_register(target, saved[index]);
     }
 
     Output *output = &writer->sections[DEBUG_FRAME];

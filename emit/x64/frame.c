@@ -1,6 +1,6 @@
 // Prologues and epilogues.
 //
-// There is no frame pointer and no scratch register: a prologue changes only rsp, the flags, and
+// There is no scratch register: a prologue changes only rsp, the flags, and
 // what it has saved.
 #include "emit/x64/writer.h"
 
@@ -70,8 +70,10 @@ void x64_emit_prologue(Emitter *emitter) {
                                  x64_at_address(X64_RSP, -(int32_t)distance));
     }
     uint32_t depth = FRAME_SLOT_SIZE;
-    FOR_EACH_BIT (reg, frame->saved) {
-        x64_encode_push(&emitter->assembler, reg);
+    Register saved[REGISTERS_PER_CLASS];
+    uint32_t count = list_saved(frame, saved);
+    for (uint32_t i = 0; i < count; i++) {
+        x64_encode_push(&emitter->assembler, saved[i]);
         depth += FRAME_SLOT_SIZE;
         emit_frame_state(emitter, depth, true);
     }
@@ -81,14 +83,19 @@ void x64_emit_prologue(Emitter *emitter) {
     move_stack_pointer(emitter, X64_SUB_IMMEDIATE, frame->size - depth, frame->size);
 }
 
+void x64_set_frame_pointer(Emitter *emitter) {
+    int32_t record = (int32_t)emitter->frame.size - FRAME_RECORD_SIZE;
+    x64_encode_with_register(&emitter->assembler, X64_LEA, 8, emitter->frame.frame_pointer,
+                             x64_at_address(X64_RSP, record));
+}
+
 void x64_emit_epilogue(Emitter *emitter) {
     const Frame *frame = &emitter->frame;
     uint32_t depth = frame->saved_size;
     move_stack_pointer(emitter, X64_ADD_IMMEDIATE, frame->size - depth, depth);
-    for (RegisterMask rest = frame->saved; rest != 0;) {
-        Register highest = 63 - __builtin_clzll(rest);
-        rest &= ~register_bit(highest);
-        x64_encode_pop(&emitter->assembler, highest);
+    Register saved[REGISTERS_PER_CLASS];
+    for (uint32_t i = list_saved(frame, saved); i-- > 0;) {
+        x64_encode_pop(&emitter->assembler, saved[i]);
         depth -= FRAME_SLOT_SIZE;
         emit_frame_state(emitter, depth, true);
     }

@@ -309,6 +309,7 @@ const Encoder encoder_x64 = {
     .instruction = write_instruction,
     .move = x64_emit_move,
     .prologue = x64_emit_prologue,
+    .set_frame_pointer = x64_set_frame_pointer,
     .epilogue = x64_emit_epilogue,
     .transfer = x64_encode_transfer,
     .trap_call = x64_encode_trap_call,

@@ -29,6 +29,7 @@ void x64_emit_move(Emitter *emitter, SsaType type, Location to, Location from);
 
 // frame.c
 void x64_emit_prologue(Emitter *emitter);
+void x64_set_frame_pointer(Emitter *emitter);
 void x64_emit_epilogue(Emitter *emitter);
 void x64_encode_trap_call(Assembler *assembler, bool may_return);
 

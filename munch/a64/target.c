@@ -39,6 +39,7 @@ const Target target_a64 = {
     .results = {{FOUR(A64_X, 0)}, {FOUR(A64_V, 0)}},
     .call_address_register = A64_CALL_ADDRESS,
     .instance_register = A64_INSTANCE,
+    .frame_pointer = A64_X(29),
     .tile_tables = tile_tables,
     .register_name = register_name,
     .print_instruction = a64_print_instruction,

@@ -46,6 +46,7 @@ const Target target_x64 = {
         },
     .call_address_register = X64_R11,
     .instance_register = X64_R15,
+    .frame_pointer = X64_RBP,
     .tile_tables = tile_tables,
     .register_name = register_name,
     .print_instruction = x64_print_instruction,

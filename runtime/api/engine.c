@@ -136,6 +136,11 @@ void wm_config_set_profile(wm_config *config, wm_profile profile) {
     config->settings.profile = profile == WM_PROFILE_PERFMAP   ? PROFILE_PERFMAP
                                : profile == WM_PROFILE_JITDUMP ? PROFILE_JITDUMP
                                                                : PROFILE_NONE;
+    config->settings.options.frame_pointers = config->settings.profile != PROFILE_NONE;
+}
+
+void wm_config_set_demangler(wm_config *config, wm_demangler *demangler) {
+    config->settings.demangler = demangler;
 }
 
 void wm_config_set_allow_precompiled(wm_config *config, bool allow) {

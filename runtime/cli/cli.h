@@ -30,6 +30,9 @@ const char *cli_file_name(const char *path);
 // Gives `status`, or CLI_FAILURE if standard output could not be written.
 int cli_flush_output(int status);
 
+// A wm_demangler (demangle.c). It knows no name if the program was built without libiberty.
+size_t cli_demangle(const char *name, char *buffer, size_t size);
+
 // Files and memory (files.c). A function that gives false has printed why.
 
 // Zeroed. Ends the process if there is no memory.

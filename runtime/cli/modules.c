@@ -51,6 +51,7 @@ static uint64_t as_compile_limit(uint64_t limit) {
 static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_target(config, (wm_target)after_default(options->target));
     wm_config_set_bounds(config, (wm_bounds)after_default(options->bounds));
+    wm_config_set_demangler(config, cli_demangle);
     wm_config_set_profile(config, (wm_profile)after_default(options->profile));
     if (options->munch != CLI_NOT_CHOSEN) {
         wm_config_set_munch(config, (wm_munch)options->munch);

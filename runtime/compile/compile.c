@@ -158,7 +158,8 @@ static bool tell_tools(CompiledModule *compiled, Error *error) {
     const CompileSettings *settings = &compiled->settings;
     const Image *image = &compiled->linked.image;
     if (settings->profile != PROFILE_NONE &&
-        !profiler_add_code(settings->profile, compiled->module, image, error)) {
+        !profiler_add_code(settings->profile, settings->demangler, compiled->module, image,
+                           error)) {
         return false;
     }
     if (image->debug.addresses.count == 0) {
@@ -298,4 +299,8 @@ bool compiled_module_locate(const CompiledModule *compiled, uintptr_t address, C
     return compiled->lazy != NULL
                ? lazy_image_locate(lazy_code_image(compiled->lazy), offset, point)
                : image_locate(&compiled->linked.image, offset, point);
+}
+
+Demangler *compiled_module_demangler(const CompiledModule *compiled) {
+    return compiled->settings.demangler;
 }

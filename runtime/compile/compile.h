@@ -24,6 +24,7 @@ typedef struct CompileSettings {
     bool stats;
     bool records_hints; // a module makes a recording, unless `options` gives it another's
     ProfileFormat profile;
+    Demangler *demangler;     // or null; for backtraces and profiles
     const char *cache_folder; // or null; read only until the module has code
     uint64_t cache_limit;     // in bytes
     // If not null, functions may be compiled when they are first called. Such a call arrives here
@@ -102,3 +103,5 @@ bool compiled_module_locate(const CompiledModule *compiled, uintptr_t address, C
 
 // The module's source lines, which are read when first asked for. Null if there is no memory.
 const LineTable *compiled_module_lines(CompiledModule *compiled);
+
+Demangler *compiled_module_demangler(const CompiledModule *compiled);

@@ -21,11 +21,14 @@ enum {
 
 void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
                    const CompileOptions *options) {
+    const Target *target = options->frame_pointers
+                               ? target_with_frame_pointer(arena, options->target)
+                               : target_for(options->target);
     *pipeline = (Pipeline){
         .module = module,
         .options = *options,
         .facts = module_facts_new(arena, module, options),
-        .tiles = tile_index_new(arena, target_for(options->target)),
+        .tiles = tile_index_new(arena, target),
         .debug = options->debug_info ? debug_context_new(arena, module, options->target) : NULL,
     };
 }

@@ -36,7 +36,10 @@ void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function
         frame.line = row->line;
         frame.column = row->column;
     }
-    (void)failure_add_frame(error, frame, module_function_name(module, function),
+    DemangledName room;
+    Name name = demangle(compiled_module_demangler(instance->module->compiled),
+                         module_function_name(module, function), &room);
+    (void)failure_add_frame(error, frame, name,
                             row == NULL ? NULL : &lines->files.items[row->file]);
 }
 

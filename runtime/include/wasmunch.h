@@ -433,7 +433,13 @@ WM_API void wm_config_set_verify(wm_config *config, bool verify);
 WM_API void wm_config_set_stats(wm_config *config, bool stats);
 // Describes code to debuggers, and in compiled files.
 WM_API void wm_config_set_debug_info(wm_config *config, bool debug_info);
+// Names code for perf, and makes it keep a frame pointer, so that `perf record -g` sees callers.
 WM_API void wm_config_set_profile(wm_config *config, wm_profile profile);
+// Writes a readable form of a function's name, in UTF-8 with no terminator, and gives its length:
+// 0 to keep the name, or `size` if it was cut there. Any thread may call it.
+typedef size_t wm_demangler(const char *name, char *buffer, size_t size);
+// For backtraces and profiles. The library has no demangler of its own.
+WM_API void wm_config_set_demangler(wm_config *config, wm_demangler *demangler);
 // Lets wm_module_read and wm_module_load accept a compiled file, which is trusted native code.
 WM_API void wm_config_set_allow_precompiled(wm_config *config, bool allow);
 // Collects at every allocation, which is slow and exposes references that were not rooted.

@@ -18,11 +18,24 @@ MODULE = """(module
       (br_if $again (local.tee $left (i32.sub (local.get $left) (i32.const 1)))))
     (local.get $state)))"""
 
+# The last call comes after an exception has landed in its caller.
+CALLERS = MODULE.replace('(export "run")', "")[:-1] + """
+  (tag $tag)
+  (func $throw (throw $tag))
+  (func $middle (param i32) (result i32)
+    (block $caught (try_table (catch_all $caught) (call $throw)))
+    (i32.add (call $churn (local.get 0)) (i32.const 1)))
+  (func $outer (export "run") (param i32) (result i32)
+    (i32.add (call $middle (local.get 0)) (i32.const 1))))"""
+
 
 class Perf(DebugTest):
-    def record(self, kind, *options):
-        self.execute([*RECORD, "-o", "perf.data", *options, *COMMAND, "--profile", kind,
-                      "--invoke", "run", self.write("churn.wat", MODULE), "100000000"])
+    def record(self, kind, *options, module=MODULE, settings=()):
+        self.execute([*RECORD, "-o", "perf.data", *options, *COMMAND, "--profile", kind, *settings,
+                      "--invoke", "run", self.write("churn.wat", module), "100000000"])
+        if kind == "perfmap":
+            process = self.perf("script", "--fields", "pid").split()[0]
+            self.addCleanup(Path(f"/tmp/perf-{process}.map").unlink)
 
     def perf(self, *words):
         return self.execute(["perf", "--buildid-dir", str(self.folder), *words]).stdout
@@ -33,9 +46,14 @@ class Perf(DebugTest):
 
     def test_perfmap(self):
         self.record("perfmap")
-        process = self.perf("script", "--fields", "pid").split()[0]
-        self.addCleanup(Path(f"/tmp/perf-{process}.map").unlink)
         self.assert_names_guest("perf.data")
+
+    def test_callers(self):
+        for setting in ["--disable=inlining", "--plain"]:
+            self.record("perfmap", "-g", module=CALLERS, settings=[setting])
+            samples = self.perf("script", "--fields", "ip,sym").split("\n\n")
+            self.assertIn(("churn", "middle", "outer"),
+                          {tuple(sample.split()[1:6:2]) for sample in samples})
 
     def test_jitdump(self):
         self.record("jitdump", "-k", "mono")

@@ -1,6 +1,7 @@
 # Scripts in the example engine, with its tiers switched at random. See also ../cli/test_tiered.py.
 
-add_executable(tiered_wast switching.c $<TARGET_OBJECTS:wasmunch_program>)
+add_executable(tiered_wast switching.c)
+target_link_libraries(tiered_wast PRIVATE wasmunch_program)
 target_link_libraries(tiered_wast PRIVATE tiered_engine wasmunch_internal ${CMAKE_DL_LIBS})
 foreach(function wm_config_set_bounds wm_config_set_no_signals wm_store_new wm_linker_instantiate
         wm_job_new wm_store_free)

@@ -1,6 +1,7 @@
 // Lists machine code, with labels in place of addresses, so that a change moves few lines.
 //
 // Capstone is opened at run time. Without it, each machine instruction is shown with its bytes.
+#include "runtime/cli/cli.h"
 #include "runtime/cli/explain/explain.h"
 
 #include <dlfcn.h>
@@ -159,7 +160,7 @@ static void print_operands(Lister *lister, const Decoded *decoded, uint32_t offs
         if (callee & SUPERBLOCK_LABEL) {
             text_print(lister->text, "superblock %u", callee & ~SUPERBLOCK_LABEL);
         } else {
-            print_function_name(lister->text, lister->module, callee);
+            print_function_name(lister->text, lister->module, callee, cli_demangle);
         }
     } else if (relative != NULL) {
         char *rest = NULL;

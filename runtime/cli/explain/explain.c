@@ -130,7 +130,7 @@ static void explain_function(Explainer *explainer, uint32_t function) {
     }
     arena_reset(arena);
     Text name = {.arena = arena};
-    print_function_name(&name, module, function);
+    print_function_name(&name, module, function, cli_demangle);
     Explanation *explanation = &explainer->explanation;
     *explanation = (Explanation){
         .arena = arena,
@@ -192,7 +192,10 @@ static void explain_functions(void *context) {
 static uint32_t find_function(const Module *module, const char *wanted) {
     for (uint32_t function = first_defined_function(module); function < module->function_count;
          function++) {
-        if (name_equals(module->functions[function].name, wanted) && *wanted != '\0') {
+        Name name = module->functions[function].name;
+        DemangledName room;
+        if (*wanted != '\0' && (name_equals(name, wanted) ||
+                                name_equals(demangle(cli_demangle, name, &room), wanted))) {
             return function;
         }
     }

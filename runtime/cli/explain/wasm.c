@@ -1,4 +1,5 @@
 // Lists the instructions of a validated function body. Indices and types are shown as numbers.
+#include "runtime/cli/cli.h"
 #include "runtime/cli/explain/explain.h"
 
 #include <inttypes.h>
@@ -133,7 +134,7 @@ static void print_immediates(Lister *lister, ImmediateKind kind) {
         break;
     case IMMEDIATE_FUNCTION:
         text_print(lister->text, " ");
-        print_function_name(lister->text, lister->module, read_u32(reader));
+        print_function_name(lister->text, lister->module, read_u32(reader), cli_demangle);
         break;
     case IMMEDIATE_VALUE_TYPES:
         for (uint32_t count = read_u32(reader); count > 0; count--) {

@@ -65,6 +65,7 @@ enum {
     KEY_DEBUG_INFO = 26,
     KEY_PLAIN = 27,
     KEY_NO_SIGNALS = 30,
+    KEY_FRAME_POINTERS = 31,
     KEY_DISABLED_TECHNIQUES = 32,
 };
 
@@ -74,6 +75,7 @@ uint64_t options_key(const CompileOptions *options) {
            (uint64_t)options->no_signals << KEY_NO_SIGNALS |
            (uint64_t)options->deterministic << KEY_DETERMINISTIC |
            (uint64_t)options->debug_info << KEY_DEBUG_INFO | (uint64_t)options->plain << KEY_PLAIN |
+           (uint64_t)options->frame_pointers << KEY_FRAME_POINTERS |
            (uint64_t)options->disabled_techniques << KEY_DISABLED_TECHNIQUES;
 }
 
@@ -87,6 +89,7 @@ static CompileOptions options_from_key(uint64_t key) {
         .deterministic = key >> KEY_DETERMINISTIC & 1,
         .debug_info = key >> KEY_DEBUG_INFO & 1,
         .plain = key >> KEY_PLAIN & 1,
+        .frame_pointers = key >> KEY_FRAME_POINTERS & 1,
         .disabled_techniques = (uint32_t)(key >> KEY_DISABLED_TECHNIQUES),
     };
 }

@@ -55,6 +55,7 @@ static ProfileFile files[PROFILE_JITDUMP + 1]; // under process_lock
 
 typedef struct Profiler {
     ProfileFormat format;
+    Demangler *demangler;
     const Module *module;
     const Image *image;
     ProfileFile *file;
@@ -114,7 +115,7 @@ static void open_file(Profiler *profiler) {
 
 static void add_map_line(Profiler *profiler, uint32_t function, Bytes code) {
     text_print(&profiler->pending, "%" PRIxPTR " %zx ", (uintptr_t)code.data, code.size);
-    print_function_name(&profiler->pending, profiler->module, function);
+    print_function_name(&profiler->pending, profiler->module, function, profiler->demangler);
     text_print(&profiler->pending, "\n");
 }
 
@@ -132,7 +133,7 @@ static void add_load_record(Profiler *profiler, uint32_t function, Bytes code) {
     };
     uint32_t start = pending->characters.count;
     text_append(pending, &load, sizeof load);
-    print_function_name(pending, profiler->module, function);
+    print_function_name(pending, profiler->module, function, profiler->demangler);
     text_append(pending, "", 1);
     text_append(pending, code.data, code.size);
     load.size = pending->characters.count - start;
@@ -158,11 +159,12 @@ static void add_functions(void *context) {
     flush(profiler);
 }
 
-bool profiler_add_code(ProfileFormat format, const Module *module, const Image *image,
-                       Error *error) {
+bool profiler_add_code(ProfileFormat format, Demangler *demangler, const Module *module,
+                       const Image *image, Error *error) {
     Arena arena;
     arena_init(&arena, error);
-    Profiler profiler = {format, module, image, &files[format], -1, .pending.arena = &arena};
+    Profiler profiler = {
+        format, demangler, module, image, &files[format], -1, .pending.arena = &arena};
     lock_acquire(&process_lock);
     bool is_written = error_catch(error, add_functions, &profiler);
     if (profiler.descriptor >= 0) {

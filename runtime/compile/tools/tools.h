@@ -3,6 +3,7 @@
 
 #include "emit/link.h"
 #include "wasm/module.h"
+#include "wasm/names.h"
 #include "wasm/support/error.h"
 
 // debugger.c: gdb's interface for code that is made at run time.
@@ -22,5 +23,5 @@ typedef enum ProfileFormat {
     PROFILE_JITDUMP,
 } ProfileFormat;
 
-bool profiler_add_code(ProfileFormat format, const Module *module, const Image *image,
-                       Error *error);
+bool profiler_add_code(ProfileFormat format, Demangler *demangler, const Module *module,
+                       const Image *image, Error *error);
