@@ -235,14 +235,6 @@ static void write_block_body(Emitter *emitter, BlockId id) {
     }
 }
 
-static bool is_landing(const MachineFunction *function, BlockId id) {
-    const SsaFunction *ssa = function->ssa;
-    const SsaBlock *origin = ssa_block(ssa, function->blocks.items[id].origin);
-    return origin->dominator != NO_BLOCK &&
-           ssa_terminator(ssa, origin->dominator)->op == SSA_CATCH &&
-           ssa_successor(ssa, origin->dominator, 1) == function->blocks.items[id].origin;
-}
-
 static void write_block(Emitter *emitter, BlockId id) {
     EmitState *state = emitter->state;
     const MachineBlock *block = &emitter->function->blocks.items[id];
@@ -265,8 +257,7 @@ static void write_block(Emitter *emitter, BlockId id) {
         state->asked_for_trap_label = false;
         emitter->encoder->prologue(emitter);
     }
-    if (UNLIKELY(emitter->frame.frame_pointer != NO_REGISTER) &&
-        (layout->opens_frame || is_landing(emitter->function, id))) {
+    if (layout->sets_frame_pointer) {
         emitter->encoder->set_frame_pointer(emitter);
     }
     write_block_body(emitter, id);

@@ -64,6 +64,13 @@ static const MachineInstruction *last_instruction(const MachineFunction *functio
     return &function->instructions.items[function->blocks.items[id].end - 1];
 }
 
+// Whether an exception arrives there.
+static bool is_landing(const MachineFunction *function, BlockId id) {
+    BlockId from = machine_edges(function, function->blocks.items[id].predecessors)[0];
+    return (last_instruction(function, from)->flags & MACHINE_HAS_HANDLER) != 0 &&
+           machine_edges(function, function->blocks.items[from].successors)[1] == id;
+}
+
 static bool is_worth_copying(const MachineFunction *function, const BlockLayout *layouts,
                              BlockId id) {
     const MachineBlock *block = &function->blocks.items[id];
@@ -149,6 +156,9 @@ BlockLayout *choose_block_layouts(const MachineFunction *function) {
             .repeats = NO_BLOCK,
             .opens_frame = block->has_frame && !arrives_with_frame,
         };
+        layouts[id].sets_frame_pointer =
+            function->target->keeps_frame_pointer &&
+            (id == 0 ? layouts[id].opens_frame : is_landing(function, id));
         while (move < function->moves.count &&
                function->moves.items[move].instruction < block->end) {
             move++;
@@ -158,7 +168,7 @@ BlockLayout *choose_block_layouts(const MachineFunction *function) {
 
     for (BlockId id = 1; id < count; id++) {
         if (last_instruction(function, id)->opcode == MACHINE_JUMP && !layouts[id].opens_frame &&
-            count_work(function, layouts, id, 1) == 0) {
+            !layouts[id].sets_frame_pointer && count_work(function, layouts, id, 1) == 0) {
             layouts[id].destination =
                 machine_edges(function, function->blocks.items[id].successors)[0];
         }

@@ -65,6 +65,7 @@ typedef struct BlockLayout {
     CodeLabel jump_table; // or NO_LABEL
     BlockId repeats;      // the start of the hot loop that it jumps back to, or NO_BLOCK
     bool opens_frame;
+    bool sets_frame_pointer;
     bool starts_hot_loop;
     bool is_copied; // a jump to it is replaced by a copy of it
 } BlockLayout;

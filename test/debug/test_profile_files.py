@@ -60,6 +60,19 @@ class ProfileFiles(DebugTest):
                      preexec_fn=lambda: os.symlink(precious, f"jit-{os.getpid()}.dump"))
         self.assertEqual(precious.read_text(), "kept")
 
+    # Each frame keeps more values across its call than there are callee-saved registers.
+    def test_code_with_a_frame_pointer_is_right(self):
+        products = " ".join(f"(i32.mul (local.get $n) (i32.const {k + 2}))" for k in range(12))
+        module = self.write("sum.wat", f"""(tag $tag (param i32))
+          (func $sum (export "sum") (param $n i32) (result i32)
+            (if (i32.eqz (local.get $n)) (then (throw $tag (i32.const 7))))
+            {products} (call $guarded (i32.sub (local.get $n) (i32.const 1))) {"i32.add " * 12})
+          (func $guarded (param i32) (result i32)
+            (try_table (result i32) (catch $tag 0) (call $sum (local.get 0))))""")
+        for option in ["--verify", "--plain", "--no-signals"]:
+            output = self.output("--profile", "jitdump", option, "--invoke", "sum", module, "10")
+            self.assertEqual(int(output), 7 + sum(range(11)) * sum(range(2, 14)))
+
 
 if __name__ == "__main__":
     unittest.main()

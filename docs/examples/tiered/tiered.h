@@ -240,7 +240,7 @@ typedef struct Task {
 } Task;
 
 // Compiles and installs on this thread.
-wm_error *task_run(Engine *engine, const Task *task);
+wm_error *carry_out(Engine *engine, const Task *task);
 // Has another thread do that, and free the job.
 void workers_add(Engine *engine, Task task);
 // Cancels what they are compiling. This comes before the store is freed.

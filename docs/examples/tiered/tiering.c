@@ -59,7 +59,7 @@ static wm_error *compile_now(Instance *instance, Function *function, Entrance *e
     if (entrance->code == NULL) {
         Task task;
         TRY(task_init(&task, instance, function, entrance));
-        error = task_run(instance->engine, &task);
+        error = carry_out(instance->engine, &task);
         wm_job_free(task.job);
     }
     *code = entrance->code;

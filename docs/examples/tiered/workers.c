@@ -26,7 +26,7 @@ struct Workers {
     Worker workers[MOST_WORKERS];
 };
 
-wm_error *task_run(Engine *engine, const Task *task) {
+wm_error *carry_out(Engine *engine, const Task *task) {
     wm_code *code = NULL;
     TRY(wm_job_compile(task->job, &code));
     wm_error *error = wm_code_install(code);
@@ -57,7 +57,7 @@ static void *work(void *data) {
         pthread_mutex_unlock(&workers->lock);
 
         // What fails to compile is interpreted for good.
-        wm_error *error = task_run(worker->engine, &task);
+        wm_error *error = carry_out(worker->engine, &task);
         worker->engine->statistics.failed_jobs +=
             error != NULL && wm_error_code(error) != WM_ERROR_CANCELLED;
         wm_error_free(error);
