@@ -49,7 +49,8 @@ class Names(DebugTest):
     def test_a_name_that_grows_without_bound_is_cut(self):
         pairs = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRST")
         backtrace = self.backtrace([f"_Z1f1pIiiE{pairs}"])
-        self.assertRegex(backtrace, r"at f\(p<int, int>, p<p<int, int>, .{100,300}\.\.\. \(function")
+        self.assertRegex(backtrace,
+                         r"at f\(p<int, int>, p<p<int, int>, .{100,300}\.\.\. \(function")
 
 
 if __name__ == "__main__":

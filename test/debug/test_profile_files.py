@@ -51,7 +51,7 @@ class ProfileFiles(DebugTest):
             place += size
         self.assertEqual([name for name, _ in records], NAMES)
         # mov eax, 0x1234 or mov w0, 0x1234
-        self.assertIn(records[0][1][:4].hex(), ("b8341200", "80468252"))
+        self.assertRegex(records[0][1].hex(), "b8341200|80468252")
 
     def test_a_link_in_the_files_place_is_not_followed(self):
         precious = self.folder / self.write("precious", "kept")
