@@ -309,13 +309,14 @@ Bytes compiled_module_with_hints(const CompiledModule *compiled, Error *error) {
     error_init(&writer.error);
     arena_init(&writer.arena, &writer.error);
     arena_init(&writer.scratch, &writer.error);
-    uint8_t *bytes = NULL;
-    if (!error_catch(&writer.error, write_module, &writer)) {
-        error_copy(error, &writer.error);
-    } else if ((bytes = malloc(writer.output.count)) == NULL) {
+    bool is_written = error_catch(&writer.error, write_module, &writer);
+    uint8_t *bytes = is_written ? malloc(writer.output.count) : NULL;
+    if (bytes != NULL) {
+        memcpy(bytes, writer.output.items, writer.output.count);
+    } else if (is_written) {
         error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
     } else {
-        memcpy(bytes, writer.output.items, writer.output.count);
+        error_copy(error, &writer.error);
     }
     arena_free(&writer.scratch);
     arena_free(&writer.arena);

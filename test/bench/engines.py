@@ -133,8 +133,10 @@ def warm_v8(bench: Bench, program: Program) -> Iterator[dict[str, Timer]]:
 
 def wasmer_back_ends(bench: Bench, program: Program) -> list[str]:
     """Those that were asked for and that serve for this program."""
-    suits_llvm = bench.workloads.modules[program.module].get("llvm", True)
-    back_ends = [] if program.invoke else ["cranelift", "llvm"] if suits_llvm else ["cranelift"]
+    module = bench.workloads.modules[program.module]
+    if program.invoke or not module.get("wasmer", True):
+        return []
+    back_ends = ["cranelift", "llvm"] if module.get("llvm", True) else ["cranelift"]
     return [back_end for back_end in back_ends if back_end in bench.peers]
 
 
