@@ -62,7 +62,24 @@ static bool is_loop_parameter(const SsaFunction *function, SsaValue value) {
            ssa_block(function, instruction->block)->is_loop_header;
 }
 
+// Before lowering, or after.
+static bool reads_global(const SsaFunction *function, SsaValue value) {
+    const SsaInstruction *read = ssa_at(function, value);
+    if (read->op == SSA_WASM) {
+        return function->wasm_operations.items[read->index].opcode == OPCODE_GLOBAL_GET;
+    }
+    return read->op == SSA_LOAD && ssa_at(function, read->operands[0])->op == SSA_INSTANCE;
+}
+
 // Rules for an integer operation whose second operand is a constant
+
+// For (x + a) + b: whether it is a place in a frame of C's stack, whose pointer x is a global.
+// Those count from the frame's start, so that only one of its two ends needs a register.
+static bool is_in_frame(const Fold *fold, uint64_t addend) {
+    bool goes_down = addend > fold->mask / 2;
+    return goes_down && fold->constant <= fold->mask - addend &&
+           reads_global(fold->function, inner_of(fold)->operands[0]);
+}
 
 // (x + a) + b. Not for a loop counter: it would outlive its next value, and need a copy.
 static SsaValue fold_add(const Fold *fold) {
@@ -70,12 +87,12 @@ static SsaValue fold_add(const Fold *fold) {
     if (fold->constant == 0) {
         return fold->left;
     }
-    if (inner_is(fold, SSA_ADD, &addend) &&
-        !is_loop_parameter(fold->function, inner_of(fold)->operands[0])) {
-        return rewrite_with_constant(fold, SSA_ADD, inner_of(fold)->operands[0],
-                                     addend + fold->constant);
+    SsaValue base = inner_of(fold)->operands[0];
+    if (!inner_is(fold, SSA_ADD, &addend) || is_loop_parameter(fold->function, base) ||
+        is_in_frame(fold, addend)) {
+        return FOLD_DONE;
     }
-    return FOLD_DONE;
+    return rewrite_with_constant(fold, SSA_ADD, base, addend + fold->constant);
 }
 
 static SsaValue fold_multiply(const Fold *fold) {
