@@ -93,6 +93,9 @@ typedef struct Function {
     TypeIndex type;       // canonical
     uint32_t body_offset; // in the module, of its local declarations; zero for an import
     uint32_t body_size;
+    // The module offset of the one `call` of it in the bodies that have been validated so far. 0 if
+    // there is none, and NO_INDEX if there are more.
+    _Atomic(uint32_t) sole_call;
     Name name;             // from the name section, else empty
     Bytes local_names;     // for decode_local_names
     uint32_t first_export; // or NO_INDEX

@@ -2,6 +2,17 @@
 #include "decode/body/decoder.h"
 #include "decode/ssa/inlining.h"
 
+// Threads validate in any order, and the outcome is the same.
+static void note_caller(const BodyDecoder *body, Function *callee) {
+    uint32_t offset = (uint32_t)(body->place - body->reader.file.data);
+    uint32_t seen = atomic_load_explicit(&callee->sole_call, memory_order_relaxed);
+    if (seen != NO_INDEX &&
+        !(seen == 0 && atomic_compare_exchange_strong(&callee->sole_call, &seen, offset)) &&
+        seen != offset) {
+        atomic_store_explicit(&callee->sole_call, NO_INDEX, memory_order_relaxed);
+    }
+}
+
 // Reads the immediates, pops the operand that selects the callee if there is one, and gives the
 // callee's type.
 ALWAYS_INLINE TypeIndex read_callee(BodyDecoder *body, SsaWasmOperation *call) {
@@ -9,6 +20,9 @@ ALWAYS_INLINE TypeIndex read_callee(BodyDecoder *body, SsaWasmOperation *call) {
     const Module *module = body->module;
     if (opcode_info(call->opcode)->immediate == IMMEDIATE_FUNCTION) {
         call->index = read_index(reader, module->function_count, "function");
+        if (!module->bodies_are_valid) {
+            note_caller(body, &module->functions[call->index]);
+        }
         return module->functions[call->index].type;
     }
     call->index = read_type_index(reader, module, FORM_FUNCTION);

@@ -43,6 +43,7 @@ typedef enum CallSite {
     SITE_IN_SHORT_FUNCTION,
     SITE_IN_SHORT_LOOP,
     SITE_RECURSIVE,
+    SITE_SOLE_IN_LOOP, // the callee has no other call, so it is compiled just once more
     SITE_HOT,
 } CallSite;
 
@@ -62,6 +63,7 @@ static const Allowance allowances[] = {
     [SITE_IN_SHORT_FUNCTION] = {16, 30, false},
     [SITE_IN_SHORT_LOOP] = {16, 80, true},
     [SITE_RECURSIVE] = {40, 40, true},
+    [SITE_SOLE_IN_LOOP] = {100, 100, true},
     [SITE_HOT] = {300, 300, true},
 };
 
@@ -96,8 +98,12 @@ static CallSite classify_site(const Function *callee, const CallContext *context
     if (callee == context->compiled) {
         return SITE_RECURSIVE;
     }
+    if (context->loop_size > LONGEST_SHORT_LOOP) {
+        return SITE_IN_LONG_LOOP;
+    }
     if (context->loop_size > 0) {
-        return context->loop_size <= LONGEST_SHORT_LOOP ? SITE_IN_SHORT_LOOP : SITE_IN_LONG_LOOP;
+        bool is_sole = context->inlining_depth == 0 && callee->sole_call != NO_INDEX;
+        return is_sole ? SITE_SOLE_IN_LOOP : SITE_IN_SHORT_LOOP;
     }
     return context->compiled->body_size <= LONGEST_SHORT_FUNCTION ? SITE_IN_SHORT_FUNCTION
                                                                   : SITE_PLAIN;

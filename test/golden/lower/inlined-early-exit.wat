@@ -11,14 +11,15 @@
       (call $grow (i32.load offset=12 (local.get $list))))
     (i32.load offset=16 (local.get $list)))
   (func $caller (param $list i32)
-    (loop (br_if 0 (local.tee $list (call $reserve (local.get $list)))))))
+    (loop (br_if 0 (local.tee $list (call $reserve (local.get $list))))))
+  (func $other (drop (call $reserve (i32.const 0)))))
 
 ;;> --stage inlining --func caller
 ;;+ offset=16
 ;;+ call\[1\]
 ;;- offset=12
 ;; function 2: caller
-;; inlining applied at 0x61
+;; inlining applied at 0x65
 ;; b0: frequency=1
 ;;     v0: i32 = argument[0]
 ;;     jump v0 -> b1
