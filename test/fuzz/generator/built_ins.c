@@ -21,7 +21,7 @@ static void write_results(Generator *generator, Context *context) {
 
 // A function with the signature of `function`, which may be itself.
 static unsigned choose_twin(Generator *generator, unsigned function) {
-    unsigned twin = choose(generator, generator->function_count);
+    unsigned twin = roll(generator, generator->function_count);
     while (generator->signature_of[twin] != generator->signature_of[function]) {
         twin = (twin + 1) % generator->function_count;
     }
@@ -30,7 +30,7 @@ static unsigned choose_twin(Generator *generator, unsigned function) {
 
 // One call in 64 through a table is given an index at random, which will most likely trap.
 static unsigned table_index(Generator *generator, unsigned right) {
-    return choose(generator, 64) == 1 ? choose(generator, MOST_FUNCTIONS + 2) : right;
+    return roll(generator, 64) == 1 ? roll(generator, MOST_FUNCTIONS + 2) : right;
 }
 
 static void write_invocation(Generator *generator, Context context, const char *prefix,
@@ -44,7 +44,7 @@ static void write_invocation(Generator *generator, Context context, const char *
         WAYS
     };
     unsigned signature = generator->signature_of[callee];
-    unsigned way = choose(generator, WAYS);
+    unsigned way = roll(generator, WAYS);
     if (way == THROUGH_TABLE || way == THROUGH_KNOWN_ELEMENT) {
         WRITE(generator, "(%scall_indirect $functions (type $s%u)", prefix, signature);
     } else if (way == THROUGH_SPARE_TABLE) {
@@ -64,7 +64,7 @@ static void write_invocation(Generator *generator, Context context, const char *
     } else if (way == THROUGH_KNOWN_ELEMENT || way == THROUGH_SPARE_TABLE) {
         WRITE(generator, " (i32.const %u)",
               table_index(generator, way == THROUGH_SPARE_TABLE ? 4 : callee));
-    } else if (way == BY_REFERENCE && choose(generator, 2) == 1) {
+    } else if (way == BY_REFERENCE && roll(generator, 2) == 1) {
         WRITE(generator, " (ref.cast (ref null $s%u) (table.get $functions (i32.const %u)))",
               signature, table_index(generator, callee));
     } else if (way == BY_REFERENCE) {
@@ -78,7 +78,7 @@ static void write_call(Generator *generator, Context *context) {
     unsigned left = 0;
     const Kind *results = NULL;
     if (!generator->is_leaf) {
-        unsigned callee = choose(generator, generator->function_count);
+        unsigned callee = roll(generator, generator->function_count);
         write_invocation(generator, *context, "", callee);
         left = signature_of(generator, callee)->results.count;
         results = signature_of(generator, callee)->results.kinds;
@@ -100,7 +100,7 @@ static void write_tail_call(Generator *generator, Context *context) {
         return;
     }
     const KindList *own = &signature_of(generator, generator->function)->results;
-    unsigned callee = choose(generator, generator->function_count);
+    unsigned callee = roll(generator, generator->function_count);
     const KindList *theirs = &signature_of(generator, callee)->results;
     bool fits = own->count == theirs->count &&
                 memcmp(own->kinds, theirs->kinds, own->count * sizeof(Kind)) == 0;
@@ -130,14 +130,14 @@ static void write_label(Generator *generator, Context *context) {
 
 // Makes the current type one that some open label takes. Inner labels are likelier.
 static void choose_target(Generator *generator, Context *context) {
-    unsigned depth = choose(generator, 1 + choose(generator, generator->label_count));
+    unsigned depth = roll(generator, 1 + roll(generator, generator->label_count));
     context->kind = generator->labels[generator->label_count - 1 - depth].kind;
 }
 
 // An open label that takes the current type.
 static void write_target(Generator *generator, Context *context) {
     unsigned count = generator->label_count;
-    unsigned depth = choose(generator, 1 + choose(generator, count));
+    unsigned depth = roll(generator, 1 + roll(generator, count));
     while (generator->labels[count - 1 - depth].kind != context->kind) {
         depth = (depth + 1) % count;
     }
@@ -146,20 +146,20 @@ static void write_target(Generator *generator, Context *context) {
 
 // Nested blocks around a br_table, as compilers write a switch.
 static void write_switch(Generator *generator, Context *context) {
-    unsigned arms = 2 + choose(generator, choose(generator, 4) == 1 ? 30 : 6);
-    unsigned cases = 1 + choose(generator, 3 * arms);
+    unsigned arms = 2 + roll(generator, roll(generator, 4) == 1 ? 30 : 6);
+    unsigned cases = 1 + roll(generator, 3 * arms);
     for (unsigned arm = 0; arm <= arms; arm++) {
         WRITE(generator, "(block ");
     }
     WRITE(generator, "(br_table");
     for (unsigned index = 0; index <= cases; index++) {
-        WRITE(generator, " %u", choose(generator, arms + 1));
+        WRITE(generator, " %u", roll(generator, arms + 1));
     }
     expand(generator, *context, " {selector})");
     for (unsigned arm = arms; arm > 0; arm--) {
         WRITE(generator, ")");
         write_statements(generator, context);
-        if (choose(generator, 4) > 0) {
+        if (roll(generator, 4) > 0) {
             WRITE(generator, " (br %u)", arm - 1);
         }
     }
@@ -168,11 +168,11 @@ static void write_switch(Generator *generator, Context *context) {
 
 static void write_dispatch(Generator *generator, Context *context) {
     const Dispatch *outer = generator->dispatch;
-    unsigned arms = 2 + choose(generator, 6);
+    unsigned arms = 2 + roll(generator, 6);
     Dispatch dispatch = {
         .label = generator->names++,
-        .local = choose(generator, 4) == 1 ? "$i32_0" : "$state",
-        .state_count = arms + choose(generator, MOST_STATES - arms),
+        .local = roll(generator, 4) == 1 ? "$i32_0" : "$state",
+        .state_count = arms + roll(generator, MOST_STATES - arms),
     };
     expand(generator, *context, "{first_state}");
     WRITE(generator, " (local.set %s) (loop $l%u ", dispatch.local, dispatch.label);
@@ -182,7 +182,7 @@ static void write_dispatch(Generator *generator, Context *context) {
     WRITE(generator, "(br_table");
     for (unsigned state = 0; state < dispatch.state_count; state++) {
         dispatch.arm_of[state] = state * arms / dispatch.state_count;
-        if (choose(generator, 16) == 1) {
+        if (roll(generator, 16) == 1) {
             dispatch.arm_of[state] = arms;
             expand(generator, *context, " {target}");
         } else {
@@ -205,16 +205,16 @@ static void write_goto(Generator *generator, Context *context) {
     if (dispatch == NULL) {
         return;
     }
-    unsigned state = choose(generator, dispatch->state_count);
-    if (dispatch->arm_of[state] > dispatch->arm && choose(generator, 4) > 0) {
-        bool is_conditional = choose(generator, 8) == 1;
+    unsigned state = roll(generator, dispatch->state_count);
+    if (dispatch->arm_of[state] > dispatch->arm && roll(generator, 4) > 0) {
+        bool is_conditional = roll(generator, 8) == 1;
         expand(generator, *context, is_conditional ? "{condition} " : "");
         WRITE(generator, "(local.set %s (i32.const %u)) (%s $l%u)", dispatch->local, state,
               is_conditional ? "br_if" : "br", dispatch->label);
         return;
     }
     expand(generator, *context, "(if {again} (then ");
-    if (choose(generator, 8) > 0) {
+    if (roll(generator, 8) > 0) {
         WRITE(generator, "(i32.const %u)", state);
     } else {
         expand(generator, *context, "{first_state}");
@@ -245,7 +245,7 @@ static void write_counter(Generator *generator, Context *context) {
 
 // The rest of a copy into the current memory from any other.
 static void write_copy_source(Generator *generator, Context *context) {
-    unsigned memory = choose(generator, generator->memory_count);
+    unsigned memory = roll(generator, generator->memory_count);
     bool is_64 = generator->memories[memory].is_64;
     Context source = {is_64 ? KIND_I64 : KIND_I32, memory, context->depth, 0};
     expand(generator, source, "{memory} ");
@@ -257,11 +257,11 @@ static void write_copy_source(Generator *generator, Context *context) {
 // The lanes of the shuffles that targets have single instructions for.
 static void write_shuffle_pattern(Generator *generator, Context *context) {
     (void)context;
-    unsigned pattern = choose(generator, 6);
-    unsigned size = 1U << choose(generator, 4);
+    unsigned pattern = roll(generator, 6);
+    unsigned size = 1U << roll(generator, 4);
     unsigned count = VECTOR_LANES / size;
-    unsigned half = choose(generator, 2);
-    unsigned number = choose(generator, UINT16_MAX);
+    unsigned half = roll(generator, 2);
+    unsigned number = roll(generator, UINT16_MAX);
     for (unsigned byte = 0; byte < VECTOR_LANES; byte++) {
         unsigned lane = byte / size;
         const unsigned sources[] = {
@@ -290,12 +290,12 @@ static void write_kind(Generator *generator, Context *context) {
 
 static void write_local(Generator *generator, Context *context) {
     WRITE(generator, "$%s_%u", kind_infos[context->kind].name,
-          choose(generator, generator->local_counts[context->kind]));
+          roll(generator, generator->local_counts[context->kind]));
 }
 
 static void write_global(Generator *generator, Context *context) {
     WRITE(generator, "$g_%s_%u", kind_infos[context->kind].name,
-          choose(generator, GLOBALS_OF_EACH_KIND));
+          roll(generator, GLOBALS_OF_EACH_KIND));
 }
 
 static void write_subject(Generator *generator, Context *context) {
@@ -318,7 +318,7 @@ static void choose_any(Generator *generator, Context *context) {
 }
 
 static void choose_int(Generator *generator, Context *context) {
-    context->kind = choose(generator, 2);
+    context->kind = roll(generator, 2);
 }
 
 static void choose_scalar(Generator *generator, Context *context) {
@@ -326,11 +326,11 @@ static void choose_scalar(Generator *generator, Context *context) {
 }
 
 static void choose_array(Generator *generator, Context *context) {
-    context->kind = KIND_BYTES + choose(generator, KIND_NODES - KIND_BYTES + 1);
+    context->kind = KIND_BYTES + roll(generator, KIND_NODES - KIND_BYTES + 1);
 }
 
 static void choose_subject(Generator *generator, Context *context) {
-    context->subject = choose(generator, generator->local_counts[context->kind]);
+    context->subject = roll(generator, generator->local_counts[context->kind]);
 }
 
 static void use_address_type(Generator *generator, Context *context) {

@@ -37,7 +37,7 @@ static const char other_types[] = "(type $shorts (array (mut i16)))\n"
                                   "(type $callees (array (mut funcref)))\n";
 
 static void choose_kinds(Generator *generator, KindList *list, unsigned most) {
-    list->count = choose(generator, choose(generator, 4) == 1 ? most + 1 : 4);
+    list->count = roll(generator, roll(generator, 4) == 1 ? most + 1 : 4);
     for (unsigned index = 0; index < list->count; index++) {
         list->kinds[index] = choose_kind(generator, KIND_COUNT);
     }
@@ -70,12 +70,12 @@ static void write_types(Generator *generator) {
               node, node, branch, node, branch);
         WRITE(generator, "%s", other_types);
     }
-    generator->signature_count = 1 + choose(generator, MOST_SIGNATURES);
+    generator->signature_count = 1 + roll(generator, MOST_SIGNATURES);
     for (unsigned index = 0; index < generator->signature_count; index++) {
         Signature *signature = &generator->signatures[index];
         choose_kinds(generator, &signature->parameters, MOST_PARAMETERS);
         choose_kinds(generator, &signature->results, MOST_RESULTS);
-        if (index > 0 && choose(generator, 2)) {
+        if (index > 0 && roll(generator, 2)) {
             signature->results = signature[-1].results; // so that one may tail-call the other
         }
         if (has_features(generator, FEATURE_GC)) {
@@ -95,7 +95,7 @@ static void write_types(Generator *generator) {
 static void write_data(Generator *generator, unsigned size) {
     static const char digits[] = "0123456789abcdef";
     WRITE(generator, " \"");
-    uint32_t state = choose(generator, UINT16_MAX);
+    uint32_t state = roll(generator, UINT16_MAX);
     for (unsigned index = 0; index < size; index++) {
         state = (state * 1664525) + 1013904223;
         char *escape = VECTOR_EXTEND(generator->text.arena, &generator->text.characters, 3);
@@ -128,14 +128,14 @@ static void write_imports(Generator *generator) {
 }
 
 static void write_own_memory(Generator *generator, GeneratedMemory *memory) {
-    memory->is_64 = has_features(generator, FEATURE_MEMORY64) && choose(generator, 2);
-    bool is_shared = has_features(generator, FEATURE_ATOMICS) && choose(generator, 2);
+    memory->is_64 = has_features(generator, FEATURE_MEMORY64) && roll(generator, 2);
+    bool is_shared = has_features(generator, FEATURE_ATOMICS) && roll(generator, 2);
     unsigned pages = 1;
-    unsigned growth = choose(generator, 3);
+    unsigned growth = roll(generator, 3);
     if (has_features(generator, FEATURE_LARGE_MEMORIES)) {
         pages = WASM_PAGE_SIZE + memory->is_64;
         growth *= memory->is_64;
-    } else if (has_features(generator, FEATURE_PAGE_SIZES) && choose(generator, 2)) {
+    } else if (has_features(generator, FEATURE_PAGE_SIZES) && roll(generator, 2)) {
         memory->has_small_pages = true;
         pages = SMALL_MEMORY_SIZE;
     }
@@ -146,14 +146,14 @@ static void write_own_memory(Generator *generator, GeneratedMemory *memory) {
 
 static void write_memories(Generator *generator) {
     generator->memory_count =
-        1 + choose(generator, has_features(generator, FEATURE_MULTI_MEMORY) ? MOST_MEMORIES : 1);
+        1 + roll(generator, has_features(generator, FEATURE_MULTI_MEMORY) ? MOST_MEMORIES : 1);
     unsigned imported =
-        has_features(generator, FEATURE_LINKING) ? choose(generator, MOST_MEMORIES) : 0;
+        has_features(generator, FEATURE_LINKING) ? roll(generator, MOST_MEMORIES) : 0;
     for (unsigned index = 0; index < generator->memory_count; index++) {
         WRITE(generator, "(memory $m%u", index);
         if (index < imported) {
             generator->memories[index].size = WASM_PAGE_SIZE;
-            WRITE(generator, " (import \"env\" \"memory\") %u", choose(generator, 2));
+            WRITE(generator, " (import \"env\" \"memory\") %u", roll(generator, 2));
         } else {
             write_own_memory(generator, &generator->memories[index]);
         }
@@ -213,9 +213,9 @@ static void write_tables(Generator *generator) {
 
 void write_declarations(Generator *generator) {
     write_types(generator);
-    generator->function_count = 1 + choose(generator, 1 + choose(generator, MOST_FUNCTIONS));
+    generator->function_count = 1 + roll(generator, 1 + roll(generator, MOST_FUNCTIONS));
     for (unsigned index = 0; index < generator->function_count; index++) {
-        generator->signature_of[index] = choose(generator, generator->signature_count);
+        generator->signature_of[index] = roll(generator, generator->signature_count);
     }
     write_imports(generator);
     write_memories(generator);

@@ -10,7 +10,7 @@ enum {
     FAVOURED_WEIGHT = 6,
 };
 
-unsigned choose(Generator *generator, unsigned count) {
+unsigned roll(Generator *generator, unsigned count) {
     Choices *choices = &generator->choices;
     if (choices->bytes.size > 0) {
         size_t size = MIN(count > UINT8_MAX ? 2U : 1U, choices->bytes.size);
@@ -29,9 +29,9 @@ unsigned choose(Generator *generator, unsigned count) {
 }
 
 Kind choose_kind(Generator *generator, unsigned count) {
-    Kind kind = choose(generator, count);
+    Kind kind = roll(generator, count);
     bool is_allowed = has_features(generator, kind_infos[kind].feature);
-    return is_allowed && choose(generator, 4) > 0 ? kind : choose(generator, 2);
+    return is_allowed && roll(generator, 4) > 0 ? kind : roll(generator, 2);
 }
 
 // Each module favours one rule in eight, so that rare ones also meet themselves.
@@ -52,7 +52,7 @@ static void expand_symbol(Generator *generator, Context context, const Symbol *s
     for (size_t index = 0; index < symbol->rule_count; index++) {
         total += rule_weight(generator, symbol, index, context.kind);
     }
-    unsigned left = choose(generator, total);
+    unsigned left = roll(generator, total);
     size_t index = 0;
     while (left >= rule_weight(generator, symbol, index, context.kind)) {
         left -= rule_weight(generator, symbol, index++, context.kind);
@@ -63,8 +63,8 @@ static void expand_symbol(Generator *generator, Context context, const Symbol *s
 // Moves the context one level down. False if nothing more may be nested there.
 static bool descend(Generator *generator, Context *context, Kind kind) {
     context->kind = kind;
-    context->memory = choose(generator, generator->memory_count);
-    context->depth += 1 + choose(generator, 2);
+    context->memory = roll(generator, generator->memory_count);
+    context->depth += 1 + roll(generator, 2);
     return context->depth < DEEPEST_NESTING && generator->budget-- > 0;
 }
 
@@ -76,7 +76,7 @@ void write_expression(Generator *generator, Context context, Kind kind) {
 }
 
 void write_statements(Generator *generator, Context *context) {
-    for (unsigned left = 1 + choose(generator, 3); left > 0; left--) {
+    for (unsigned left = 1 + roll(generator, 3); left > 0; left--) {
         Context inner = *context;
         if (descend(generator, &inner, KIND_VOID)) {
             WRITE(generator, "\n%*s", (int)inner.depth + 2, "");
@@ -90,7 +90,7 @@ static void write_one_word(Generator *generator, const char *words) {
     for (const char *next = words; *next != '\0'; next++) {
         count += *next == '|';
     }
-    for (unsigned skipped = choose(generator, count); skipped > 0; skipped--) {
+    for (unsigned skipped = roll(generator, count); skipped > 0; skipped--) {
         words += strcspn(words, "|") + 1;
     }
     WRITE(generator, "%.*s", (int)strcspn(words, "|"), words);
@@ -105,7 +105,7 @@ static void expand_placeholder(Generator *generator, Context *context, const cha
     if (dots != NULL) {
         unsigned low = (unsigned)strtoul(name, NULL, 10);
         unsigned high = (unsigned)strtoul(dots + 2, NULL, 10);
-        WRITE(generator, "%u", low + choose(generator, high - low + 1));
+        WRITE(generator, "%u", low + roll(generator, high - low + 1));
         return;
     }
     const BuiltIn *built_in = find_built_in(name);

@@ -140,7 +140,7 @@ static inline const Signature *signature_of(const Generator *generator, unsigned
 // ---- expand.c
 
 // A number below `count`.
-unsigned choose(Generator *generator, unsigned count);
+unsigned roll(Generator *generator, unsigned count);
 // One that the module's features allow, among the first `count`.
 Kind choose_kind(Generator *generator, unsigned count);
 

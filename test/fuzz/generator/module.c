@@ -33,7 +33,7 @@ static void write_locals(Generator *generator, unsigned most) {
         WRITE(generator, " (local $count_i32_%u i32) (local $count_i64_%u i64)", index, index);
     }
     FOR_EACH_KIND(generator, kind) {
-        unsigned wanted = 1 + choose(generator, kind <= KIND_V128 ? most : MIN(most, 3));
+        unsigned wanted = 1 + roll(generator, kind <= KIND_V128 ? most : MIN(most, 3));
         for (unsigned *count = &generator->local_counts[kind]; *count < wanted; ++*count) {
             WRITE(generator, " (local $%s_%u %s)", kind_infos[kind].name, *count,
                   kind_infos[kind].type);
@@ -41,7 +41,7 @@ static void write_locals(Generator *generator, unsigned most) {
     }
     FOR_EACH_KIND(generator, kind) {
         for (unsigned index = first[kind]; index < generator->local_counts[kind]; index++) {
-            if (kind > KIND_V128 || choose(generator, 5) > 0) {
+            if (kind > KIND_V128 || roll(generator, 5) > 0) {
                 WRITE(generator, "\n  (local.set $%s_%u ", kind_infos[kind].name, index);
                 expand(generator, (Context){.kind = kind}, "{first_value})");
             }
@@ -53,7 +53,7 @@ static void write_locals(Generator *generator, unsigned most) {
 static void observe_locals(Generator *generator, unsigned one_in) {
     FOR_EACH_KIND(generator, kind) {
         for (unsigned index = 0; index < generator->local_counts[kind]; index++) {
-            if (choose(generator, one_in) == 0) {
+            if (roll(generator, one_in) == 0) {
                 expand(generator, (Context){.kind = kind, .subject = index}, "\n  {observe}");
             }
         }
@@ -68,10 +68,10 @@ static void begin_function(Generator *generator, bool is_leaf, int budget) {
 
 static void write_function(Generator *generator, unsigned function, unsigned size) {
     const Signature *signature = signature_of(generator, function);
-    bool is_tiny = function > 0 && choose(generator, 4) == 1;
+    bool is_tiny = function > 0 && roll(generator, 4) == 1;
     generator->function = function;
-    begin_function(generator, function > 0 && choose(generator, 2), 0);
-    bool has_subtype = has_features(generator, FEATURE_GC) && choose(generator, 3) == 1;
+    begin_function(generator, function > 0 && roll(generator, 2), 0);
+    bool has_subtype = has_features(generator, FEATURE_GC) && roll(generator, 3) == 1;
     WRITE(generator, "(func $f%u (type $%s%u)", function, has_subtype ? "sub" : "s",
           generator->signature_of[function]);
     for (unsigned index = 0; index < signature->parameters.count; index++) {
@@ -82,7 +82,7 @@ static void write_function(Generator *generator, unsigned function, unsigned siz
     write_kinds(generator, "result", &signature->results);
     unsigned most_locals = size == HUGE_FUNCTION_SIZE
                                ? HUGE_FUNCTION_LOCALS
-                               : 2U << choose(generator, 2 + choose(generator, 4));
+                               : 2U << roll(generator, 2 + roll(generator, 4));
     write_locals(generator, is_tiny ? 1 : most_locals);
 
     Context context = {.kind = KIND_VOID};
@@ -93,15 +93,15 @@ static void write_function(Generator *generator, unsigned function, unsigned siz
                "\n  (if (i32.le_s (global.get $calls) (i32.const 0)) (then (return {results})))"
                "\n  (global.set $calls (i32.sub (global.get $calls) (i32.const 1)))");
     }
-    generator->budget = 1 + (int)choose(generator, is_tiny ? 6 : size);
+    generator->budget = 1 + (int)roll(generator, is_tiny ? 6 : size);
     expand(generator, context, is_tiny ? "" : "\n  (local.set $turns (i32.const {3..16}))");
-    if (choose(generator, 4) > 0) {
+    if (roll(generator, 4) > 0) {
         expand(generator, context,
                "\n  (local.set $base_i32 (i32.and (local.get $i32_0) (i32.const 12)))"
                " (local.set $base_i64 (i64.and (local.get $i64_0) (i64.const 12)))");
     }
     WRITE(generator, "\n  (block $l%u", generator->labels[0].number);
-    if (choose(generator, 8) == 1) {
+    if (roll(generator, 8) == 1) {
         expand(generator, context, "{dispatch}");
     }
     while (generator->budget > 0) {
@@ -109,7 +109,7 @@ static void write_function(Generator *generator, unsigned function, unsigned siz
     }
     WRITE(generator, ")");
     if (!is_tiny) {
-        observe_locals(generator, choose(generator, 4) == 1 ? 3 : 1);
+        observe_locals(generator, roll(generator, 4) == 1 ? 3 : 1);
     }
     expand(generator, context, "\n {results})\n");
 }
@@ -140,7 +140,7 @@ static void write_export(Generator *generator, unsigned number) {
 }
 
 static void write_probe(Generator *generator, unsigned number) {
-    Context context = {.kind = KIND_VOID, .memory = choose(generator, generator->memory_count)};
+    Context context = {.kind = KIND_VOID, .memory = roll(generator, generator->memory_count)};
     begin_function(generator, true, 0);
     WRITE(generator, "(func (export \"probe%u\") (result i64)", number);
     FOR_EACH_KIND(generator, kind) {
@@ -159,8 +159,8 @@ static void write_probe(Generator *generator, unsigned number) {
 // A loop over arrays in memory 0. If `start` leads it to a trap, the digest shows what it has
 // stored.
 static void write_sweep(Generator *generator, unsigned number, const char *start) {
-    bool has_vectors = has_features(generator, FEATURE_SIMD) && choose(generator, 2) == 1;
-    Context context = {.kind = has_vectors ? KIND_V128 : choose(generator, 2)};
+    bool has_vectors = has_features(generator, FEATURE_SIMD) && roll(generator, 2) == 1;
+    Context context = {.kind = has_vectors ? KIND_V128 : roll(generator, 2)};
     begin_function(generator, true, 0);
     WRITE(generator, "(func (export \"sweep%u\") (result i64)", number);
     WRITE(generator,
@@ -261,14 +261,14 @@ const char *generate_module(Arena *arena, Choices choices, unsigned allowed_feat
     Generator *generator = &state;
     // With few features at once, each is met more often.
     for (unsigned bit = 0; bit < FEATURE_COUNT; bit++) {
-        generator->features |= (unsigned)(choose(generator, 3) == 1) << bit & allowed_features;
+        generator->features |= (unsigned)(roll(generator, 3) == 1) << bit & allowed_features;
     }
-    if (has_features(generator, FEATURE_LINKING) || choose(generator, 2) == 0) {
+    if (has_features(generator, FEATURE_LINKING) || roll(generator, 2) == 0) {
         generator->features &= ~FEATURE_LARGE_MEMORIES;
     }
-    generator->bias = choose(generator, UINT16_MAX) * 0x9e3779b1U;
-    unsigned size = 8U << choose(generator, 1 + choose(generator, 8));
-    bool is_huge = choose(generator, HUGE_FUNCTION_ODDS) == HUGE_FUNCTION_ODDS - 1;
+    generator->bias = roll(generator, UINT16_MAX) * 0x9e3779b1U;
+    unsigned size = 8U << roll(generator, 1 + roll(generator, 8));
+    bool is_huge = roll(generator, HUGE_FUNCTION_ODDS) == HUGE_FUNCTION_ODDS - 1;
 
     WRITE(generator, "(module\n");
     write_declarations(generator);
@@ -290,7 +290,7 @@ const char *generate_module(Arena *arena, Choices choices, unsigned allowed_feat
         write_callback(generator);
     }
     write_digest(generator);
-    if (choose(generator, BALLAST_ODDS) == 1) {
+    if (roll(generator, BALLAST_ODDS) == 1) {
         write_ballast(generator);
     }
     WRITE(generator, ")\n");

@@ -41,8 +41,8 @@ static const OpcodeInfo *choose_opcode(Generator *generator, Kind kind, bool acc
         }
     }
     // Atomics outnumber the plain accesses, so they get a second draw.
-    const OpcodeInfo *info = usable[choose(generator, count)];
-    return opcode_is_atomic_access(info) ? usable[choose(generator, count)] : info;
+    const OpcodeInfo *info = usable[roll(generator, count)];
+    return opcode_is_atomic_access(info) ? usable[roll(generator, count)] : info;
 }
 
 static const char *operand_template(const OpcodeInfo *info, unsigned index) {
@@ -70,7 +70,7 @@ void write_opcode(Generator *generator, Context *context) {
     bool may_make_nans = context->kind == KIND_V128 && info->mnemonic[0] == 'f';
     WRITE(generator, "%s(%s", may_make_nans ? "(v128.and (local.tee $v128 " : "", info->mnemonic);
     if (info->immediate == IMMEDIATE_LANE) {
-        WRITE(generator, " %u", choose(generator, info->lane_count));
+        WRITE(generator, " %u", roll(generator, info->lane_count));
     } else if (info->immediate == IMMEDIATE_SHUFFLE) {
         expand(generator, *context, " {shuffle}");
     }
@@ -85,7 +85,7 @@ void write_access(Generator *generator, Context *context) {
     WRITE(generator, "(%s ", info->mnemonic);
     if (info->immediate == IMMEDIATE_MEMARG_LANE) {
         expand(generator, *context, "{memory} offset={0..9}");
-        WRITE(generator, " %u ", choose(generator, info->lane_count));
+        WRITE(generator, " %u ", roll(generator, info->lane_count));
         expand(generator, *context, "{to_address}{address}");
     } else if (info->access == OPCODE_ACCESS_STORE && info->access_size > sizeof(uint64_t)) {
         // Across the end of memory, qemu would write one half of it, as AArch64 may.
