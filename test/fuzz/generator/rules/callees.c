@@ -39,13 +39,14 @@ static const Rule count_up[] = {
 static const Rule head_step[] = {
     {ALL, 0, 3, ""},
     {ALL, 0, 2, "{count_up}"},
-    {ALL, 0, 2, "(local.set {0|1} (i32.add (local.get 0) (i32.const {1..9})))"},
+    {ALL, 0, 1, "(local.set 0 (i32.shr_u (local.get 0) (i32.const 1)))"},
+    {ALL, 0, 1, "(local.set 1 (i32.add (local.get 0) (i32.const {1..9})))"},
     {ALL, 0, 1, "(block {count_up} (br 0))"},
     {ALL, 0, 1, "(if {small_test} (then {head_step}) (else {head_step}))"},
     {ALL, 0, 1, "(if {small_test} (then {head_step} (return (local.get {0|1}))))"},
 };
 
-// Too heavy to be inlined. The recursion ends, since its argument shrinks.
+// Too heavy to be inlined. The recursion ends, since its argument only ever shrinks.
 static const Rule gap[] = {
     {ALL, 0, 2, "(call $small_effect (local.get 0)) {count_up} {count_up} {count_up} {count_up}"
                 " (local.set 1 (call $small_value (local.get 1)))"},
