@@ -25,7 +25,8 @@ typedef struct Coalescer {
 
 static inline BundleId find_bundle(Allocator *allocator, Vreg vreg) {
     Bundle *bundles = allocator->bundles.items;
-    BundleId id = allocator->vregs[vreg].bundle;
+    // One step always, since few need more and which need one would be hard to predict.
+    BundleId id = bundles[allocator->vregs[vreg].bundle].joined;
     while (bundles[id].joined != id) {
         bundles[id].joined = bundles[bundles[id].joined].joined;
         id = bundles[id].joined;
@@ -112,10 +113,10 @@ static bool add_segments(Coalescer *coalescer, Bundle *bundle, const Segments *a
     return true;
 }
 
-static bool try_join(Coalescer *coalescer, Vreg first, Vreg second) {
+static bool try_join(Coalescer *coalescer, BundleId first, BundleId second) {
     Allocator *allocator = coalescer->allocator;
-    Bundle *large = &allocator->bundles.items[find_bundle(allocator, first)];
-    Bundle *small = &allocator->bundles.items[find_bundle(allocator, second)];
+    Bundle *large = &allocator->bundles.items[first];
+    Bundle *small = &allocator->bundles.items[second];
     if (large->segments.count < small->segments.count) {
         SWAP(large, small);
     }
@@ -145,14 +146,16 @@ static bool try_join(Coalescer *coalescer, Vreg first, Vreg second) {
 static void satisfy(Coalescer *coalescer, const Affinity *affinity) {
     Allocator *allocator = coalescer->allocator;
     unsigned count = affinity->sources[1] == NO_VREG ? 1 : 2;
+    BundleId target = find_bundle(allocator, affinity->target);
+    BundleId sources[COUNT_OF(affinity->sources)];
     for (unsigned i = 0; i < count; i++) {
-        if (find_bundle(allocator, affinity->sources[i]) ==
-            find_bundle(allocator, affinity->target)) {
+        sources[i] = find_bundle(allocator, affinity->sources[i]);
+        if (sources[i] == target) {
             return;
         }
     }
     for (unsigned i = 0; i < count; i++) {
-        if (try_join(coalescer, affinity->sources[i], affinity->target)) {
+        if (try_join(coalescer, sources[i], target)) {
             return;
         }
     }
