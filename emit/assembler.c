@@ -31,9 +31,9 @@ struct LabelFixup {
 void assembler_init(Assembler *assembler, Arena *arena, size_t expected_size,
                     uint32_t label_count) {
     *assembler = (Assembler){.arena = arena};
-    VECTOR_RESERVE(arena, &assembler->buffer, expected_size);
-    VECTOR_RESERVE(arena, &assembler->fragments, label_count);
-    VECTOR_RESERVE(arena, &assembler->labels, label_count + label_count / 4);
+    VECTOR_INIT(arena, &assembler->buffer, expected_size);
+    VECTOR_INIT(arena, &assembler->fragments, label_count);
+    VECTOR_INIT(arena, &assembler->labels, label_count + label_count / 4);
     assembler->labels.count = label_count;
 }
 

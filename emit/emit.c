@@ -360,7 +360,7 @@ FunctionCode emit_function(const MachineFunction *function, const EmitOptions *o
     Assembler *assembler = &emitter.assembler;
     assembler_init(assembler, arena, (size_t)function->instructions.count * USUAL_INSTRUCTION_SIZE,
                    function->blocks.count);
-    VECTOR_RESERVE(arena, &state.sites, function->instructions.count / 2);
+    VECTOR_INIT(arena, &state.sites, function->instructions.count / 2);
 
     if (options->records_origins) {
         VECTOR_RESERVE(arena, &state.origins,

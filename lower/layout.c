@@ -207,7 +207,7 @@ static void write_layout(const Chain *chain, const BlockId *order) {
     SsaFunction *function = chain->function;
     IndexVector *layout = &function->layout;
     IndexVector waiting = {0};
-    VECTOR_RESERVE(function->arena, layout, function->blocks.count);
+    VECTOR_INIT(function->arena, layout, function->blocks.count);
     for (BlockId id = 0; id != chain->end; id = chain->next[id]) {
         layout->items[layout->count++] = id;
         for (uint32_t i = 0; i < ssa_block(function, id)->successors.count; i++) {

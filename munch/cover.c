@@ -159,19 +159,20 @@ static void commit_call(Muncher *muncher, SsaValue call) {
     }
 }
 
-static void commit_leaves(Muncher *muncher, const MunchedValue *tile, BlockId block) {
+static void commit_leaves(Muncher *muncher, SsaValue root, BlockId block) {
     MunchedValue *values = muncher->values;
+    const MunchedValue *tile = &values[root];
     uint32_t value_count = muncher->ssa->instructions.count;
     MachineOperand *operands = muncher->match.operands.items + tile->first_operand;
     MachineOperand *end = operands + tile->operand_count;
-    // An operand that is missing, or is no SSA value, marks the spare record.
+    // An operand that is missing, or is no SSA value, marks the root, which is needed anyway.
 #pragma GCC unroll 3
     for (unsigned i = 0; i < SHORT_TILE_OPERANDS; i++) {
         bool is_value = (i < tile->operand_count) & (operands[i].vreg < value_count);
-        values[choose(is_value, operands[i].vreg, value_count)].state |= VALUE_IS_NEEDED;
+        values[choose(is_value, operands[i].vreg, root)].state |= VALUE_IS_NEEDED;
     }
     for (unsigned i = SHORT_TILE_OPERANDS; i < tile->operand_count; i++) {
-        values[MIN(operands[i].vreg, value_count)].state |= VALUE_IS_NEEDED;
+        values[operands[i].vreg < value_count ? operands[i].vreg : root].state |= VALUE_IS_NEEDED;
     }
     if ((tile->state & VALUE_READS_LITERAL) == 0 || muncher->blocks[block].hoist_to == NO_BLOCK) {
         return;
@@ -201,7 +202,7 @@ static void commit_tile(Muncher *muncher, SsaValue value) {
     for (uint32_t i = 0; i < munched->absorbed_count; i++) {
         commit_absorbed(muncher, value, muncher->absorbed.items[munched->first_absorbed + i]);
     }
-    commit_leaves(muncher, munched, root->block);
+    commit_leaves(muncher, value, root->block);
 }
 
 static void commit_tiles(Muncher *muncher) {

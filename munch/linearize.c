@@ -321,7 +321,7 @@ static void write_block(Muncher *muncher, BlockId id, MachineBlock *written) {
 void linearize_function(Muncher *muncher) {
     const IndexVector *layout = &muncher->ssa->layout;
     MachineFunction *function = muncher->function;
-    VECTOR_RESERVE(muncher->arena, &function->edges, 3 * (size_t)layout->count);
+    VECTOR_INIT(muncher->arena, &function->edges, 3 * (size_t)layout->count);
     MachineBlock *blocks = VECTOR_EXTEND(muncher->arena, &function->blocks, layout->count);
     for (uint32_t i = 0; i < layout->count; i++) {
         write_block(muncher, layout->items[i], &blocks[i]);

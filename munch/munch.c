@@ -2,8 +2,9 @@
 #include "munch/muncher.h"
 
 enum {
-    // About how many operands an instruction has, for the first size of their array.
-    USUAL_OPERAND_COUNT = 3
+    // Rough numbers, for the first sizes of arrays.
+    USUAL_OPERAND_COUNT = 3,
+    VALUES_PER_CONSTANT = 3,
 };
 
 static TileRow row_of(const Tile *tile, bool is_exchanged) {
@@ -48,7 +49,7 @@ static MachineFunction *new_function(const SsaFunction *ssa, const Target *targe
     function->target = target;
     function->ssa = ssa;
     function->has_wide_vectors = ssa->has_wide_vectors;
-    VECTOR_RESERVE(arena, &function->vregs, count + count / 2);
+    VECTOR_INIT(arena, &function->vregs, count + count / 2);
     function->vregs.count = (uint32_t)count;
     if (explain) {
         function->tile_names = ARENA_ZEROS(arena, const char *, count);
@@ -69,21 +70,24 @@ MachineFunction *munch_function(const SsaFunction *ssa, const TileIndex *tiles,
         .schedules = optimization_is_on(options, OPTIMIZATION_SCHEDULING),
         .log = log,
         .function = new_function(ssa, tiles->target, explain),
-        .values = ARENA_ARRAY(arena, MunchedValue, count + 1),
+        .values = ARENA_ARRAY(arena, MunchedValue, count),
         .blocks = ARENA_ZEROS(arena, MunchedBlock, ssa->blocks.count),
         .tile_constants = hash_map_new(arena),
     };
     muncher.match.ssa = ssa;
     muncher.match.muncher = &muncher;
     muncher.match.function = muncher.function;
-    VECTOR_RESERVE(arena, &muncher.match.instructions, count);
-    VECTOR_RESERVE(arena, &muncher.match.operands, count * USUAL_OPERAND_COUNT);
-    VECTOR_RESERVE(arena, &muncher.weighed, count + 1);
+    VECTOR_INIT(arena, &muncher.match.instructions, count);
+    VECTOR_INIT(arena, &muncher.match.operands, count * USUAL_OPERAND_COUNT);
+    VECTOR_INIT(arena, &muncher.weighed, count + 1);
+    VECTOR_INIT(arena, &muncher.absorbed, count / 2);
+    VECTOR_INIT(arena, &muncher.copies, count / VALUES_PER_CONSTANT);
+    VECTOR_INIT(arena, &muncher.function->constants, count / VALUES_PER_CONSTANT);
     analyze_uses(&muncher);
     choose_hoisting_targets(&muncher);
     cover_function(&muncher);
-    VECTOR_RESERVE(arena, &muncher.function->instructions, count + ssa->blocks.count);
-    VECTOR_RESERVE(arena, &muncher.function->operands, count * USUAL_OPERAND_COUNT);
+    VECTOR_INIT(arena, &muncher.function->instructions, count + ssa->blocks.count);
+    VECTOR_INIT(arena, &muncher.function->operands, count * USUAL_OPERAND_COUNT);
     linearize_function(&muncher);
     arena_release(arena, muncher.values);
     arena_release(arena, muncher.match.instructions.items);

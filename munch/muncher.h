@@ -80,7 +80,7 @@ struct Muncher {
     bool schedules;
     OptimizationLog *log;
     MachineFunction *function;
-    MunchedValue *values;  // and a spare one after them, which stands in for a missing operand
+    MunchedValue *values;
     IndexVector weighed;   // the values that a tile might absorb, in order
     bool has_late_aliases; // made by tile_alias, so perhaps after their users had tiles
     MunchedBlock *blocks;

@@ -45,12 +45,13 @@ static void analyze_operation(Muncher *muncher, const SsaInstruction *operation,
         analyze_transfer(muncher, operation, walk);
         return;
     }
-    uint32_t spare = muncher->ssa->instructions.count;
 #pragma GCC unroll 3
     for (unsigned i = 0; i < SSA_INLINE_OPERANDS; i++) {
-        SsaValue used = operation->operands[i];
-        MunchedValue *operand = &muncher->values[choose(i < info.operand_count, used, spare)];
-        operand->use_count++;
+        // The operation stands in for an operand that it lacks.
+        bool is_operand = i < info.operand_count;
+        MunchedValue *operand =
+            &muncher->values[choose(is_operand, operation->operands[i], walk->now)];
+        operand->use_count += is_operand;
         operand->last_use = walk->now;
     }
     TrapCode fault = operation->op == SSA_LOAD ? operation->access.trap : TRAP_NONE;
@@ -74,7 +75,6 @@ void analyze_uses(Muncher *muncher) {
     uint32_t count = muncher->ssa->instructions.count;
     VregInfo *vregs = muncher->function->vregs.items;
     Walk walk = {.last_fault = TRAP_NONE};
-    muncher->values[count] = (MunchedValue){0};
     for (SsaValue value = 0; value < count; value++) {
         const SsaInstruction *instruction = &instructions[value];
         MunchedValue *munched = &muncher->values[value];

@@ -95,6 +95,9 @@ void choose_frameless_blocks(Allocator *allocator) {
         early_exits += frameless[id] ? machine_block(allocator, id)->frequency : 0;
         has_frame |= framed[id];
     }
+    if (!has_frame || early_exits < MIN_EARLY_EXIT_FREQUENCY) {
+        return;
+    }
     spread(allocator, frameless, BACKWARD, framed);
     unsigned caller_saved = count_caller_saved(allocator->target);
     uint32_t size = 0;
@@ -106,10 +109,8 @@ void choose_frameless_blocks(Allocator *allocator) {
             return;
         }
     }
-    if (has_frame && early_exits >= MIN_EARLY_EXIT_FREQUENCY) {
-        allocator->is_frameless = frameless;
-        allocator->saving_cost *= MAX(1 - early_exits, 0);
-    }
+    allocator->is_frameless = frameless;
+    allocator->saving_cost *= MAX(1 - early_exits, 0);
 }
 
 bool split_at_frame(Allocator *allocator, RangeId id) {
@@ -172,7 +173,11 @@ static void mark_blocks_that_use_frame(const Allocator *allocator, bool *framed)
             is_in_frame(allocator, move->from) || is_in_frame(allocator, move->to);
     }
     for (BlockId id = 0; id < function->blocks.count && !framed[0]; id++) {
-        framed[id] = framed[id] || has_operand_in_frame(allocator, machine_block(allocator, id));
+        const MachineBlock *block = machine_block(allocator, id);
+        // What follows a frame has one anyway, which spares most blocks the search.
+        framed[id] = framed[id] ||
+                     (id != 0 && framed[*machine_edges(function, block->predecessors)]) ||
+                     has_operand_in_frame(allocator, block);
     }
 }
 

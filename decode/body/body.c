@@ -34,7 +34,7 @@ void begin_body(BodyDecoder *body, Arena *arena, const Module *module, uint32_t 
                           .charged_block = NO_BLOCK};
     read_local_declarations(body, module_function_type(module, index));
     grow_operands(body, 0);
-    VECTOR_RESERVE(arena, &body->constructs, USUAL_DEPTH);
+    VECTOR_INIT(arena, &body->constructs, USUAL_DEPTH);
     body->code = body->reader.next;
 }
 
@@ -91,7 +91,7 @@ void validate_functions(Arena *scratch, Module *module) {
 
 static void begin_survey(BodyDecoder *body, uint32_t size) {
     flow_begin_survey(&body->flow);
-    VECTOR_RESERVE(body->arena, &body->flow.events, size / BYTES_PER_EVENT);
+    VECTOR_INIT(body->arena, &body->flow.events, size / BYTES_PER_EVENT);
 }
 
 static void begin_build(BodyDecoder *body, Build *build) {

@@ -1,5 +1,6 @@
 // The loop over a body's instructions, and the routines of those that only compute: locals,
 // constants, select, and scalar, vector and wide arithmetic.
+#include "decode/body/codes.h"
 #include "decode/body/decoder.h"
 
 // The most common instructions have a table of their own, in the decoder's terms.
@@ -222,6 +223,9 @@ __attribute__((noinline)) static void decode_uncommon(BodyDecoder *body, Opcode 
     case OPCODE_ARRAY_NEW ... OPCODE_ARRAY_INIT_ELEM:
         decode_array_instruction(body, opcode);
         return;
+    case OPCODE_I32_TRUNC_SAT_F32_S ... OPCODE_I64_TRUNC_SAT_F64_U:
+        decode_scalar(body, opcode, 1);
+        return;
     case OPCODE_ATOMIC_FENCE:
         decode_fence(body);
         return;
@@ -254,89 +258,90 @@ __attribute__((noinline)) static void decode_uncommon(BodyDecoder *body, Opcode 
 #define IF_BINARY_F32(...) __VA_ARGS__
 #define IF_BINARY_F64(...) __VA_ARGS__
 
-ALWAYS_INLINE void decode_instruction(BodyDecoder *body, Opcode opcode) {
+// The jump is often mispredicted. Going by the byte finds that out one load sooner.
+ALWAYS_INLINE void decode_instruction(BodyDecoder *body, Opcode opcode, uint8_t first_byte) {
     Reader *reader = &body->reader;
-    switch (opcode) {
-    case OPCODE_LOCAL_GET:
+    switch (first_byte) {
+    case CODE_LOCAL_GET:
         decode_local_get(body);
         return;
-    case OPCODE_LOCAL_SET:
+    case CODE_LOCAL_SET:
         decode_local_set(body, false);
         return;
-    case OPCODE_LOCAL_TEE:
+    case CODE_LOCAL_TEE:
         decode_local_set(body, true);
         return;
-    case OPCODE_GLOBAL_GET:
-    case OPCODE_GLOBAL_SET:
+    case CODE_GLOBAL_GET:
+    case CODE_GLOBAL_SET:
         decode_global_instruction(body, opcode);
         return;
-    case OPCODE_I32_CONST:
+    case CODE_I32_CONST:
         body->last_constant = body->place;
         push_constant(body, TYPE_I32, (uint32_t)read_integer(reader, 32));
         return;
-    case OPCODE_I64_CONST:
+    case CODE_I64_CONST:
         push_constant(body, TYPE_I64, (uint64_t)read_integer(reader, 64));
         return;
-    case OPCODE_F32_CONST:
+    case CODE_F32_CONST:
         push_constant(body, TYPE_F32, read_fixed(reader, sizeof(float)));
         return;
-    case OPCODE_F64_CONST:
+    case CODE_F64_CONST:
         push_constant(body, TYPE_F64, read_fixed(reader, sizeof(double)));
         return;
 #define SCALAR_OPCODE(name, text, prefix, code, operation, result, first, second) \
-    IF_UNARY_##second(case OPCODE_##name:)
+    IF_UNARY_##second(IF_ONE_BYTE_##prefix(case (code) :))
 #include "wasm/opcodes.def"
         decode_scalar(body, opcode, 1);
         return;
 #define SCALAR_OPCODE(name, text, prefix, code, operation, result, first, second) \
-    IF_BINARY_##second(case OPCODE_##name:)
+    IF_BINARY_##second(IF_ONE_BYTE_##prefix(case (code) :))
 #include "wasm/opcodes.def"
         decode_scalar(body, opcode, 2);
         return;
-    case OPCODE_I32_LOAD ... OPCODE_I64_LOAD32_U:
+    case CODE_I32_LOAD ... CODE_I64_LOAD32_U:
         decode_usual_access(body, opcode, false);
         return;
-    case OPCODE_I32_STORE ... OPCODE_I64_STORE32:
+    case CODE_I32_STORE ... CODE_I64_STORE32:
         decode_usual_access(body, opcode, true);
         return;
-    case OPCODE_DROP:
+    case CODE_DROP:
         pop_any(body);
         return;
-    case OPCODE_SELECT:
-    case OPCODE_SELECT_TYPED:
+    case CODE_SELECT:
+    case CODE_SELECT_TYPED:
         decode_select(body, opcode);
         return;
-    case OPCODE_BLOCK:
-    case OPCODE_LOOP:
+    case CODE_BLOCK:
+    case CODE_LOOP:
         decode_block(body, opcode);
         return;
-    case OPCODE_IF:
+    case CODE_IF:
         decode_if(body);
         return;
-    case OPCODE_ELSE:
+    case CODE_ELSE:
         decode_else(body);
         return;
-    case OPCODE_END:
+    case CODE_END:
         decode_end(body);
         return;
-    case OPCODE_BR:
+    case CODE_BR:
         decode_br(body);
         return;
-    case OPCODE_BR_IF:
+    case CODE_BR_IF:
         decode_br_if(body);
         return;
-    case OPCODE_BR_TABLE:
+    case CODE_BR_TABLE:
         decode_br_table(body);
         return;
-    case OPCODE_RETURN:
+    case CODE_RETURN:
         decode_return(body);
         return;
-    case OPCODE_UNREACHABLE:
+    case CODE_UNREACHABLE:
         decode_unreachable(body);
         return;
-    case OPCODE_CALL:
-    case OPCODE_CALL_INDIRECT:
-    case OPCODE_CALL_REF:
+    case CODE_CALL:
+    case CODE_CALL_INDIRECT:
+    case CODE_CALL_REF:
         decode_call(body, opcode);
         return;
     default:
@@ -386,6 +391,7 @@ void decode_instructions(BodyDecoder *body, uint32_t depth) {
             raise_missing_end(reader);
         }
         body->place = reader->next;
+        uint8_t first_byte = *reader->next;
         Opcode opcode = read_opcode(reader);
         if (body->flow.is_live) {
             body->flow.builder->position =
@@ -399,6 +405,6 @@ void decode_instructions(BodyDecoder *body, uint32_t depth) {
                 require_opcode(reader, body->place, body->module, opcode);
             }
         }
-        decode_instruction(body, opcode);
+        decode_instruction(body, opcode, first_byte);
     } while (body->constructs.count > depth);
 }

@@ -3,6 +3,7 @@
 // Four in five instructions are none of the first two. A processor cannot predict which comes next,
 // so one path with no branch steps over them all. The others go to their routines, on the stack of
 // unreachable code, which holds whatever is asked of it.
+#include "decode/body/codes.h"
 #include "decode/body/decoder.h"
 #include "wasm/encoding.h"
 
@@ -19,17 +20,6 @@ typedef enum Trait {
 } Trait;
 
 // clang-format off
-#define ROW_NONE(code, value) [code] = (value),
-#define ROW_MISC(code, value)
-#define ROW_VECTOR(code, value)
-#define ROW_ATOMIC(code, value)
-
-enum {
-#define SPECIAL_OPCODE(name, mnemonic, prefix, code, ...) CODE_##name = (code),
-#define CONSTANT_OPCODE(name, mnemonic, prefix, code, ...) CODE_##name = (code),
-#include "wasm/opcodes.def"
-};
-
 // By first byte. An instruction with none goes to its routine.
 static const uint64_t possible_ends[UINT8_MAX + 1] = {
     [CODE_NOP] = ENDS_AT_ONCE,
@@ -37,8 +27,8 @@ static const uint64_t possible_ends[UINT8_MAX + 1] = {
     [CODE_DROP ... CODE_SELECT] = ENDS_AT_ONCE,
     [CODE_LOCAL_GET ... CODE_GLOBAL_SET] = ENDS_FROM(1),
     [CODE_I32_CONST ... CODE_I64_CONST] = ENDS_FROM(1),
-#define SCALAR_OPCODE(name, mnemonic, prefix, code, ...) ROW_##prefix(code, ENDS_AT_ONCE)
-#define MEMORY_OPCODE(name, mnemonic, prefix, code, ...) ROW_##prefix(code, ENDS_FROM(2))
+#define SCALAR_OPCODE(name, mnemonic, prefix, code, ...) IF_ONE_BYTE_##prefix([code] = ENDS_AT_ONCE,)
+#define MEMORY_OPCODE(name, mnemonic, prefix, code, ...) IF_ONE_BYTE_##prefix([code] = ENDS_FROM(2),)
 #include "wasm/opcodes.def"
 };
 
@@ -46,7 +36,7 @@ static const uint8_t traits[UINT8_MAX + 1] = {
     [CODE_CALL] = TRAIT_CALLS,
     [CODE_LOCAL_GET] = TRAIT_LOCAL,
     [CODE_LOCAL_SET ... CODE_LOCAL_TEE] = TRAIT_LOCAL | TRAIT_WRITES,
-#define MEMORY_OPCODE(name, mnemonic, prefix, code, ...) ROW_##prefix(code, TRAIT_ACCESSES)
+#define MEMORY_OPCODE(name, mnemonic, prefix, code, ...) IF_ONE_BYTE_##prefix([code] = TRAIT_ACCESSES,)
 #include "wasm/opcodes.def"
 };
 // clang-format on

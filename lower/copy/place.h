@@ -23,7 +23,8 @@ typedef enum AliasClass {
 // The size of the access is filled in by whoever makes it.
 typedef struct Place {
     SsaValue address;
-    SsaAccess access;
+    // At 16 bytes a Place stays in registers. At 12, GCC passes it through memory, which stalls.
+    _Alignas(sizeof(uint64_t)) SsaAccess access;
 } Place;
 
 static inline Place place_at(SsaValue pointer, size_t offset, AliasClass alias_class) {

@@ -183,7 +183,8 @@ ALWAYS_INLINE uint32_t hash_of(const SsaFunction *function, const SsaInstruction
     const SsaValue *operands = instruction->operands;
     uint64_t hash = (uint64_t)(operands[0] + 1) * (operands[1] + 1) + operands[0] + operands[1];
     hash += ((uint64_t)operands[2] << 12 | instruction->op << 3 | instruction->type) << 20;
-    return (uint32_t)((hash_add(hash, immediate) * HASH_MULTIPLIER) >> 32);
+    immediate = (immediate ^ immediate >> 32) * HASH_MULTIPLIER;
+    return (uint32_t)(((hash ^ immediate >> 16) * HASH_MULTIPLIER) >> 32);
 }
 
 ALWAYS_INLINE bool are_equal(const SsaFunction *function, const SsaInstruction *left,
