@@ -16,6 +16,12 @@ static bool is_root(const char *name) {
     return name[strspn(name, "./")] == '\0' && strstr(name, "..") == NULL;
 }
 
+// Go's library drops a dot from a path before it compares, so it finds nothing in a folder ".".
+const char *cli_name_of_folder(const CliFolder *folder, const wm_module *module) {
+    bool is_go = wm_module_custom_section(module, "go:buildid").data != NULL;
+    return is_go && is_root(folder->guest) ? "/" : folder->guest;
+}
+
 // Whether it is an absolute path in its one simplest spelling.
 static bool is_plain(const char *name) {
     return name[0] == '/' && name[strlen(name) - 1] != '/' && name[strlen(name) - 1] != '.' &&

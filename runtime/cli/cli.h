@@ -69,6 +69,8 @@ const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *
 
 // The guest's surroundings (aliases.c, sockets.c and imports.c).
 
+// The name under which the module gets the folder.
+const char *cli_name_of_folder(const CliFolder *folder, const wm_module *module);
 // Once its folders are added.
 wm_error *cli_add_aliases(const CliOptions *options, wm_wasi *wasi);
 // Ends the process unless the address has the form HOST:PORT.
@@ -78,6 +80,8 @@ bool cli_has_sockets(const CliOptions *options);
 bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi);
 // Makes each function that the module imports give zeros, until it is defined otherwise.
 wm_error *cli_define_zero_stubs(wm_linker *linker, const wm_module *module);
+// A standalone Emscripten program calls this so that JavaScript can renew its views of the memory.
+#define CLI_EMSCRIPTEN_GROWTH "emscripten_notify_memory_growth"
 wm_error *cli_define_emscripten(wm_linker *linker);
 // After a link error: names the options that would get past it. The linker is then of no use.
 void cli_note_missing_functions(wm_linker *linker, wm_module *module);

@@ -31,10 +31,8 @@ wm_error *cli_define_zero_stubs(wm_linker *linker, const wm_module *module) {
     return error;
 }
 
-// A standalone program calls this so that JavaScript can renew its views of the memory.
 wm_error *cli_define_emscripten(wm_linker *linker) {
-    return wm_linker_define_func(linker, "env", "emscripten_notify_memory_growth", NULL, do_nothing,
-                                 NULL);
+    return wm_linker_define_func(linker, "env", CLI_EMSCRIPTEN_GROWTH, NULL, do_nothing, NULL);
 }
 
 static wm_error *try_to_link(wm_linker *linker, wm_module *module, bool traps) {

@@ -18,6 +18,7 @@
 enum {
     FIRST_ROW_CODE = 256, // getopt_long gives this plus an option's row
     MAX_JOBS = 1024,
+    LONGEST_MACHINE = 32, // in a target triple
     DEFAULT_CACHE_SIZE = 1 << 30,
 };
 
@@ -107,12 +108,12 @@ static int choice_of(const OptionInfo *option, const char *text) {
 
 // The machine may be the start of a triple, such as aarch64-unknown-linux-gnu.
 static int target_of(const OptionInfo *option, const char *text) {
-    char *machine = cli_copy_text(text, strcspn(text, "-"));
-    const char *rest = text + strlen(machine);
+    const char *rest = text + strcspn(text, "-");
+    char machine[LONGEST_MACHINE + 1];
+    snprintf(machine, sizeof machine, "%.*s", (int)(rest - text), text);
     int target = choice_of(option, strcmp(machine, "amd64") == 0   ? "x86_64"
                                    : strcmp(machine, "arm64") == 0 ? "aarch64"
                                                                    : machine);
-    free(machine);
     // x32 and ilp32 have pointers of 32 bits.
     if (rest[0] != '\0' && (strstr(rest, "-linux") == NULL || strstr(rest, "x32") != NULL ||
                             strstr(rest, "ilp32") != NULL)) {

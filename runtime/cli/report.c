@@ -209,6 +209,9 @@ void cli_note_foreign_imports(const wm_module *module) {
     for (size_t import = 0; import < wm_module_import_count(module); import++) {
         wm_name from = wm_module_import_module(module, import);
         wm_name name = wm_module_import_name(module, import);
+        if (starts_with(name, CLI_EMSCRIPTEN_GROWTH)) {
+            continue;
+        }
         for (size_t row = 0; row < sizeof foreign_imports / sizeof *foreign_imports; row++) {
             const char *known = foreign_imports[row].module;
             if ((known == NULL || (from.size == strlen(known) && starts_with(from, known))) &&

@@ -227,7 +227,9 @@ static wm_error *describe_system(const Run *run, wm_wasi *wasi) {
         error = add_variable(wasi, options->variables[index]);
     }
     for (size_t index = 0; error == NULL && index < options->folder_count; index++) {
-        error = add_folder(wasi, &options->folders[index]);
+        CliFolder folder = options->folders[index];
+        folder.guest = cli_name_of_folder(&folder, run->module);
+        error = add_folder(wasi, &folder);
     }
     return error != NULL ? error : cli_add_aliases(options, wasi);
 }

@@ -278,6 +278,20 @@ static void describe_float(char text[VALUE_TEXT_SIZE], double number, bool is_f3
     }
 }
 
+static const char *describe_reference(wm_type type, uint64_t reference) {
+    static const char *const objects[] = {
+        [TYPE_CONTEXT_FUNCTION] = "ref.exn",
+        [TYPE_CONTEXT_STRUCT] = "ref.struct",
+        [TYPE_CONTEXT_ARRAY] = "ref.array",
+        [TYPE_CONTEXT_HOST] = "ref.extern",
+    };
+    if (reference == 0) {
+        return "null";
+    }
+    return value_is_function(type) ? "ref.func"
+                                   : objects[((const ObjectHeader *)reference)->type->kind];
+}
+
 static void describe_value(char text[VALUE_TEXT_SIZE], wm_type type, wm_raw value) {
     uint64_t halves[2];
     switch (value_kind(type)) {
@@ -297,8 +311,7 @@ static void describe_value(char text[VALUE_TEXT_SIZE], wm_type type, wm_raw valu
         if (reference_is_i31(value.ref)) {
             (void)snprintf(text, VALUE_TEXT_SIZE, "ref.i31 %d", (int32_t)value.ref >> 1);
         } else {
-            (void)snprintf(text, VALUE_TEXT_SIZE, "%s",
-                           value.ref == 0 ? "null" : value_type_name(type));
+            (void)snprintf(text, VALUE_TEXT_SIZE, "%s", describe_reference(type, value.ref));
         }
         break;
     }

@@ -23,6 +23,12 @@ class Messages(ProgramTest):
         self.assertNotIn("--trap", text)
         self.assertNotIn("did you mean", text)
 
+    def test_standalone_emscripten_needs_no_javascript(self):
+        growth = '(import "env" "emscripten_notify_memory_growth" (func (param i32)))'
+        self.assertNotIn("JavaScript", self.refused([self.module(growth)], 1, "_start"))
+        self.refused([self.module(growth + '(import "env" "emscripten_sleep" (func))')], 1,
+                     "JavaScript")
+
     def test_misspelled_import(self):
         for names in ['"wasi_snapshot_preview1" "fd_wirte"', '"wasi_snapshot_preview" "fd_write"']:
             self.refused([self.module(f"(import {names} (func))" + START)], 1,
@@ -72,10 +78,12 @@ class Messages(ProgramTest):
              "values 4294967296, 16777216, 0.1\n"),
             ("v128 externref i31ref funcref",
              "v128.const i64x2 1 2 ref.null extern i32.const -7 ref.i31 ref.func 0",
-             "values 0x00000000000000020000000000000001, null, ref.i31 -7, funcref\n"),
+             "values 0x00000000000000020000000000000001, null, ref.i31 -7, ref.func\n"),
+            ("anyref", "struct.new $empty", "value ref.struct\n"),
             ("i32 " * 9, "i32.const 1 " * 9, "values " + "1, " * 8 + "...\n"),
         ]:
-            self.module(f'(tag $bad (param {types})) (func (export "_start") {values} throw $bad)')
+            self.module(f"(type $empty (struct)) (tag $bad (param {types}))"
+                        f'(func (export "_start") {values} throw $bad)')
             self.refused(["a.wat"], 134, f'tag 0 "bad" and the {shown}')
 
     def test_64_bit_wasi(self):

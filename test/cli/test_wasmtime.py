@@ -183,7 +183,7 @@ class Options(WasmtimeTest):
         environment = {**os.environ, "WASMUNCH_CACHE": "kept"}
         self.output("-Ccache=n", "a.wat", env=environment)
         self.output("--cache=other", "a.wat", env=environment)
-        self.assertIn("not used", self.wasmunch("--dir=/", "a.wat", env=environment).stderr)
+        self.assertIn("not used", self.wasmunch("--dir=.", "a.wat", env=environment).stderr)
         self.assertFalse((self.folder / "kept").exists())
         self.output("a.wat", env=environment)
         self.assertEqual(len(os.listdir(self.folder / "kept")), 1)

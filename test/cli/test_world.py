@@ -4,8 +4,9 @@ import os
 import re
 import socket
 import unittest
+from pathlib import Path
 
-from harness import COMMAND, PATIENCE_SECONDS, ProgramTest, guest
+from harness import COMMAND, EMULATOR, PATIENCE_SECONDS, ProgramTest, guest
 
 WORLD = guest("world")
 
@@ -72,10 +73,16 @@ class Spellings(ProgramTest):
             self.assertEqual(self.output(*options.split(), WORLD, "print_folders").split(),
                              names.split())
 
+    def test_go_gets_the_working_folder_as_its_root(self):
+        self.write("go.wasm", Path(WORLD).read_bytes() + b"\0\x0b\x0ago:buildid")
+        self.assertEqual(self.output("--dir=.", "--dir=sub", "go.wasm", "print_folders"),
+                         "/\nsub\n")
+
 
 class Devices(ProgramTest):
     def test_null_and_streams(self):
-        for option in ["--dir=/dev", "--dir=/", "--read-only-dir=/dev"]:
+        # qemu gives a program another root.
+        for option in ["--dir=/dev", "--read-only-dir=/dev", *([] if EMULATOR else ["--dir=/"])]:
             with self.subTest(option):
                 for path in ["/dev/stdin", "/dev/fd/0"]:
                     self.assertEqual(self.output(option, WORLD, "read_each", path, "/dev/null",
