@@ -3,35 +3,36 @@
 #include "decode/text/translator.h"
 #include "wasm/support/spelling.h"
 
-// Pieces of the mnemonics of earlier drafts, each with the piece that has taken its place.
-static const char renamings[][2][sizeof "memory.atomic.wait32"] = {
-    {"get_local", "local.get"},
-    {"set_local", "local.set"},
-    {"tee_local", "local.tee"},
-    {"get_global", "global.get"},
-    {"set_global", "global.set"},
-    {"current_memory", "memory.size"},
-    {"grow_memory", "memory.grow"},
-    {"atomic.", "memory.atomic."},
-    {"i32.atomic.wait", "memory.atomic.wait32"},
-    {"i64.atomic.wait", "memory.atomic.wait64"},
-    {"v8x16.load_", "v128.load8_"},
-    {"v16x8.load_", "v128.load16_"},
-    {"v32x4.load_", "v128.load32_"},
-    {"v64x2.load_", "v128.load64_"},
-    {"i16x8.load", "v128.load"},
-    {"i32x4.load", "v128.load"},
-    {"i64x2.load", "v128.load"},
-    {"i8x16.any", "v128.any"},
-    {"i16x8.any", "v128.any"},
-    {"i32x4.any", "v128.any"},
-    {"v8x16", "i8x16"},
-    {"widen", "extend"},
-    {"saturate", "sat"},
-    {"i31.new", "ref.i31"},
-    {"extern.internalize", "any.convert_extern"},
-    {"extern.externalize", "extern.convert_any"},
-};
+// Pieces of the mnemonics of earlier drafts, each followed by the piece that has taken its place.
+// clang-format off
+static const char renamings[] =
+    "get_local\0"           "local.get\0"
+    "set_local\0"           "local.set\0"
+    "tee_local\0"           "local.tee\0"
+    "get_global\0"          "global.get\0"
+    "set_global\0"          "global.set\0"
+    "current_memory\0"      "memory.size\0"
+    "grow_memory\0"         "memory.grow\0"
+    "atomic.\0"             "memory.atomic.\0"
+    "i32.atomic.wait\0"     "memory.atomic.wait32\0"
+    "i64.atomic.wait\0"     "memory.atomic.wait64\0"
+    "v8x16.load_\0"         "v128.load8_\0"
+    "v16x8.load_\0"         "v128.load16_\0"
+    "v32x4.load_\0"         "v128.load32_\0"
+    "v64x2.load_\0"         "v128.load64_\0"
+    "i16x8.load\0"          "v128.load\0"
+    "i32x4.load\0"          "v128.load\0"
+    "i64x2.load\0"          "v128.load\0"
+    "i8x16.any\0"           "v128.any\0"
+    "i16x8.any\0"           "v128.any\0"
+    "i32x4.any\0"           "v128.any\0"
+    "v8x16\0"               "i8x16\0"
+    "widen\0"               "extend\0"
+    "saturate\0"            "sat\0"
+    "i31.new\0"             "ref.i31\0"
+    "extern.internalize\0"  "any.convert_extern\0"
+    "extern.externalize\0"  "extern.convert_any\0";
+// clang-format on
 
 static bool is_mnemonic(const Translator *translator, const char *text) {
     return hash_map_get(&translator->symbols, SCOPE_MNEMONICS, name_from_string(text)) !=
@@ -58,12 +59,14 @@ static const char *with_sign_last(Arena *arena, const char *old) {
 static const char *new_name_of(const Translator *translator, const char *old) {
     Arena *arena = translator->parser.arena;
     const char *name = with_sign_last(arena, old);
-    for (size_t row = 0; row < COUNT_OF(renamings) && !is_mnemonic(translator, name); row++) {
-        const char *piece = strstr(old, renamings[row][0]);
+    for (const char *row = renamings; *row != '\0' && !is_mnemonic(translator, name);) {
+        const char *piece = strstr(old, row);
+        size_t size = strlen(row);
+        const char *replacement = row + size + 1;
+        row = replacement + strlen(replacement) + 1;
         if (piece != NULL) {
             Text text = {.arena = arena};
-            text_print(&text, "%.*s%s%s", (int)(piece - old), old, renamings[row][1],
-                       piece + strlen(renamings[row][0]));
+            text_print(&text, "%.*s%s%s", (int)(piece - old), old, replacement, piece + size);
             name = text_string(&text);
         }
     }

@@ -554,10 +554,7 @@ static const char *choose_cache(const CliOptions *options) {
     return cache;
 }
 
-int cli_run(const CliOptions *given) {
-    CliOptions chosen = *given;
-    chosen.cache = choose_cache(given);
-    const CliOptions *options = &chosen;
+static int load_and_run(const CliOptions *options) {
     if (options->command == CLI_SNAPSHOT) {
         cli_protect_input(options, "-o", options->output);
     }
@@ -574,4 +571,10 @@ int cli_run(const CliOptions *given) {
     wm_module_free(module);
     wm_engine_free(engine);
     return status;
+}
+
+int cli_run(const CliOptions *options) {
+    CliOptions chosen = *options;
+    chosen.cache = choose_cache(options);
+    return load_and_run(&chosen);
 }

@@ -27,7 +27,8 @@ for line in ${(f)help}; do
     '[-]NAME,...') action='_sequence compadd - -a features' ;;
     'KEY[=VALUE],...')
         local -a keys=(${${(M)${(f)"$(_call_program keys ${(q)program} $name help)"}:#  *}:#*not supported})
-        action="_sequence compadd - ${(j: :)${${keys#  }%%=*}}"
+        keys=(${${keys#  }%%=*})
+        action="_sequence compadd - $keys"
         ;;
     DIR | 'HOST[::GUEST]') action='_files -/' ;;
     OUT | FILE) action=_files ;;

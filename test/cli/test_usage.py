@@ -69,9 +69,9 @@ class Usage(ProgramTest):
         sources = (PROJECT / "runtime/cli").glob("*.[ch]")  # explain/ and wast/ may look inside
         included = {name for path in sources
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
-        without_library_code = {"wasm/support/float_mode.h", "wasm/support/spelling.h"}
+        know_nothing_of_wasm = {"wasm/support/float_mode.h", "wasm/support/spelling.h"}
         self.assertEqual({name for name in included if not name.startswith("runtime/cli/")},
-                         {"wasmunch.h", *without_library_code})
+                         {"wasmunch.h", *know_nothing_of_wasm})
 
     def test_manual_page_has_no_faults(self):
         manual = str(PROJECT / "docs/wasmunch.1")
