@@ -32,6 +32,7 @@ typedef enum TypeCode {
     TYPE_CODE_V128 = 0x7b,
     TYPE_CODE_I8 = 0x78,
     TYPE_CODE_I16 = 0x77,
+    TYPE_CODE_NOCONT = 0x75,
     TYPE_CODE_NOEXN = 0x74,
     TYPE_CODE_NOFUNC = 0x73,
     TYPE_CODE_NOEXTERN = 0x72,
@@ -44,11 +45,13 @@ typedef enum TypeCode {
     TYPE_CODE_STRUCT = 0x6b,
     TYPE_CODE_ARRAY = 0x6a,
     TYPE_CODE_EXN = 0x69,
+    TYPE_CODE_CONT = 0x68,
     TYPE_CODE_REF = 0x64,
     TYPE_CODE_REF_NULL = 0x63,
     TYPE_CODE_FUNCTION_TYPE = 0x60,
     TYPE_CODE_STRUCT_TYPE = 0x5f,
     TYPE_CODE_ARRAY_TYPE = 0x5e,
+    TYPE_CODE_CONTINUATION_TYPE = 0x5d,
     TYPE_CODE_SUB = 0x50,
     TYPE_CODE_SUB_FINAL = 0x4f,
     TYPE_CODE_REC = 0x4e,
@@ -72,6 +75,12 @@ enum {
 enum {
     CATCH_WITH_REFERENCE = 1 << 0,
     CATCH_ANY_TAG = 1 << 1,
+};
+
+// The kind of a clause of `resume`. Its tag follows, and for the first a label.
+enum {
+    ON_SUSPEND,
+    ON_SWITCH,
 };
 
 enum {

@@ -44,6 +44,9 @@ typedef enum ImmediateKind {
     IMMEDIATE_TYPE_COUNT,
     IMMEDIATE_TYPE_DATA,
     IMMEDIATE_TYPE_ELEMENT,
+    IMMEDIATE_TYPE_TAG,
+    IMMEDIATE_RESUME,        // a type and a vector of `on` clauses
+    IMMEDIATE_RESUME_THROW,  // the same with a tag between them
     IMMEDIATE_TYPE_TYPE,     // destination, source
     IMMEDIATE_TABLE_TABLE,   // destination, source
     IMMEDIATE_MEMORY_MEMORY, // destination, source
@@ -143,6 +146,10 @@ static inline const OpcodeInfo *opcode_info(Opcode opcode) {
 
 static inline bool opcode_is_prefix(uint8_t byte) {
     return byte >= OPCODE_PREFIX_GC && byte <= OPCODE_PREFIX_ATOMIC;
+}
+
+static inline bool opcode_is_of_stack_switching(unsigned opcode) {
+    return opcode >= OPCODE_CONT_NEW && opcode <= OPCODE_SWITCH;
 }
 
 static inline bool opcode_is_atomic_access(const OpcodeInfo *info) {

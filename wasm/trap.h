@@ -29,7 +29,10 @@
     X(HEAP_EXHAUSTED, "heap exhausted")                           \
     X(OUT_OF_FUEL, "all fuel consumed")                           \
     X(INTERRUPTED, "interrupted")                                 \
-    X(DEADLOCK, "wait that no other thread could end")
+    X(DEADLOCK, "wait that no other thread could end")            \
+    X(NULL_CONTINUATION, "null continuation reference")           \
+    X(CONTINUATION_CONSUMED, "continuation already consumed")     \
+    X(UNHANDLED_TAG, "unhandled tag")
 
 typedef enum TrapCode {
 #define X(name, message) TRAP_##name,

@@ -22,12 +22,16 @@ static const struct AbstractHeap {
     [HEAP_NONE] = {"none", "nullref", HEAP_ANY, HEAP_NONE, true},
     [HEAP_EXN] = {"exn", "exnref", HEAP_EXN, HEAP_EXN, false},
     [HEAP_NOEXN] = {"noexn", "nullexnref", HEAP_EXN, HEAP_NOEXN, true},
+    [HEAP_CONT] = {"cont", "contref", HEAP_CONT, HEAP_CONT, false},
+    [HEAP_NOCONT] = {"nocont", "nullcontref", HEAP_CONT, HEAP_NOCONT, true},
     [HEAP_BOTTOM] = {"bot", "botref", HEAP_BOTTOM, HEAP_BOTTOM, true},
 };
 
 static HeapType nearest_abstract_heap(const DefinedType *types, HeapType heap) {
-    static const uint8_t heap_of_form[] = {
-        [FORM_FUNCTION] = HEAP_FUNC, [FORM_STRUCT] = HEAP_STRUCT, [FORM_ARRAY] = HEAP_ARRAY};
+    static const uint8_t heap_of_form[] = {[FORM_FUNCTION] = HEAP_FUNC,
+                                           [FORM_STRUCT] = HEAP_STRUCT,
+                                           [FORM_ARRAY] = HEAP_ARRAY,
+                                           [FORM_CONTINUATION] = HEAP_CONT};
     return heap_is_defined(heap) ? heap_of_form[types[heap_index(heap)].form] : heap;
 }
 

@@ -27,6 +27,8 @@ enum {
     HEAP_NONE,
     HEAP_EXN,
     HEAP_NOEXN,
+    HEAP_CONT,
+    HEAP_NOCONT,
     HEAP_BOTTOM, // only while unreachable code is validated
     HEAP_FIRST_DEFINED,
 };
@@ -119,6 +121,7 @@ typedef enum TypeForm {
     FORM_FUNCTION,
     FORM_STRUCT,
     FORM_ARRAY,
+    FORM_CONTINUATION,
 } TypeForm;
 
 // One entry of the type section. The members that its form does not use are zero.
@@ -138,13 +141,17 @@ typedef struct DefinedType {
 
     const TypeIndex *lineage; // if it is a supertype: its own supertypes and itself, by depth
     FunctionType function;
-    const FieldType *fields; // an array has one
+    const FieldType *fields; // an array has one; so has a continuation, which names its function
     uint32_t field_count;
 } DefinedType;
 
 // Each function below takes the type section that its other arguments refer to.
 
-// HEAP_FUNC, HEAP_EXTERN, HEAP_ANY or HEAP_EXN.
+static inline TypeIndex continuation_function(const DefinedType *types, TypeIndex continuation) {
+    return heap_index(type_heap(types[continuation].fields[0].type));
+}
+
+// HEAP_FUNC, HEAP_EXTERN, HEAP_ANY, HEAP_EXN or HEAP_CONT.
 HeapType heap_top(const DefinedType *types, HeapType heap);
 bool heap_is_subtype(const DefinedType *types, HeapType sub, HeapType super);
 bool type_is_subtype(const DefinedType *types, StorageType sub, StorageType super);

@@ -340,8 +340,12 @@ void decode_br_table(BodyDecoder *body);
 void decode_return(BodyDecoder *body);
 
 void decode_exception_instruction(BodyDecoder *body, Opcode opcode);
+// Of one that exceptions may have, since it has no results.
+uint32_t read_exception_tag(BodyDecoder *body);
 // Builds what remains of a try or try_table after its last arm has been left.
 void finish_handler(BodyDecoder *body);
+
+void decode_continuation_instruction(BodyDecoder *body, Opcode opcode);
 
 void decode_call(BodyDecoder *body, Opcode opcode);
 void decode_tail_call(BodyDecoder *body, Opcode opcode);

@@ -4,8 +4,12 @@
 // follows it, and what no clause takes jumps to the next handler out, or is thrown again.
 #include "decode/body/decoder.h"
 
-static uint32_t read_tag(BodyDecoder *body) {
-    return read_index(&body->reader, body->module->tag_count, "tag");
+uint32_t read_exception_tag(BodyDecoder *body) {
+    uint32_t tag = read_index(&body->reader, body->module->tag_count, "tag");
+    if (module_tag_type(body->module, tag)->result_count != 0) {
+        REJECT(body, "non-empty tag result type: tag %u cannot be that of an exception", tag);
+    }
+    return tag;
 }
 
 static bool is_catch_arm(const Construct *construct) {
@@ -27,7 +31,7 @@ static CatchClause read_clause(BodyDecoder *body) {
     }
     FunctionType payload = {0};
     if (!(clause.kind & CATCH_ANY_TAG)) {
-        clause.tag = read_tag(body);
+        clause.tag = read_exception_tag(body);
         payload = *module_tag_type(body->module, clause.tag);
     }
     const Construct *target = read_label(body);
@@ -174,7 +178,7 @@ static void decode_catch(BodyDecoder *body, Opcode opcode) {
         keep_exception(body);
     }
     if (opcode == OPCODE_CATCH) {
-        match_tag(body, read_tag(body));
+        match_tag(body, read_exception_tag(body));
     }
 }
 
@@ -209,7 +213,7 @@ static void decode_throw(BodyDecoder *body, Opcode opcode) {
     SsaWasmOperation operation = {.opcode = opcode};
     TypeList operands = {&(ValueType){TYPE_EXNREF}, 1};
     if (opcode == OPCODE_THROW) {
-        operation.index = read_tag(body);
+        operation.index = read_exception_tag(body);
         const FunctionType *type = module_tag_type(body->module, operation.index);
         operands = (TypeList){type->parameters, type->parameter_count};
     }

@@ -207,6 +207,9 @@ __attribute__((noinline)) static void decode_uncommon(BodyDecoder *body, Opcode 
     case OPCODE_TRY_TABLE ... OPCODE_CATCH_ALL:
         decode_exception_instruction(body, opcode);
         return;
+    case OPCODE_CONT_NEW ... OPCODE_SWITCH:
+        decode_continuation_instruction(body, opcode);
+        return;
     case OPCODE_TABLE_GET ... OPCODE_TABLE_FILL:
         decode_table_instruction(body, opcode);
         return;

@@ -164,7 +164,7 @@ static void load_operands(PlainBuild *plain, size_t count) {
 
 // Whether all that it gives is in the slots afterwards. The ranges follow opcodes.def.
 static bool works_on_slots(Opcode opcode) {
-    return (opcode >= OPCODE_BLOCK && opcode <= OPCODE_CATCH_ALL) || opcode == OPCODE_BR_ON_NULL ||
+    return (opcode >= OPCODE_BLOCK && opcode <= OPCODE_SWITCH) || opcode == OPCODE_BR_ON_NULL ||
            opcode == OPCODE_BR_ON_NON_NULL || opcode == OPCODE_BR_ON_CAST ||
            opcode == OPCODE_BR_ON_CAST_FAIL;
 }

@@ -97,9 +97,17 @@ static SsaValue build_test(BodyDecoder *body, ValueType known, ValueType wanted)
     return ssa_wasm(builder, SSA_WASM, SSA_I32, &test, popped_values(body), 1);
 }
 
+static HeapType read_cast_type(BodyDecoder *body) {
+    HeapType heap = read_heap_type(&body->reader, body->module);
+    if (heap_top(body->module->types, heap) == HEAP_CONT) {
+        REJECT(body, "invalid cast: the type of a continuation cannot be tested");
+    }
+    return heap;
+}
+
 static void decode_cast(BodyDecoder *body, Opcode opcode) {
     const DefinedType *types = body->module->types;
-    HeapType heap = read_heap_type(&body->reader, body->module);
+    HeapType heap = read_cast_type(body);
     ValueType wanted =
         type_reference(heap, opcode == OPCODE_REF_TEST_NULL || opcode == OPCODE_REF_CAST_NULL);
     ValueType known = pop_matching(body, NULLABLE_TYPE(heap_top(types, heap)));
@@ -120,10 +128,8 @@ static void decode_br_on_cast(BodyDecoder *body, Opcode opcode) {
         MALFORMED(reader, reader->next - 1, "malformed br_on_cast flags 0x%02x", flags);
     }
     const Construct *target = read_label(body);
-    ValueType source =
-        type_reference(read_heap_type(reader, body->module), flags & CAST_SOURCE_NULLABLE);
-    ValueType wanted =
-        type_reference(read_heap_type(reader, body->module), flags & CAST_TARGET_NULLABLE);
+    ValueType source = type_reference(read_cast_type(body), flags & CAST_SOURCE_NULLABLE);
+    ValueType wanted = type_reference(read_cast_type(body), flags & CAST_TARGET_NULLABLE);
     if (!type_is_subtype(body->module->types, wanted, source)) {
         REJECT(body, "type mismatch: a cast from %s to %s, which is no subtype of it",
                type_name(source).text, type_name(wanted).text);

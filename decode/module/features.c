@@ -49,6 +49,8 @@ static FeatureSet opcode_features(Opcode opcode) {
         return FEATURE_EXCEPTIONS;
     case OPCODE_TRY ... OPCODE_CATCH_ALL:
         return FEATURE_LEGACY_EXCEPTIONS;
+    case OPCODE_CONT_NEW ... OPCODE_SWITCH:
+        return FEATURE_STACK_SWITCHING;
     case OPCODE_I64_ADD128 ... OPCODE_I64_MUL_WIDE_U:
         return FEATURE_WIDE_ARITHMETIC;
     default:
@@ -75,6 +77,9 @@ static FeatureSet heap_features(HeapType heap) {
     case HEAP_EXN:
     case HEAP_NOEXN:
         return FEATURE_EXCEPTIONS;
+    case HEAP_CONT:
+    case HEAP_NOCONT:
+        return FEATURE_STACK_SWITCHING;
     default:
         // A struct or an array has been refused where it is defined.
         return heap_is_defined(heap) ? FEATURE_FUNCTION_REFERENCES : FEATURE_GC;

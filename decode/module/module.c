@@ -137,7 +137,8 @@ static void declare_tag(ModuleDecoder *decoder) {
     }
     TypeIndex type = read_type_index(reader, decoder->module, FORM_FUNCTION);
     if (decoder->module->types[type].function.result_count != 0) {
-        INVALID(reader, place, "non-empty tag result type");
+        require(decoder, place, FEATURE_STACK_SWITCHING, "non-empty tag result type: it");
+        decoder->tag_with_results = place;
     }
     *MODULE_EXTEND(decoder, tags, tag, 1) = (Tag){.type = type};
 }
@@ -410,6 +411,16 @@ static void check_counts_agree(const ModuleDecoder *decoder) {
     }
 }
 
+// Stack switching allows a tag with results, and the standard forbids it. So that the tests of both
+// hold, it is refused only where nothing could use it.
+static void check_tags_can_be_used(const ModuleDecoder *decoder) {
+    if (decoder->tag_with_results != NULL && decoder->body_count == 0 &&
+        decoder->module->export_count == 0) {
+        INVALID(&decoder->file, decoder->tag_with_results,
+                "non-empty tag result type, in a module that has neither code nor exports");
+    }
+}
+
 void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *module) {
     if (bytes.size == 0) {
         bytes.data = (const uint8_t *)""; // offsets are differences of pointers, so not null
@@ -420,5 +431,6 @@ void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *mod
     read_header(&decoder.file);
     read_sections(&decoder);
     check_counts_agree(&decoder);
+    check_tags_can_be_used(&decoder);
     apply_names(module);
 }

@@ -25,6 +25,7 @@ typedef struct ModuleDecoder {
     // Reused by each constant expression.
     VECTOR(ConstantInstruction) constant_program;
     VECTOR(ValueType) constant_stack;
+    const uint8_t *tag_with_results; // the place of one, or null
 } ModuleDecoder;
 
 // Refuses what begins at `place` if a feature that it needs is turned off.

@@ -15,6 +15,7 @@ const uint8_t abstract_heap_codes[HEAP_BOTTOM] = {
     [HEAP_I31] = TYPE_CODE_I31,       [HEAP_STRUCT] = TYPE_CODE_STRUCT,
     [HEAP_ARRAY] = TYPE_CODE_ARRAY,   [HEAP_NONE] = TYPE_CODE_NONE,
     [HEAP_EXN] = TYPE_CODE_EXN,       [HEAP_NOEXN] = TYPE_CODE_NOEXN,
+    [HEAP_CONT] = TYPE_CODE_CONT,     [HEAP_NOCONT] = TYPE_CODE_NOCONT,
 };
 
 static bool find_abstract_heap(uint8_t code, HeapType *heap) {
@@ -94,8 +95,10 @@ bool read_mutability(Reader *reader) {
 
 void check_type_form(const Reader *reader, const uint8_t *place, const Module *module,
                      TypeIndex index, TypeForm form) {
-    static const char names[][9] = {
-        [FORM_FUNCTION] = "function", [FORM_STRUCT] = "struct", [FORM_ARRAY] = "array"};
+    static const char names[][13] = {[FORM_FUNCTION] = "function",
+                                     [FORM_STRUCT] = "struct",
+                                     [FORM_ARRAY] = "array",
+                                     [FORM_CONTINUATION] = "continuation"};
     if (module->types[index].form != form) {
         INVALID(reader, place, "type mismatch: type %u is no %s type", index, names[form]);
     }
@@ -160,6 +163,20 @@ static void read_fields(ModuleDecoder *decoder, DefinedType *type, uint32_t coun
     type->field_count = count;
 }
 
+// As a field, its function type takes part in equivalence and subtyping. That may come later in the
+// group, so its form is checked afterwards.
+static void read_continuation_type(ModuleDecoder *decoder, DefinedType *type) {
+    const uint8_t *place = decoder->reader.next;
+    FieldType function = {REFERENCE_TYPE(read_any_heap_type(&decoder->reader, decoder->module)),
+                          false};
+    if (!heap_is_defined(type_heap(function.type))) {
+        MALFORMED(&decoder->reader, place, "malformed continuation type: expected a type index");
+    }
+    type->form = FORM_CONTINUATION;
+    type->fields = arena_copy(decoder->arena, &function, 1, sizeof function);
+    type->field_count = 1;
+}
+
 static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
     Reader *reader = &decoder->reader;
     const uint8_t *place = reader->next;
@@ -185,8 +202,13 @@ static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
         type->form = FORM_ARRAY;
         read_fields(decoder, type, 1);
         break;
+    case TYPE_CODE_CONTINUATION_TYPE:
+        require(decoder, place, FEATURE_STACK_SWITCHING, "a continuation type");
+        read_continuation_type(decoder, type);
+        break;
     default:
-        MALFORMED(reader, place, "malformed type 0x%02x: expected a function, struct or array",
+        MALFORMED(reader, place,
+                  "malformed type 0x%02x: expected a function, struct, array or continuation",
                   *place);
     }
 }
@@ -358,6 +380,10 @@ static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
     TypeIndex first = intern_group(table, group, size);
     for (uint32_t member = 0; member < size; member++) {
         DefinedType *type = &group[member];
+        if (type->form == FORM_CONTINUATION) {
+            check_type_form(reader, place, module,
+                            continuation_function(module->types, start + member), FORM_FUNCTION);
+        }
         if (first != start) {
             *type = module->types[first + member];
             type->group_start = start;

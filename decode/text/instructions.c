@@ -115,6 +115,23 @@ static void translate_try_table(Translator *translator) {
     insert_unsigned(translator->out, start, count);
 }
 
+static void translate_on_clauses(Translator *translator) {
+    Parser *parser = &translator->parser;
+    uint32_t start = translator->out->bytes.count;
+    uint32_t count = 0;
+    for (; take_form(parser, "on"); count++) {
+        uint32_t tag = need_index(translator, SPACE_TAG);
+        bool is_switch = take_keyword(parser, "switch");
+        put_byte(translator->out, is_switch ? ON_SWITCH : ON_SUSPEND);
+        put_unsigned(translator->out, tag);
+        if (!is_switch) {
+            translate_index(translator, SPACE_LABEL);
+        }
+        need_close(parser);
+    }
+    insert_unsigned(translator->out, start, count);
+}
+
 static void translate_select_types(Translator *translator) {
     uint32_t start = translator->out->bytes.count;
     insert_unsigned(translator->out, start,
@@ -195,6 +212,9 @@ static const IndexSpaces plain_indices[IMMEDIATE_V128 + 1] = {
     [IMMEDIATE_TYPE] = {.first = SPACE_TYPE},
     [IMMEDIATE_TYPE_DATA] = {SPACE_TYPE, SPACE_DATA},
     [IMMEDIATE_TYPE_ELEMENT] = {SPACE_TYPE, SPACE_ELEMENT},
+    [IMMEDIATE_TYPE_TAG] = {SPACE_TYPE, SPACE_TAG},
+    [IMMEDIATE_RESUME] = {.first = SPACE_TYPE},
+    [IMMEDIATE_RESUME_THROW] = {SPACE_TYPE, SPACE_TAG},
     [IMMEDIATE_TYPE_TYPE] = {SPACE_TYPE, SPACE_TYPE},
 };
 
@@ -215,6 +235,11 @@ static void translate_immediates(Translator *translator, const OpcodeInfo *info)
         break;
     case IMMEDIATE_TRY_TABLE:
         translate_try_table(translator);
+        break;
+    case IMMEDIATE_RESUME:
+    case IMMEDIATE_RESUME_THROW:
+        translate_plain_indices(translator, plain_indices[info->immediate]);
+        translate_on_clauses(translator);
         break;
     case IMMEDIATE_LABEL_TABLE:
         translate_label_table(translator);

@@ -205,6 +205,8 @@ uint8_t take_abstract_heap(Parser *parser, bool as_reference) {
         {"noextern", "nullexternref", TYPE_CODE_NOEXTERN},
         {"exn", "exnref", TYPE_CODE_EXN},
         {"noexn", "nullexnref", TYPE_CODE_NOEXN},
+        {"cont", "contref", TYPE_CODE_CONT},
+        {"nocont", "nullcontref", TYPE_CODE_NOCONT},
         {"any", "anyref", TYPE_CODE_ANY},
         {"none", "nullref", TYPE_CODE_NONE},
         {"eq", "eqref", TYPE_CODE_EQ},

@@ -169,6 +169,7 @@ static bool take_assertion(Parser *parser, ScriptCommand *command) {
     } assertions[] = {
         {"assert_return", COMMAND_ASSERT_RETURN, ON_ACTION},
         {"assert_trap", COMMAND_ASSERT_TRAP, ON_ACTION | ON_MODULE | HAS_MESSAGE},
+        {"assert_suspension", COMMAND_ASSERT_TRAP, ON_ACTION | HAS_MESSAGE},
         {"assert_exhaustion", COMMAND_ASSERT_EXHAUSTION, ON_ACTION | HAS_MESSAGE},
         {"assert_exception", COMMAND_ASSERT_EXCEPTION, ON_ACTION | ON_MODULE},
         {"assert_malformed", COMMAND_ASSERT_MALFORMED, ON_MODULE | HAS_MESSAGE},

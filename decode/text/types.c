@@ -251,8 +251,11 @@ static void translate_composite_type(Translator *translator) {
     } else if (take_form(parser, "array")) {
         put_byte(translator->out, TYPE_CODE_ARRAY_TYPE);
         translate_mutable_type(translator, true);
+    } else if (take_form(parser, "cont")) {
+        put_byte(translator->out, TYPE_CODE_CONTINUATION_TYPE);
+        put_signed(translator->out, need_index(translator, SPACE_TYPE));
     } else {
-        unexpected_token(parser, "a func, struct or array type");
+        unexpected_token(parser, "a func, struct, array or cont type");
     }
     need_close(parser);
     VECTOR_PUSH(parser->arena, &translator->types, entry);

@@ -62,7 +62,8 @@ static bool allocates(unsigned opcode) {
 bool is_safepoint(const SsaFunction *function, const SsaInstruction *instruction) {
     unsigned opcode = opcode_of(function, instruction);
     return opcode == OPCODE_CALL || opcode == OPCODE_CALL_INDIRECT || opcode == OPCODE_CALL_REF ||
-           opcode == OPCODE_MEMORY_GROW || opcode == OPCODE_TABLE_GROW || allocates(opcode);
+           opcode == OPCODE_MEMORY_GROW || opcode == OPCODE_TABLE_GROW || allocates(opcode) ||
+           opcode_is_of_stack_switching(opcode);
 }
 
 bool refers_to_heap(const SsaFunction *function, SsaValue value) {

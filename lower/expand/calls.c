@@ -22,7 +22,7 @@ static ValueLocation assign_location(LocationAssigner *assigner, SsaType type) {
     return (ValueLocation){false, assigner->overflowed++};
 }
 
-static Place overflow_slot(Lowering *lowering, uint32_t slot) {
+Place overflow_slot(Lowering *lowering, uint32_t slot) {
     Place buffer = store_place(lowering, offsetof(StoreContext, overflow), ALIAS_CONTEXT);
     return place_at(load_word(lowering, buffer), slot * OVERFLOW_SLOT_SIZE, ALIAS_BUFFER);
 }

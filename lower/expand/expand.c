@@ -44,6 +44,10 @@ static SsaValue expand_wasm(Lowering *lowering, const SsaWasmOperation *operatio
     case WASM_HAS_TAG:
     case WASM_PAYLOAD:
         return expand_exception(lowering, operation);
+    case OPCODE_CONT_NEW ... OPCODE_SWITCH:
+    case WASM_SEND:
+    case WASM_RECEIVE:
+        return expand_continuation(lowering, operation);
     case OPCODE_I64_ADD128 ... OPCODE_I64_MUL_WIDE_U:
         return expand_wide_arithmetic(lowering, operation);
     case WASM_POLL:

@@ -47,6 +47,7 @@ Place frame_place(Lowering *lowering, uint32_t offset);
 
 // calls.c
 
+Place overflow_slot(Lowering *lowering, uint32_t slot);
 void receive_arguments(Lowering *lowering);
 // Any call or tail call. The results of one that has a handler are received in its next block.
 void expand_call(Lowering *lowering, const SsaWasmOperation *operation);
@@ -123,6 +124,7 @@ SsaValue expand_function_reference(Lowering *lowering, uint32_t function);
 SsaValue expand_struct(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_array(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_exception(Lowering *lowering, const SsaWasmOperation *operation);
+SsaValue expand_continuation(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_reference(Lowering *lowering, const SsaWasmOperation *operation);
 SsaValue expand_wide_arithmetic(Lowering *lowering, const SsaWasmOperation *operation);
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/host_stack.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/roots.h"
@@ -54,6 +55,7 @@ void wm_store_free(wm_store *store) {
     }
     interruption_end(store);
     fibers_free(store);
+    continuations_free(store);
     spare_stacks_free(store);
     failure_free(store->trail.before);
     heap_free(&store->heap);

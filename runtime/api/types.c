@@ -104,7 +104,7 @@ static wm_type type_named(const char *word, size_t length) {
             return number;
         }
     }
-    for (unsigned heap = WM_HEAP_FUNC; heap <= WM_HEAP_NOEXN; heap++) {
+    for (unsigned heap = WM_HEAP_FUNC; heap <= WM_HEAP_NOCONT; heap++) {
         if (has_name(WM_REF_TYPE(heap, true), word, length)) {
             return WM_REF_TYPE(heap, true);
         }

@@ -181,7 +181,7 @@ static void print_reference(FILE *stream, const wm_ref *reference) {
     static const char *const names[] = {
         [WM_HEAP_FUNC] = "ref.func",     [WM_HEAP_EXTERN] = "ref.extern", [WM_HEAP_I31] = "ref.i31",
         [WM_HEAP_STRUCT] = "ref.struct", [WM_HEAP_ARRAY] = "ref.array",   [WM_HEAP_EXN] = "ref.exn",
-        [WM_HEAP_NONE] = "null",
+        [WM_HEAP_CONT] = "ref.cont",     [WM_HEAP_NONE] = "null",
     };
     fputs(names[wm_ref_heap(reference)], stream);
     if (wm_ref_heap(reference) == WM_HEAP_I31) {

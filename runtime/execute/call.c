@@ -1,6 +1,7 @@
 // Moves values between the host's slots and the guest's registers, and enters the guest.
 #include "runtime/execute/call.h"
 
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/host_stack.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/slices.h"
@@ -25,13 +26,16 @@ ALWAYS_INLINE void receive_values(const Transfer *transfer, const CallValue *val
 
 // ---- Into the guest -----------------------------------------------------------------------------
 
-wm_error *call_failure(const Call *call, HostResult result) {
+wm_error *call_failure(Call *call, HostResult result) {
     if (result.stop == TRAP_INTERRUPTED) {
         RETURN_IF_HELD(call->store);
     }
     wm_error *error = result.stop == STOP_ERROR    ? (wm_error *)result.value
                       : result.stop == STOP_SIGNAL ? failure_from_fault(call)
                                                    : failure_from_trap((TrapCode)result.stop);
+    if (error != failure_suspension()) {
+        continuations_leave(call, NULL);
+    }
     if (error->trap == WM_TRAP_STACK_OVERFLOW) {
         fiber_shrink(call);
     }
@@ -48,6 +52,7 @@ ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, 
     call->serial = store->latest_serial;
     call->exit_frame = (StubFrame *)call;
     call->store = store;
+    call->continuation = NULL;
     call->host_float_mode = DEFAULT_FLOAT_MODE;
     fiber->call = call;
     call_select(store, call, thread);
@@ -69,8 +74,9 @@ ALWAYS_INLINE wm_error *run_call(wm_store *store, Thread *thread, Fiber *fiber, 
     call_release_thread(call, thread);
     fiber->call = outer;
     store->call = outer;
-    // A task may owe a pause by now, which only resume_with_care sees.
-    Ticket ticket = outer == NULL || fiber_has_task(fiber) ? 0 : outer->serial | thread->id;
+    // Only resume_with_care sees that a task owes a pause, or that the guest is on another stack.
+    bool is_plain = outer != NULL && !fiber_has_task(fiber) && outer->continuation == NULL;
+    Ticket ticket = is_plain ? outer->serial | thread->id : 0;
     atomic_store_explicit(&store->ticket, ticket, memory_order_release);
     if (UNLIKELY(atomic_load_explicit(&store->interruptions, memory_order_relaxed) != 0)) {
         interruption_settle(store);
@@ -96,6 +102,7 @@ static wm_error *place_and_run(void *context, uintptr_t stack_pointer, HostStack
         return error;
     }
     call->host_stack = limit;
+    store->context.overflow = NULL; // the limit may be that of a continuation
     return run_call(store, current_thread(), call->fiber, call, request->func, request->slots);
 }
 
@@ -180,6 +187,7 @@ __attribute__((noinline)) static HostResult resume_with_care(wm_store *store, ui
         failure_free(error);
         error = failure_out_of_memory();
     }
+    call_select_stack(call);
     call_select(store, call, thread);
     slice_claim_pause(call);
     return go_on(call, thread, error);

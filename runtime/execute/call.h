@@ -17,6 +17,14 @@ struct wm_caller {
 typedef HostResult HelperFunction(InstanceContext *, uint64_t, uint64_t, uint64_t, uint64_t,
                                   uint64_t);
 
+// Every helper has one type, so most have parameters to spare.
+#define UNUSED(name) uint64_t name __attribute__((unused))
+#define SPARE_1 UNUSED(fifth)
+#define SPARE_2 UNUSED(fourth), SPARE_1
+#define SPARE_3 UNUSED(third), SPARE_2
+#define SPARE_4 UNUSED(second), SPARE_3
+#define ANY_INSTANCE InstanceContext *context __attribute__((unused))
+
 extern HelperFunction *const helper_functions[HELPER_COUNT] __attribute__((visibility("hidden")));
 
 // Calls any function from the host, as wm_func_call_raw does.
@@ -28,7 +36,7 @@ wm_error *call_host_for(InstanceContext *instance, const wm_func *func, wm_raw *
 // As host_stack_run, and also from a signal handler of the host that has stopped a guest.
 wm_error *call_on_host_stack(wm_store *store, HostStackBody *body, void *context);
 // The error for what stub_enter or stub_resume has stopped with.
-__attribute__((cold)) wm_error *call_failure(const Call *call, HostResult result);
+__attribute__((cold)) wm_error *call_failure(Call *call, HostResult result);
 // Puts the slots of a raw function back in the Transfer of a task, for it to be called again.
 void call_keep_arguments(Fiber *fiber, const CanonicalType *type, const wm_raw *slots);
 

@@ -5,6 +5,7 @@
 // given to another is found missing when its host function returns, and ends in an error.
 #include "runtime/execute/fiber.h"
 
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/slices.h"
 #include "wasm/limits.h"
 
@@ -21,17 +22,20 @@ enum {
 };
 
 static const uint64_t largest_stack = (uint64_t)1 << 40;
-static const size_t fiber_size = sizeof(Fiber) + MAX(MAX_PARAMETERS, MAX_RESULTS) * sizeof(wm_raw);
+// The passing slots take the most: a list, with one value before it and one behind.
+static const size_t fiber_size =
+    sizeof(Fiber) + (MAX(MAX_PARAMETERS, MAX_RESULTS) + 2) * sizeof(wm_raw);
 
-static size_t stack_size(const wm_store *store) {
+size_t fiber_stack_size(const wm_store *store) {
     return MAX(MIN(store->quota.limits[WM_LIMIT_STACK_BYTES], largest_stack), SMALLEST_STACK);
 }
 
 Fiber *fiber_new(wm_store *store) {
     Reservation stack = store->resting_stack;
     store->resting_stack = (Reservation){0};
-    if (stack.size == 0 && !stack_acquire(&stack, &store->engine->stacks,
-                                          STACK_PROBE_DISTANCE + stack_size(store) + fiber_size)) {
+    if (stack.size == 0 &&
+        !stack_acquire(&stack, &store->engine->stacks,
+                       STACK_PROBE_DISTANCE + fiber_stack_size(store) + fiber_size)) {
         return NULL;
     }
     // What is used of the record shares a page with the first frames, and does not reach the next.
@@ -52,9 +56,9 @@ bool fibers_add(wm_store *store, Fiber *fiber) {
     return count < MOST_FIBERS;
 }
 
-void fiber_select(wm_store *store, Fiber *fiber) {
-    store->context.overflow = (uint8_t *)fiber->transfer.overflow;
-    store->context.stack_limit = (uintptr_t)stack_bottom(fiber->stack) + STACK_PROBE_DISTANCE;
+void call_select_stack(const Call *call) {
+    call->store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
+    call->store->context.stack_limit = call_stack_limit(call);
 }
 
 // A signal handler of the host may have left its running guest by siglongjmp.
@@ -194,7 +198,7 @@ static Call *live_call(const Fiber *fiber, uintptr_t stack_pointer) {
 static size_t bytes_down_to(const Call *call) {
     return call == NULL || call->exit_frame == NULL
                ? 0
-               : (uintptr_t)(call->fiber->first_call + 1) - (uintptr_t)call->exit_frame;
+               : (uintptr_t)(call->fiber->first_call + 1) - (uintptr_t)call_fiber_frame(call);
 }
 
 typedef struct Usage {
@@ -218,6 +222,7 @@ static Usage measure_usage(const wm_store *store, uintptr_t stack_pointer) {
 // The store's ticket may be a dropped call's, so whichever host function returns must search.
 static void finish_dropping(wm_store *store) {
     store->call = NULL;
+    store->context.overflow = NULL; // so that the next call sets the stack's limit
     store->ticket &= TICKET_THREAD_MASK;
     fibers_trim(store);
 }
@@ -267,7 +272,7 @@ static wm_error *place_below(Fiber *fiber, Call *outer, uintptr_t end, Call **ca
 }
 
 static wm_error *place_inside(const Call *outer, Call **call) {
-    return place_below(outer->fiber, outer->fiber->call, (uintptr_t)outer->exit_frame, call);
+    return place_below(outer->fiber, outer->fiber->call, (uintptr_t)call_fiber_frame(outer), call);
 }
 
 // Null if memory is short.
@@ -295,7 +300,7 @@ wm_error *fibers_place_call(wm_store *store, uintptr_t stack_pointer, Call **cal
         return place_inside(above, call);
     }
     if (usage.fiber_count >= FIBERS_FOR_AMBIGUOUS_CALLS ||
-        usage.bytes > usage.live_bytes + stack_size(store)) {
+        usage.bytes > usage.live_bytes + fiber_stack_size(store)) {
         drop_abandoned_calls(store, stack_pointer);
         usage = measure_usage(store, stack_pointer);
     }

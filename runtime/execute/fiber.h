@@ -8,6 +8,7 @@
 // thread knows of its call, and nothing follows a pointer into a stack that may be gone.
 #pragma once
 
+#include "runtime/instance/memory.h"
 #include "runtime/instance/store.h"
 #include "runtime/platform/stack.h"
 #include "wasm/support/float_mode.h"
@@ -32,6 +33,7 @@ struct Call {
     // and a suspension for stub_resume.
     uintptr_t registers[10];
     HostStackLimit host_stack;
+    Continuation *continuation; // whose stack has the exit frame; null for the fiber's own
 };
 
 // Where a signal or a poll stopped the guest.
@@ -53,6 +55,17 @@ typedef struct Bulk {
     uint64_t result; // of its helper
 } Bulk;
 
+// A guest in the queue of a shared memory; see wait.c.
+struct Waiter {
+    Waiter *previous;
+    Waiter *next;
+    wm_memory *memory;
+    uint64_t address;
+    uint64_t deadline;
+    bool may_trap;        // if nobody could wake it
+    atomic_uint is_woken; // set, under the lock, when it is taken from the queue
+};
+
 // How a suspended task goes on.
 typedef enum TaskStep {
     STEP_BEGIN,
@@ -60,6 +73,7 @@ typedef enum TaskStep {
     STEP_RETRY,  // by calling the host function again, with the arguments in the Transfer
     STEP_POLL,
     STEP_BULK,
+    STEP_WAIT,
 } TaskStep;
 
 typedef struct SavedStack SavedStack;
@@ -90,6 +104,7 @@ struct wm_task {
     uint64_t deadline;
     uint32_t wait_count;
     Bulk bulk;
+    Waiter waiter; // which stays in its queue during a pause
 };
 
 struct Fiber {
@@ -149,8 +164,10 @@ void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
 // For a call that has ended in a stack overflow: gives back the pages that it has touched.
 void fiber_shrink(const Call *call);
 
-// Makes it the fiber whose buffer and limit generated code uses.
-__attribute__((cold)) void fiber_select(wm_store *store, Fiber *fiber);
+// Gives generated code the call's buffer, and the limit of the stack that it is on.
+__attribute__((cold)) void call_select_stack(const Call *call);
+// The size of a guest's stack, as the store's limit gives it.
+size_t fiber_stack_size(const wm_store *store);
 
 // Releases the idle fibers that the next call will not use.
 void fibers_trim(wm_store *store);
@@ -174,7 +191,7 @@ ALWAYS_INLINE void call_take_thread(Call *call, Thread *thread, const uint8_t *m
 ALWAYS_INLINE void call_select(wm_store *store, Call *call, const Thread *thread) {
     store->call = call;
     if (UNLIKELY(store->context.overflow != (uint8_t *)call->fiber->transfer.overflow)) {
-        fiber_select(store, call->fiber);
+        call_select_stack(call);
     }
     store->ticket = call->serial | thread->id;
 }

@@ -1,6 +1,8 @@
-// A stub's return address has a StubFrame above it. For stub_enter a Call lies between them, and
-// that frame is the exit frame of the call that it is nested in.
+// A stub's return address has a StubFrame above it. That of stub_enter has a Call, which leads to
+// the call that it is nested in, and that of a continuation leads to whoever has resumed it.
 #include "runtime/execute/frames.h"
+
+#include "runtime/execute/continuation.h"
 
 FrameWalk frame_walk_from(WalkExtent extent, InstanceContext *instance, uintptr_t return_address,
                           uint8_t *stack_pointer) {
@@ -12,12 +14,33 @@ FrameWalk frame_walk_from(WalkExtent extent, InstanceContext *instance, uintptr_
     };
 }
 
-FrameWalk frame_walk(const Call *call, WalkExtent extent) {
+static FrameWalk walk_from_exit(StubFrame *exit_frame, WalkExtent extent) {
     return (FrameWalk){
         .extent = extent,
         .return_address = (uintptr_t)stub_switch_return,
-        .stack_pointer = (uint8_t *)call->exit_frame,
+        .stack_pointer = (uint8_t *)exit_frame,
     };
+}
+
+FrameWalk frame_walk(const Call *call, WalkExtent extent) {
+    return walk_from_exit(call->exit_frame, extent);
+}
+
+FrameWalk frame_walk_suspended(const Continuation *continuation) {
+    return walk_from_exit(continuation->other_side.exit_frame, WALK_WHOLE_STACK);
+}
+
+// Null where the walk ends.
+static const StubFrame *next_stub_frame(FrameWalk *walk) {
+    if (walk->return_address == (uintptr_t)stub_entry_return) {
+        const Call *outer = ((const Call *)walk->stack_pointer)->outer;
+        return outer == NULL || walk->extent == WALK_TO_ENTRY ? NULL : outer->exit_frame;
+    }
+    if (walk->return_address == (uintptr_t)stub_continuation_return) {
+        walk->left = (Continuation *)walk->stack_pointer;
+        return continuation_is_suspended(walk->left) ? NULL : walk->left->other_side.exit_frame;
+    }
+    return (const StubFrame *)walk->stack_pointer;
 }
 
 bool frame_walk_next(FrameWalk *walk) {
@@ -26,18 +49,15 @@ bool frame_walk_next(FrameWalk *walk) {
         walk->return_address = saved_return_address(walk->stack_pointer);
     }
     while (walk->return_address == (uintptr_t)stub_switch_return ||
-           walk->return_address == (uintptr_t)stub_entry_return) {
-        if (walk->return_address == (uintptr_t)stub_entry_return) {
-            const Call *call = (const Call *)walk->stack_pointer;
-            if (call->outer == NULL || walk->extent == WALK_TO_ENTRY) {
-                return false;
-            }
-            walk->stack_pointer += sizeof *call;
+           walk->return_address == (uintptr_t)stub_entry_return ||
+           walk->return_address == (uintptr_t)stub_continuation_return) {
+        const StubFrame *frame = next_stub_frame(walk);
+        if (frame == NULL) {
+            return false;
         }
-        const StubFrame *frame = (const StubFrame *)walk->stack_pointer;
         walk->instance = instance_of_context(frame->instance);
         walk->return_address = frame->return_address;
-        walk->stack_pointer += sizeof *frame;
+        walk->stack_pointer = (uint8_t *)(frame + 1);
     }
     if (!compiled_module_locate(walk->instance->module->compiled, walk->return_address,
                                 &walk->point)) {

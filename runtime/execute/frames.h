@@ -1,4 +1,5 @@
-// Walks the guest's frames on one fiber, from the innermost outward.
+// Walks the guest's frames on one fiber and on the continuations that run there, from the innermost
+// outward.
 //
 // There is no frame pointer: the side tables give each frame's size, and StubFrames tell where the
 // instance changes, and where the host called in.
@@ -20,6 +21,7 @@ typedef struct FrameWalk {
     uint8_t *stack_pointer;
     CodePoint point;
     CallSite call;
+    Continuation *left; // the latest whose stack the walk has left; or null
 } FrameWalk;
 
 // A walk starts before its first frame: the one that this address and stack pointer return to.
@@ -27,6 +29,9 @@ FrameWalk frame_walk_from(WalkExtent extent, InstanceContext *instance, uintptr_
                           uint8_t *stack_pointer);
 // The same from the exit frame of a call that waits for the host.
 FrameWalk frame_walk(const Call *call, WalkExtent extent);
+
+// The same for all the stacks of a suspended continuation.
+FrameWalk frame_walk_suspended(const Continuation *continuation);
 
 // Moves to the next frame; false if there is none.
 bool frame_walk_next(FrameWalk *walk);

@@ -4,16 +4,9 @@
 #include "runtime/execute/call.h"
 #include "runtime/execute/lists.h"
 #include "runtime/execute/slices.h"
+#include "runtime/execute/switching.h"
 #include "runtime/execute/wait.h"
 #include "runtime/gc/object.h"
-
-// Every helper has one type, so most have parameters to spare.
-#define UNUSED(name) uint64_t name __attribute__((unused))
-#define SPARE_1 UNUSED(fifth)
-#define SPARE_2 UNUSED(fourth), SPARE_1
-#define SPARE_3 UNUSED(third), SPARE_2
-#define SPARE_4 UNUSED(second), SPARE_3
-#define ANY_INSTANCE InstanceContext *context __attribute__((unused))
 
 static HostResult give(uint64_t value) {
     return (HostResult){value, 0};
@@ -123,8 +116,7 @@ static HostResult wait_on(const InstanceContext *context, uint64_t index, uint64
         return trap(TRAP_EXPECTED_SHARED_MEMORY);
     }
     Meter meter = meter_of(context);
-    WaitOutcome outcome = memory_wait(memory, address, expected, size, (int64_t)timeout, &meter);
-    return (HostResult){outcome, meter.trap};
+    return memory_wait(memory, address, expected, size, (int64_t)timeout, &meter);
 }
 
 static HostResult helper_memory_wait32(InstanceContext *context, uint64_t memory, uint64_t address,
@@ -376,5 +368,12 @@ HelperFunction *const helper_functions[HELPER_COUNT] = {
     [HELPER_EXCEPTION_NEW] = helper_exception_new,
     [HELPER_THROW] = helper_throw,
     [HELPER_MOVE_LIST] = helper_move_list,
+    [HELPER_CONT_NEW] = helper_cont_new,
+    [HELPER_CONT_BIND] = helper_cont_bind,
+    [HELPER_SUSPEND] = helper_suspend,
+    [HELPER_RESUME] = helper_resume,
+    [HELPER_RESUME_THROW] = helper_resume_throw,
+    [HELPER_RESUME_THROW_REF] = helper_resume_throw_ref,
+    [HELPER_SWITCH] = helper_switch,
     [HELPER_COUNT_CALLEE] = helper_count_callee,
 };

@@ -1,6 +1,7 @@
 // Makes host functions, and runs one on the values of a call.
 #include "runtime/execute/call.h"
 #include "runtime/instance/values.h"
+#include "runtime/platform/stub_layout.h"
 
 static bool are_in_integer_registers(const CallValue *values, uint32_t count) {
     for (uint32_t index = 0; index < count; index++) {
@@ -20,25 +21,39 @@ static bool are_numbers(const CallValue *values, uint32_t count) {
     return true;
 }
 
-static const void *choose_stub(HostFunction *function, const CanonicalType *type) {
-    if (type->parameter_count > RAW_STUB_PARAMETERS || type->result_count > 1 ||
-        !are_in_integer_registers(type->parameters, type->parameter_count) ||
-        !are_in_integer_registers(type->results, type->result_count)) {
-        return stub_host_call;
-    }
-    bool is_wide = type->result_count == 1 && type->results[0].size == sizeof(uint64_t);
-    if (function->raw_callback != NULL) {
-        return is_wide ? stub_host_call_64 : stub_host_call_32;
-    }
-    if (!are_numbers(type->parameters, type->parameter_count) ||
-        !are_numbers(type->results, type->result_count)) {
-        return stub_host_call;
-    }
+static void describe_to_stubs(HostFunction *function, const CanonicalType *type) {
+    uint32_t used[2] = {0};
     for (uint32_t index = 0; index < type->parameter_count; index++) {
-        function->parameter_kinds[index] = value_kind(type->parameters[index].type);
+        const CallValue *parameter = &type->parameters[index];
+        bool is_vector = !are_in_integer_registers(parameter, 1);
+        function->parameter_kinds[index] = value_kind(parameter->type);
+        function->places[is_vector][used[is_vector]++] =
+            function->raw_callback != NULL ? RAW_SLOTS + index * sizeof(wm_raw)
+                                           : CHECKED_ARGUMENTS + VALUE_BITS + index * VALUE_SIZE;
     }
     function->result_kind = type->result_count == 0 ? 0 : value_kind(type->results[0].type);
-    return is_wide ? stub_checked_call_64 : stub_checked_call_32;
+}
+
+static const void *choose_stub(HostFunction *function, const CanonicalType *type) {
+    // By whether it is mixed, checked and wide.
+    static const uint8_t *const stubs[2][2][2] = {
+        {{stub_host_call_32, stub_host_call_64}, {stub_checked_call_32, stub_checked_call_64}},
+        {{stub_mixed_call_32, stub_mixed_call_64},
+         {stub_mixed_checked_call_32, stub_mixed_checked_call_64}},
+    };
+    bool is_checked = function->raw_callback == NULL;
+    size_t result_size = type->result_count == 1 ? type->results[0].size : 0;
+    if (type->parameter_count > ARGUMENT_REGISTERS || type->result_count > 1 ||
+        result_size > sizeof(uint64_t) ||
+        (is_checked && !(are_numbers(type->parameters, type->parameter_count) &&
+                         are_numbers(type->results, type->result_count)))) {
+        return stub_host_call;
+    }
+    describe_to_stubs(function, type);
+    bool is_mixed = type->parameter_count > RAW_STUB_PARAMETERS ||
+                    !are_in_integer_registers(type->parameters, type->parameter_count) ||
+                    !are_in_integer_registers(type->results, type->result_count);
+    return stubs[is_mixed][is_checked][result_size == sizeof(uint64_t)];
 }
 
 static void finalize_function(void *contents) {

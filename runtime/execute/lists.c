@@ -5,6 +5,7 @@
 #include "runtime/execute/lists.h"
 
 #include "runtime/instance/instance.h"
+#include "wasm/abi/continuations.h"
 #include "wasm/abi/objects.h"
 
 // Hosts are little-endian, so a packed field takes the first bytes of its slot.
@@ -51,6 +52,16 @@ static void move_payload(const Module *module, const FunctionType *type, FrameSl
     }
 }
 
+static void move_passed(const Module *module, const FunctionType *type, ListMove kind,
+                        FrameSlot *slots, size_t count, uint8_t *buffer) {
+    const ValueType *types = kind == LIST_RECEIVE_RESULTS ? type->results : type->parameters;
+    for (size_t place = 0; place < count; place++) {
+        move_value(module, types[place], &slots[place],
+                   buffer + (FIRST_VALUE_SLOT + place) * OVERFLOW_SLOT_SIZE,
+                   kind != LIST_SEND_PARAMETERS);
+    }
+}
+
 void move_slots(const InstanceContext *context, ListMove kind, uint32_t index, FrameSlot *frame,
                 size_t first, uint64_t word) {
     const Module *module = instance_of_context(context)->module->decoded;
@@ -70,6 +81,10 @@ void move_slots(const InstanceContext *context, ListMove kind, uint32_t index, F
     case LIST_FROM_EXCEPTION:
         move_payload(module, module_tag_type(module, index), slots, (uint8_t *)word,
                      kind == LIST_FROM_EXCEPTION);
+        break;
+    case LIST_SEND_PARAMETERS ... LIST_RECEIVE_RESULTS:
+        move_passed(module, &module->types[index].function, kind, slots, word,
+                    context->store->overflow);
         break;
     default:
         move_overflow(module, &module->types[index].function, kind, slots,

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "runtime/execute/call.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/frames.h"
 #include "runtime/execute/task.h"
 #include "runtime/instance/handles.h"
@@ -162,18 +163,47 @@ static void scan_group(Reclaimer *reclaimer, const Owned *head) {
     }
 }
 
-// The words include each Call with its registers, and each StubFrame with its instance.
-static void scan_fiber(Reclaimer *reclaimer, const Fiber *fiber) {
-    for (const void *const *word = (const void *const *)fiber->call->exit_frame;
-         word < (const void *const *)(fiber->first_call + 1); word++) {
+static void scan_words(Reclaimer *reclaimer, const void *start, const void *end) {
+    for (const void *const *word = start; word < (const void *const *)end; word++) {
         reclaimer_reach(reclaimer, *word);
     }
-    FrameWalk walk = frame_walk(fiber->call, WALK_WHOLE_STACK);
+}
+
+// The words include the registers of each switch, and each StubFrame with its instance.
+static void scan_stacks(Reclaimer *reclaimer, const Continuation *stack, const StubFrame *frame) {
+    for (; stack != NULL; frame = stack->other_side.exit_frame, stack = stack->parent) {
+        scan_words(reclaimer, frame, stack + 1);
+    }
+}
+
+static void scan_roots(Reclaimer *reclaimer, FrameWalk walk) {
     while (frame_walk_next(&walk)) {
         for (uint32_t index = 0; index < walk.call.root_count; index++) {
             const uint64_t *root =
                 (const uint64_t *)(walk.stack_pointer + call_site_root(&walk.call, index));
             reach_reference(reclaimer, *root, true);
+        }
+    }
+}
+
+static void scan_fiber(Reclaimer *reclaimer, const Fiber *fiber) {
+    scan_words(reclaimer, call_fiber_frame(fiber->call), fiber->first_call + 1);
+    for (const Call *call = fiber->call; call != NULL; call = call->outer) {
+        scan_stacks(reclaimer, call->continuation, call->exit_frame);
+    }
+    scan_roots(reclaimer, frame_walk(fiber->call, WALK_WHOLE_STACK));
+}
+
+// One that is dead is taken for alive until the collector has freed it.
+static void scan_continuations(Reclaimer *reclaimer, const Continuation *first) {
+    for (const Continuation *stack = first; stack != NULL; stack = stack->next) {
+        if (continuation_is_suspended(stack)) {
+            scan_stacks(reclaimer, stack->innermost, stack->other_side.exit_frame);
+            scan_roots(reclaimer, frame_walk_suspended(stack));
+            for (uint32_t index = 0; index < stack->bound_count; index++) {
+                const BoundValue *bound = continuation_bound_value(stack, index);
+                reach_reference(reclaimer, bound->value.ref, bound->is_traced);
+            }
         }
     }
 }
@@ -203,6 +233,8 @@ static void reach_roots(Reclaimer *reclaimer) {
     for (const wm_task *task = store->tasks; task != NULL; task = task->next) {
         scan_task(reclaimer, task);
     }
+    scan_continuations(reclaimer, store->continuations.young);
+    scan_continuations(reclaimer, store->continuations.old);
     for (const wm_ref *ref = store->handles; ref != NULL; ref = ref->next) {
         reach_reference(reclaimer, ref->bits, !ref->is_function);
     }

@@ -4,6 +4,7 @@
 #include "runtime/execute/roots.h"
 
 #include "runtime/execute/call.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/frames.h"
 #include "runtime/execute/task.h"
 #include "runtime/instance/constant.h"
@@ -25,8 +26,7 @@ static void visit_slots(RootScan *scan, uint64_t *slots, size_t count) {
     scan->visit(scan->context, slots, count);
 }
 
-static void visit_frames(RootScan *scan, const Call *call) {
-    FrameWalk walk = frame_walk(call, WALK_WHOLE_STACK);
+static void visit_frames(RootScan *scan, FrameWalk walk) {
     while (frame_walk_next(&walk)) {
         scan->work += FRAME_WORK;
         for (uint32_t index = 0; index < walk.call.root_count; index++) {
@@ -36,10 +36,35 @@ static void visit_frames(RootScan *scan, const Call *call) {
     }
 }
 
+static void mark_stacks(const Heap *heap, Continuation *innermost) {
+    for (Continuation *stack = innermost; stack != NULL; stack = stack->parent) {
+        stack->marking = heap->marking_count;
+    }
+}
+
+static void visit_fiber(RootScan *scan, const Fiber *fiber) {
+    for (const Call *call = fiber->call; call != NULL; call = call->outer) {
+        mark_stacks(&call->store->heap, call->continuation);
+    }
+    if (fiber_waits_for_host(fiber)) {
+        visit_frames(scan, frame_walk(fiber->call, WALK_WHOLE_STACK));
+    }
+}
+
+static void visit_passing_slots(RootScan *scan, const wm_store *store) {
+    const Continuations *continuations = &store->continuations;
+    wm_raw *slots = passing_slots(store);
+    visit_slots(scan, &slots[SUBJECT_SLOT].ref, 1);
+    for (uint32_t index = 0; index < continuations->passed_count; index++) {
+        bool is_traced = value_is_traced(continuations->passed_type->parameters[index].type);
+        visit_slots(scan, &slots[FIRST_VALUE_SLOT + index].ref, is_traced ? 1 : 0);
+    }
+}
+
 // The fiber of one that runs is among the store's.
 static void visit_task(RootScan *scan, wm_task *task) {
     if (task_has_frames(task)) {
-        visit_frames(scan, task_fiber(task)->call);
+        visit_fiber(scan, task_fiber(task));
     }
     for (uint32_t index = 0; index < task->value_count; index++) {
         const CallValue *value = &task->values[index];
@@ -70,9 +95,10 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
     wm_store *store = CONTAINER_OF(heap, wm_store, heap);
     RootScan scan = {visit, context, store->instance_count};
     for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
-        if (fiber_waits_for_host(fiber)) {
-            visit_frames(&scan, fiber->call);
-        }
+        visit_fiber(&scan, fiber);
+    }
+    if (store->continuations.passed_type != NULL) {
+        visit_passing_slots(&scan, store);
     }
     for (wm_task *task = store->tasks; task != NULL; task = task->next) {
         visit_task(&scan, task);
@@ -103,6 +129,46 @@ static size_t visit_roots(Heap *heap, RootVisitor *visit, void *context) {
     return scan.work;
 }
 
+static void visit_suspended(RootScan *scan, const Continuation *continuation) {
+    visit_frames(scan, frame_walk_suspended(continuation));
+    for (uint32_t index = 0; index < continuation->bound_count; index++) {
+        BoundValue *bound = continuation_bound_value(continuation, index);
+        visit_slots(scan, &bound->value.ref, bound->is_traced ? 1 : 0);
+    }
+}
+
+static size_t visit_stack(Heap *heap, Continuation *continuation, RootVisitor *visit,
+                          void *context) {
+    RootScan scan = {visit, context, 0};
+    mark_stacks(heap, continuation->innermost);
+    visit_suspended(&scan, continuation);
+    return scan.work;
+}
+
+// Any other stack is seen from one of these, or from a fiber.
+static void visit_list(RootScan *scan, const Continuation *first) {
+    for (const Continuation *stack = first; stack != NULL; stack = stack->next) {
+        if (continuation_is_suspended(stack)) {
+            visit_suspended(scan, stack);
+        }
+    }
+}
+
+static void visit_stacks(Heap *heap, bool only_young, RootVisitor *visit, void *context) {
+    wm_store *store = CONTAINER_OF(heap, wm_store, heap);
+    RootScan scan = {visit, context, 0};
+    visit_list(&scan, store->continuations.young);
+    if (only_young) {
+        continuations_age(store);
+    } else {
+        visit_list(&scan, store->continuations.old);
+    }
+}
+
+static void sweep_stacks(Heap *heap) {
+    continuations_sweep(CONTAINER_OF(heap, wm_store, heap));
+}
+
 // Only a guest is stopped. What the host asks of an interrupted store is still done.
 static bool is_interrupted(Heap *heap) {
     const wm_store *store = CONTAINER_OF(heap, wm_store, heap);
@@ -110,4 +176,5 @@ static bool is_interrupted(Heap *heap) {
            current_thread()->running == store->call;
 }
 
-const Mutator store_mutator = {visit_roots, call_finalizer, is_interrupted};
+const Mutator store_mutator = {visit_roots, call_finalizer, is_interrupted,
+                               visit_stack, visit_stacks,   sweep_stacks};

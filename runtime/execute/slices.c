@@ -2,6 +2,7 @@
 // the same in all, and runs out at the same place, however it is sliced.
 #include "runtime/execute/slices.h"
 
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/task.h"
 #include "runtime/execute/traps.h"
@@ -88,8 +89,7 @@ void slice_claim_pause(const Call *call) {
     }
 }
 
-// Null unless the running call must pause now.
-static wm_task *task_to_pause(wm_store *store) {
+wm_task *slice_task_to_pause(wm_store *store) {
     uint8_t pause = store->pause & PAUSE_DUE;
     if (pause == 0) {
         return NULL;
@@ -113,6 +113,10 @@ HostResult slice_poll(Call *call) {
         fault->trap = TRAP_INTERRUPTED;
         store->pause |= PAUSE_FOR_FUEL;
     }
+    if (fault->trap == TRAP_STACK_OVERFLOW && call->continuation != NULL &&
+        continuation_grow(call)) {
+        fault->trap = TRAP_INTERRUPTED;
+    }
     if (fault->trap != TRAP_INTERRUPTED || store->interruptions != 0) {
         return (HostResult){0, STOP_SIGNAL};
     }
@@ -120,7 +124,7 @@ HostResult slice_poll(Call *call) {
     if (error != NULL) {
         return (HostResult){(uintptr_t)error, STOP_ERROR};
     }
-    wm_task *task = task_to_pause(store);
+    wm_task *task = slice_task_to_pause(store);
     if (task == NULL) {
         return (HostResult){0, 0};
     }
@@ -146,17 +150,11 @@ HostResult slice_run_bulk(wm_store *store, Bulk bulk) {
         if (bulk.size == 0 || store->interruptions != 0) {
             return (HostResult){bulk.result, bulk.size == 0 ? 0 : TRAP_INTERRUPTED};
         }
-        wm_task *task = task_to_pause(store);
+        wm_task *task = slice_task_to_pause(store);
         if (task != NULL) {
             task->step = STEP_BULK;
             task->bulk = bulk;
             return (HostResult){0, STOP_PAUSE};
         }
     }
-}
-
-HostResult slice_resume_bulk(wm_task *task) {
-    HostResult result = slice_run_bulk(task->store, task->bulk);
-    task_fiber(task)->transfer.integers[0] = result.value;
-    return (HostResult){0, result.stop};
 }

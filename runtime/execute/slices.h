@@ -24,6 +24,9 @@ void slice_set_fuel(wm_store *store, int64_t fuel);
 // For a guest that may have to trap or to pause. Its exit frame is a PollFrame.
 HostResult slice_poll(Call *call);
 
+// Null unless the running call must pause now. The caller then sets its step, and stops with
+// STOP_PAUSE.
+wm_task *slice_task_to_pause(wm_store *store);
+
 // Copies or fills in steps, for a helper. A task may pause between two.
 HostResult slice_run_bulk(wm_store *store, Bulk bulk);
-HostResult slice_resume_bulk(wm_task *task);

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "runtime/execute/call.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/slices.h"
+#include "runtime/execute/wait.h"
 #include "wasm/limits.h"
 
 enum {
@@ -53,6 +55,12 @@ void task_free(wm_task *task) {
     wm_store *store = task->store;
     if (task_is_paused(task)) {
         store->pause &= (uint8_t)~PAUSE_HOLDS;
+        if (task->step == STEP_WAIT) {
+            memory_wait_cancel(&task->waiter);
+        }
+    }
+    if (task_has_frames(task)) {
+        continuations_leave(task_fiber(task)->call, NULL);
     }
     slice_end(task);
     fibers_remove(store, task_fiber(task));
@@ -77,6 +85,11 @@ static HostResult give_answer(wm_task *task) {
     return (HostResult){(uintptr_t)error, error != NULL ? STOP_ERROR : 0};
 }
 
+static HostResult finish_helper(const wm_task *task, HostResult result) {
+    task_fiber(task)->transfer.integers[0] = result.value;
+    return (HostResult){0, result.stop};
+}
+
 HostResult task_step(Call *call) {
     wm_task *task = &call->fiber->task;
     switch (task->step) {
@@ -88,7 +101,9 @@ HostResult task_step(Call *call) {
         return call->store->interruptions != 0 ? (HostResult){0, TRAP_INTERRUPTED}
                                                : call_host_from_guest(task->retried, call);
     case STEP_BULK:
-        return slice_resume_bulk(task);
+        return finish_helper(task, slice_run_bulk(task->store, task->bulk));
+    case STEP_WAIT:
+        return finish_helper(task, memory_wait_again(&task->waiter));
     default:
         task->store->context.exception = (ObjectHeader *)task->exception;
         task->exception = 0;
@@ -98,7 +113,7 @@ HostResult task_step(Call *call) {
 
 // Calls that have returned leave their frames behind, and a frame is seldom all zeros.
 static void give_back_stack(const Call *call) {
-    const uint8_t *end = (const uint8_t *)call->exit_frame - KEPT_STACK;
+    const uint8_t *end = (const uint8_t *)call_fiber_frame(call) - KEPT_STACK;
     end -= (uintptr_t)end % host_page_size();
     uint64_t written = 0;
     for (const uint64_t *word = (const uint64_t *)(end - INSPECTED_STACK);
@@ -111,7 +126,7 @@ static void give_back_stack(const Call *call) {
 }
 
 static wm_error *finish_run(wm_task *task, HostResult result) {
-    const Call *call = task_fiber(task)->first_call;
+    Call *call = task_fiber(task)->first_call;
     if (result.stop == 0) {
         const CanonicalType *type = function_type(task->func);
         task_keep_values(task, type->results, type->result_count);
@@ -154,6 +169,7 @@ static wm_error *run_here(void *context, uintptr_t stack_pointer, HostStackLimit
     store->latest_serial += SERIAL_STEP;
     call->serial = store->latest_serial;
     call->host_stack = limit;
+    call_select_stack(call);
     call_select(store, call, current_thread());
     call_take_thread(call, current_thread(), call->exit_frame->instance->pinned_base);
 

@@ -4,7 +4,7 @@
 // and the backtrace is read afterwards.
 #include "runtime/execute/traps.h"
 
-#include "runtime/execute/fiber.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/interruption.h"
 #include "runtime/instance/instance.h"
 #include "runtime/platform/processor.h"
@@ -66,6 +66,10 @@ static bool on_fault(Registers *registers, uintptr_t address) {
     CodePoint point;
     if (call == NULL || !locate_guest_code(call, registers, &point)) {
         return false;
+    }
+    if (call->continuation != NULL && stack_holds(call->continuation->stack, address)) {
+        pause_guest(call, registers, TRAP_STACK_OVERFLOW, registers->program_counter);
+        return true;
     }
     TrapCode trap = stack_guard_holds(call->fiber->stack, address)
                         ? TRAP_STACK_OVERFLOW

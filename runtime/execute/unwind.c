@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "runtime/execute/call.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/execute/frames.h"
 #include "runtime/execute/task.h"
 #include "runtime/gc/object.h"
@@ -204,6 +205,9 @@ static bool land_in_handler(Call *call, ObjectHeader *exception) {
             trail->stack_pointer = walk.stack_pointer;
             trail->count = count;
             store->context.exception = exception;
+            if (walk.left != NULL) {
+                continuations_leave(call, walk.left->parent);
+            }
             call->exit_frame = (StubFrame *)walk.stack_pointer - 1;
             *call->exit_frame = (StubFrame){
                 .instance = &walk.instance->context,

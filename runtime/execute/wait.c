@@ -7,6 +7,8 @@
 #include "runtime/execute/wait.h"
 
 #include "runtime/execute/interruption.h"
+#include "runtime/execute/slices.h"
+#include "runtime/execute/task.h"
 #include "runtime/platform/sync.h"
 
 enum {
@@ -15,14 +17,6 @@ enum {
     // A long wait looks for a deadlock this often. Until the first look, a host that is still
     // starting its threads may share the memory.
     DEADLOCK_PERIOD = 100000000,
-};
-
-struct Waiter {
-    Waiter *previous;
-    Waiter *next;
-    uint64_t address;
-    uint64_t deadline;
-    atomic_uint is_woken; // set, under the lock, when it is taken from the queue
 };
 
 static void enqueue(LinearMemory *linear, Waiter *waiter) {
@@ -46,6 +40,10 @@ static uint64_t load(const LinearMemory *linear, uint64_t address, unsigned size
 static bool sleep_until(wm_store *store, Waiter *waiter, uint64_t deadline) {
     bool has_time = true;
     while (has_time && !atomic_load(&waiter->is_woken) && blocking_begin(store)) {
+        if (store->pause & PAUSE_FOR_TIME) {
+            blocking_end();
+            break;
+        }
         uint64_t until =
             store->uses_signals ? deadline : MIN(deadline, monotonic_time() + POLLING_NANOSECONDS);
         has_time = thread_sleep(&waiter->is_woken, until) || until < deadline;
@@ -65,47 +63,72 @@ static bool nobody_can_wake(const LinearMemory *linear, const Waiter *waiter) {
 
 // It holds the lock but while it sleeps. Taking it again also keeps the waiter alive until its
 // notifier is done with it.
-static void wait_in_queue(wm_memory *memory, Waiter *waiter, bool may_trap, Meter *meter) {
-    LinearMemory *linear = memory->linear;
+static Stop wait_in_queue(Waiter *waiter) {
+    LinearMemory *linear = waiter->memory->linear;
+    wm_store *store = waiter->memory->store;
     for (;;) {
-        uint64_t look = may_trap ? monotonic_time() + DEADLOCK_PERIOD : NO_DEADLINE;
+        uint64_t look = waiter->may_trap ? monotonic_time() + DEADLOCK_PERIOD : NO_DEADLINE;
         lock_release(&linear->lock);
-        bool is_time = sleep_until(memory->store, waiter, MIN(look, waiter->deadline));
+        bool is_time = sleep_until(store, waiter, MIN(look, waiter->deadline));
+        bool is_over = atomic_load(&waiter->is_woken) || store->interruptions != 0 ||
+                       monotonic_time() >= waiter->deadline;
+        wm_task *paused = is_over ? NULL : slice_task_to_pause(store);
         lock_acquire(&linear->lock);
-        if (!is_time || waiter->deadline <= look) {
-            return;
+        if (is_over) {
+            return 0;
         }
-        if (nobody_can_wake(linear, waiter)) {
-            meter->trap = TRAP_DEADLOCK;
-            return;
+        if (paused != NULL) {
+            paused->step = STEP_WAIT;
+            return STOP_PAUSE;
+        }
+        if (is_time && nobody_can_wake(linear, waiter)) {
+            return TRAP_DEADLOCK;
         }
     }
 }
 
-WaitOutcome memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, unsigned size,
-                        int64_t timeout_nanoseconds, Meter *meter) {
+static HostResult finish_wait(Waiter *waiter, Stop stop) {
+    LinearMemory *linear = waiter->memory->linear;
+    bool is_woken = atomic_load(&waiter->is_woken);
+    if (!is_woken && stop != STOP_PAUSE) {
+        dequeue(linear, waiter);
+    }
+    lock_release(&linear->lock);
+    return (HostResult){is_woken ? WAIT_WOKEN : WAIT_TIMED_OUT, stop};
+}
+
+HostResult memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, unsigned size,
+                       int64_t timeout_nanoseconds, Meter *meter) {
     LinearMemory *linear = memory->linear;
     uint64_t timeout = (uint64_t)timeout_nanoseconds;
     bool is_short = timeout <= LONGEST_SHORT_WAIT;
-    Waiter waiter = {
+    wm_task *task = task_of_call(memory->store->call);
+    Waiter on_stack;
+    Waiter *waiter = task != NULL ? &task->waiter : &on_stack;
+    *waiter = (Waiter){
+        .memory = memory,
         .address = address,
         .deadline = timeout_nanoseconds < 0 ? NO_DEADLINE : monotonic_time() + timeout,
+        .may_trap = meter->spends_fuel && !is_short,
     };
-    WaitOutcome outcome = WAIT_TIMED_OUT;
     lock_acquire(&linear->lock);
-    if (load(linear, address, size) != expected) {
-        outcome = WAIT_NOT_EQUAL;
-    } else if (!is_short || linear->holders > 1 || meter_spend(meter, timeout / SLEEP_PER_FUEL)) {
-        enqueue(linear, &waiter);
-        wait_in_queue(memory, &waiter, meter->spends_fuel && !is_short, meter);
-        if (atomic_load(&waiter.is_woken)) {
-            outcome = WAIT_WOKEN;
-        } else {
-            dequeue(linear, &waiter);
-        }
+    if (load(linear, address, size) != expected ||
+        (is_short && linear->holders <= 1 && !meter_spend(meter, timeout / SLEEP_PER_FUEL))) {
+        lock_release(&linear->lock);
+        return (HostResult){WAIT_NOT_EQUAL, meter->trap};
     }
-    lock_release(&linear->lock);
-    return outcome;
+    enqueue(linear, waiter);
+    return finish_wait(waiter, wait_in_queue(waiter));
+}
+
+HostResult memory_wait_again(Waiter *waiter) {
+    lock_acquire(&waiter->memory->linear->lock);
+    return finish_wait(waiter, wait_in_queue(waiter));
+}
+
+void memory_wait_cancel(Waiter *waiter) {
+    lock_acquire(&waiter->memory->linear->lock);
+    finish_wait(waiter, 0);
 }
 
 uint32_t memory_notify(wm_memory *memory, uint64_t address, uint32_t count) {

@@ -61,6 +61,7 @@ void compact(Heap *heap, uintptr_t from) {
         {from, old_range(heap).size}, old_space_base(old), occupied, words_before};
     slide(compactor, old->end);
     heap->mutator->visit_roots(heap, mend_roots, &compactor);
+    heap->mutator->visit_stacks(heap, false, mend_roots, &compactor);
     for (LargeObject *large = heap->large.old.first; large != NULL; large = large->next) {
         mend_object(&compactor, large->object, layout_of(large->object));
     }

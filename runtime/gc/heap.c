@@ -52,6 +52,10 @@ enum {
     ROOT_WORK_PER_HOST = 8,
     LIVE_BYTES_PER_HOST = 4096,
 
+    // Continuations' stacks may grow by this much between two markings, or by all that was alive.
+    // Less would keep fewer dead ones, and cost more markings.
+    SMALLEST_STACK_GROWTH = 4 << 20,
+
     // So many refusals of growth in a row each cost a collection. Later ones do ever more rarely.
     EAGER_REFUSALS = 4,
     // The most work that a refusal spends on seeing whether the roots have changed.
@@ -88,7 +92,8 @@ static size_t allowance(const Heap *heap) {
 
 // What they leave beside the old generation.
 static size_t room_left(const Heap *heap) {
-    size_t taken = with_side_tables(old_range(heap).size) + heap->large.old.size;
+    size_t taken =
+        with_side_tables(old_range(heap).size) + heap->large.old.size + heap->stack_bytes;
     return allowance(heap) - MIN(allowance(heap), taken);
 }
 
@@ -106,7 +111,7 @@ static void publish(Heap *heap) {
     heap->quota->bytes_used -= heap->bytes_charged;
     heap->bytes_charged = with_side_tables(old_range(heap).size + context->young.size) +
                           heap->nursery.size + heap->remembered.size + large->young.size +
-                          large->old.size + large->spare.size;
+                          large->old.size + large->spare.size + heap->stack_bytes;
     heap->quota->bytes_used += heap->bytes_charged;
     bool watches_all = heap->marking.is_active || large->young.first != NULL;
     context->watched = watches_all ? (AddressRange){1, SIZE_MAX - 1} : context->young;
@@ -230,6 +235,7 @@ static bool run_marking_step(Heap *heap, size_t budget) {
     heap->major_count++;
     heap->live_size = old_generation_size(heap);
     heap->live_hosts = heap->old_hosts.count;
+    heap->live_stack_bytes = heap->stack_bytes;
     if (holes_size(heap) > growth_allowed(heap) / 8 * COMPACTING_EIGHTHS ||
         (heap->is_stressed && heap->major_count % 2 == 0)) {
         close_holes(heap);
@@ -416,6 +422,29 @@ void heap_expect_host(Heap *heap) {
         collect_some(heap, 0);
         publish(heap);
     }
+}
+
+bool heap_charge_stack(Heap *heap, size_t size, bool may_collect) {
+    size_t growth = MAX(heap->live_size + heap->live_stack_bytes, SMALLEST_STACK_GROWTH);
+    size_t margin = 0;
+    if (may_collect && (heap->stack_bytes > heap->live_stack_bytes + growth ||
+                        heap->bytes_charged + size > allowance(heap))) {
+        heap_collect(heap);
+        margin = (heap->live_size + heap->stack_bytes) / LEAST_FREE_PARTS;
+    }
+    if (heap->bytes_charged + size + margin > allowance(heap)) {
+        return false;
+    }
+    heap->stack_bytes += size;
+    heap->bytes_charged += size;
+    heap->quota->bytes_used += size;
+    return true;
+}
+
+void heap_refund_stack(Heap *heap, size_t size) {
+    heap->stack_bytes -= size;
+    heap->bytes_charged -= size;
+    heap->quota->bytes_used -= size;
 }
 
 // ---- Collecting on request ----------------------------------------------------------------------

@@ -5,6 +5,7 @@
 #include "runtime/gc/large_space.h"
 #include "runtime/gc/quota.h"
 #include "runtime/types/types.h"
+#include "wasm/abi/continuations.h"
 
 typedef struct Heap Heap;
 typedef struct HostObject HostObject;
@@ -19,6 +20,14 @@ typedef struct Mutator {
     void (*finalize)(wm_finalizer finalizer, void *data);
     // Whether whoever waits for the collection is about to be stopped, and so needs no result.
     bool (*is_interrupted)(Heap *heap);
+
+    // The frames of a suspended continuation are like fields of its object. These two visit those
+    // of one, and those of all that exist or that have run since the last minor collection.
+    size_t (*visit_stack)(Heap *heap, struct Continuation *continuation, RootVisitor *visit,
+                          void *context);
+    void (*visit_stacks)(Heap *heap, bool only_young, RootVisitor *visit, void *context);
+    // Frees those that neither visit_roots nor visit_stack has seen during this marking.
+    void (*sweep_stacks)(Heap *heap);
 } Mutator;
 
 // Host objects that have finalizers.
@@ -33,6 +42,7 @@ typedef struct Marking {
     size_t depth;          // of the stack
     size_t first_deferred; // no block before this one has a deferred object
     LargeObject *large_to_mark;
+    ContinuationObject *stacks_to_mark; // empty between two steps
 } Marking;
 
 // Memory that holds nothing after a minor collection. It keeps its pages while the limits allow.
@@ -68,6 +78,10 @@ struct Heap {
     uint64_t *kept_objects; // more roots: those that a checkpoint must find again; see saved_heap.c
     size_t kept_count;
 
+    uint64_t marking_count;  // of those that have begun
+    size_t stack_bytes;      // of continuations
+    size_t live_stack_bytes; // when it was last marked
+
     size_t bytes_charged;
     size_t nursery_goal; // the size that it has if the limits allow
     size_t root_work;    // when they were last visited
@@ -87,6 +101,11 @@ void *heap_allocate(Heap *heap, size_t size);
 // Collects if many host objects have come since the last time. This goes before making another,
 // which may stand for far more than its own few bytes.
 void heap_expect_host(Heap *heap);
+
+// Counts bytes of continuations' stacks as its own. False if the limits have no room for them.
+// Where it may collect, it also does so when many have come since the last marking.
+bool heap_charge_stack(Heap *heap, size_t size, bool may_collect);
+void heap_refund_stack(Heap *heap, size_t size);
 
 // The write barrier, for references that the runtime has just stored in one object.
 void heap_remember(Heap *heap, uint64_t *slots, size_t count);

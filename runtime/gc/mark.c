@@ -113,6 +113,25 @@ typedef struct Batch {
     uint64_t *references;
 } Batch;
 
+// A deferred block may have an object scanned twice, but never twice in one drain.
+static void note_stack(Marking *marking, ContinuationObject *object) {
+    if (object->continuation != NULL) {
+        object->next_to_mark = marking->stacks_to_mark;
+        marking->stacks_to_mark = object;
+    }
+}
+
+// Gives the work.
+static size_t scan_stacks(Heap *heap) {
+    size_t work = 0;
+    for (const ContinuationObject *object = heap->marking.stacks_to_mark; object != NULL;
+         object = object->next_to_mark) {
+        work += heap->mutator->visit_stack(heap, object->continuation, shade_roots, heap);
+    }
+    heap->marking.stacks_to_mark = NULL;
+    return work;
+}
+
 // Pushes at most one task, for the rest of the object.
 ALWAYS_INLINE void scan(Marker *marker, Task task, Batch *batch) {
     Layout layout = layout_of(task.object);
@@ -120,6 +139,10 @@ ALWAYS_INLINE void scan(Marker *marker, Task task, Batch *batch) {
         size_t place = ((uintptr_t)task.object - marker->old.start) / sizeof(Word);
         bitmap_fill(marker->marks, place, place + layout.words);
         batch->work += layout.words / BLOCK_WORDS;
+    }
+    if (layout.slot_count == 0 &&
+        UNLIKELY(((const ObjectHeader *)task.object)->type->kind == TYPE_CONTEXT_CONTINUATION)) {
+        note_stack(&marker->heap->marking, (ContinuationObject *)task.object);
     }
     size_t end = layout.slot_count;
     if (UNLIKELY(end - task.first_slot > SLICE_SLOTS)) {
@@ -205,6 +228,7 @@ bool mark(Heap *heap, size_t budget) {
     Marking *marking = &heap->marking;
     if (!marking->is_active) {
         *marking = (Marking){.is_active = true, .first_deferred = SIZE_MAX};
+        heap->marking_count++;
     }
     heap->root_work = heap->mutator->visit_roots(heap, shade_roots, heap);
     size_t left = budget / sizeof(Word);
@@ -216,6 +240,7 @@ bool mark(Heap *heap, size_t budget) {
         size_t work = 0;
         if (marking->depth > 0) {
             work = drain(heap, MIN(left, POLLING_WORK));
+            work += scan_stacks(heap);
         } else if (marking->large_to_mark != NULL) {
             push(heap, marking->large_to_mark->object);
             marking->large_to_mark = marking->large_to_mark->next_to_mark;
@@ -226,6 +251,7 @@ bool mark(Heap *heap, size_t budget) {
     }
     marking->is_active = false;
     sweep_old_hosts(heap);
+    heap->mutator->sweep_stacks(heap);
     old_space_keep_marked(&heap->old);
     large_space_keep_marked(&heap->large);
     return true;

@@ -145,6 +145,7 @@ void scavenge(Heap *heap) {
     };
     visit_remembered(&scavenger);
     heap->root_work = heap->mutator->visit_roots(heap, visit_roots, &scavenger);
+    heap->mutator->visit_stacks(heap, true, visit_roots, &scavenger);
     while (scavenger.large_to_scan != NULL) {
         LargeObject *large = scavenger.large_to_scan;
         scavenger.large_to_scan = large->next_to_scan;

@@ -144,8 +144,11 @@ typedef enum wm_trap {
     WM_TRAP_HEAP_EXHAUSTED,
     WM_TRAP_OUT_OF_FUEL,
     WM_TRAP_INTERRUPTED,
-    WM_TRAP_DEADLOCK,   // metered code waits, and no other store could wake it
-    WM_TRAP_HOST = 255, // made by wm_trap_new
+    WM_TRAP_DEADLOCK, // metered code waits, and no other store could wake it
+    WM_TRAP_NULL_CONTINUATION,
+    WM_TRAP_CONTINUATION_CONSUMED,
+    WM_TRAP_UNHANDLED_TAG, // of a suspend or a switch
+    WM_TRAP_HOST = 255,    // made by wm_trap_new
 } wm_trap;
 
 WM_API void wm_error_free(wm_error *error);
@@ -213,6 +216,8 @@ typedef enum wm_heap {
     WM_HEAP_NOFUNC,
     WM_HEAP_NOEXTERN,
     WM_HEAP_NOEXN,
+    WM_HEAP_CONT,
+    WM_HEAP_NOCONT,
 } wm_heap;
 
 // A value type: WM_I32 to WM_V128, a WM_REF_TYPE, or a reference to a type that a module defines.
@@ -227,7 +232,7 @@ typedef uint64_t wm_type;
 #define WM_EXNREF WM_REF_TYPE(WM_HEAP_EXN, true)
 
 WM_API wm_kind wm_type_kind(wm_type type);
-// For a type that a module defines: WM_HEAP_FUNC, WM_HEAP_STRUCT or WM_HEAP_ARRAY.
+// For a type that a module defines: WM_HEAP_FUNC, WM_HEAP_STRUCT, WM_HEAP_ARRAY or WM_HEAP_CONT.
 WM_API wm_heap wm_type_heap(wm_type type);
 WM_API bool wm_type_is_nullable(wm_type type);
 WM_API bool wm_type_is_defined(wm_type type);
@@ -826,7 +831,8 @@ WM_API const wm_signature *wm_tag_signature(const wm_tag *tag);
 // A wm_ref keeps what it refers to alive until it is freed. The null reference is a null pointer.
 WM_API wm_ref *wm_ref_copy(wm_ref *ref);
 WM_API void wm_ref_free(wm_ref *ref);
-// WM_HEAP_FUNC, _I31, _STRUCT, _ARRAY or _EXN; _EXTERN if from wm_ref_new_host; _NONE for null.
+// WM_HEAP_FUNC, _I31, _STRUCT, _ARRAY, _EXN or _CONT; _EXTERN if from wm_ref_new_host; _NONE for
+// null.
 WM_API wm_heap wm_ref_heap(const wm_ref *ref);
 WM_API bool wm_ref_same(const wm_ref *left, const wm_ref *right);
 WM_API bool wm_ref_has_type(const wm_ref *ref, wm_type type);

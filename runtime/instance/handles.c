@@ -39,10 +39,9 @@ void handles_free(wm_store *store) {
 
 wm_heap handle_heap(const wm_ref *ref) {
     static const uint8_t heaps[] = {
-        [TYPE_CONTEXT_FUNCTION] = WM_HEAP_EXN,
-        [TYPE_CONTEXT_STRUCT] = WM_HEAP_STRUCT,
-        [TYPE_CONTEXT_ARRAY] = WM_HEAP_ARRAY,
-        [TYPE_CONTEXT_HOST] = WM_HEAP_EXTERN,
+        [TYPE_CONTEXT_FUNCTION] = WM_HEAP_EXN,      [TYPE_CONTEXT_STRUCT] = WM_HEAP_STRUCT,
+        [TYPE_CONTEXT_ARRAY] = WM_HEAP_ARRAY,       [TYPE_CONTEXT_HOST] = WM_HEAP_EXTERN,
+        [TYPE_CONTEXT_CONTINUATION] = WM_HEAP_CONT,
     };
     if (handle_object(ref) != NULL) {
         return heaps[handle_object(ref)->type->kind];
@@ -56,7 +55,7 @@ wm_type handle_type(const wm_ref *ref) {
     if (heap == WM_HEAP_FUNC) {
         return value_with_definition(abstract, function_type((const wm_func *)ref->bits));
     }
-    bool is_defined = heap == WM_HEAP_STRUCT || heap == WM_HEAP_ARRAY;
+    bool is_defined = heap == WM_HEAP_STRUCT || heap == WM_HEAP_ARRAY || heap == WM_HEAP_CONT;
     return is_defined ? value_with_definition(abstract, object_type(handle_object(ref))) : abstract;
 }
 

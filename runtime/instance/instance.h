@@ -18,8 +18,11 @@ typedef struct HostFunction {
     wm_finalizer finalizer;
     wm_store *store;
     // For the stubs of checked functions. Zero where there is no value.
-    wm_kind parameter_kinds[RAW_STUB_PARAMETERS];
+    wm_kind parameter_kinds[ARGUMENT_REGISTERS];
     wm_kind result_kind;
+    // For the mixed stubs: where each integer register goes in the stub's frame, and then each
+    // vector one. Zero for those that have no argument.
+    uint8_t places[2][ARGUMENT_REGISTERS];
     bool is_of_engine; // it stands for a function of an attached instance, for one call
 } HostFunction;
 

@@ -28,7 +28,8 @@ enum {
     SERIAL_STEP = 1 << THREAD_ID_BITS,
 };
 
-// These three are defined in execute/.
+// These four are defined in execute/.
+typedef struct Continuation Continuation;
 typedef struct Call Call;
 typedef struct Fiber Fiber;
 typedef struct SpareStack SpareStack;
@@ -73,6 +74,18 @@ typedef struct Slice {
     int64_t fuel_reserve; // the rest of the store's fuel, which generated code does not see
 } Slice;
 
+// The stacks of a store's continuations; see execute/continuation.h.
+typedef struct Continuations {
+    Continuation *young; // those whose frames may refer to young objects
+    Continuation *old;
+    Continuation *spare;
+    uint32_t spare_count;
+    // While a helper allocates, the passing slots are roots. They hold so many of the parameters of
+    // this function type, and before those a continuation.
+    const CanonicalType *passed_type;
+    uint32_t passed_count;
+} Continuations;
+
 struct wm_store {
     // The stubs know the places of the first six; see platform/stub_layout.h.
     StoreContext context;
@@ -86,6 +99,7 @@ struct wm_store {
     Fiber *fibers;  // of the calls on the host's stacks, and at most one that is idle
     wm_task *tasks; // each has a fiber, which is among those only while it runs
     Slice slice;
+    Continuations continuations;
     Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;
     uint64_t latest_serial;

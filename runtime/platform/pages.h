@@ -48,6 +48,9 @@ bool prototype_new(int file, size_t size, Reservation *prototype);
 // was done, pages_open must succeed before they are used.
 bool prototype_clone(Reservation prototype, uint8_t *start);
 
+// How many mappings the process may have.
+size_t mapping_limit(void);
+
 // Whether the limit on address space, if there is one, is at least this.
 bool address_space_allows(uint64_t size);
 // Whether so many bytes more could be reserved now, in one piece. An emulator may say so wrongly.

@@ -16,11 +16,23 @@
 #define FUNCTION_DATA 48
 #define FUNCTION_CALLBACK 56
 #define FUNCTION_PARAMETER_KINDS 80
-#define FUNCTION_RESULT_KIND 104
+#define FUNCTION_RESULT_KIND 112
+#define FUNCTION_PLACES 116
 
 // Of a wm_value, which starts with its kind.
 #define VALUE_BITS 8
 #define VALUE_SIZE 24
+
+// What a stub keeps on the host's stack while it calls a raw host function: the address of its
+// StubFrame, a wm_caller, and eight slots.
+#define RAW_CALLER 8
+#define RAW_SLOTS 48
+#define RAW_FRAME_SIZE 256
+// A checked one has, in place of the slots, the kind that its result must have and nine
+// wm_values. The bits of the result lie where the first slot would.
+#define CHECKED_KIND 32
+#define CHECKED_RESULT (RAW_SLOTS - VALUE_BITS)
+#define CHECKED_ARGUMENTS (CHECKED_RESULT + VALUE_SIZE)
 
 #define TYPE_ID 0
 #define TYPE_DEPTH 4
@@ -57,6 +69,7 @@
 #define STOP_BY_ERROR 257
 #define STOP_BY_SIGNAL 258
 #define STOP_BY_DROP 259
+#define STOP_BY_SWITCH 261
 
 // Of the word at STORE_INTERRUPTIONS: the bits that let no call begin.
 #define FLAGS_AGAINST_ENTRY 0x4ff

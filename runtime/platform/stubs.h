@@ -12,11 +12,13 @@
 typedef uint32_t Stop;
 
 enum {
-    STOP_THROW = 256, // the exception is the value
-    STOP_ERROR,       // the wm_error is the value
-    STOP_SIGNAL,      // the fiber's Fault says why
-    STOP_DROPPED,     // the guest's frames are gone, and the Call with them
-    STOP_PAUSE,       // the task has been told its state and its next step
+    STOP_THROW = 256,     // the exception is the value
+    STOP_ERROR,           // the wm_error is the value
+    STOP_SIGNAL,          // the fiber's Fault says why
+    STOP_DROPPED,         // the guest's frames are gone, and the Call with them
+    STOP_PAUSE,           // the task has been told its state and its next step
+    STOP_SWITCH,          // the value is a SwitchPoint, to be exchanged with where the guest stands
+    STOP_SWITCH_AND_STEP, // the same, and then the guest goes on as switching_step says
 };
 
 // What C and the stubs give each other, in two registers.
@@ -30,6 +32,16 @@ typedef struct StubFrame {
     InstanceContext *instance; // to be restored
     uintptr_t return_address;
 } StubFrame;
+
+// Where a guest stands on a stack that it has switched away from.
+typedef struct SwitchPoint {
+    StubFrame *exit_frame;
+#ifdef __x86_64__
+    uintptr_t registers[5]; // those that are callee-saved
+#else
+    uintptr_t registers[9];
+#endif
+} SwitchPoint;
 
 typedef enum PollOrigin {
     POLL_AS_NOTED,    // the fiber's Fault says where the guest is
@@ -86,6 +98,8 @@ STUB_ADDRESS(stubs_end);
 // StubFrame.
 STUB_ADDRESS(stub_entry_return);
 STUB_ADDRESS(stub_switch_return);
+// The return address below a Continuation.
+STUB_ADDRESS(stub_continuation_return);
 // Makes stub_enter give STOP_SIGNAL. Jump to it with the Call's `host_stack_pointer`.
 STUB_ADDRESS(stub_leave);
 // Polls for a guest that a signal has stopped, and then faults at the second address with every
@@ -107,6 +121,12 @@ STUB_ADDRESS(stub_host_call_64);
 // The same for a checked one that has no reference.
 STUB_ADDRESS(stub_checked_call_32);
 STUB_ADDRESS(stub_checked_call_64);
+// These four are a little slower, and serve any ARGUMENT_REGISTERS values. The result may be a
+// float.
+STUB_ADDRESS(stub_mixed_call_32);
+STUB_ADDRESS(stub_mixed_call_64);
+STUB_ADDRESS(stub_mixed_checked_call_32);
+STUB_ADDRESS(stub_mixed_checked_call_64);
 
 enum {
     RAW_STUB_PARAMETERS = 6,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "wasm/abi/continuations.h"
 #include "wasm/abi/objects.h"
 
 CanonicalType *canonical_allocate(TypeContextKind kind, const CanonicalType *supertype,
@@ -87,6 +88,9 @@ void canonical_lay_out(CanonicalType *type) {
         place_elements(type);
     } else if (type->context.kind == TYPE_CONTEXT_STRUCT) {
         place_fields(type, STRUCT_FIELDS_OFFSET);
+    } else if (type->context.kind == TYPE_CONTEXT_CONTINUATION) {
+        type->field_count = 0; // the one that names its function is not in its objects
+        type->shape.size = sizeof(ContinuationObject);
     } else {
         CallValue *parameters = (CallValue *)type->parameters;
         for (uint32_t index = 0; index < type->parameter_count; index++) {

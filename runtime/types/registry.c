@@ -251,7 +251,8 @@ static uint64_t spell_value(const Speller *speller, StorageType type) {
 static void spell_type(const Speller *speller, const DefinedType *type, TypeHeader *header) {
     static const uint8_t kinds[] = {[FORM_FUNCTION] = TYPE_CONTEXT_FUNCTION,
                                     [FORM_STRUCT] = TYPE_CONTEXT_STRUCT,
-                                    [FORM_ARRAY] = TYPE_CONTEXT_ARRAY};
+                                    [FORM_ARRAY] = TYPE_CONTEXT_ARRAY,
+                                    [FORM_CONTINUATION] = TYPE_CONTEXT_CONTINUATION};
     const FunctionType *function = &type->function;
     header->kind = kinds[type->form];
     header->is_final = type->is_final;

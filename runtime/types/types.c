@@ -22,12 +22,15 @@ static const struct {
     HEAP_ROW(NOFUNC, "nofunc", "nullfuncref", ""),
     HEAP_ROW(NOEXTERN, "noextern", "nullexternref", ""),
     HEAP_ROW(NOEXN, "noexn", "nullexnref", ""),
+    HEAP_ROW(CONT, "cont", "contref", "$cont"),
+    HEAP_ROW(NOCONT, "nocont", "nullcontref", ""),
 };
 
 static wm_heap abstract_heap(const Module *module, HeapType heap) {
     static const uint8_t of_form[] = {[FORM_FUNCTION] = WM_HEAP_FUNC,
                                       [FORM_STRUCT] = WM_HEAP_STRUCT,
-                                      [FORM_ARRAY] = WM_HEAP_ARRAY};
+                                      [FORM_ARRAY] = WM_HEAP_ARRAY,
+                                      [FORM_CONTINUATION] = WM_HEAP_CONT};
     if (heap_is_defined(heap)) {
         return of_form[module->types[heap_index(heap)].form];
     }
@@ -75,7 +78,9 @@ bool value_is_subtype(wm_type sub, wm_type super) {
                                heaps[value_heap(super)].in_module);
     }
     if (value_definition(sub) == NULL) {
-        return value_heap(sub) == (value_is_function(super) ? WM_HEAP_NOFUNC : WM_HEAP_NONE);
+        return value_heap(sub) == (value_is_function(super)            ? WM_HEAP_NOFUNC
+                                   : value_heap(super) == WM_HEAP_CONT ? WM_HEAP_NOCONT
+                                                                       : WM_HEAP_NONE);
     }
     return canonical_is_subtype(value_definition(sub), value_definition(super));
 }

@@ -110,6 +110,10 @@ static inline bool canonical_is_subtype(const CanonicalType *sub, const Canonica
            sub->context.ancestors[super->context.depth] == &super->context;
 }
 
+static inline const CanonicalType *canonical_continuation_function(const CanonicalType *type) {
+    return value_definition(type->fields[0].type);
+}
+
 static inline const CanonicalType *canonical_of_signature(const wm_signature *signature) {
     return (const CanonicalType *)signature;
 }

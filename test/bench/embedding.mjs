@@ -1,10 +1,12 @@
-// What micro/embedding.c times, with V8 as the engine and JavaScript as the host. The argument is
-// the module. Prints JSON: the seconds of one of each.
+// What micro/embedding.c times, with V8 as the engine and JavaScript as the host. The arguments are
+// the two modules. Prints JSON: the seconds of one of each.
 import fs from 'node:fs';
 
 const module = new WebAssembly.Module(fs.readFileSync(process.argv[2]));
 const imports = { host: { add: (left, right) => (left + right) | 0 } };
 const { add, call_out } = new WebAssembly.Instance(module, imports).exports;
+const generator = new WebAssembly.Module(fs.readFileSync(process.argv[3]));
+const { generate } = new WebAssembly.Instance(generator).exports;
 
 // `run` does the work as often as it is told, and says how often that was. The first half warms up.
 function time(count, run) {
@@ -23,6 +25,7 @@ console.log(JSON.stringify({
     return sum;
   }),
   'call out': time(1e6, call_out),
+  'resume and suspend': time(1e5, generate),
   'instantiation': time(1000, (count) => {
     let sum = 0;
     for (let round = 0; round < count; round++) {

@@ -58,6 +58,9 @@ USES = {
         "(memory 1) (func unreachable i32.atomic.load drop)"],
     "wide-arithmetic": ["(func unreachable i64.mul_wide_u drop drop)"],
     "custom-page-sizes": ["(memory 0 (pagesize 1))", "(memory 0 (pagesize 65536))"],
+    "stack-switching": [
+        "(type (func)) (type (cont 0))", "(func (local contref))", "(func (local nullcontref))",
+        "(tag (result i32)) (func)", "(tag) (func suspend 0)"],
 }
 
 FIRST_VERSION = """
@@ -114,7 +117,8 @@ class Features(ProgramTest):
     def test_no_other_feature_is_asked_for(self):
         self.output("validate", "--features", "-all", self.write("a.wat", FIRST_VERSION))
         for feature, modules in USES.items():
-            others = {"simd": ",gc", "tail-call": ",function-references"}.get(feature, "")
+            others = {"simd": ",gc", "tail-call": ",function-references",
+                      "stack-switching": ",exceptions"}.get(feature, "")
             files = [self.write(f"{index}.wat", text) for index, text in enumerate(modules)
                      if "return_call_ref" not in text or feature == "tail-call"]
             self.output("validate", "--features", f"mvp,{feature}{others}", *files)

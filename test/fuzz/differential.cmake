@@ -34,6 +34,15 @@ add_differential_test(wabt ${WASM_INTERP_PROGRAM} "wabt is not installed" differ
 add_differential_test(v8 ${has_new_node} "Node 25 or later is not installed" differential.py
     ${generator} --count ${module_count} --oracle v8 --oracle-program ${NODE_PROGRAM})
 
+# V8 has no `switch`, and crashes on some functions that have both stack switching and gc.
+set(has_wasmfx OFF)
+if(has_new_node AND node_version VERSION_GREATER_EQUAL 26.10)
+    set(has_wasmfx ON)
+endif()
+add_differential_test(stack-switching ${has_wasmfx} "Node 26.10 or later is not installed" differential.py
+    ${generator} --count 40 --oracle v8 --oracle-program ${NODE_PROGRAM}
+    --features "stack-switching simd tail-calls exceptions imports linking")
+
 # With few features, most functions can be interpreted.
 add_differential_test(tiered ${has_new_node} "Node 25 or later is not installed" differential.py
     ${generator} --count ${module_count} --oracle v8 --oracle-program ${NODE_PROGRAM} --tiered

@@ -75,6 +75,7 @@ TRAPS = {
     "indirect call signature mismatch": "indirect call type mismatch",
     "function signature mismatch": "",
     "dereferencing a null pointer": "null",
+    "WasmFX: unhandled suspend": "unhandled tag",
     "illegal cast": "cast failure",
     "array element access out of bounds": "out of bounds array access",
 }
@@ -98,6 +99,7 @@ def ask_oracle(oracle: str, program: str, features: list[str],
         # The baseline compiler is the simpler of the two, and so the better witness.
         options = ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering", "--single-threaded",
                    "--wasm-allow-mixed-eh-for-testing",
+                   *(["--experimental-wasm-wasmfx"] if "stack-switching" in features else []),
                    str(Path(__file__).with_name("v8_oracle.js")), str(modules[0].with_stem("env"))]
         output = output_of([program, *options, *map(str, modules)])
         reports = re.split(r"^file .*$", output, flags=re.MULTILINE)[1:]

@@ -37,6 +37,18 @@ else()
     add_skipped_test(spec/all "the spec suite is not in WASMUNCH_SPEC_DIR")
 endif()
 
+# The stack-switching proposal has its tests apart from that suite.
+set(WASMUNCH_STACK_SWITCHING_DIR ${WASMUNCH_SPEC_DIR}/../suites/stack-switching CACHE PATH
+    "A copy of test/core/stack-switching, from the repository of that proposal")
+if(EXISTS ${WASMUNCH_STACK_SWITCHING_DIR}/cont.wast)
+    add_script_test(stack-switching/default ${WASMUNCH_STACK_SWITCHING_DIR} .)
+    foreach(option gc-stress no-signals plain)
+        add_script_test(stack-switching/${option} ${WASMUNCH_STACK_SWITCHING_DIR} . --${option})
+    endforeach()
+else()
+    add_skipped_test(stack-switching/all "its tests are not in WASMUNCH_STACK_SWITCHING_DIR")
+endif()
+
 add_script_test(script/true_assertions ${CMAKE_CURRENT_SOURCE_DIR} true_assertions.wast)
 add_script_test(script/false_assertions ${CMAKE_CURRENT_SOURCE_DIR} false_assertions.wast)
 

@@ -139,6 +139,72 @@ static void a_checked_function_of_integers_gets_their_kinds(void **state) {
     assert_int_equal(guest_result(guest->instance, "f", 0), 1);
 }
 
+static double number_of(wm_type type, const void *bits) {
+    wm_raw raw;
+    memcpy(&raw, bits, sizeof raw);
+    return type == WM_I32   ? raw.i32
+           : type == WM_I64 ? (double)raw.i64
+           : type == WM_F32 ? raw.f32
+           : type == WM_F64 ? raw.f64
+                            : raw.v128[15];
+}
+
+static wm_error *weigh_mixed_raw(wm_caller *caller, void *data, wm_raw *slots) {
+    (void)data;
+    const wm_signature *signature = wm_caller_signature(caller);
+    double sum = 0;
+    for (size_t index = 0; index < wm_signature_parameter_count(signature); index++) {
+        sum = 10 * sum + number_of(wm_signature_parameter(signature, index), &slots[index]);
+    }
+    wm_type result = wm_signature_result(signature, 0);
+    slots[0] = result == WM_F64   ? (wm_raw){.f64 = sum}
+               : result == WM_F32 ? (wm_raw){.f32 = (float)sum}
+                                  : (wm_raw){.i32 = (int32_t)sum};
+    return NULL;
+}
+
+static wm_error *weigh_mixed_checked(wm_caller *caller, void *data, const wm_value *arguments,
+                                     wm_value *results) {
+    const wm_signature *signature = wm_caller_signature(caller);
+    wm_raw slots[8] = {0};
+    for (size_t index = 0; index < wm_signature_parameter_count(signature); index++) {
+        assert_int_equal(arguments[index].kind, wm_signature_parameter(signature, index));
+        memcpy(&slots[index], arguments[index].v128, sizeof *slots);
+    }
+    wm_error *error = weigh_mixed_raw(caller, data, slots);
+    memcpy(results[0].v128, slots, sizeof *slots);
+    return error;
+}
+
+static void eight_numbers_of_any_kind_arrive_in_order(void **state) {
+    Guest *guest = *state;
+    for (int is_checked = 0; is_checked < 2; is_checked++) {
+        if (is_checked) {
+            guest_define(guest, "weigh", NULL, weigh_mixed_checked, NULL);
+        } else {
+            guest_define_raw(guest, "weigh", NULL, weigh_mixed_raw, NULL);
+        }
+        LOAD_WAT(guest,
+            (import "host" "weigh" (func $mixed (param f32 i64 v128 f64 i32) (result f32)))
+            (import "host" "weigh"
+                (func $integers (param i32 i64 i32 i32 i32 i32 i64 i32) (result i32)))
+            (import "host" "weigh"
+                (func $floats (param f64 f32 f64 f64 f64 f64 f32 f64) (result f64)))
+            (func (export "mixed") (result i32)
+                (i32.trunc_f32_s (call $mixed (f32.const 1) (i64.const 2)
+                    (v128.const i64x2 0 0x0300000000000000) (f64.const 4) (i32.const 5))))
+            (func (export "integers") (result i32)
+                (call $integers (i32.const 1) (i64.const 2) (i32.const 3) (i32.const 4)
+                    (i32.const 5) (i32.const 6) (i64.const 7) (i32.const 8)))
+            (func (export "floats") (result i32)
+                (i32.trunc_f64_s (call $floats (f64.const 1) (f32.const 2) (f64.const 3)
+                    (f64.const 4) (f64.const 5) (f64.const 6) (f32.const 7) (f64.const 8)))));
+        assert_int_equal(guest_result(guest->instance, "mixed", 0), 12345);
+        assert_int_equal(guest_result(guest->instance, "integers", 0), 12345678);
+        assert_int_equal(guest_result(guest->instance, "floats", 0), 12345678);
+    }
+}
+
 static wm_error *weigh_arguments(wm_caller *caller, void *data, wm_raw *slots) {
     int64_t sum = *(const int64_t *)data;
     for (size_t index = 0; index < wm_signature_parameter_count(wm_caller_signature(caller));
@@ -449,6 +515,7 @@ int main(void) {
         GUEST_TEST(the_main_stack_is_found_without_proc),
         GUEST_TEST(every_type_crosses_in_both_directions),
         GUEST_TEST(a_checked_function_of_integers_gets_their_kinds),
+        GUEST_TEST(eight_numbers_of_any_kind_arrive_in_order),
         GUEST_TEST(a_raw_i32_ignores_the_rest_of_its_slot),
         GUEST_TEST(checked_calls_refuse_wrong_values),
         GUEST_TEST(a_host_function_sees_its_caller),

@@ -406,6 +406,48 @@ static void a_paused_task_holds_its_store(void **state) {
     in_both_kinds_of_engine(*state, check_holding);
 }
 
+static void a_wait_outlasts_a_slice(void **state) {
+    Guest *guest = *state;
+    // clang-format off
+    static const char text[] = WAT((module
+      (import "host" "memory" (memory 1 1 shared))
+      (func (export "wait") (result i32) (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1)))
+      (func (export "notify") (result i32) (memory.atomic.notify (i32.const 0) (i32.const 9)))));
+    // clang-format on
+    wm_store *other_store = NULL;
+    wm_memory *memories[2];
+    wm_instance *other = NULL;
+    wm_module *module = guest_compile(guest, text);
+    EXPECT_OK(wm_store_new(guest->engine, &other_store));
+    EXPECT_OK(wm_memory_new(guest->store, 1, 1, WM_SHARED, &memories[0]));
+    EXPECT_OK(wm_memory_share(memories[0], other_store, &memories[1]));
+    EXPECT_OK(wm_instance_new(guest->store, module, (wm_extern *[]){wm_memory_extern(memories[0])},
+                              1, &guest->instance));
+    EXPECT_OK(wm_instance_new(other_store, module, (wm_extern *[]){wm_memory_extern(memories[1])},
+                              1, &other));
+    for (int drops = 0; drops < 2; drops++) {
+        wm_task *task = start(guest, "wait", 0);
+        wm_task_set_time_slice(task, millisecond);
+        for (size_t frame_count = 0; frame_count == 0;) {
+            RUN_TO(task, WM_TASK_OUT_OF_TIME);
+            wm_error *backtrace = wm_task_backtrace(task);
+            frame_count = wm_error_frame_count(backtrace);
+            wm_error_free(backtrace);
+        }
+        RUN_TO(task, WM_TASK_OUT_OF_TIME);
+        if (drops) {
+            wm_task_free(task);
+        }
+        assert_int_equal(guest_result(other, "notify", 0), !drops);
+        if (!drops) {
+            run_to_end(task);
+            assert_int_equal(result_of(task), 0);
+        }
+    }
+    wm_store_free(other_store);
+    wm_module_free(module);
+}
+
 static wm_error *pause_a_task(wm_caller *caller, void *guest, wm_raw *slots) {
     (void)caller;
     (void)slots;
@@ -544,6 +586,7 @@ int main(void) {
         GUEST_TEST(fuel_slices_change_neither_result_nor_cost),
         GUEST_TEST(time_slices_keep_every_register),
         GUEST_TEST(a_paused_task_holds_its_store),
+        GUEST_TEST(a_wait_outlasts_a_slice),
         GUEST_TEST(no_host_function_returns_into_a_held_store),
         GUEST_TEST(wasi_tells_what_to_wait_for),
         GUEST_TEST(a_callback_can_make_a_task_wait),

@@ -33,13 +33,13 @@ function(add_mode_test option)
     set_tests_properties(wast-modes/${option} PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_mode_test(gc-stress gc-*.wast exception-*.wast)
+add_mode_test(gc-stress gc-*.wast continuation-*.wast exception-*.wast)
 add_mode_test(bounds=explicit memory-*.wast exception-*.wast tail-call-*.wast)
-add_mode_test(lazy gc-*.wast exception-*.wast tail-call-*.wast)
+add_mode_test(lazy gc-*.wast continuation-*.wast exception-*.wast tail-call-*.wast)
 add_mode_test(no-signals *.wast)
 add_test(NAME wast-modes/plain
     COMMAND wasmunch wast --verify --plain ${scripts} ${configured_scripts})
-file(GLOB collecting_scripts CONFIGURE_DEPENDS gc-*.wast exception-*.wast)
+file(GLOB collecting_scripts CONFIGURE_DEPENDS gc-*.wast continuation-*.wast exception-*.wast)
 add_test(NAME wast-modes/plain-gc-stress
     COMMAND wasmunch wast --plain --gc-stress --lazy ${collecting_scripts})
 set_tests_properties(wast-modes/plain wast-modes/plain-gc-stress PROPERTIES TIMEOUT 600)

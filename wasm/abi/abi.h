@@ -68,6 +68,7 @@ typedef enum TypeContextKind {
     TYPE_CONTEXT_STRUCT,
     TYPE_CONTEXT_ARRAY,
     TYPE_CONTEXT_HOST,
+    TYPE_CONTEXT_CONTINUATION,
 } TypeContextKind;
 
 // What an indirect call needs. Tables of functions hold these inline; null is all zeros.

@@ -28,6 +28,10 @@ typedef enum ListMove {
     LIST_TO_ARRAY,
     LIST_TO_EXCEPTION,
     LIST_FROM_EXCEPTION, // which may be of any age
+    // The index is a function type, and the word says how many of its first values move.
+    LIST_SEND_PARAMETERS, // see continuations.h
+    LIST_RECEIVE_PARAMETERS,
+    LIST_RECEIVE_RESULTS,
 } ListMove;
 
 enum {

@@ -119,7 +119,8 @@ ALWAYS_INLINE SsaValue ssa_wasm(SsaBuilder *builder, SsaOp op, SsaType type,
     if (op == SSA_WASM_TAIL_CALL) {
         ssa_close_block(builder, NULL, 0);
     } else if (operation->opcode == OPCODE_CALL || operation->opcode == OPCODE_CALL_INDIRECT ||
-               operation->opcode == OPCODE_CALL_REF) {
+               operation->opcode == OPCODE_CALL_REF ||
+               opcode_is_of_stack_switching(operation->opcode)) {
         ssa_note_call(builder, value);
     }
     return value;

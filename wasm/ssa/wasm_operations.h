@@ -16,6 +16,9 @@
 // A call, throw or throw_ref that has a handler is followed by CATCH. Its second successor starts
 // with WASM_CAUGHT, and a throw's first is a TRAP that is never reached, as is whatever follows a
 // throw with no handler. Legacy rethrow, and a handler with no clause that fits, are throw_ref.
+//
+// An instruction of stack switching has neither operands nor a value: see wasm/abi/continuations.h.
+// Its immediates are in `index` and `second_index`, and `offset` is that of its clauses.
 #pragma once
 
 #include "wasm/ssa/ssa.h"
@@ -33,6 +36,10 @@ enum {
     WASM_TABLE_CALLEE = OPCODE_BR_TABLE,
     // Only for a recording: the CountKind `index`, of what is at `offset` in the module.
     WASM_COUNT = OPCODE_BR,
+    // These two write and read the passing slot `index`. What is read from a `resume` with a `type`
+    // is a new continuation, and gets that type.
+    WASM_SEND = OPCODE_LOCAL_SET,
+    WASM_RECEIVE = OPCODE_LOCAL_GET,
     // Only in superblocks: the ListMove `second_index`, of the slots from number `offset` on.
     WASM_MOVE_LIST = OPCODE_BLOCK,
 };

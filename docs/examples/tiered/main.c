@@ -191,6 +191,8 @@ static void *run(void *data) {
     wm_store *store = NULL;
     check(wm_config_new(&config));
     wm_config_set_bounds(config, options.uses_guards ? WM_BOUNDS_GUARD : WM_BOUNDS_EXPLICIT);
+    // A continuation cannot take the interpreter's frames with it.
+    check(wm_config_set_features(config, "-stack-switching"));
     check(wm_engine_new(config, &wasmunch));
     check(wm_linker_new(wasmunch, &linker));
     check(wm_linker_define_wasi(linker));

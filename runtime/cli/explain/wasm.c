@@ -44,6 +44,8 @@ static void print_type(Lister *lister) {
         [TYPE_CODE_STRUCT] = " struct",
         [TYPE_CODE_ARRAY] = " array",
         [TYPE_CODE_EXN] = " exn",
+        [TYPE_CODE_CONT] = " cont",
+        [TYPE_CODE_NOCONT] = " nocont",
         [TYPE_CODE_REF] = " ref",
         [TYPE_CODE_REF_NULL] = " ref null",
         [TYPE_CODE_EMPTY] = "",
@@ -67,6 +69,15 @@ static void print_catches(Lister *lister) {
         text_print(lister->text, " (%s", names[kind]);
         print_indices(lister, kind & CATCH_ANY_TAG ? 1 : 2);
         text_print(lister->text, ")");
+    }
+}
+
+static void print_on_clauses(Lister *lister) {
+    for (uint32_t count = read_u32(&lister->reader); count > 0; count--) {
+        bool is_switch = read_byte(&lister->reader, "a clause") == ON_SWITCH;
+        text_print(lister->text, " (on");
+        print_indices(lister, is_switch ? 1 : 2);
+        text_print(lister->text, "%s)", is_switch ? " switch" : "");
     }
 }
 
@@ -128,6 +139,11 @@ static void print_immediates(Lister *lister, ImmediateKind kind) {
     case IMMEDIATE_TRY_TABLE:
         print_type(lister);
         print_catches(lister);
+        break;
+    case IMMEDIATE_RESUME:
+    case IMMEDIATE_RESUME_THROW:
+        print_indices(lister, kind == IMMEDIATE_RESUME ? 1 : 2);
+        print_on_clauses(lister);
         break;
     case IMMEDIATE_LABEL_TABLE:
         print_indices(lister, (uint64_t)read_u32(reader) + 1);

@@ -57,6 +57,7 @@ static wm_heap heap_of_code(uint8_t code) {
         [TYPE_CODE_FUNC] = WM_HEAP_FUNC,     [TYPE_CODE_NOFUNC] = WM_HEAP_NOFUNC,
         [TYPE_CODE_EXTERN] = WM_HEAP_EXTERN, [TYPE_CODE_NOEXTERN] = WM_HEAP_NOEXTERN,
         [TYPE_CODE_EXN] = WM_HEAP_EXN,       [TYPE_CODE_NOEXN] = WM_HEAP_NOEXN,
+        [TYPE_CODE_CONT] = WM_HEAP_CONT,     [TYPE_CODE_NOCONT] = WM_HEAP_NOCONT,
         [TYPE_CODE_ANY] = WM_HEAP_ANY,       [TYPE_CODE_NONE] = WM_HEAP_NONE,
         [TYPE_CODE_EQ] = WM_HEAP_EQ,         [TYPE_CODE_I31] = WM_HEAP_I31,
         [TYPE_CODE_STRUCT] = WM_HEAP_STRUCT, [TYPE_CODE_ARRAY] = WM_HEAP_ARRAY,
@@ -75,6 +76,9 @@ static wm_heap top_of(wm_heap heap) {
     case WM_HEAP_EXN:
     case WM_HEAP_NOEXN:
         return WM_HEAP_EXN;
+    case WM_HEAP_CONT:
+    case WM_HEAP_NOCONT:
+        return WM_HEAP_CONT;
     default:
         return WM_HEAP_ANY;
     }
@@ -139,7 +143,7 @@ static void print_reference(Text *text, const wm_ref *ref, wm_type type) {
     static const char *const names[] = {
         [WM_HEAP_FUNC] = "func", [WM_HEAP_EXTERN] = "extern", [WM_HEAP_ANY] = "any",
         [WM_HEAP_I31] = "i31",   [WM_HEAP_STRUCT] = "struct", [WM_HEAP_ARRAY] = "array",
-        [WM_HEAP_EXN] = "exn",
+        [WM_HEAP_EXN] = "exn",   [WM_HEAP_CONT] = "cont",
     };
     wm_heap top = top_of(wm_type_heap(type));
     if (ref == NULL) {

@@ -42,6 +42,9 @@ static TypeIndex type_of_object(Writer *writer, const ObjectHeader *object) {
     if (object->type->kind == TYPE_CONTEXT_HOST) {
         refuse_value(writer, "a host reference");
     }
+    if (object->type->kind == TYPE_CONTEXT_CONTINUATION) {
+        refuse_value(writer, "a continuation");
+    }
     if (object->type->kind == TYPE_CONTEXT_FUNCTION) {
         return tag_of(writer, object);
     }

@@ -2,6 +2,8 @@
 #include "runtime/platform/pages.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -146,6 +148,23 @@ bool prototype_clone(Reservation prototype, uint8_t *start) {
     return madvise(start, host_page_size(), MADV_DONTNEED) == 0 &&
            mremap(prototype.base, prototype.size, prototype.size,
                   MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, start) == start;
+}
+
+size_t mapping_limit(void) {
+    enum {
+        USUAL_LIMIT = 65530
+    };
+    static atomic_size_t limit;
+    if (limit == 0) {
+        char text[16] = "";
+        int file = open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+        bool is_known = file >= 0 && read(file, text, sizeof text - 1) > 0;
+        limit = is_known ? strtoul(text, NULL, 10) : USUAL_LIMIT;
+        if (file >= 0) {
+            close(file);
+        }
+    }
+    return limit;
 }
 
 bool address_space_allows(uint64_t size) {

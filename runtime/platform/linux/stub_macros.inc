@@ -11,17 +11,6 @@
 #define STUB_FRAME_RULE(register, offset) \
     DW_CFA_def_cfa_expression, 5, DW_OP_breg0 + register, offset, DW_OP_deref, DW_OP_plus_uconst, 16
 
-// What a stub keeps on the host's stack while it calls a raw host function: the address of its
-// StubFrame, a wm_caller, and six slots.
-#define RAW_CALLER 8
-#define RAW_SLOTS 48
-#define RAW_FRAME_SIZE 208
-// A checked one has, in place of the slots, the kind that its result must have and seven
-// wm_values. The bits of the result lie where the first slot would.
-#define CHECKED_KIND 32
-#define CHECKED_RESULT (RAW_SLOTS - VALUE_BITS)
-#define CHECKED_ARGUMENTS (CHECKED_RESULT + VALUE_SIZE)
-
 .macro LABEL name
     .globl \name
     .hidden \name

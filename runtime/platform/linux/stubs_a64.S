@@ -388,6 +388,14 @@ BEGIN stub_foreign_call
     b .Lstop
 END
 
+// Of two registers and their place in the SwitchPoint that x0 points to.
+.macro EXCHANGE first, second, place
+    ldp x9, x10, [x0, \place]
+    stp \first, \second, [x0, \place]
+    mov \first, x9
+    mov \second, x10
+.endm
+
 // The helper's number gives way to the instance, and the other arguments are already in place.
 BEGIN stub_helper_call
     adrp x16, helper_functions
@@ -396,8 +404,43 @@ BEGIN stub_helper_call
     mov x0, x28
     TO_HOST
     blr x16
-    cbnz w1, .Lstop
+    cbnz w1, .Lhelper_stop
+    .cfi_remember_state
     RETURN_TO_GUEST
+    .cfi_restore_state
+.Lhelper_stop:
+    cmp w1, STOP_BY_SWITCH
+    b.lo .Lstop
+    .cfi_undefined x30
+    ldr x16, [x28, CALL_EXIT_FRAME]
+    EXCHANGE x16, x29, 0
+    EXCHANGE x19, x20, 16
+    EXCHANGE x21, x22, 32
+    EXCHANGE x23, x24, 48
+    EXCHANGE x25, x26, 64
+    str x16, [x28, CALL_EXIT_FRAME]
+    b.ne 1f
+    // The processor would predict that a return goes to where this stub was called from.
+    TO_GUEST
+    POP_STUB_FRAME
+    br x30
+1:  mov x0, x28
+    bl switching_step
+    cbnz w1, .Lstop
+    b .Ljump_to_code
+END
+
+// A debugger looks for the rule of a frame just before its return address.
+    .cfi_startproc
+    .cfi_undefined x30
+    nop
+    LABEL stub_continuation_return
+    adr x30, stub_continuation_return
+    TO_HOST
+    TRANSFER RESULTS, stp
+    mov x0, x28
+    bl switching_finish
+    b .Lhelper_stop
 END
 
 BEGIN stub_host_call
@@ -416,20 +459,41 @@ BEGIN stub_host_call
     RETURN_TO_GUEST
 END
 
+// Puts each argument register of one kind at its place, up to the first that has none.
+.macro SCATTER kind, places:vararg
+    .irp index, 0, 1, 2, 3, 4, 5, 6, 7
+        ldrb w9, [x16, \places + \index]
+        cbz w9, .Lscattered\@
+        str \kind\index, [sp, x9]
+    .endr
+.Lscattered\@:
+.endm
+
 // Before the host function, this does what call_release_thread does.
-.macro QUICK_HOST_CALL name, result, kept, is_checked
+.macro QUICK_HOST_CALL name, result, kept, is_checked, is_mixed
 BEGIN \name
     FIND_CALLEE
     TO_HOST
     sub sp, sp, RAW_FRAME_SIZE
-    .irp index, 0, 1, 2, 3, 4, 5
+    .if \is_mixed
+        SCATTER x, FUNCTION_PLACES
+        SCATTER q, FUNCTION_PLACES + 8
         .if \is_checked
-            ldr w9, [x16, FUNCTION_PARAMETER_KINDS + \index * 4]
-            stp x9, x\index, [sp, CHECKED_ARGUMENTS + \index * VALUE_SIZE]
-        .else
-            str x\index, [sp, RAW_SLOTS + \index * 16]
+            .irp index, 0, 1, 2, 3, 4, 5, 6, 7
+                ldr w9, [x16, FUNCTION_PARAMETER_KINDS + \index * 4]
+                str w9, [sp, CHECKED_ARGUMENTS + \index * VALUE_SIZE]
+            .endr
         .endif
-    .endr
+    .else
+        .irp index, 0, 1, 2, 3, 4, 5
+            .if \is_checked
+                ldr w9, [x16, FUNCTION_PARAMETER_KINDS + \index * 4]
+                stp x9, x\index, [sp, CHECKED_ARGUMENTS + \index * VALUE_SIZE]
+            .else
+                str x\index, [sp, RAW_SLOTS + \index * 16]
+            .endif
+        .endr
+    .endif
     ldr x9, [x28, CALL_EXIT_FRAME]
     str x9, [sp]
     ldr x9, [x9]
@@ -477,14 +541,21 @@ BEGIN \name
     ldr \kept, [sp, RAW_SLOTS]
     AFTER_HOST RAW_FRAME_SIZE
     mov \result, \kept
+    .if \is_mixed
+        fmov d0, x0
+    .endif
     RETURN_TO_GUEST
 END
 .endm
 
-QUICK_HOST_CALL stub_host_call_32, w0, w2, 0
-QUICK_HOST_CALL stub_host_call_64, x0, x2, 0
-QUICK_HOST_CALL stub_checked_call_32, w0, w2, 1
-QUICK_HOST_CALL stub_checked_call_64, x0, x2, 1
+QUICK_HOST_CALL stub_host_call_32, w0, w2, 0, 0
+QUICK_HOST_CALL stub_host_call_64, x0, x2, 0, 0
+QUICK_HOST_CALL stub_checked_call_32, w0, w2, 1, 0
+QUICK_HOST_CALL stub_checked_call_64, x0, x2, 1, 0
+QUICK_HOST_CALL stub_mixed_call_32, w0, w2, 0, 1
+QUICK_HOST_CALL stub_mixed_call_64, x0, x2, 0, 1
+QUICK_HOST_CALL stub_mixed_checked_call_32, w0, w2, 1, 1
+QUICK_HOST_CALL stub_mixed_checked_call_64, x0, x2, 1, 1
 
 BEGIN stub_trap_call
     PUSH_STUB_FRAME
@@ -509,6 +580,7 @@ BEGIN stub_first_call
     cbz x0, .Lreturn_results
     // Another core may have written the code, so this one must discard what it has fetched.
     isb
+.Ljump_to_code:
     mov x16, x0
     TRANSFER ARGUMENTS, ldp
     TO_GUEST .Lpoll_and_jump

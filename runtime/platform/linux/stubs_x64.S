@@ -443,8 +443,55 @@ BEGIN stub_helper_call
     TO_HOST
     call r11
     test edx, edx
-    jnz .Lstop
+    jnz .Lhelper_stop
+    .cfi_remember_state
     RETURN_TO_GUEST
+    .cfi_restore_state
+.Lhelper_stop:
+    cmp edx, STOP_BY_SWITCH
+    jb .Lstop
+    .cfi_undefined rip
+    // The SwitchPoint is in rax. All of it is loaded before anything is stored.
+    .set .Lplace, 0
+    .irp register, rcx, rsi, rdi, r8, r9, r10
+        mov \register, [rax + .Lplace]
+        .set .Lplace, .Lplace + 8
+    .endr
+    mov r11, [r15 + CALL_EXIT_FRAME]
+    .set .Lplace, 0
+    .irp register, r11, rbx, rbp, r12, r13, r14
+        mov [rax + .Lplace], \register
+        .set .Lplace, .Lplace + 8
+    .endr
+    mov [r15 + CALL_EXIT_FRAME], rcx
+    mov rbx, rsi
+    mov rbp, rdi
+    mov r12, r8
+    mov r13, r9
+    mov r14, r10
+    jne 1f
+    // The processor would predict that a return goes to where this stub was called from.
+    TO_GUEST
+    pop r15
+    pop r11
+    jmp r11
+1:  mov rdi, r15
+    call switching_step
+    jmp .Lact_on_step
+END
+
+// A debugger looks for the rule of a frame just before its return address.
+    .cfi_startproc
+    .cfi_undefined rip
+    nop
+    LABEL stub_continuation_return
+    lea r11, [rip + stub_continuation_return]
+    push r11
+    TO_HOST
+    TRANSFER RESULTS, SAVE
+    mov rdi, r15
+    call switching_finish
+    jmp .Lhelper_stop
 END
 
 BEGIN stub_host_call
@@ -477,6 +524,12 @@ END
     .endr
 .endm
 
+.macro SAVE_RESULT_KIND register
+    vmovd [rsp + CHECKED_KIND], \register
+    vmovd [rsp + CHECKED_RESULT], \register
+    mov qword ptr [rsp + CHECKED_RESULT + VALUE_BITS], 0
+.endm
+
 // Makes the wm_values of a checked function, whose kinds are in xmm0 to xmm2.
 .macro SAVE_VALUES
     SAVE_FIRST_INTEGERS (CHECKED_ARGUMENTS+VALUE_BITS), VALUE_SIZE
@@ -486,9 +539,40 @@ END
     .endr
     vmovd [rsp + CHECKED_ARGUMENTS + 4 * VALUE_SIZE], xmm1
     vpextrd [rsp + CHECKED_ARGUMENTS + 5 * VALUE_SIZE], xmm1, 1
-    vmovd [rsp + CHECKED_KIND], xmm2
-    vmovd [rsp + CHECKED_RESULT], xmm2
-    mov qword ptr [rsp + CHECKED_RESULT + VALUE_BITS], 0
+    SAVE_RESULT_KIND xmm2
+.endm
+
+// Puts each of the registers at its place, as the bytes of r10 give them, up to the first zero.
+.macro SCATTER move, registers:vararg
+    .irp register, \registers
+        movzx eax, r10b
+        test eax, eax
+        jz .Lscattered\@
+        \move [rsp + rax], \register
+        shr r10, 8
+    .endr
+.Lscattered\@:
+.endm
+
+// The places are in xmm11, the last two integers in xmm12 and xmm13, and the kinds in xmm8 to xmm10.
+.macro SAVE_MIXED is_checked
+    vmovq r10, xmm11
+    SCATTER mov, rdi, rsi, rdx, rcx, r8, r9
+    SCATTER vmovq, xmm12, xmm13
+    vpextrq r10, xmm11, 1
+    SCATTER vmovups, xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6, xmm7
+    .if \is_checked
+        .irp lane, 0, 1, 2, 3
+            vpextrd [rsp + CHECKED_ARGUMENTS + \lane * VALUE_SIZE], xmm8, \lane
+        .endr
+        vptest xmm9, xmm9
+        jz .Lhas_few\@
+        .irp lane, 0, 1, 2, 3
+            vpextrd [rsp + CHECKED_ARGUMENTS + (4 + \lane) * VALUE_SIZE], xmm9, \lane
+        .endr
+.Lhas_few\@:
+        SAVE_RESULT_KIND xmm10
+    .endif
 .endm
 
 // This does what call_release_thread does, and what call_resume does if the host function has
@@ -496,11 +580,20 @@ END
 //
 // Each half loads what it needs before it stores. Where speculative store bypass is disabled, as in
 // many virtual machines, a load waits for the addresses of all stores before it.
-.macro QUICK_HOST_CALL name, result, is_checked
+.macro QUICK_HOST_CALL name, result, is_checked, is_mixed
 BEGIN \name
     vzeroupper
     FIND_CALLEE
-    .if \is_checked
+    .if \is_mixed
+        vmovups xmm11, [r11 + FUNCTION_PLACES]
+        vmovq xmm12, rax
+        vmovq xmm13, r10
+        .if \is_checked
+            vmovups xmm8, [r11 + FUNCTION_PARAMETER_KINDS]
+            vmovups xmm9, [r11 + FUNCTION_PARAMETER_KINDS + 16]
+            vmovd xmm10, [r11 + FUNCTION_RESULT_KIND]
+        .endif
+    .elseif \is_checked
         vmovups xmm0, [r11 + FUNCTION_PARAMETER_KINDS]
         vmovq xmm1, [r11 + FUNCTION_PARAMETER_KINDS + 16]
         vmovd xmm2, [r11 + FUNCTION_RESULT_KIND]
@@ -516,19 +609,28 @@ BEGIN \name
     mov [rax + CALL_EXIT_FRAME], rsp
     mov rsp, [rax + CALL_HOST_STACK_POINTER]
     sub rsp, RAW_FRAME_SIZE
-    .if \is_checked
-        SAVE_VALUES
+    .if \is_mixed
+        vmovq xmm14, [rax + CALL_SERIAL]
+        vmovq [rsp + RAW_CALLER + CALLER_SERIAL], xmm14
     .else
-        SAVE_FIRST_INTEGERS RAW_SLOTS, 16
+        .if \is_checked
+            SAVE_VALUES
+        .else
+            SAVE_FIRST_INTEGERS RAW_SLOTS, 16
+        .endif
+        mov rcx, [rax + CALL_SERIAL]
+        mov [rsp + RAW_CALLER + CALLER_SERIAL], rcx
     .endif
-    mov rcx, [rax + CALL_SERIAL]
     mov [rsp], r10
     mov [rsp + RAW_CALLER + CALLER_FUNCTION], r11
     mov [rsp + RAW_CALLER + CALLER_INSTANCE], r15
-    mov [rsp + RAW_CALLER + CALLER_SERIAL], rcx
     cmp dword ptr [rax + CALL_HOST_FLOAT_MODE], DEFAULT_MXCSR
     jne .Lrestore_mode\@
 .Lcall\@:
+    .if \is_mixed
+        STUB_FRAME_AT DWARF_RSP, 0
+        SAVE_MIXED \is_checked
+    .endif
     lea rdi, [rsp + RAW_CALLER]
     mov rsi, [r11 + FUNCTION_DATA]
     .if \is_checked
@@ -564,6 +666,9 @@ BEGIN \name
     jne .Lother_base\@
 .Lreturn\@:
     mov \result, [rsp + RAW_SLOTS]
+    .if \is_mixed
+        vmovq xmm0, rax
+    .endif
     .cfi_remember_state
     mov rsp, rdx
     .cfi_def_cfa rsp, 16
@@ -611,14 +716,19 @@ BEGIN \name
     jnz .Lhost_stop
     mov rax, rcx
     mov \result, \result
+    vmovq xmm0, rax
     RETURN_TO_GUEST
 END
 .endm
 
-QUICK_HOST_CALL stub_host_call_32, eax, 0
-QUICK_HOST_CALL stub_host_call_64, rax, 0
-QUICK_HOST_CALL stub_checked_call_32, eax, 1
-QUICK_HOST_CALL stub_checked_call_64, rax, 1
+QUICK_HOST_CALL stub_host_call_32, eax, 0, 0
+QUICK_HOST_CALL stub_host_call_64, rax, 0, 0
+QUICK_HOST_CALL stub_checked_call_32, eax, 1, 0
+QUICK_HOST_CALL stub_checked_call_64, rax, 1, 0
+QUICK_HOST_CALL stub_mixed_call_32, eax, 0, 1
+QUICK_HOST_CALL stub_mixed_call_64, rax, 0, 1
+QUICK_HOST_CALL stub_mixed_checked_call_32, eax, 1, 1
+QUICK_HOST_CALL stub_mixed_checked_call_64, rax, 1, 1
 
 BEGIN stub_trap_call
     TRACKED_PUSH r15
@@ -639,6 +749,7 @@ BEGIN stub_first_call
 .Lgo_on:
     add rsp, 16
     STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+.Lact_on_step:
     test edx, edx
     jnz .Lhost_stop
     test rax, rax

@@ -19,7 +19,9 @@ typedef struct Case {
     const char *name;
     wm_error *(*run)(const Host *host, int32_t *count); // counts what it does
     int32_t batch;
-    bool checks_host_values;
+    const char *guest;
+    wm_host_func checked; // its import is one of these two
+    wm_raw_host_func raw;
 } Case;
 
 static int32_t add(int32_t left, int32_t right) {
@@ -75,10 +77,50 @@ static wm_error *call_in_checked(const Host *host, int32_t *count) {
     return error;
 }
 
-static wm_error *call_out(const Host *host, int32_t *count) {
+static wm_error *add_floats(wm_caller *caller, void *data, const wm_value *arguments,
+                            wm_value *results) {
+    (void)caller;
+    (void)data;
+    results[0].f64 = arguments[0].f64 + arguments[1].i32;
+    return NULL;
+}
+
+static wm_error *suspend(wm_caller *caller, void *data, wm_raw *slots) {
+    (void)data;
+    (void)slots;
+    return wm_suspend(caller);
+}
+
+static wm_error *call_batch(const Host *host, const char *name, int32_t *count) {
     wm_raw slot = {.i32 = BATCH};
-    wm_error *error = wm_func_call_raw(wm_instance_func(host->instance, "call_out"), &slot);
+    wm_error *error = wm_func_call_raw(wm_instance_func(host->instance, name), &slot);
     *count = slot.i32;
+    return error;
+}
+
+static wm_error *call_out(const Host *host, int32_t *count) {
+    return call_batch(host, "call_out", count);
+}
+
+static wm_error *generate(const Host *host, int32_t *count) {
+    return call_batch(host, "generate", count);
+}
+
+static wm_error *answer_task(const Host *host, int32_t *count) {
+    wm_value value = wm_i32(BATCH);
+    wm_task *task = NULL;
+    wm_error *error = wm_task_new(wm_instance_func(host->instance, "call_out"), &value, 1, &task);
+    for (value.i32 = 1; error == NULL && value.i32 <= BATCH + 1; value.i32++) {
+        error = wm_task_run(task);
+        if (error == NULL && value.i32 <= BATCH) {
+            error = wm_task_answer(task, &value, 1);
+        }
+    }
+    if (error == NULL) {
+        error = wm_task_results(task, &value, 1);
+    }
+    wm_task_free(task);
+    *count = value.i32;
     return error;
 }
 
@@ -117,19 +159,19 @@ static wm_error *pass_string(const Host *host, int32_t *count) {
     return error;
 }
 
-static wm_error *open_host(Host *host, bool checks_values) {
-    static const char type[] = "i32 i32 -> i32";
+static wm_error *open_host(Host *host, const Case *timed) {
     wm_error *error = wm_engine_new(NULL, &host->engine);
     if (error == NULL) {
-        error = wm_module_load(host->engine, BENCH_FOLDER "/guests/embedded.wat", &host->module);
+        error = wm_module_load(host->engine, timed->guest, &host->module);
     }
     if (error == NULL) {
         error = wm_linker_new(host->engine, &host->linker);
     }
     if (error == NULL) {
-        error = checks_values
-                    ? wm_linker_define_func(host->linker, "host", "add", type, add_checked, NULL)
-                    : wm_linker_define_raw_func(host->linker, "host", "add", type, add_raw, NULL);
+        error =
+            timed->checked != NULL
+                ? wm_linker_define_func(host->linker, "host", "add", NULL, timed->checked, NULL)
+                : wm_linker_define_raw_func(host->linker, "host", "add", NULL, timed->raw, NULL);
     }
     return error != NULL ? error : open_store(host);
 }
@@ -137,7 +179,7 @@ static wm_error *open_host(Host *host, bool checks_values) {
 static void time_case(BenchState *state, const void *argument) {
     const Case *timed = argument;
     Host host = {0};
-    wm_error *error = open_host(&host, timed->checks_host_values);
+    wm_error *error = open_host(&host, timed);
     int32_t count = timed->batch;
     while (error == NULL && count == timed->batch &&
            bench_keep_running_batch(state, (uint64_t)timed->batch)) {
@@ -154,14 +196,20 @@ static void time_case(BenchState *state, const void *argument) {
 }
 
 void register_benchmarks(void) {
+    static const char embedded[] = BENCH_FOLDER "/guests/embedded.wat";
     static const Case cases[] = {
-        {"indirect C call", call_c, BATCH, false},
-        {"raw call in", call_in_raw, BATCH, false},
-        {"checked call in", call_in_checked, BATCH, false},
-        {"raw call out", call_out, BATCH, false},
-        {"checked call out", call_out, BATCH, true},
-        {"instantiation", instantiate, 1, false},
-        {"1 MiB in and out", pass_string, 1, false},
+        {"indirect C call", call_c, BATCH, embedded, NULL, add_raw},
+        {"raw call in", call_in_raw, BATCH, embedded, NULL, add_raw},
+        {"checked call in", call_in_checked, BATCH, embedded, NULL, add_raw},
+        {"raw call out", call_out, BATCH, embedded, NULL, add_raw},
+        {"checked call out", call_out, BATCH, embedded, add_checked, NULL},
+        {"checked, with floats", call_out, BATCH, BENCH_FOLDER "/guests/floats.wat", add_floats,
+         NULL},
+        {"suspending a task", answer_task, BATCH, embedded, NULL, suspend},
+        {"resume and suspend", generate, BATCH, BENCH_FOLDER "/guests/generator.wat", NULL,
+         add_raw},
+        {"instantiation", instantiate, 1, embedded, NULL, add_raw},
+        {"1 MiB in and out", pass_string, 1, embedded, NULL, add_raw},
     };
     for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
         bench_register(cases[index].name, time_case, &cases[index]);

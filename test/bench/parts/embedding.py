@@ -2,7 +2,8 @@
 
 A call passes two integers and returns one. An instantiation is that of a module with one import, a
 page of memory and a table, and includes a first call and freeing it. V8's host is JavaScript, and
-each of its times is that of its better setting.
+each of its times is that of its better setting. A task is suspended by a host function, answered
+and run again. A resume and a suspend are those of stack switching, and pass one integer.
 """
 
 import json
@@ -17,8 +18,10 @@ UNIT = "indirect C call"
 
 
 def time_v8(flags: list[str]) -> dict[str, float]:
-    module = built("embedded", GUESTS / "embedded.wat", [], ".wasm")
-    output = execute([peer("node"), *flags, FOLDER / "embedding.mjs", module]).stdout
+    modules = [built(name, GUESTS / f"{name}.wat", [], ".wasm")
+               for name in ("embedded", "generator")]
+    output = execute([peer("node"), "--experimental-wasm-wasmfx", *flags, FOLDER / "embedding.mjs",
+                      *modules]).stdout
     return dict(json.loads(output))
 
 
@@ -34,14 +37,19 @@ def one_round(bench: Bench) -> dict[str, float]:
 def measure(bench: Bench) -> None:
     bench.build_target("bench_embedding")
     race = Race([one_round(bench) for _ in range(bench.chosen_rounds or 3)])
-    for name in ("call in", "call out", "instantiation"):
+    for name in ("call in", "call out", "resume and suspend", "instantiation"):
         race.keep_fastest(f"V8 {name}", (f"{setting} {name}" for setting in V8_SETTINGS))
-    table = Table("Operation", "wasmunch", "In C calls", "V8", name_width=16)
+    table = Table("Operation", "wasmunch", "In C calls", "V8", name_width=20)
     table.row(UNIT, duration(race.seconds(UNIT)), 1.0, None)
     for direction in ("call in", "call out"):
         for name in (f"raw {direction}", f"checked {direction}"):
             table.row(name, duration(race.seconds(name)), race.ratio(name, UNIT),
                       duration(race.seconds(f"V8 {direction}")))
+    for name in ("checked, with floats", "suspending a task"):
+        table.row(name, duration(race.seconds(name)), race.ratio(name, UNIT), None)
+    name = "resume and suspend"
+    table.row(name, duration(race.seconds(name)), race.ratio(name, UNIT),
+              duration(race.seconds(f"V8 {name}")))
     table.row("instantiation", duration(race.seconds("instantiation")), None,
               duration(race.seconds("V8 instantiation")))
     table.row("1 MiB in and out", duration(race.seconds("1 MiB in and out")), None, None)

@@ -44,6 +44,12 @@ static void write_invocation(Generator *generator, Context context, const char *
         WAYS
     };
     unsigned signature = generator->signature_of[callee];
+    if (has_features(generator, FEATURE_STACK_SWITCHING) && roll(generator, 3) == 1) {
+        WRITE(generator, "(%scall $drive%u", prefix, signature);
+        write_values(generator, context, &generator->signatures[signature].parameters);
+        WRITE(generator, " (cont.new $k%u (ref.func $f%u)))", signature, callee);
+        return;
+    }
     unsigned way = roll(generator, WAYS);
     if (way == THROUGH_TABLE || way == THROUGH_KNOWN_ELEMENT) {
         WRITE(generator, "(%scall_indirect $functions (type $s%u)", prefix, signature);

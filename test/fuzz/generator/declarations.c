@@ -211,6 +211,55 @@ static void write_tables(Generator *generator) {
     }
 }
 
+// Runs a continuation of that signature to its end, and answers each time that it pauses. After an
+// exception the count of drivers may be too high, and a pause may then trap.
+static void write_driver(Generator *generator, unsigned index) {
+    const Signature *signature = &generator->signatures[index];
+    WRITE(generator, "(type $k%u (cont $s%u))\n(type $answer%u (func (param i64)", index, index,
+          index);
+    write_kinds(generator, "result", &signature->results);
+    WRITE(generator, ")) (type $paused%u (cont $answer%u))\n(type $ready%u (func", index, index,
+          index);
+    write_kinds(generator, "result", &signature->results);
+    WRITE(generator, ")) (type $k_ready%u (cont $ready%u))\n(func $drive%u", index, index, index);
+    write_kinds(generator, "param", &signature->parameters);
+    WRITE(generator, " (param (ref $k%u))", index);
+    write_kinds(generator, "result", &signature->results);
+    WRITE(generator, "\n  (global.set $drivers (i32.add (global.get $drivers) (i32.const 1)))"
+                     "\n  (block $end");
+    write_kinds(generator, "result", &signature->results);
+    WRITE(generator, " (block $first (result i64 (ref $paused%u))\n   ", index);
+    for (unsigned local = 0; local <= signature->parameters.count; local++) {
+        WRITE(generator, " (local.get %u)", local);
+    }
+    bool binds = roll(generator, 2) == 1;
+    if (binds) {
+        WRITE(generator, " (cont.bind $k%u $k_ready%u)", index, index);
+    }
+    WRITE(generator, " (resume $k%s%u (on $pause $first)) (br $end))", binds ? "_ready" : "",
+          index);
+    WRITE(generator, "\n   (loop $next (param i64 (ref $paused%u))", index);
+    write_kinds(generator, "result", &signature->results);
+    WRITE(
+        generator,
+        " (global.set $hash (i64.add (i64.rotl (global.get $hash) (i64.const 5)) (i64.const 1)))");
+    bool throws = has_features(generator, FEATURE_EXCEPTIONS) && roll(generator, 4) == 1;
+    WRITE(generator, " (resume%s $paused%u%s (on $pause $next))))", throws ? "_throw" : "", index,
+          throws ? " $tag_i64" : "");
+    WRITE(generator, "\n  (global.set $drivers (i32.sub (global.get $drivers) (i32.const 1))))\n");
+}
+
+static void write_continuations(Generator *generator) {
+    WRITE(generator, "(global $drivers (mut i32) (i32.const 0))\n"
+                     "(tag $pause (param i64) (result i64))\n");
+    FOR_EACH_KIND(generator, kind) {
+        expand(generator, (Context){.kind = kind}, "{continuation_declarations}");
+    }
+    for (unsigned index = 0; index < generator->signature_count; index++) {
+        write_driver(generator, index);
+    }
+}
+
 void write_declarations(Generator *generator) {
     write_types(generator);
     generator->function_count = 1 + roll(generator, 1 + roll(generator, MOST_FUNCTIONS));
@@ -221,4 +270,7 @@ void write_declarations(Generator *generator) {
     write_memories(generator);
     write_globals_and_tags(generator);
     write_tables(generator);
+    if (has_features(generator, FEATURE_STACK_SWITCHING)) {
+        write_continuations(generator);
+    }
 }

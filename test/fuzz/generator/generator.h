@@ -17,6 +17,8 @@
     X(EXCEPTIONS, "exceptions")                                               \
     X(LEGACY_EXCEPTIONS, "legacy-exceptions")                                 \
     X(GC, "gc")                                                               \
+    X(STACK_SWITCHING, "stack-switching")                                     \
+    X(DIRECT_SWITCH, "direct-switch") /* its `switch`, which V8 lacks */      \
     X(WIDE_ARITHMETIC, "wide-arithmetic")                                     \
     X(PAGE_SIZES, "page-sizes")                                               \
     X(EXTENDED_CONSTANTS, "extended-constants")                               \

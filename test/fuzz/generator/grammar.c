@@ -15,9 +15,9 @@ const KindInfo kind_infos[KIND_COUNT] = {
 };
 
 const Symbol *find_symbol(const char *name) {
-    static const Symbol *const lists[] = {operand_symbols,   expression_symbols, place_symbols,
-                                          statement_symbols, probe_symbols,      callee_symbols,
-                                          sweep_symbols};
+    static const Symbol *const lists[] = {operand_symbols,   expression_symbols,  place_symbols,
+                                          statement_symbols, probe_symbols,       callee_symbols,
+                                          sweep_symbols,     continuation_symbols};
     for (size_t index = 0; index < COUNT_OF(lists); index++) {
         for (const Symbol *symbol = lists[index]; symbol->name != NULL; symbol++) {
             if (symbol->name[0] == name[0] && strcmp(symbol->name, name) == 0) {

@@ -123,6 +123,9 @@ static void write_export(Generator *generator, unsigned number) {
     WRITE(generator, " (result i64)");
     write_locals(generator, 2);
     WRITE(generator, "\n  (global.set $calls (i32.const %u))", CALLS_PER_EXPORT);
+    if (has_features(generator, FEATURE_STACK_SWITCHING)) {
+        WRITE(generator, " (global.set $drivers (i32.const 0))");
+    }
     WRITE(generator,
           "\n  (global.set $hash (i64.mul (i64.add (global.get $hash) (i64.const 1))"
           " (i64.const 0x9e3779b97f4a7c15)))\n  (call $f%u",

@@ -238,6 +238,7 @@ static const Rule expression[] = {
     {V128, RELAXED, 1, "(i32x4.relaxed_trunc_f32x4_{s|u} {mild_f32})"},
     {V128, RELAXED, 1, "(i32x4.relaxed_trunc_f64x2_{s|u}_zero {mild_f64})"},
 
+    {VALUE, STACKS, 3, "{resumption}"},
     {VALUE, EXCEPTIONS, 2, "(block {=name} (result {t}) (try_table {label} (result {t})"
                            " (catch $tag_{kind} {=name}) (if {condition} (then"
                            " (throw $tag_{kind} {T})))"

@@ -27,6 +27,7 @@ enum {
     GC = FEATURE_GC,
     EXCEPTIONS = FEATURE_EXCEPTIONS,
     LEGACY = FEATURE_LEGACY_EXCEPTIONS,
+    STACKS = FEATURE_STACK_SWITCHING,
     WIDE = FEATURE_WIDE_ARITHMETIC,
     LARGE = FEATURE_LARGE_MEMORIES,
 };
@@ -41,3 +42,4 @@ extern const Symbol probe_symbols[];
 extern const Symbol statement_symbols[];
 extern const Symbol sweep_symbols[];
 extern const Symbol callee_symbols[];
+extern const Symbol continuation_symbols[];

@@ -277,6 +277,7 @@ static const Rule statement[] = {
                 " (i32.const {0..2}))"},
     {ALL, 0, 1, "(local.set $i32_0 (table.grow $spare (ref.func $f0) (i32.const {0..2})))"},
 
+    {ALL, STACKS, 4, "(if (global.get $drivers) (then (local.set $i64_0 (suspend $pause {i64}))))"},
     {ALL, EXCEPTIONS, 4, "(block {=name} (try_table {label} (catch_all {=name}) {risky}))"},
     {ALL, EXCEPTIONS, 4, "(block {=name} (block {=name'} (result i32)"
                          " (try_table (catch $tag_i32 {=name'}) (catch_all {=name}) {risky})"
