@@ -18,6 +18,9 @@ static wm_error *check_store(const wm_store *store) {
 
 static wm_error *check_tasks(const wm_store *store) {
     for (const wm_task *task = store->tasks; task != NULL; task = task->next) {
+        if (task_waits_in_queue(task)) {
+            return failure_new(WM_ERROR_ARGUMENT, "a task has paused in memory.atomic.wait");
+        }
         if (task->error != NULL) {
             return failure_new(WM_ERROR_ARGUMENT,
                                "a task has yet to receive the error it was given");

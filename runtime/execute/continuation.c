@@ -138,7 +138,11 @@ void continuation_free(wm_store *store, Continuation *continuation) {
     unlink_from_list(continuation);
     heap_refund_stack(&store->heap, continuation->size);
     if (continuation->size > FIRST_SIZE) {
-        stack_discard_below(continuation->stack, (StubFrame *)continuation - 1);
+        stack_discard_below(continuation_open_part(continuation), (StubFrame *)continuation - 1);
+    }
+    if (continuation->saved != NULL) {
+        link_into(&all->kept, continuation);
+        return;
     }
     if (all->spare_count == MOST_SPARE) {
         unmap(pop_spare(all));
@@ -146,6 +150,17 @@ void continuation_free(wm_store *store, Continuation *continuation) {
     continuation->next = all->spare;
     all->spare = continuation;
     all->spare_count++;
+}
+
+// The heap's accounts are restored apart.
+void continuation_revive(wm_store *store, Continuation *continuation, size_t size) {
+    pages_close(stack_top(continuation->stack) - pages_for(size),
+                pages_for(size) - pages_for(continuation->size));
+    link_into(&store->continuations.old, continuation);
+}
+
+void continuation_unmap(const Continuation *continuation) {
+    unmap(continuation->stack);
 }
 
 // It cannot collect, since the guest is not at a call.

@@ -31,6 +31,7 @@ struct Continuation {
     uint64_t marking; // the number of the latest that has reached it
     Continuation *next;
     Continuation **link; // which points to it
+    SavedStack *saved;   // as a task's
     Reservation stack;
     size_t size; // of the frames that it has room for
 };
@@ -51,6 +52,11 @@ void continuation_make_young(wm_store *store, Continuation *continuation);
 // For a call whose continuation has overflowed. False if that stack cannot grow.
 bool continuation_grow(const Call *call);
 
+// For one that was kept, and whose bytes have been put back. It had room for `size` until then.
+void continuation_revive(wm_store *store, Continuation *continuation, size_t size);
+// For one that was kept, and is not saved any longer.
+void continuation_unmap(const Continuation *continuation);
+
 // Frees the stacks of the call that lie within `outer`, which may be null for the fiber.
 void continuations_leave(Call *call, Continuation *outer);
 // After a minor collection, and at the end of a marking.
@@ -60,6 +66,12 @@ void continuations_free(wm_store *store);
 
 static inline bool continuation_is_suspended(const Continuation *continuation) {
     return continuation->innermost != NULL;
+}
+
+// As a stack whose guard is just below what is open.
+static inline Reservation continuation_open_part(const Continuation *continuation) {
+    uint8_t *base = (uint8_t *)continuation->limit - STACK_PROBE_DISTANCE - STACK_GUARD_SIZE;
+    return (Reservation){base, (size_t)(stack_top(continuation->stack) - base)};
 }
 
 // They lie below its frames, where nothing runs while it is suspended.

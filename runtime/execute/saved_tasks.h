@@ -1,4 +1,4 @@
-// The part of a checkpoint that covers a store's tasks. None of them runs.
+// The part of a checkpoint that covers a store's tasks and continuations. None of them runs.
 #pragma once
 
 #include "runtime/instance/store.h"

@@ -55,9 +55,9 @@ void task_free(wm_task *task) {
     wm_store *store = task->store;
     if (task_is_paused(task)) {
         store->pause &= (uint8_t)~PAUSE_HOLDS;
-        if (task->step == STEP_WAIT) {
-            memory_wait_cancel(&task->waiter);
-        }
+    }
+    if (task_waits_in_queue(task)) {
+        memory_wait_cancel(&task->waiter);
     }
     if (task_has_frames(task)) {
         continuations_leave(task_fiber(task)->call, NULL);

@@ -31,6 +31,10 @@ static inline bool task_is_paused(const wm_task *task) {
     return task->state == WM_TASK_OUT_OF_FUEL || task->state == WM_TASK_OUT_OF_TIME;
 }
 
+static inline bool task_waits_in_queue(const wm_task *task) {
+    return task_is_paused(task) && task->step == STEP_WAIT;
+}
+
 static inline bool task_has_ended(const wm_task *task) {
     return task->state == WM_TASK_RETURNED || task->state == WM_TASK_FAILED;
 }

@@ -78,6 +78,7 @@ typedef struct Slice {
 typedef struct Continuations {
     Continuation *young; // those whose frames may refer to young objects
     Continuation *old;
+    Continuation *kept; // those that have ended, but that the checkpoint will return to
     Continuation *spare;
     uint32_t spare_count;
     // While a helper allocates, the passing slots are roots. They hold so many of the parameters of

@@ -268,11 +268,42 @@ IN_BOTH_KINDS_OF_ENGINE(a_task_is_suspended_with_its_continuations) {
     }
 }
 
+// Each round ends what the checkpoint has, and leaves new stacks behind.
+static void a_checkpoint_brings_continuations_back(void **state) {
+    Guest *guest = *state;
+    load(guest, false);
+    int finalized = 0;
+    wm_value kept = make_cycle(guest, &finalized);
+    wm_task *task = start(guest, BODY_WAIT, 0);
+    EXPECT_OK(wm_task_run(task));
+    EXPECT_OK(wm_store_checkpoint(guest->store));
+    uint64_t bytes_used = wm_store_bytes_used(guest->store);
+    for (int round = 0; round < 3; round++) {
+        wm_value value = wm_i32(round);
+        EXPECT_OK(wm_task_answer(task, &value, 1));
+        EXPECT_OK(wm_task_run(task));
+        EXPECT_OK(wm_task_results(task, &value, 1));
+        assert_int_equal(value.i32, round + 1);
+        EXPECT_OK(wm_func_call(wm_instance_func(guest->instance, "finish"), &kept, 1, &value, 1));
+        assert_int_equal(value.i32, 5);
+        guest_result(guest->instance, "drop", 200);
+        EXPECT_OK(wm_store_restore(guest->store));
+        assert_int_equal(wm_store_bytes_used(guest->store), bytes_used);
+    }
+    wm_task_free(task);
+    wm_ref_free(kept.ref);
+    wm_store_drop_checkpoint(guest->store);
+    EXPECT_OK(wm_store_collect(guest->store));
+    assert_int_equal(finalized, 1);
+    assert_in_range(wm_store_bytes_used(guest->store), 0, 16 << 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(a_stack_grows_up_to_the_limits),
         GUEST_TEST(stacks_count_and_are_collected),
         GUEST_TEST(a_stack_that_refers_to_itself_is_collected),
+        GUEST_TEST(a_checkpoint_brings_continuations_back),
         GUEST_TEST(errors_pass_through_stacks),
         GUEST_TEST(a_task_is_suspended_with_its_continuations),
     };
