@@ -77,8 +77,9 @@ set_source_files_properties(runtime/api/engine.c PROPERTIES
     COMPILE_DEFINITIONS WASMUNCH_VERSION="${PROJECT_VERSION}")
 target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-sections)
 # The library has a size limit, and little time goes to these.
-set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|snapshot|runtime/(api|compile|platform|types|wasi)")
+set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|instance/snapshot|runtime/(api|compile|platform|types|wasi)")
 set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
+string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)")
 set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")
