@@ -6,14 +6,20 @@
 
 #include "runtime/gc/object.h"
 #include "runtime/instance/failure.h"
+#include "runtime/instance/values.h"
 
 enum {
     // Expressions up to this long, which is nearly all, allocate no stack.
-    SHORT_EXPRESSION = 8
+    SHORT_EXPRESSION = 64,
+    // An interruption waits for at most this many instructions, besides the making of one object.
+    INSTRUCTIONS_PER_LOOK = 1024,
 };
 
-static void push(wm_store *store, uint64_t bits, bool is_traced) {
-    store->operands[store->operand_count++] = (Operand){{.u64 = bits}, is_traced};
+// Only a vector uses the upper half of its value.
+ALWAYS_INLINE void push(wm_store *store, uint64_t bits, bool is_traced) {
+    Operand *operand = &store->operands[store->operand_count++];
+    operand->value.u64 = bits;
+    operand->is_traced = is_traced;
 }
 
 static Operand *pop(wm_store *store, uint32_t count) {
@@ -23,7 +29,7 @@ static Operand *pop(wm_store *store, uint32_t count) {
 
 static void push_copy(wm_store *store, const void *value, wm_type type) {
     push(store, 0, value_is_traced(type));
-    memcpy(&store->operands[store->operand_count - 1].value, value, value_size(type));
+    copy_value(&store->operands[store->operand_count - 1].value, value, value_size(type));
 }
 
 static void run_arithmetic(wm_store *store, ConstantOperation operation) {
@@ -53,6 +59,23 @@ static bool fill_array(Meter *meter, ArrayHeader *array, const wm_raw *value) {
     return steps.left == 0;
 }
 
+// The first values of a new object need no write barrier.
+static void set_fields(ObjectHeader *object, const Operand *operands, uint32_t count) {
+    const CanonicalType *type = object_type(object);
+    size_t element_size = type->shape.element_size;
+    for (uint32_t index = 0; index < count; index++) {
+        const Field *field = &type->fields[element_size != 0 ? 0 : index];
+        uint8_t *place = (uint8_t *)object + field->offset + index * element_size;
+        if (field->size == sizeof(uint64_t)) {
+            memcpy(place, &operands[index].value, sizeof(uint64_t));
+        } else if (field->size == sizeof(uint32_t)) {
+            memcpy(place, &operands[index].value, sizeof(uint32_t));
+        } else {
+            memcpy(place, &operands[index].value, field->size);
+        }
+    }
+}
+
 // Makes an object from `count` operands. With one for many elements it repeats; with none, they are
 // zeros. The operands stay on the stack until the allocation is done.
 static bool push_object(Meter *meter, const CanonicalType *type, uint32_t length, uint32_t count) {
@@ -63,7 +86,8 @@ static bool push_object(Meter *meter, const CanonicalType *type, uint32_t length
         return false;
     }
     bool repeats = count < length;
-    ObjectHeader *object = (repeats ? object_allocate : object_new)(&store->heap, type, length);
+    ObjectHeader *object =
+        (repeats || count > 0 ? object_allocate : object_new)(&store->heap, type, length);
     if (object == NULL) {
         meter->trap = TRAP_HEAP_EXHAUSTED;
         return false;
@@ -75,9 +99,7 @@ static bool push_object(Meter *meter, const CanonicalType *type, uint32_t length
             return false;
         }
     } else {
-        for (uint32_t index = 0; index < MIN(count, object_length(object)); index++) {
-            object_write(&store->heap, object, index, &operands[index].value);
-        }
+        set_fields(object, operands, element_size != 0 ? MIN(count, length) : count);
     }
     push(store, (uintptr_t)object, true);
     return true;
@@ -164,7 +186,8 @@ wm_error *constant_evaluate(wm_instance *instance, const ConstantExpression *exp
     store->operands = stack;
     bool goes_on = true;
     for (uint32_t index = 0; goes_on && index < expression->count; index++) {
-        goes_on = meter_count(meter, 0) && run(instance, &expression->instructions[index], meter);
+        goes_on = ((index + 1) % INSTRUCTIONS_PER_LOOK != 0 || meter_may_go_on(meter)) &&
+                  run(instance, &expression->instructions[index], meter);
     }
     *result = stack[0].value;
     store->operands = NULL;

@@ -85,7 +85,10 @@ CallEntry *instance_called_entry(const wm_instance *instance, uint64_t *index) {
 }
 
 void global_init(wm_global *global, wm_store *store, const wm_extern_type *type, void *value) {
-    *global = (wm_global){.store = store, .value = value, .type = *type};
+    global->store = store;
+    global->value = value;
+    global->type = *type;
+    global->next_traced = NULL;
     if (value_is_traced(type->value)) {
         global->next_traced = store->traced_globals;
         store->traced_globals = global;

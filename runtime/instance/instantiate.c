@@ -260,10 +260,10 @@ static wm_error *define_globals(wm_instance *instance, Meter *meter) {
         if (error != NULL) {
             return error;
         }
-        wm_extern_type type = module_extern_type(module, EXTERN_GLOBAL, index);
-        global_init(global, instance_store(instance), &type,
+        const wm_extern_type *type = &module->global_types[index];
+        global_init(global, instance_store(instance), type,
                     direct_field(instance, module->layout->globals[index]));
-        memcpy(global->value, &value, value_size(type.value));
+        memcpy(global->value, &value, value_size(type->value));
         instance->globals[index] = global;
     }
     return NULL;

@@ -81,6 +81,10 @@ static void describe_module(void *context) {
         const Import *import = &decoded->imports[index];
         module->import_types[index] = module_extern_type(module, import->kind, import->index);
     }
+    module->global_types = ARENA_ARRAY(arena, wm_extern_type, decoded->global_count);
+    for (uint32_t index = 0; index < decoded->global_count; index++) {
+        module->global_types[index] = module_extern_type(module, EXTERN_GLOBAL, index);
+    }
     module->export_types = ARENA_ARRAY(arena, wm_extern_type, decoded->export_count);
     for (uint32_t index = 0; index < decoded->export_count; index++) {
         const Export *export = &decoded->exports[index];

@@ -18,7 +18,8 @@ struct wm_module {
     const CanonicalType **types;
     wm_extern_type *import_types;
     wm_extern_type *export_types;
-    uint32_t caller_memory; // the one that host functions see
+    wm_extern_type *global_types; // a module may have thousands, and each instance needs them
+    uint32_t caller_memory;       // the one that host functions see
     DataImage data_image;
     TableImage table_image;
     // Instances whose memories lack guards run a twin, which has explicit bounds. It belongs to the
