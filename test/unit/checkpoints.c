@@ -277,6 +277,24 @@ static void nor_from_scattered_pages(void **state) {
     }
 }
 
+// It stays locked, and so cannot be discarded. Under a sanitizer nothing is locked at first.
+static void nor_from_locked_memory(void **state) {
+    Guest *guest = *state;
+    wm_memory *memory = NULL;
+    EXPECT_OK(wm_memory_new(guest->store, 1, 1, WM_ADDRESS_64, &memory));
+    uint8_t *bytes = wm_memory_data(memory);
+    size_t size = wm_memory_size(memory);
+    assert_int_equal(mlock(bytes, size), 0);
+    int locked = madvise(bytes, size, MADV_DONTNEED);
+    bytes[0] = PLAIN;
+    EXPECT_OK(wm_store_checkpoint(guest->store));
+    memset(bytes, 1, size);
+    EXPECT_OK(wm_store_restore(guest->store));
+    assert_int_equal(bytes[0], PLAIN);
+    assert_null(memchr(bytes, 1, size));
+    assert_int_equal(madvise(bytes, size, MADV_DONTNEED), locked);
+}
+
 static void count_finalized(void *count) {
     ++*(int *)count;
 }
@@ -472,6 +490,7 @@ int main(void) {
         GUEST_TEST(nor_on_a_system_that_falls_short),
         GUEST_TEST(nor_after_a_fork_or_a_later_checkpoint),
         GUEST_TEST(nor_from_scattered_pages),
+        GUEST_TEST(nor_from_locked_memory),
         GUEST_TEST(what_is_newer_goes_and_what_is_older_stays),
         GUEST_TEST(a_heap_that_has_moved_comes_back),
         GUEST_TEST(a_task_between_two_slices_goes_on_from_there),

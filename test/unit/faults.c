@@ -286,6 +286,58 @@ static void while_wasi_is_defined(void **state) {
     fail_each_request(define_wasi, NULL);
 }
 
+static const char stateful_text[] = WAT(
+    (type $bytes (array (mut i8)))
+    (memory (export "memory") 1)
+    (table 1 anyref)
+    (func (export "run")
+      (i32.store (i32.const 0) (i32.const 1))
+      (table.set (i32.const 0) (array.new_default $bytes (i32.const 2000000)))));
+
+static wm_error *snapshot_and_checkpoint(wm_module *module, wm_store *store) {
+    wm_instance *instance = NULL;
+    wm_task *task = NULL;
+    wm_wasi *wasi = NULL;
+    uint8_t *bytes = NULL;
+    size_t size = 0;
+    STEP(wm_wasi_new(&wasi));
+    wm_store_set_wasi(store, wasi);
+    STEP(wm_instance_new(store, module, NULL, 0, &instance));
+    wm_error *error = guest_call(instance, "run", 0);
+    if (error != NULL) {
+        return error;
+    }
+    STEP(wm_instance_snapshot(instance, &bytes, &size));
+    wm_buffer_free(bytes);
+    STEP(wm_task_new(wm_instance_func(instance, "run"), NULL, 0, &task));
+    STEP(wm_store_checkpoint(store));
+    uint8_t *memory = wm_memory_data(wm_instance_memory(instance, "memory"));
+    assert_int_equal(memory[0]++, 1);
+    EXPECT_OK(wm_store_restore(store));
+    assert_int_equal(memory[0], 1);
+    return NULL;
+}
+
+static void *keep_state(void *config) {
+    Guest guest = {0};
+    wm_module *module = NULL;
+    STEP(wm_engine_new(config, &guest.engine));
+    STEP(wm_module_read(guest.engine, stateful_text, strlen(stateful_text), &module));
+    STEP(wm_store_new(guest.engine, &guest.store));
+    // A guest that is short of memory traps.
+    wm_error_free(snapshot_and_checkpoint(module, guest.store));
+    wm_store_free(guest.store);
+    wm_module_free(module);
+    wm_engine_free(guest.engine);
+    return NULL;
+}
+
+static void while_a_snapshot_and_a_checkpoint_are_made(void **state) {
+    const Guest *guest = *state;
+    wm_config_set_bounds(guest->config, WM_BOUNDS_EXPLICIT);
+    fail_each_request(keep_state, guest->config);
+}
+
 typedef struct Job {
     wm_config *config;
     wm_bytes binary;
@@ -563,6 +615,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(while_a_module_is_compiled_instantiated_and_run),
         GUEST_TEST(while_wasi_is_defined),
+        GUEST_TEST(while_a_snapshot_and_a_checkpoint_are_made),
         GUEST_TEST(while_threads_compile_at_once_or_lazily),
         GUEST_TEST(while_a_compiled_file_is_loaded_and_its_data_is_mapped),
         GUEST_TEST(while_files_are_loaded_saved_and_cached),

@@ -78,20 +78,24 @@ static void copy_all_but_zeros(uint8_t *to, Reservation from) {
     }
 }
 
-// Only locked pages cannot be discarded. Those stay, since a new mapping would not be locked.
+// Invalidating does nothing but refuse pages that are locked or unmapped. Locked ones stay, since a
+// new mapping would not be locked.
+static bool is_replaceable(Reservation pages) {
+    return msync(pages.base, pages.size, MS_ASYNC | MS_INVALIDATE) == 0;
+}
+
+// A mapping that fails may take the old one with it. False if that cannot be made good.
 static bool map_copy(PageImage *image, int file) {
     Reservation pages = image->pages;
-    if (madvise(pages.base, host_page_size(), MADV_DONTNEED) != 0) {
+    if (!is_replaceable(pages)) {
         return true;
     }
     image->is_mapped = mmap(pages.base, pages.size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, file, 0) == pages.base;
-    if (image->is_mapped) {
+    if (image->is_mapped || is_replaceable(pages)) {
         return true;
     }
-    // A mapping that fails may have taken the old one with it.
-    bool is_open = pages_open(pages.base, pages.size) ||
-                   (pages_close(pages.base, pages.size) && pages_open(pages.base, pages.size));
+    bool is_open = pages_close(pages.base, pages.size) && pages_open(pages.base, pages.size);
     copy_back(image, 0, is_open ? pages.size : 0);
     return is_open;
 }
