@@ -25,7 +25,8 @@ if(NOT WASMUNCH_PLAIN_BUILD)
 endif()
 if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.
-    list(FILTER test_scripts EXCLUDE REGEX "test_(usage|messages|bad_files|speculation|costs|tour)\\.py$")
+    list(FILTER test_scripts EXCLUDE REGEX
+        "test_(usage|messages|wasmtime|bad_files|speculation|costs|tour)\\.py$")
 endif()
 foreach(script ${test_scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "cli/\\1" name ${script})

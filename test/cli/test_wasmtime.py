@@ -172,7 +172,7 @@ class Options(WasmtimeTest):
     def test_interpreter_line(self):
         line = "#!/usr/bin/env wasmunch\n"
         self.output(self.write("text", line + ";; a comment\n" + MODULE))
-        self.output("explain", "--func=spin", "text")
+        self.output("explain", "--func=spin", "--stage=ssa", "text")
         self.output("validate", self.write("binary", line + "\0asm\1\0\0\0"))
         self.refused([self.write("bad", line + "(module\n(fun))")], 1, "bad:3:")
         self.refused([self.write("shell", "#!/bin/sh\necho\n")], 1, "a script")

@@ -43,7 +43,7 @@ class Spellings(ProgramTest):
     def test_each_spelling_of_a_folder_finds_each_of_a_path(self):
         paths = ["sub/f", "./sub/f", "sub//f", "././sub/./f", "/sub/f", "./sub/inner/../f",
                  f"{self.folder}/sub/f", f"{self.folder}//./sub/f"]
-        outside = ["secret", "./subway/f", "./sub/../secret", "sub/../secret",
+        outside = ["secret", "./subway/f", "./subf", "./sub/../secret", "sub/../secret",
                    f"{self.folder}/secret", f"{self.folder}/sub/../secret", "./su"]
         for name in ["sub", "./sub", "sub/", "./sub/", "sub//", "sub/.", "subway/../sub",
                      f"{self.folder}/sub", f"{self.folder}/./sub/"]:
