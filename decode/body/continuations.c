@@ -182,6 +182,8 @@ static void decode_cont_bind(BodyDecoder *body) {
 static void decode_suspend(BodyDecoder *body) {
     SsaWasmOperation operation = {.opcode = OPCODE_SUSPEND};
     TypeIndex tag_type = read_tag_type(body, &operation.index);
+    // Its helper would take several loads to find this.
+    operation.second_index = function_at(body, tag_type)->parameter_count;
     send_list(body, parameters_of(body, tag_type));
     call_runtime(body, &operation);
     receive_list(body, results_of(body, tag_type));

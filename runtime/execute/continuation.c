@@ -123,6 +123,7 @@ Continuation *continuation_new(wm_store *store, const wm_func *func, InstanceCon
     *frame = (StubFrame){instance, (uintptr_t)stub_continuation_return};
     *continuation = (Continuation){
         .other_side.exit_frame = frame,
+        .other_instance = instance,
         .innermost = continuation,
         .func = func,
         .marking = heap->marking_count,

@@ -16,10 +16,11 @@
 struct Continuation {
     // While it is suspended, where its innermost stack stands. Otherwise, where its resumer does.
     _Alignas(16) SwitchPoint other_side;
-    Continuation *innermost; // null unless it is suspended
-    Continuation *parent;    // null if it is suspended, or has been resumed from the fiber
-    const uint8_t *clauses;  // of that resume, in the module's bytes
-    uintptr_t limit;         // for prologues; see StoreContext
+    InstanceContext *other_instance; // of that exit frame
+    Continuation *innermost;         // null unless it is suspended
+    Continuation *parent;            // null if it is suspended, or has been resumed from the fiber
+    const uint8_t *clauses;          // of that resume, in the module's bytes
+    uintptr_t limit;                 // for prologues; see StoreContext
     // While it runs: how many stacks lie between it and the fiber, and where that one was left.
     uint32_t depth;
     StubFrame *fiber_frame;
@@ -85,22 +86,23 @@ static inline StubFrame *call_fiber_frame(const Call *call) {
     return call->continuation != NULL ? call->continuation->fiber_frame : call->exit_frame;
 }
 
-static inline uintptr_t call_stack_limit(const Call *call) {
-    return call->continuation != NULL
-               ? call->continuation->limit
+// Of a continuation, or with null of the call's fiber.
+static inline uintptr_t stack_limit_of(const Call *call, const Continuation *continuation) {
+    return continuation != NULL
+               ? continuation->limit
                : (uintptr_t)stack_bottom(call->fiber->stack) + STACK_PROBE_DISTANCE;
 }
 
 // The stub reads the flags afterwards, so an interruption whose mark this overwrites is not missed.
 static inline void call_enter_stack(Call *call, Continuation *continuation) {
     wm_store *store = call->store;
-    call->continuation = continuation;
+    uintptr_t limit = stack_limit_of(call, continuation);
     if (LIKELY(store->uses_signals)) {
-        atomic_store_explicit(&store->context.stack_limit, call_stack_limit(call),
-                              memory_order_relaxed);
+        atomic_store_explicit(&store->context.stack_limit, limit, memory_order_relaxed);
     } else {
-        store->context.stack_limit = call_stack_limit(call);
+        store->context.stack_limit = limit;
     }
+    call->continuation = continuation;
 }
 
 static inline wm_raw *passing_slots(const wm_store *store) {

@@ -10,7 +10,6 @@
 #include "wasm/limits.h"
 
 enum {
-    SMALLEST_STACK = 64 << 10,
     // No stack of a coroutine is smaller, so stack pointers that are this near are on one stack.
     SAME_STACK_DISTANCE = 8 << 10,
     // Coroutines that copy their stacks, or carve them from the thread's, look as if their calls
@@ -58,7 +57,7 @@ bool fibers_add(wm_store *store, Fiber *fiber) {
 
 void call_select_stack(const Call *call) {
     call->store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
-    call->store->context.stack_limit = call_stack_limit(call);
+    call->store->context.stack_limit = stack_limit_of(call, call->continuation);
 }
 
 // A signal handler of the host may have left its running guest by siglongjmp.

@@ -13,6 +13,10 @@
 #include "runtime/platform/stack.h"
 #include "wasm/support/float_mode.h"
 
+enum {
+    SMALLEST_STACK = 64 << 10
+};
+
 // How far calls may nest on a host's stack that is not its thread's own; see host_stack.c.
 typedef struct HostStackLimit {
     uintptr_t floor; // the lowest stack pointer that a call may start from; zero for the thread's

@@ -1,3 +1,5 @@
+// The usual paths load what they need before they store. Where speculative store bypass is
+// disabled, as in many virtual machines, a load waits for the addresses of all stores before it.
 #include "runtime/execute/switching.h"
 
 #include "decode/module/reader.h"
@@ -9,6 +11,7 @@ enum {
     // What a running continuation counts as against the limit on the stack of the call that it is
     // part of. This ends a recursion by resume before the process runs out of mappings.
     BYTES_PER_LEVEL = 512,
+    DEPTH_ALWAYS_ALLOWED = SMALLEST_STACK / BYTES_PER_LEVEL,
 };
 
 static HostResult trap(TrapCode code) {
@@ -123,10 +126,10 @@ HostResult helper_cont_bind(InstanceContext *context, uint64_t from, uint64_t to
 
 // ---- Changing the chain -------------------------------------------------------------------------
 
-ALWAYS_INLINE HostResult go_to(const Call *call, SwitchPoint *point, Stop stop) {
-    const uint8_t *base = point->exit_frame->instance->pinned_base;
-    if (UNLIKELY(base != call->exit_frame->instance->pinned_base)) {
-        thread_set_memory_base(base);
+ALWAYS_INLINE HostResult go_to(const InstanceContext *from, const InstanceContext *to,
+                               SwitchPoint *point, Stop stop) {
+    if (UNLIKELY(to != from && to->pinned_base != from->pinned_base)) {
+        thread_set_memory_base(to->pinned_base);
     }
     return (HostResult){(uintptr_t)point, stop};
 }
@@ -137,21 +140,25 @@ ALWAYS_INLINE Stop attach(Call *call, Continuation *continuation, Continuation *
                           StubFrame *fiber_frame) {
     Continuation *innermost = continuation->innermost;
     uint32_t depth = parent != NULL ? parent->depth : 0;
-    for (const Continuation *stack = innermost; stack != NULL; stack = stack->parent) {
-        depth++;
+    Stop stop = innermost->has_begun ? STOP_SWITCH : STOP_SWITCH_AND_STEP;
+    uint32_t inner_count = 0;
+    for (const Continuation *stack = innermost; stack != continuation; stack = stack->parent) {
+        inner_count++;
     }
-    bool is_too_deep = depth > 1 && depth > fiber_stack_size(call->store) / BYTES_PER_LEVEL;
-    if (UNLIKELY(is_too_deep)) {
+    if (UNLIKELY(depth + inner_count >= DEPTH_ALWAYS_ALLOWED &&
+                 depth + inner_count >= fiber_stack_size(call->store) / BYTES_PER_LEVEL)) {
         return TRAP_STACK_OVERFLOW;
     }
-    for (Continuation *stack = innermost; stack != NULL; stack = stack->parent) {
-        stack->depth = depth--;
+    call_enter_stack(call, innermost);
+    for (Continuation *stack = innermost; inner_count > 0; stack = stack->parent) {
+        stack->depth = depth + 1 + inner_count--;
         stack->fiber_frame = fiber_frame;
     }
+    continuation->depth = depth + 1;
+    continuation->fiber_frame = fiber_frame;
     continuation->innermost = NULL;
     continuation->parent = parent;
-    call_enter_stack(call, innermost);
-    return innermost->has_begun ? STOP_SWITCH : STOP_SWITCH_AND_STEP;
+    return stop;
 }
 
 // Puts them before the `count` values that have been sent.
@@ -165,22 +172,29 @@ static void pass_bound_values(const wm_store *store, Continuation *continuation,
 }
 
 // The subject has been checked. `exception` is null, or is to be thrown where it goes on.
-ALWAYS_INLINE HostResult resume(InstanceContext *context, uint64_t type, uint64_t clauses,
-                                ObjectHeader *exception) {
+static HostResult resume(InstanceContext *context, uint64_t type, uint64_t clauses,
+                         ObjectHeader *exception) {
     wm_store *store = store_of_context(context);
     Call *call = store->call;
-    Continuation *continuation = consume_subject(store);
+    wm_raw *slots = passing_slots(store);
+    ContinuationObject *object = subject(store);
+    Continuation *continuation = object->continuation;
+    const InstanceContext *to = continuation->other_instance;
+    const uint8_t *bytes = instance_of_context(context)->module->decoded->bytes.data;
     if (UNLIKELY(continuation->bound_count > 0)) {
         pass_bound_values(store, continuation,
                           canonical_continuation_function(type_at(context, type))->parameter_count);
     }
-    continuation->clauses = instance_of_context(context)->module->decoded->bytes.data + clauses;
-    passing_slots(store)[SUBJECT_SLOT].ref = (uintptr_t)exception;
     Stop stop = attach(call, continuation, call->continuation, call_fiber_frame(call));
+    object->continuation = NULL;
     if (UNLIKELY(stop == TRAP_STACK_OVERFLOW)) {
         return trap(TRAP_STACK_OVERFLOW);
     }
-    return go_to(call, &continuation->other_side, exception != NULL ? STOP_SWITCH_AND_STEP : stop);
+    continuation->other_instance = context;
+    continuation->clauses = bytes + clauses;
+    slots[SUBJECT_SLOT].ref = (uintptr_t)exception;
+    return go_to(context, to, &continuation->other_side,
+                 exception != NULL ? STOP_SWITCH_AND_STEP : stop);
 }
 
 HostResult helper_resume(InstanceContext *context, uint64_t type, UNUSED(second), uint64_t clauses,
@@ -248,7 +262,8 @@ HostResult switching_finish(Call *call) {
     }
     transfer->overflow[SUBJECT_SLOT].u32 = RESUME_RETURNED;
     continuations_leave(call, continuation->parent);
-    return go_to(call, &continuation->other_side, STOP_SWITCH);
+    return go_to(call->exit_frame->instance, continuation->other_instance,
+                 &continuation->other_side, STOP_SWITCH);
 }
 
 // ---- Finding a clause ---------------------------------------------------------------------------
@@ -269,7 +284,7 @@ ALWAYS_INLINE uint32_t read_number(const uint8_t **next) {
 // Gives the number of the first clause of that kind for the tag, or RESUME_RETURNED for none.
 ALWAYS_INLINE uint32_t find_clause(const Continuation *stack, const wm_tag *tag, uint8_t kind,
                                    size_t *work) {
-    wm_tag *const *tags = instance_of_context(stack->other_side.exit_frame->instance)->tags;
+    wm_tag *const *tags = instance_of_context(stack->other_instance)->tags;
     const uint8_t *next = stack->clauses;
     uint32_t count = read_number(&next);
     *work += (1 + (size_t)count) * SLOT_BYTES;
@@ -292,8 +307,8 @@ typedef struct Handler {
 } Handler;
 
 // The search costs fuel as a bulk operation on the clauses would.
-ALWAYS_INLINE Handler find_handler(const InstanceContext *context, const wm_tag *tag,
-                                   uint8_t kind) {
+__attribute__((noinline)) static Handler search_for_handler(const InstanceContext *context,
+                                                            const wm_tag *tag, uint8_t kind) {
     size_t work = 0;
     for (Continuation *stack = store_of_context(context)->call->continuation; stack != NULL;
          stack = stack->parent) {
@@ -313,30 +328,46 @@ ALWAYS_INLINE Handler find_handler(const InstanceContext *context, const wm_tag 
     return (Handler){.trap = TRAP_UNHANDLED_TAG};
 }
 
+// Mostly it is the first clause of the innermost resume, and each of its numbers takes one byte.
+ALWAYS_INLINE Handler find_handler(const InstanceContext *context, uint64_t tag, uint8_t kind) {
+    Continuation *stack = store_of_context(context)->call->continuation;
+    if (LIKELY(stack != NULL && stack->other_instance == context)) {
+        const uint8_t *count = stack->clauses;
+        if (LIKELY(*count > 0 && *count < FREE_BYTES / SLOT_BYTES && count[1] == kind &&
+                   count[2] == tag && tag < LEB_CONTINUES)) {
+            return (Handler){stack, FIRST_CLAUSE, TRAP_NONE};
+        }
+    }
+    return search_for_handler(context, instance_of_context(context)->tags[tag], kind);
+}
+
 // The new object is half made until the clause gives it a type, and nothing can collect before.
-HostResult helper_suspend(InstanceContext *context, uint64_t tag_index, SPARE_4) {
+HostResult helper_suspend(InstanceContext *context, uint64_t tag, uint64_t count, SPARE_3) {
     wm_store *store = store_of_context(context);
     Call *call = store->call;
-    const wm_tag *tag = instance_of_context(context)->tags[tag_index];
     Handler handler = find_handler(context, tag, ON_SUSPEND);
     if (UNLIKELY(handler.stack == NULL)) {
         return trap(handler.trap);
     }
     Continuation *continuation = handler.stack;
+    Continuation *innermost = call->continuation;
+    Continuation *parent = continuation->parent;
+    const InstanceContext *to = continuation->other_instance;
     wm_raw *slots = passing_slots(store);
-    uint32_t count = tag->type.signature->parameter_count;
     slots[SUBJECT_SLOT].ref = 0;
-    ContinuationObject *object = allocate(store, NULL, tag->type.signature, count);
+    ContinuationObject *object =
+        allocate(store, NULL, instance_of_context(context)->tags[tag]->type.signature, count);
     if (UNLIKELY(object == NULL)) {
         return exhaustion(store);
     }
+    call_enter_stack(call, parent);
+    give_owner(store, continuation, object);
     slots[SUBJECT_SLOT].u32 = handler.clause;
     slots[FIRST_VALUE_SLOT + count].ref = (uintptr_t)object;
-    continuation->innermost = call->continuation;
-    call_enter_stack(call, continuation->parent);
+    continuation->other_instance = context;
+    continuation->innermost = innermost;
     continuation->parent = NULL;
-    give_owner(store, continuation, object);
-    return go_to(call, &continuation->other_side, STOP_SWITCH);
+    return go_to(context, to, &continuation->other_side, STOP_SWITCH);
 }
 
 // The target takes the place of what is suspended, under the same resume.
@@ -346,7 +377,7 @@ HostResult helper_switch(InstanceContext *context, uint64_t type, uint64_t tag, 
     if (UNLIKELY(check_subject(store) != TRAP_NONE)) {
         return trap(check_subject(store));
     }
-    Handler handler = find_handler(context, instance_of_context(context)->tags[tag], ON_SWITCH);
+    Handler handler = find_handler(context, tag, ON_SWITCH);
     if (UNLIKELY(handler.stack == NULL)) {
         return trap(handler.trap);
     }
@@ -371,8 +402,11 @@ HostResult helper_switch(InstanceContext *context, uint64_t type, uint64_t tag, 
     }
     target->clauses = own->clauses;
     SWAP(target->other_side, own->other_side);
+    const InstanceContext *to = target->other_instance;
+    target->other_instance = own->other_instance;
+    own->other_instance = context;
     own->innermost = innermost;
     own->parent = NULL;
     give_owner(store, own, object);
-    return go_to(call, &own->other_side, stop);
+    return go_to(context, to, &own->other_side, stop);
 }

@@ -7,6 +7,7 @@ and run again. A resume and a suspend are those of stack switching, and pass one
 """
 
 import json
+from pathlib import Path
 
 from bench import Bench, Race
 from commands import execute
@@ -17,9 +18,16 @@ from workloads import FOLDER, GUESTS, built, peer
 UNIT = "indirect C call"
 
 
-def time_v8(flags: list[str]) -> dict[str, float]:
-    modules = [built(name, GUESTS / f"{name}.wat", [], ".wasm")
-               for name in ("embedded", "generator")]
+def generator_binary(bench: Bench) -> Path:
+    """Binaryen cannot read stack switching, but a run that records hints writes a binary."""
+    path = bench.scratch / "generator.wasm"
+    execute([bench.build / "wasmunch", "run", "--record-hints", path, "--invoke", "generate",
+             GUESTS / "generator.wat", "1000"])
+    return path
+
+
+def time_v8(bench: Bench, flags: list[str]) -> dict[str, float]:
+    modules = [built("embedded", GUESTS / "embedded.wat", [], ".wasm"), generator_binary(bench)]
     output = execute([peer("node"), "--experimental-wasm-wasmfx", *flags, FOLDER / "embedding.mjs",
                       *modules]).stdout
     return dict(json.loads(output))
@@ -31,7 +39,7 @@ def one_round(bench: Bench) -> dict[str, float]:
     return {**{row["name"].partition("/")[0]: row["real_time"] * 1e-9
                for row in json.loads(own.stdout)["benchmarks"]},
             **{f"{setting} {name}": seconds for setting, flags in V8_SETTINGS.items()
-               for name, seconds in time_v8(flags).items()}}
+               for name, seconds in time_v8(bench, flags).items()}}
 
 
 def measure(bench: Bench) -> None:
