@@ -79,7 +79,8 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 # The library has a size limit, and little time goes to these.
 set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|instance/snapshot|runtime/(api|compile|platform|types|wasi)")
 set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
-string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)|failure|slices|traps|wait")
+string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)|failure|slices|traps|wait"
+    "|custom|features|hints|host_stack|imports")
 set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")
@@ -89,7 +90,8 @@ set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
 # Nor does one pass these, which call no host function but a finalizer.
 file(GLOB_RECURSE sealed_sources runtime/compile/*.c runtime/gc/*.c runtime/types/*.c
-    runtime/instance/snapshot/*.c runtime/api/standard/types.c runtime/api/standard/vectors.c)
+    runtime/instance/snapshot/*.c runtime/api/standard/types.c runtime/api/standard/vectors.c
+    runtime/platform/*files.c runtime/platform/*page*.c)
 set_property(SOURCE ${compiler_sources} ${sealed_sources} APPEND PROPERTY COMPILE_OPTIONS
     "$<${is_release}:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
 # The compiler writes small records field by field. Reading two fields as one vector then stalls.
