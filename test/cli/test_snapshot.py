@@ -255,6 +255,10 @@ class SnapshotTest(ProgramTest):
     def test_what_cannot_be_kept_is_named(self) -> None:
         self.refuses(module('(import "env" "heap" (memory 1))', ""), 1, "imported memory env.heap")
         self.refuses(module('(import "env" "g" (global (mut i32)))', ""), 1, "global env.g")
+        self.refuses(module(
+            """(type $f (func)) (type $c (cont $f)) (func $f) (elem declare func $f)
+               (global (mut (ref null $c)) (ref.null $c))""",
+            "(global.set 0 (cont.new $c (ref.func $f)))"), 1, "a continuation, which global 0")
         self.refuses(module("", "unreachable"), 134, "unreachable")
         self.refuses(module("", "(loop (br 0))"), 134, "timeout", "--timeout", "10ms")
         self.refuses(module('(import "wasi_snapshot_preview1" "proc_exit" (func (param i32)))',

@@ -13,7 +13,7 @@ from bench import Bench
 from commands import BenchError, execute
 from tables import Table, duration
 
-MODULES = ["python", "ruby", "esbuild", "yosys", "pandoc"]
+MODULES = ["python", "ruby", "esbuild", "yosys", "pandoc", "kotlin"]
 
 
 def run(bench: Bench, module: str, name: str) -> dict[str, Any]:
