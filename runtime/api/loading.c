@@ -12,8 +12,7 @@
 #include "wasm/limits.h"
 
 enum {
-    FIRST_READ_SIZE = 64 << 10, // also more than enough to tell a file's format
-    LARGEST_READ = 256 << 10,   // the pages that were just cleared for it are still in the cache
+    FIRST_READ_SIZE = 64 << 10 // also more than enough to tell a file's format
 };
 
 // Takes over the binary. `supervisor` is null unless the compilation has begun with text.
@@ -178,11 +177,7 @@ static wm_error *read_more(int descriptor, Bytes *contents, size_t capacity) {
     }
     contents->data = data;
     for (ptrdiff_t count = 1; count != 0 && contents->size < capacity;) {
-        size_t size = MIN(capacity - contents->size, LARGEST_READ);
-        if (contents->size >= FIRST_READ_SIZE) {
-            pages_populate(data + contents->size, size);
-        }
-        count = file_read(descriptor, data + contents->size, size);
+        count = file_read(descriptor, data + contents->size, capacity - contents->size);
         if (count < 0) {
             return system_error("read");
         }

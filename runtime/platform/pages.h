@@ -31,8 +31,6 @@ bool pages_resize(Reservation *reservation, size_t size);
 
 // Asks that memory which is about to be filled be backed by huge pages, which fault far less often.
 void pages_prefer_huge(void *start, size_t size);
-// Backs memory that is about to be filled in one step, which is cheaper than a fault for each page.
-void pages_populate(void *start, size_t size);
 
 // A descriptor of `size` zeros that exist only in memory, or -1.
 int memory_file_new(const char *name, size_t size);

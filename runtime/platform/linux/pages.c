@@ -98,15 +98,6 @@ void pages_prefer_huge(void *start, size_t size) {
     }
 }
 
-// Linux can do this since 5.14.
-void pages_populate(void *start, size_t size) {
-    enum {
-        POPULATE_WRITE = 23 // older C libraries lack the name
-    };
-    size_t before = (uintptr_t)start % host_page_size();
-    (void)madvise((uint8_t *)start - before, before + size, POPULATE_WRITE);
-}
-
 int memory_file_new(const char *name, size_t size) {
     // Passing the limit on file size raises a signal.
     struct rlimit limit;
