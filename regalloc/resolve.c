@@ -207,7 +207,7 @@ static void locate_operands(const Allocator *allocator) {
         operand->location =
             location_at(allocator, operand->vreg, operand_point(index, operand->kind));
         // A constant is not built where it is spilled.
-        if (!operand_is_use(operand) & (location_kind(operand->location) == LOCATION_CONSTANT)) {
+        if (!operand_is_use(operand) && location_kind(operand->location) == LOCATION_CONSTANT) {
             allocator->function->instructions.items[index].opcode = MACHINE_NOTHING;
             allocator->function->instructions.items[index].operand_count = 0;
         }

@@ -6,6 +6,8 @@
 // junctions: if they differ, the block pays for a store or a reload. Links are contracted hottest
 // first, unless the two sides have opposite biases that each outweigh the link. So the cuts fall on
 // the coldest edges, in one pass.
+#include <math.h>
+
 #include "regalloc/region.h"
 
 #define NO_CHILD UINT32_MAX
@@ -20,23 +22,45 @@ static const float LEAST_SHARE_OF_WORK = 0.015F;
 // In instructions, the callee's included. Beside that a reload matters little.
 static const float WORK_OF_CALL = 150;
 
+enum {
+    // A loop with a switch to so many blocks is taken for an interpreter's.
+    FEWEST_HANDLERS = 16
+};
+
 // What the blocks of a loop execute, apart from its inner loops.
 struct LoopWork {
     float instructions;
     float calls;
+    bool is_interpreter; // its hot handlers seldom call, whatever the frequencies say
 };
 
-static LoopWork *measure_loops(const Allocator *allocator) {
-    LoopWork *loops = ARENA_ZEROS(allocator->arena, LoopWork, allocator->function->blocks.count);
-    for (BlockId id = 0; id < allocator->function->blocks.count; id++) {
-        const MachineBlock *block = machine_block(allocator, id);
-        if (block->loop != NO_BLOCK) {
-            loops[block->loop].instructions +=
-                block->frequency * (float)(block->end - block->first - 1);
-            loops[block->loop].calls +=
-                WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block));
+static bool calls_itself(const Allocator *allocator) {
+    const MachineFunction *function = allocator->function;
+    const IndexVector *calls = &allocator->constrained.calls;
+    for (uint32_t i = 0; i < calls->count && function->ssa != NULL; i++) {
+        const MachineInstruction *call = &function->instructions.items[calls->items[i]];
+        if (call->opcode == MACHINE_CALL && call->immediate == function->ssa->index) {
+            return true;
         }
     }
+    return false;
+}
+
+// By header, and last for the blocks in no loop. Those are one too if the function is recursive,
+// and otherwise count as endless work, beside which no range matters.
+static LoopWork *measure_loops(const Allocator *allocator) {
+    uint32_t count = allocator->function->blocks.count;
+    LoopWork *loops = ARENA_ZEROS(allocator->arena, LoopWork, count + 1);
+    for (BlockId id = 0; id < count; id++) {
+        const MachineBlock *block = machine_block(allocator, id);
+        LoopWork *loop = &loops[MIN(block->loop, count)];
+        loop->instructions += block->frequency * (float)(block->end - block->first - 1);
+        loop->calls +=
+            WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block));
+        loop->is_interpreter |= block->successors.count >= FEWEST_HANDLERS;
+    }
+    loops[count].calls = calls_itself(allocator) ? 0 : INFINITY;
+    loops[count].is_interpreter = false;
     return loops;
 }
 
@@ -48,19 +72,17 @@ typedef struct Shares {
 } Shares;
 
 static Shares shares_of_work(Allocator *allocator, const LiveRange *range) {
+    if (allocator->loop_work == NULL) {
+        allocator->loop_work = measure_loops(allocator);
+    }
     Shares shares = {0};
     for (uint32_t i = 0; i < range->use_count; i++) {
         BlockId loop = machine_block(allocator, block_at(allocator, range->uses[i].point))->loop;
-        if (loop == NO_BLOCK) {
-            continue;
-        }
-        if (allocator->loop_work == NULL) {
-            allocator->loop_work = measure_loops(allocator);
-        }
-        LoopWork work = allocator->loop_work[loop];
-        float share = range->uses[i].weight / (work.instructions + work.calls);
+        LoopWork work = allocator->loop_work[MIN(loop, allocator->function->blocks.count)];
+        float share =
+            range->uses[i].weight / (work.instructions + (work.is_interpreter ? 0 : work.calls));
         shares.all += share;
-        shares.without_calls += work.calls <= work.instructions ? share : 0;
+        shares.without_calls += loop != NO_BLOCK && work.calls <= work.instructions ? share : 0;
     }
     return shares;
 }
