@@ -197,6 +197,22 @@ static bool take_assertion(Parser *parser, ScriptCommand *command) {
     return false;
 }
 
+static void read_thread(Parser *parser, ScriptCommand *command) {
+    uint32_t closing = form_end(parser) - 1;
+    need_form(parser, "thread");
+    command->kind = COMMAND_THREAD;
+    command->subject.name = take_identifier(parser).name;
+    while (take_form(parser, "shared")) {
+        while (take_form(parser, "module")) {
+            Name name = take_identifier(parser).name;
+            VECTOR_PUSH(parser->arena, &command->shared, name);
+            need_close(parser);
+        }
+        need_close(parser);
+    }
+    command->body = (Script){{parser->source.data, closing}, next_offset(parser)};
+}
+
 static void read_command(Parser *parser, ScriptCommand *command) {
     if (at_form(parser, "module") || at_form(parser, "invoke") || at_form(parser, "get")) {
         command->kind = COMMAND_RUN;
@@ -204,6 +220,12 @@ static void read_command(Parser *parser, ScriptCommand *command) {
     } else if (take_form(parser, "register")) {
         command->kind = COMMAND_REGISTER;
         command->text = need_name(parser);
+        command->subject.target = take_identifier(parser).name;
+        need_close(parser);
+    } else if (at_form(parser, "thread")) {
+        read_thread(parser, command);
+    } else if (take_form(parser, "wait")) {
+        command->kind = COMMAND_WAIT;
         command->subject.target = take_identifier(parser).name;
         need_close(parser);
     } else if (!take_assertion(parser, command)) {

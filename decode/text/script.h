@@ -76,6 +76,8 @@ typedef enum ScriptCommandKind {
     COMMAND_END,      // the script has no more
     COMMAND_RUN,      // a module or an action
     COMMAND_REGISTER, // offers the instance `subject.target` for import under the name `text`
+    COMMAND_THREAD,   // runs `body` on a new thread, which is named `subject.name`
+    COMMAND_WAIT,     // for the thread `subject.target`
     COMMAND_ASSERT_RETURN,
     COMMAND_ASSERT_TRAP,
     COMMAND_ASSERT_EXHAUSTION,
@@ -85,18 +87,20 @@ typedef enum ScriptCommandKind {
     COMMAND_ASSERT_UNLINKABLE,
 } ScriptCommandKind;
 
+typedef struct Script {
+    Bytes source;
+    size_t offset; // of the next command
+} Script;
+
 typedef struct ScriptCommand {
     ScriptCommandKind kind;
     uint32_t offset;
     ScriptSubject subject;
     Bytes text; // the expected message, or the name to register
     VECTOR(ScriptResult) results;
+    Script body;         // its source is the start of the outer one's
+    VECTOR(Name) shared; // the instances that the thread may name
 } ScriptCommand;
-
-typedef struct Script {
-    Bytes source;
-    size_t offset; // of the next command
-} Script;
 
 Script script_open(Bytes source);
 

@@ -92,7 +92,7 @@ class BadFiles(ProgramTest):
     def test_assertions_that_are_not_reached_count_as_skipped(self):
         true = '(assert_return (invoke "f"))\n'
         hidden = '(; (assert_trap) (; ;) (assert_trap) ;) "\\" (assert_trap)" ;; (assert_trap)\n'
-        for middle, counts in [(f"(thread {true} {hidden} {true})", "3 passed, 1 failed, 2"),
+        for middle, counts in [(f"(script {true} {hidden} {true})", "3 passed, 1 failed, 2"),
                                (f"(assert_return {hidden}", "1 passed, 1 failed, 2"),
                                ('(invoke "f)\n', "1 passed, 1 failed, 2"),
                                ('(assert_return (invoke "g"))', "3 passed, 1 failed, 0")]:

@@ -144,6 +144,10 @@ const char *wast_judge_command(WastRun *run) {
     ScriptCommandKind kind = run->command.kind;
     if (kind == COMMAND_REGISTER) {
         wast_register(run);
+    } else if (kind == COMMAND_THREAD) {
+        wast_start_thread(run);
+    } else if (kind == COMMAND_WAIT) {
+        wast_wait_for_thread(run);
     } else if (kind == COMMAND_ASSERT_MALFORMED || kind == COMMAND_ASSERT_INVALID) {
         wast_validate_subject(run);
     } else {

@@ -5,12 +5,6 @@
 
 #include "runtime/cli/wast/wast.h"
 
-enum {
-    SCOPE_MODULES,
-    SCOPE_INSTANCES,
-    SCOPE_REGISTRATIONS,
-};
-
 void wast_check(WastRun *run, wm_error *failure) {
     if (failure != NULL) {
         error_set(&run->error, ERROR_INVALID, "%s", wm_error_message(failure));
@@ -35,7 +29,7 @@ static char *keep_name(WastRun *run, Name name) {
     return memcpy(ARENA_ZEROS(&run->arena, char, name.size + 1), name.data, name.size);
 }
 
-static void bind_name(WastRun *run, unsigned scope, Name name, uint32_t index) {
+void wast_bind_name(WastRun *run, unsigned scope, Name name, uint32_t index) {
     if (name.size != 0) {
         hash_map_set(&run->names, scope, name, index);
     }
@@ -50,7 +44,7 @@ static uint32_t find_index(WastRun *run, unsigned scope, Name name, uint32_t cou
     return index;
 }
 
-static wm_instance *find_instance(WastRun *run, Name name) {
+wm_instance *wast_find_instance(WastRun *run, Name name) {
     uint32_t index = find_index(run, SCOPE_INSTANCES, name, run->instances.count);
     if (run->instances.items[index] == NULL) {
         WAST_FAIL(run, "cannot run, since its module failed");
@@ -118,7 +112,7 @@ static void run_module(WastRun *run) {
     wm_instance *unnamed = NULL;
     wm_instance **instance = &unnamed;
     if (is_plain && subject->kind != SUBJECT_DEFINITION) {
-        bind_name(run, SCOPE_INSTANCES, subject->name, run->instances.count);
+        wast_bind_name(run, SCOPE_INSTANCES, subject->name, run->instances.count);
         VECTOR_PUSH(&run->arena, &run->instances, NULL);
         instance = &VECTOR_LAST(&run->instances);
     }
@@ -127,7 +121,7 @@ static void run_module(WastRun *run) {
         *module = wm_module_copy(find_module(run, subject->target));
     } else {
         if (is_plain) {
-            bind_name(run, SCOPE_MODULES, subject->name, run->modules.count);
+            wast_bind_name(run, SCOPE_MODULES, subject->name, run->modules.count);
             VECTOR_PUSH(&run->arena, &run->modules, NULL);
             module = &VECTOR_LAST(&run->modules);
         }
@@ -141,7 +135,7 @@ static void run_module(WastRun *run) {
 // By index, since a name may hold zero bytes.
 static wm_extern *find_export(WastRun *run) {
     const ScriptSubject *subject = &run->command.subject;
-    wm_instance *instance = find_instance(run, subject->target);
+    wm_instance *instance = wast_find_instance(run, subject->target);
     const wm_module *module = wm_instance_module(instance);
     for (size_t index = 0; index < wm_module_export_count(module); index++) {
         wm_name name = wm_module_export_name(module, index);
@@ -207,7 +201,7 @@ void wast_register(WastRun *run) {
         WAST_FAIL(run, "cannot register a name that holds a zero byte");
     }
     WastRegistration entry = {keep_name(run, name),
-                              find_instance(run, run->command.subject.target)};
+                              wast_find_instance(run, run->command.subject.target)};
     Name key = {(const uint8_t *)entry.name, name.size + 1}; // never empty
     uint32_t first_to_define = run->registrations.count;
     uint32_t earlier = hash_map_get(&run->names, SCOPE_REGISTRATIONS, key);

@@ -13,64 +13,52 @@
 
 #include "runtime/cli/cli.h"
 
-typedef struct Session {
-    const CliOptions *options;
-    wm_engine *engine;
-    size_t passed;
-    size_t failed;
-    size_t skipped;
-} Session;
-
-typedef struct ScriptFile {
-    Session *session;
-    const char *path;
-    WastRun run;
-    const char *mismatch; // of the current command
-    // Lines are counted from the latest failure on, so that many failures stay cheap.
-    size_t counted_offset;
-    uint32_t counted_lines;
-} ScriptFile;
-
-static void report_failure(ScriptFile *file, size_t offset, const char *message) {
-    const uint8_t *rest = file->run.script.source.data + file->counted_offset;
-    size_t size = offset > file->counted_offset ? offset - file->counted_offset : 0;
-    file->counted_lines += wat_locate((Bytes){rest, size}, size).line - 1;
-    file->counted_offset += size;
-    file->session->failed++;
-    printf("%s:%u: %s\n", file->path, file->counted_lines + 1, message);
+static void report_failure(WastRun *run, size_t offset, const char *message) {
+    const uint8_t *rest = run->script.source.data + run->counted_offset;
+    size_t size = offset > run->counted_offset ? offset - run->counted_offset : 0;
+    run->counted_lines += wat_locate((Bytes){rest, size}, size).line - 1;
+    run->counted_offset += size;
+    run->session->failed++;
+    printf("%s:%u: %s\n", run->path, run->counted_lines + 1, message);
     fflush(stdout);
 }
 
-static void prepare(void *context) {
-    WastRun *run = context;
+void wast_init(WastRun *run, WastSession *session, const char *path, Script script) {
+    *run = (WastRun){.session = session, .path = path, .engine = session->engine, .script = script};
+    run->names = hash_map_new(&run->arena);
+    error_init(&run->error);
+    arena_init(&run->arena, &run->error);
+    arena_init(&run->scratch, &run->error);
+    wast_release_outcome(run);
+}
+
+void wast_prepare(WastRun *run) {
     wast_check(run, wm_store_new(run->engine, &run->store));
     wast_create_spectest(run);
     wast_reset_linker(run);
 }
 
 static void run_next_command(void *context) {
-    ScriptFile *file = context;
-    WastRun *run = &file->run;
+    WastRun *run = context;
     script_read(&run->scratch, &run->script, &run->command);
-    file->mismatch = run->command.kind != COMMAND_END ? wast_judge_command(run) : NULL;
+    run->mismatch = run->command.kind != COMMAND_END ? wast_judge_command(run) : NULL;
 }
 
 // Gives whether the script has more commands.
-static bool step(ScriptFile *file) {
-    WastRun *run = &file->run;
+static bool step(WastRun *run) {
     const ScriptCommand *command = &run->command;
     bool has_more = true;
     size_t start = run->script.offset;
-    if (!error_catch(&run->error, run_next_command, file)) {
+    if (!error_catch(&run->error, run_next_command, run)) {
         Bytes passed_over = {run->script.source.data + start, run->script.offset - start};
-        file->session->skipped += script_count_later_assertions(passed_over);
+        run->session->skipped += script_count_later_assertions(passed_over);
         bool has_place = run->error.offset != ERROR_NO_OFFSET;
-        report_failure(file, has_place ? run->error.offset : command->offset, run->error.message);
-    } else if (file->mismatch != NULL) {
+        report_failure(run, has_place ? run->error.offset : command->offset, run->error.message);
+    } else if (run->mismatch != NULL) {
         bool has_place = command->kind == COMMAND_RUN && run->outcome.offset != WM_NO_OFFSET;
-        report_failure(file, has_place ? run->outcome.offset : command->offset, file->mismatch);
+        report_failure(run, has_place ? run->outcome.offset : command->offset, run->mismatch);
     } else {
-        file->session->passed += command->kind >= COMMAND_ASSERT_RETURN;
+        run->session->passed += command->kind >= COMMAND_ASSERT_RETURN;
         has_more = command->kind != COMMAND_END;
     }
     wast_release_outcome(run);
@@ -78,31 +66,18 @@ static bool step(ScriptFile *file) {
     return has_more;
 }
 
-static void run_source(Session *session, const char *path, Bytes source) {
-    ScriptFile file = {.session = session, .path = cli_file_name(path)};
-    WastRun *run = &file.run;
-    run->engine = session->engine;
-    run->script = script_open(source);
-    run->names = hash_map_new(&run->arena);
-    error_init(&run->error);
-    arena_init(&run->arena, &run->error);
-    arena_init(&run->scratch, &run->error);
-    wast_release_outcome(run);
-
-    bool has_more = error_catch(&run->error, prepare, run);
-    if (!has_more) {
-        report_failure(&file, 0, run->error.message);
-        session->skipped += script_count_later_assertions(source);
+void wast_run_commands(WastRun *run) {
+    while (step(run)) {
     }
-    while (has_more) {
-        has_more = step(&file);
-    }
+    wast_wait_for_all_threads(run);
+}
 
+void wast_free(WastRun *run) {
     wm_linker_free(run->linker);
     wm_store_free(run->store);
     for (uint32_t index = 0; index < run->modules.count; index++) {
         if (run->modules.items[index] != NULL) {
-            cli_print_stats(session->options, run->modules.items[index]);
+            cli_print_stats(run->session->options, run->modules.items[index]);
         }
         wm_module_free(run->modules.items[index]);
     }
@@ -110,7 +85,23 @@ static void run_source(Session *session, const char *path, Bytes source) {
     arena_free(&run->arena);
 }
 
-static void run_file(Session *session, const char *path) {
+static void prepare(void *run) {
+    wast_prepare(run);
+}
+
+static void run_source(WastSession *session, const char *path, Bytes source) {
+    WastRun run;
+    wast_init(&run, session, cli_file_name(path), script_open(source));
+    if (error_catch(&run.error, prepare, &run)) {
+        wast_run_commands(&run);
+    } else {
+        report_failure(&run, 0, run.error.message);
+        session->skipped += script_count_later_assertions(source);
+    }
+    wast_free(&run);
+}
+
+static void run_file(WastSession *session, const char *path) {
     uint8_t *bytes = NULL;
     size_t size = 0;
     if (!cli_read_file(path, &bytes, &size)) {
@@ -129,7 +120,7 @@ static int is_script(const struct dirent *entry) {
     return entry->d_name[0] != '.' && extension != NULL && strcmp(extension, ".wast") == 0;
 }
 
-static void run_folder(Session *session, const char *folder) {
+static void run_folder(WastSession *session, const char *folder) {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_script, alphasort);
     if (count <= 0) {
@@ -149,7 +140,7 @@ static void run_folder(Session *session, const char *folder) {
 }
 
 int cli_wast(const CliOptions *options) {
-    Session session = {.options = options, .engine = cli_engine_new(options)};
+    WastSession session = {.options = options, .engine = cli_engine_new(options)};
     if (session.engine == NULL) {
         return CLI_FAILURE;
     }

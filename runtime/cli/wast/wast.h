@@ -1,9 +1,12 @@
-// The state of the `wast` command while it runs one script.
+// The state of the `wast` command while it runs one script, or one thread of it.
 //
 // A command that cannot be run raises `error`, with words for the report.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "decode/text/script.h"
+#include "runtime/cli/options.h"
 #include "wasm/support/hash_map.h"
 #include "wasmunch.h"
 
@@ -33,7 +36,33 @@ enum {
     WAST_SPECTEST_EXTERNS = 8
 };
 
+// The kinds of thing that a script names.
+enum {
+    SCOPE_MODULES,
+    SCOPE_INSTANCES,
+    SCOPE_REGISTRATIONS,
+    SCOPE_THREADS,
+};
+
+// What all scripts and their threads share.
+typedef struct WastSession {
+    const CliOptions *options;
+    wm_engine *engine;
+    atomic_size_t passed;
+    atomic_size_t failed;
+    atomic_size_t skipped;
+} WastSession;
+
+typedef struct WastThread WastThread;
+
 typedef struct WastRun {
+    WastSession *session;
+    const char *path;
+    // Lines are counted from the latest failure on, so that many failures stay cheap.
+    size_t counted_offset;
+    uint32_t counted_lines;
+    const char *mismatch; // of the current command
+    unsigned depth;       // of threads in threads
     Error error;
     Arena arena;   // lasts as long as the script
     Arena scratch; // lasts for one command
@@ -44,13 +73,31 @@ typedef struct WastRun {
     Script script;
     ScriptCommand command;
     WastOutcome outcome;
-    HashMap names; // to indices into the next three
+    HashMap names; // to indices into the next four
     WastModules modules;
     WastInstances instances;
     VECTOR(WastRegistration) registrations;
+    VECTOR(WastThread *) threads; // null once it has been waited for
 } WastRun;
 
 #define WAST_FAIL(run, ...) error_raise(&(run)->error, ERROR_INVALID, __VA_ARGS__)
+
+// wast.c
+
+// It has no store yet, and must stay where it is until it is freed.
+void wast_init(WastRun *run, WastSession *session, const char *path, Script script);
+// Makes its store and linker.
+void wast_prepare(WastRun *run);
+// Runs all of its commands, and reports those that fail.
+void wast_run_commands(WastRun *run);
+void wast_free(WastRun *run);
+
+// threads.c
+
+// For the commands `thread` and `wait`.
+void wast_start_thread(WastRun *run);
+void wast_wait_for_thread(WastRun *run);
+void wast_wait_for_all_threads(WastRun *run);
 
 // assert.c
 
@@ -63,6 +110,10 @@ const char *wast_judge_command(WastRun *run);
 void wast_check(WastRun *run, wm_error *failure);
 // Bytes of the script in quotes, safe to print.
 const char *wast_quote(WastRun *run, Bytes bytes);
+// It ignores an empty name.
+void wast_bind_name(WastRun *run, unsigned scope, Name name, uint32_t index);
+// An empty name means the latest.
+wm_instance *wast_find_instance(WastRun *run, Name name);
 // Each fills in `run->outcome`.
 void wast_run_subject(WastRun *run);
 void wast_validate_subject(WastRun *run);
