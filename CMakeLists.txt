@@ -80,7 +80,7 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|instance/snapshot|runtime/(api|compile|platform|types|wasi)")
 set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
 string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)|failure|slices|traps|wait"
-    "|custom|features|hints|host_stack|imports")
+    "|custom|features|hints|host_stack|imports|thread_group|threads")
 set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
 list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")

@@ -12,6 +12,7 @@ typedef struct Meaning {
     uint64_t store_serial;
     wm_signature *signature; // or null for any
     HostFunction function;
+    bool is_new_memory; // in place of either
 } Meaning;
 
 typedef struct Definition {
@@ -26,6 +27,7 @@ struct wm_linker {
     wm_engine *engine;
     HashTable definitions;
     bool traps_unknown_imports;
+    bool makes_memories;
 };
 
 wm_error *wm_linker_new(wm_engine *engine, wm_linker **linker) {
@@ -54,6 +56,10 @@ void wm_linker_free(wm_linker *linker) {
 
 void wm_linker_set_trap_unknown_imports(wm_linker *linker, bool trap) {
     linker->traps_unknown_imports = trap;
+}
+
+void wm_linker_set_make_memories(wm_linker *linker, bool make) {
+    linker->makes_memories = make;
 }
 
 static uint64_t hash_names(const wm_linker *linker, Name module, Name name) {
@@ -174,6 +180,10 @@ static bool resolve(const wm_linker *linker, const Import *import, Meaning *mean
         *meaning = *found;
         return true;
     }
+    if (import->kind == EXTERN_MEMORY) {
+        *meaning = (Meaning){.is_new_memory = true};
+        return linker->makes_memories;
+    }
     *meaning = (Meaning){.function = {.raw_callback = call_unknown_import, .data = (void *)import}};
     return linker->traps_unknown_imports && import->kind == EXTERN_FUNCTION;
 }
@@ -227,7 +237,7 @@ static wm_error *resolve_imports(const wm_linker *linker, const wm_store *store,
             check_item(&report, index, store, meaning);
         } else if (meaning->signature != NULL) {
             link_check_type(&report, index, &canonical_of_signature(meaning->signature)->as_extern);
-        } else if (decoded->imports[index].kind != EXTERN_FUNCTION) {
+        } else if (decoded->imports[index].kind != EXTERN_FUNCTION && !meaning->is_new_memory) {
             link_check_type(&report, index, &(wm_extern_type){.kind = EXTERN_FUNCTION});
         }
         meaning->signature = NULL;
@@ -237,18 +247,27 @@ static wm_error *resolve_imports(const wm_linker *linker, const wm_store *store,
 
 // A signature from text has no supertype, so a function that matches has the import's very type.
 // The instance keeps that alive, and nothing else can reach the function unless there is one.
-static bool gather_imports(const wm_linked_module *linked, wm_store *store, wm_extern **imports) {
-    for (uint32_t index = 0; index < linked->module->decoded->import_count; index++) {
+static wm_error *gather_imports(const wm_linked_module *linked, wm_store *store,
+                                wm_extern **imports) {
+    const Module *decoded = linked->module->decoded;
+    wm_error *error = NULL;
+    for (uint32_t index = 0; error == NULL && index < decoded->import_count; index++) {
         const Meaning *meaning = &linked->meanings[index];
-        const CanonicalType *type = linked->module->import_types[index].signature;
-        imports[index] = meaning->item != NULL
-                             ? meaning->item
-                             : wm_func_extern(host_function_new(store, type, &meaning->function));
-        if (imports[index] == NULL) {
-            return false;
+        const wm_extern_type *type = &linked->module->import_types[index];
+        if (meaning->item != NULL) {
+            imports[index] = meaning->item;
+        } else if (meaning->is_new_memory) {
+            wm_memory *memory = NULL;
+            RETURN_IF_HELD(store);
+            error = memory_new(store, type, NULL, decoded->imported[EXTERN_MEMORY], &memory);
+            imports[index] = wm_memory_extern(memory);
+        } else {
+            imports[index] =
+                wm_func_extern(host_function_new(store, type->signature, &meaning->function));
+            error = imports[index] == NULL ? failure_out_of_memory() : NULL;
         }
     }
-    return true;
+    return error;
 }
 
 static wm_error *instantiate_checked(const wm_linked_module *linked, wm_store *store,
@@ -258,9 +277,10 @@ static wm_error *instantiate_checked(const wm_linked_module *linked, wm_store *s
     if (imports == NULL) {
         return failure_out_of_memory();
     }
-    wm_error *error = gather_imports(linked, store, imports)
-                          ? wm_instance_new(store, linked->module, imports, count, instance)
-                          : failure_out_of_memory();
+    wm_error *error = gather_imports(linked, store, imports);
+    if (error == NULL) {
+        error = wm_instance_new(store, linked->module, imports, count, instance);
+    }
     store_deallocate(store, imports);
     return error;
 }
@@ -345,8 +365,5 @@ wm_error *wm_linker_resolve(const wm_linker *linker, wm_store *store, wm_module 
     }
     linked->module = module_hold(module);
     wm_error *error = resolve_imports(linker, store, linked);
-    if (error == NULL && !gather_imports(linked, store, imports)) {
-        return failure_out_of_memory();
-    }
-    return error;
+    return error != NULL ? error : gather_imports(linked, store, imports);
 }

@@ -9,12 +9,13 @@
 #include "runtime/execute/roots.h"
 #include "runtime/execute/slices.h"
 #include "runtime/execute/task.h"
+#include "runtime/execute/threads.h"
 #include "runtime/execute/traps.h"
 
 static const uint64_t default_limits[LIMIT_COUNT] = {
     [WM_LIMIT_TOTAL_BYTES] = WM_UNLIMITED,      [WM_LIMIT_MEMORY_BYTES] = WM_UNLIMITED,
     [WM_LIMIT_TABLE_ELEMENTS] = 10000000,       [WM_LIMIT_HEAP_BYTES] = (uint64_t)4 << 30,
-    [WM_LIMIT_STACK_BYTES] = (uint64_t)8 << 20,
+    [WM_LIMIT_STACK_BYTES] = (uint64_t)8 << 20, [WM_LIMIT_THREADS] = 256,
 };
 
 wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
@@ -54,6 +55,7 @@ void wm_store_free(wm_store *store) {
         task_free(store->tasks);
     }
     interruption_end(store);
+    threads_free(store);
     fibers_free(store);
     continuations_free(store);
     spare_stacks_free(store);
@@ -89,15 +91,20 @@ void wm_store_set_limit(wm_store *store, wm_limit limit, uint64_t value) {
 }
 
 uint64_t wm_store_bytes_used(const wm_store *store) {
-    return store->quota.bytes_used;
+    return quota_bytes_used(&store->quota);
 }
 
 void wm_store_set_fuel(wm_store *store, uint64_t fuel) {
-    slice_set_fuel(store, (int64_t)MIN(fuel, INT64_MAX));
+    ThreadGroup *group = store->group;
+    fuel = MIN(fuel, INT64_MAX);
+    if (group != NULL) {
+        group->fuel = fuel;
+    }
+    slice_set_fuel(store, group != NULL ? 0 : (int64_t)fuel);
 }
 
 uint64_t wm_store_fuel(const wm_store *store) {
-    return (uint64_t)MAX(store_fuel(store), 0);
+    return (uint64_t)store_fuel_in_reach(store);
 }
 
 void wm_store_interrupt(wm_store *store) {

@@ -70,6 +70,7 @@ static void free_wasi(void *wasi) {
 }
 
 void wm_store_set_wasi(wm_store *store, wm_wasi *wasi) {
+    wm_error_free(wm_store_end_threads(store));
     store_set_wasi(store, wasi, free_wasi);
 }
 

@@ -52,6 +52,8 @@ const OptionInfo cli_option_table[] = {
      "limit memories, tables and heap together, as 256M"},
     {"max-stack", "SIZE", RUNNING, OPTION_SIZE, FIELD(max_stack),
      "limit the guest's stack; default: 8M"},
+    {"max-threads", "N", RUNNING, OPTION_COUNT, FIELD(max_threads),
+     "limit the threads that the guest spawns; default: 256"},
     {"trap-unknown-imports", NULL, RUNNING, OPTION_FLAG, FIELD(trap_unknown_imports),
      "link missing functions to stubs that trap"},
 

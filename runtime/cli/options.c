@@ -351,6 +351,7 @@ static void set_defaults(CliOptions *options, CliCommand command, size_t word_co
         .stage = CLI_NOT_CHOSEN,
         .timeout_nanoseconds = CLI_NO_LIMIT,
         .max_stack = CLI_NO_LIMIT,
+        .max_threads = CLI_NO_LIMIT,
         .max_memory = CLI_NO_LIMIT,
         .max_compile_memory = CLI_NO_LIMIT,
         .max_compile_nanoseconds = CLI_NO_LIMIT,

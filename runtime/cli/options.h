@@ -92,6 +92,7 @@ typedef struct CliOptions {
     size_t variable_count;
     uint64_t timeout_nanoseconds;
     uint64_t max_stack;
+    uint64_t max_threads;
     uint64_t max_memory;
     uint64_t fuel;
     bool trap_unknown_imports;
@@ -110,6 +111,7 @@ typedef struct CliOptions {
     bool inherit_sockets;
     bool no_stream[3];
     bool no_wasi;
+    bool no_threads;
     bool no_cache;
 
     // compile

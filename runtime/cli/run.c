@@ -268,6 +268,9 @@ static void set_limits(const CliOptions *options, wm_store *store) {
     if (options->max_stack != CLI_NO_LIMIT) {
         wm_store_set_limit(store, WM_LIMIT_STACK_BYTES, options->max_stack);
     }
+    if (options->max_threads != CLI_NO_LIMIT) {
+        wm_store_set_limit(store, WM_LIMIT_THREADS, options->max_threads);
+    }
     if (options->fuel != CLI_NO_LIMIT) {
         wm_store_set_fuel(store, options->fuel);
     }
@@ -276,6 +279,7 @@ static void set_limits(const CliOptions *options, wm_store *store) {
 static wm_error *define_imports(const Run *run) {
     const CliOptions *options = run->options;
     wm_linker_set_trap_unknown_imports(run->linker, options->trap_unknown_imports);
+    wm_linker_set_make_memories(run->linker, true);
     wm_error *error = NULL;
     if (options->zero_unknown_imports && !options->trap_unknown_imports) {
         error = cli_define_zero_stubs(run->linker, run->module);
@@ -285,6 +289,9 @@ static wm_error *define_imports(const Run *run) {
     }
     if (error == NULL && !options->no_wasi) {
         error = wm_linker_define_wasi(run->linker);
+    }
+    if (error == NULL && !options->no_threads) {
+        error = wm_linker_define_wasi_threads(run->linker);
     }
     return error != NULL ? error : cli_define_emscripten(run->linker);
 }
@@ -416,6 +423,16 @@ static wm_error *call_guest(Run *run) {
                                         run->values + run->argument_count, run->result_count);
 }
 
+// As in a native program, the end of the main thread is that of all.
+static wm_error *end_threads(const Run *run, wm_error *error) {
+    wm_error *of_thread = wm_store_end_threads(run->store);
+    if (of_thread == NULL) {
+        return error;
+    }
+    wm_error_free(error);
+    return of_thread;
+}
+
 static int report_outcome(const Run *run, wm_error *error) {
     if (error != NULL) {
         return report_ending(run, error);
@@ -506,7 +523,7 @@ static int run_in_time(Run *run, wm_engine *engine) {
     double start = seconds_now();
     wm_error *error = wm_store_set_timeout(run->store, timeout);
     if (error == NULL) {
-        error = call_guest(run);
+        error = end_threads(run, call_guest(run));
         run->has_run =
             !run->lacks_entry && (error == NULL || wm_error_code(error) != WM_ERROR_LINK);
     }

@@ -85,7 +85,7 @@ static const WasmtimeKey wasi_keys[] = {
     FIELD("listenfd", SWITCH, SET_IF_ON, inherit_sockets, "hand over the sockets of $LISTEN_FDS"),
     {"tcplisten", KEY_TEXT, EFFECT_LISTEN, 0, "--listen, with a socket that does not block"},
     ALWAYS_ON("preview0"),
-    IGNORED("threads", SWITCH),
+    FIELD("threads", SWITCH, SET_IF_OFF, no_threads, "with n, leave out thread-spawn"),
 
     MISSING("config", SWITCH),
     MISSING("config-var", TEXT),

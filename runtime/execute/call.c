@@ -6,6 +6,7 @@
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/slices.h"
 #include "runtime/execute/task.h"
+#include "runtime/execute/threads.h"
 #include "runtime/instance/failure.h"
 #include "runtime/instance/values.h"
 
@@ -39,7 +40,7 @@ wm_error *call_failure(Call *call, HostResult result) {
     if (error->trap == WM_TRAP_STACK_OVERFLOW) {
         fiber_shrink(call);
     }
-    return error;
+    return call->store->group == NULL ? error : threads_on_failure(call->store, error);
 }
 
 // The call has its place on the fiber, and the thread is prepared.

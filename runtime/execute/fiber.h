@@ -68,6 +68,9 @@ struct Waiter {
     uint64_t deadline;
     bool may_trap;        // if nobody could wake it
     atomic_uint is_woken; // set, under the lock, when it is taken from the queue
+    bool is_stuck;        // it is in its group's count of such
+    uint32_t fuel_if_timed_out;
+    ThreadGroup *group; // or null
 };
 
 // How a suspended task goes on.

@@ -5,6 +5,7 @@
 // that limit does so before it reads the flag, so a mark that it overwrites is not missed.
 #include "runtime/execute/interruption.h"
 
+#include "runtime/instance/thread_group.h"
 #include "runtime/platform/signals.h"
 
 enum {
@@ -22,8 +23,25 @@ static void raise_flag(wm_store *store, _Atomic(uint8_t) *flags, uint8_t flag) {
     store->interrupter_count--;
 }
 
+// A thread's store lasts while its leader counts an interrupter.
+void store_interrupt_threads(wm_store *store) {
+    store->interrupter_count++;
+    const ThreadGroup *group = store->group;
+    const GuestThread *thread = group != NULL && group->leader == store ? group->threads : NULL;
+    for (; thread != NULL; thread = thread->next) {
+        wm_store *spawned = thread->store;
+        if (spawned != NULL) {
+            raise_flag(spawned, &spawned->interruptions, INTERRUPTION_BY_GROUP);
+        }
+    }
+    store->interrupter_count--;
+}
+
 void store_interrupt(wm_store *store, Interruption cause) {
+    store->interrupter_count++;
     raise_flag(store, &store->interruptions, cause);
+    store_interrupt_threads(store);
+    store->interrupter_count--;
 }
 
 void store_request_pause(wm_store *store) {
@@ -38,7 +56,7 @@ void store_clear_interruptions(wm_store *store, unsigned causes) {
     }
 }
 
-static void wait_for_interrupters(const wm_store *store) {
+void interruption_wait(const wm_store *store) {
     atomic_uint never = 0;
     while (store->interrupter_count != 0) {
         thread_sleep(&never, monotonic_time() + PAUSE_NANOSECONDS);
@@ -46,7 +64,7 @@ static void wait_for_interrupters(const wm_store *store) {
 }
 
 void interruption_settle(const wm_store *store) {
-    wait_for_interrupters(store);
+    interruption_wait(store);
     signals_settle();
 }
 
@@ -76,7 +94,7 @@ bool store_set_timeout(wm_store *store, uint64_t nanoseconds) {
 
 void interruption_end(wm_store *store) {
     cancel_timeout(store);
-    wait_for_interrupters(store);
+    interruption_wait(store);
 }
 
 // The host function may have moved to a thread that has never called a guest. If that cannot be

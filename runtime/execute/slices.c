@@ -6,6 +6,7 @@
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/task.h"
 #include "runtime/execute/traps.h"
+#include "runtime/instance/thread_group.h"
 
 enum {
     PAUSE_DUE = PAUSE_FOR_TIME | PAUSE_FOR_FUEL
@@ -109,9 +110,11 @@ HostResult slice_poll(Call *call) {
     wm_store *store = call->store;
     Fault *fault = &call->fiber->fault;
     traps_note(call, (PollFrame *)call->exit_frame);
-    if (fault->trap == TRAP_OUT_OF_FUEL && store->slice.task != NULL && store_fuel(store) >= 0) {
+    if (fault->trap == TRAP_OUT_OF_FUEL && store_draw_fuel(store, 0)) {
         fault->trap = TRAP_INTERRUPTED;
-        store->pause |= PAUSE_FOR_FUEL;
+        if (store->slice.task != NULL && store->slice.task->fuel_slice != WM_UNLIMITED) {
+            store->pause |= PAUSE_FOR_FUEL;
+        }
     }
     if (fault->trap == TRAP_STACK_OVERFLOW && call->continuation != NULL &&
         continuation_grow(call)) {

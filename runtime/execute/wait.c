@@ -4,11 +4,15 @@
 // Fuel must end a guest that waits in vain. So if the guest is metered, a short wait on a memory
 // that no other store holds is a sleep that costs fuel, and a long one traps once every other store
 // that holds the memory is gone or waits without end.
+//
+// A guest can make such stores itself, by spawning threads. So a thread also pays for a short wait
+// that times out, and a long one traps once all threads of its guest are in long waits.
 #include "runtime/execute/wait.h"
 
 #include "runtime/execute/interruption.h"
 #include "runtime/execute/slices.h"
 #include "runtime/execute/task.h"
+#include "runtime/instance/thread_group.h"
 #include "runtime/platform/sync.h"
 
 enum {
@@ -25,7 +29,15 @@ static void enqueue(LinearMemory *linear, Waiter *waiter) {
     linear->last_waiter = waiter;
 }
 
-static void dequeue(LinearMemory *linear, const Waiter *waiter) {
+static void set_stuck(Waiter *waiter, bool is_stuck) {
+    if (is_stuck != waiter->is_stuck) {
+        waiter->group->stuck_count += is_stuck ? 1U : -1U;
+        waiter->is_stuck = is_stuck;
+    }
+}
+
+static void dequeue(LinearMemory *linear, Waiter *waiter) {
+    set_stuck(waiter, false);
     *(waiter->previous != NULL ? &waiter->previous->next : &linear->first_waiter) = waiter->next;
     *(waiter->next != NULL ? &waiter->next->previous : &linear->last_waiter) = waiter->previous;
 }
@@ -61,6 +73,17 @@ static bool nobody_can_wake(const LinearMemory *linear, const Waiter *waiter) {
     return !atomic_load(&waiter->is_woken) && stuck_count >= linear->holders;
 }
 
+// Its threads may wait on different memories. One that a store outside holds too may yet be woken.
+static bool whole_group_is_stuck(const LinearMemory *linear, Waiter *waiter) {
+    const ThreadGroup *group = waiter->group;
+    if (group == NULL || atomic_load(&waiter->is_woken)) {
+        return false;
+    }
+    unsigned store_count = group->store_count;
+    set_stuck(waiter, linear->holders <= store_count);
+    return group->stuck_count == store_count && group->store_count == store_count;
+}
+
 // It holds the lock but while it sleeps. Taking it again also keeps the waiter alive until its
 // notifier is done with it.
 static Stop wait_in_queue(Waiter *waiter) {
@@ -81,7 +104,7 @@ static Stop wait_in_queue(Waiter *waiter) {
             paused->step = STEP_WAIT;
             return STOP_PAUSE;
         }
-        if (is_time && nobody_can_wake(linear, waiter)) {
+        if (is_time && (nobody_can_wake(linear, waiter) || whole_group_is_stuck(linear, waiter))) {
             return TRAP_DEADLOCK;
         }
     }
@@ -94,6 +117,11 @@ static HostResult finish_wait(Waiter *waiter, Stop stop) {
         dequeue(linear, waiter);
     }
     lock_release(&linear->lock);
+    if (!is_woken && stop == 0 && waiter->fuel_if_timed_out != 0) {
+        Meter meter = {.store = waiter->memory->store, .spends_fuel = true};
+        meter_spend(&meter, waiter->fuel_if_timed_out);
+        stop = meter.trap;
+    }
     return (HostResult){is_woken ? WAIT_WOKEN : WAIT_TIMED_OUT, stop};
 }
 
@@ -110,10 +138,15 @@ HostResult memory_wait(wm_memory *memory, uint64_t address, uint64_t expected, u
         .address = address,
         .deadline = timeout_nanoseconds < 0 ? NO_DEADLINE : monotonic_time() + timeout,
         .may_trap = meter->spends_fuel && !is_short,
+        .group = memory->store->group,
     };
     lock_acquire(&linear->lock);
+    bool is_sleep = is_short && linear->holders <= 1;
+    if (is_short && !is_sleep && meter->spends_fuel && waiter->group != NULL) {
+        waiter->fuel_if_timed_out = (uint32_t)(timeout / SLEEP_PER_FUEL);
+    }
     if (load(linear, address, size) != expected ||
-        (is_short && linear->holders <= 1 && !meter_spend(meter, timeout / SLEEP_PER_FUEL))) {
+        (is_sleep && !meter_spend(meter, timeout / SLEEP_PER_FUEL))) {
         lock_release(&linear->lock);
         return (HostResult){WAIT_NOT_EQUAL, meter->trap};
     }

@@ -83,23 +83,38 @@ static size_t holes_size(const Heap *heap) {
     return (heap->old.end - heap->old.occupied) * sizeof(Word);
 }
 
-// What the limits let the heap take.
+static size_t remainder_of(size_t whole, size_t taken) {
+    return whole - MIN(whole, taken);
+}
+
+// What the limits let the heap take. Other threads of the guest may change that at any time.
 static size_t allowance(const Heap *heap) {
-    uint64_t total = heap->quota->limits[WM_LIMIT_TOTAL_BYTES];
-    uint64_t others = heap->quota->bytes_used - heap->bytes_charged;
-    return MIN(total - MIN(total, others), heap->quota->limits[WM_LIMIT_HEAP_BYTES]);
+    const Quota *account = quota_account(heap->quota);
+    const uint64_t *limits = heap->quota->limits;
+    return MIN(
+        remainder_of(limits[WM_LIMIT_TOTAL_BYTES], account->bytes_used - heap->bytes_charged),
+        remainder_of(limits[WM_LIMIT_HEAP_BYTES], account->heap_bytes - heap->bytes_charged));
+}
+
+static void charge(Heap *heap, size_t bytes) {
+    if (bytes != heap->bytes_charged) {
+        Quota *account = quota_account(heap->quota);
+        account->bytes_used += bytes - heap->bytes_charged;
+        account->heap_bytes += bytes - heap->bytes_charged;
+        heap->bytes_charged = bytes;
+    }
 }
 
 // What they leave beside the old generation.
 static size_t room_left(const Heap *heap) {
     size_t taken =
         with_side_tables(old_range(heap).size) + heap->large.old.size + heap->stack_bytes;
-    return allowance(heap) - MIN(allowance(heap), taken);
+    return remainder_of(allowance(heap), taken);
 }
 
 // How much the old generation may grow between markings. Near a limit it gets half of what is left.
 static size_t growth_allowed(const Heap *heap) {
-    size_t left = allowance(heap) - MIN(allowance(heap), with_side_tables(heap->live_size));
+    size_t left = remainder_of(allowance(heap), with_side_tables(heap->live_size));
     return MIN(MAX(heap->live_size / GROWTH_PARTS, SMALLEST_GROWTH), left / 2);
 }
 
@@ -108,11 +123,9 @@ static size_t growth_allowed(const Heap *heap) {
 static void publish(Heap *heap) {
     StoreContext *context = heap->context;
     const LargeSpace *large = &heap->large;
-    heap->quota->bytes_used -= heap->bytes_charged;
-    heap->bytes_charged = with_side_tables(old_range(heap).size + context->young.size) +
-                          heap->nursery.size + heap->remembered.size + large->young.size +
-                          large->old.size + large->spare.size + heap->stack_bytes;
-    heap->quota->bytes_used += heap->bytes_charged;
+    charge(heap, with_side_tables(old_range(heap).size + context->young.size) + heap->nursery.size +
+                     heap->remembered.size + large->young.size + large->old.size +
+                     large->spare.size + heap->stack_bytes);
     bool watches_all = heap->marking.is_active || large->young.first != NULL;
     context->watched = watches_all ? (AddressRange){1, SIZE_MAX - 1} : context->young;
     size_t window = watches_all ? WATCHFUL_WINDOW : LARGE_SIZE - 1;
@@ -323,7 +336,7 @@ static bool limits_allow(const Heap *heap, Request request, size_t free_parts) {
 // Shares out the room that the request leaves. The nursery and its copy get under half of it, the
 // list an eighth and spare mappings a quarter, so that new memories and tables find some too.
 static bool provide_young(Heap *heap, Request request) {
-    size_t room = room_left(heap) - cost_of(request);
+    size_t room = remainder_of(room_left(heap), cost_of(request));
     size_t size = request.small_size;
     size_t most = size + MIN(room / 5, MAX(heap->nursery_goal, LARGEST_NURSERY));
     if (!heap->is_stressed) {
@@ -414,7 +427,8 @@ void *heap_allocate(Heap *heap, size_t size) {
         object = collect_and_take(heap, request);
     }
     publish(heap);
-    return object;
+    // Two threads may have found the same room.
+    return heap->quota->is_shared && heap->bytes_charged > allowance(heap) ? NULL : object;
 }
 
 void heap_expect_host(Heap *heap) {
@@ -436,15 +450,13 @@ bool heap_charge_stack(Heap *heap, size_t size, bool may_collect) {
         return false;
     }
     heap->stack_bytes += size;
-    heap->bytes_charged += size;
-    heap->quota->bytes_used += size;
+    charge(heap, heap->bytes_charged + size);
     return true;
 }
 
 void heap_refund_stack(Heap *heap, size_t size) {
     heap->stack_bytes -= size;
-    heap->bytes_charged -= size;
-    heap->quota->bytes_used -= size;
+    charge(heap, heap->bytes_charged - size);
 }
 
 // ---- Collecting on request ----------------------------------------------------------------------
@@ -492,7 +504,7 @@ static void shrink_for(Heap *heap, uint64_t size) {
     heap_release_young(heap);
     if ((quota_room(heap->quota) < size || heap->is_stressed) && run_major(heap)) {
         publish(heap);
-        uint64_t missing = size - MIN(size, quota_room(heap->quota));
+        uint64_t missing = remainder_of(size, quota_room(heap->quota));
         if (missing > 0 && missing <= with_side_tables(holes_size(heap))) {
             close_holes(heap);
         }
@@ -541,6 +553,7 @@ static void finalize_all(HostList list) {
 void heap_free(Heap *heap) {
     finalize_all(heap->young_hosts);
     finalize_all(heap->old_hosts);
+    charge(heap, 0);
     pages_release(heap->nursery.pages);
     pages_release(heap->remembered.pages);
     old_space_free(&heap->old);

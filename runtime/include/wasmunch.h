@@ -553,6 +553,7 @@ typedef enum wm_limit {
     WM_LIMIT_TABLE_ELEMENTS, // of each table; default: 10,000,000
     WM_LIMIT_HEAP_BYTES,     // of the collected heap; default: 4 GiB
     WM_LIMIT_STACK_BYTES,    // of the guest's stack; default: 8 MiB
+    WM_LIMIT_THREADS,        // that the guest has spawned and that run at once; default: 256
 } wm_limit;
 
 // Past a limit, instantiation fails, `grow` gives -1, and an allocation or a call traps. A limit
@@ -641,6 +642,8 @@ WM_FALLIBLE wm_error *wm_linker_define_instance(wm_linker *linker, const char *m
                                                 wm_instance *instance);
 // Links each function that has no definition to one that traps when it is called.
 WM_API void wm_linker_set_trap_unknown_imports(wm_linker *linker, bool trap);
+// Gives each instance a new memory, of the import's own type, for each that has no definition.
+WM_API void wm_linker_set_make_memories(wm_linker *linker, bool make);
 // wm_instance_new with the linker's definitions. Its error lists the first 20 imports that are
 // missing or wrong, and counts the others.
 WM_FALLIBLE wm_error *wm_linker_instantiate(const wm_linker *linker, wm_store *store,
@@ -952,6 +955,20 @@ WM_API void wm_wasi_set_sigpipe(wm_wasi *wasi, bool raised);
 WM_API void wm_store_set_wasi(wm_store *store, wm_wasi *wasi);
 // Defines "wasi_snapshot_preview1" and "wasi_unstable". `proc_exit` gives a WM_ERROR_EXIT.
 WM_FALLIBLE wm_error *wm_linker_define_wasi(wm_linker *linker);
+
+// Defines "thread-spawn" of wasi-threads. The module must import a shared memory, which
+// wm_linker_set_make_memories can provide, and nothing else but host functions.
+//
+// Each thread gets an instance in a store of its own, with the data and the WASI state of yours. So
+// host functions and stream callbacks may then run on several threads at once. Your store's fuel,
+// interruption and limits hold for all together; only the limit on the stack is for each.
+//
+// A trap or an exit in any thread ends all. Your store's running call, or else its next, gives that
+// error. Threads go on when a call returns, until wm_store_end_threads or wm_store_free.
+WM_FALLIBLE wm_error *wm_linker_define_wasi_threads(wm_linker *linker);
+// Stops the threads that the store's guest has spawned, and waits for them. Gives the error of one
+// that had failed, if no call has given it yet. wm_store_set_wasi stops them too.
+WM_FALLIBLE wm_error *wm_store_end_threads(wm_store *store);
 
 // ---- As a tier of another engine: compiling -----------------------------------------------------
 

@@ -66,7 +66,8 @@ static bool would_take_last_addresses(uint64_t size) {
 }
 
 bool addresses_allow(const wm_store *store, uint64_t size) {
-    return store->quota.bytes_used + size <= small_store_bytes || !would_take_last_addresses(size);
+    return quota_bytes_used(&store->quota) + size <= small_store_bytes ||
+           !would_take_last_addresses(size);
 }
 
 static bool reserve_guarded(LinearMemory *linear) {
@@ -199,7 +200,7 @@ void memory_release(wm_memory *memory) {
     if (memory->linear != NULL) {
         linear_release(memory->linear);
         memory->linear = NULL;
-        memory->store->quota.bytes_used -= memory->bytes_charged;
+        quota_give(&memory->store->quota, memory->bytes_charged);
     }
 }
 
@@ -208,22 +209,36 @@ static void finalize_memory(void *memory) {
 }
 
 // Another store may have grown a shared memory, so what is due is not just the latest growth.
+static uint64_t bytes_due(const wm_memory *memory, uint64_t size) {
+    uint64_t charged = memory->payer->bytes_charged;
+    return size - MIN(size, charged);
+}
+
 static bool limits_allow(const wm_memory *memory, uint64_t size) {
     return size <= largest_memory && size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES] &&
-           size - memory->bytes_charged <= quota_room(&memory->store->quota);
+           bytes_due(memory, size) <= quota_room(&memory->store->quota);
 }
 
 // Collects if only the heap may be in the way. That runs finalizers, so the lock must not be held.
 static bool limits_make_way(const wm_memory *memory, uint64_t size) {
     if (size <= memory->store->quota.limits[WM_LIMIT_MEMORY_BYTES]) {
-        heap_yield(&memory->store->heap, size - memory->bytes_charged);
+        heap_yield(&memory->store->heap, bytes_due(memory, size));
     }
     return limits_allow(memory, size);
 }
 
-static void charge(wm_memory *memory, uint64_t size) {
-    memory->store->quota.bytes_used += size - memory->bytes_charged;
-    memory->bytes_charged = size;
+static bool resize_and_charge(const wm_memory *memory, uint64_t size) {
+    Quota *quota = &memory->store->quota;
+    uint64_t due = bytes_due(memory, size);
+    if (!quota_take(quota, due)) {
+        return false;
+    }
+    if (!resize(memory, size)) {
+        quota_give(quota, due);
+        return false;
+    }
+    memory->payer->bytes_charged += due;
+    return true;
 }
 
 static wm_error *past_limit(uint64_t pages) {
@@ -236,6 +251,7 @@ static wm_memory *record_new(wm_store *store, const wm_extern_type *type) {
     if (memory != NULL) {
         memory->store = store;
         memory->type = *type;
+        memory->payer = memory;
         if (type->flags & WM_SHARED) {
             memory->next_shared = store->shared_memories;
             store->shared_memories = memory;
@@ -264,11 +280,7 @@ static wm_error *give_bytes(wm_memory *memory, uint32_t count, uint64_t pages) {
     }
     choose_page_size(linear);
     linear->context->base = linear->reservation.base;
-    if (!resize(memory, size)) {
-        return failure_out_of_memory();
-    }
-    charge(memory, size);
-    return NULL;
+    return resize_and_charge(memory, size) ? NULL : failure_out_of_memory();
 }
 
 // It has no bytes yet. Null if memory is short.
@@ -329,9 +341,8 @@ static uint64_t grow_without_collecting(wm_memory *memory, uint64_t pages) {
         uint64_t size = bytes_of_pages(linear, old_pages + pages);
         if (linear->owner.is_foreign) {
             has_grown = size <= largest_memory && owner_grows(&linear->owner, size);
-        } else if (limits_allow(memory, size) && resize(memory, size)) {
-            has_grown = true;
-            charge(memory, size);
+        } else {
+            has_grown = limits_allow(memory, size) && resize_and_charge(memory, size);
         }
     }
     lock_release(&linear->lock);
@@ -351,33 +362,52 @@ uint64_t memory_grow(wm_memory *memory, uint64_t pages) {
     return outcome;
 }
 
-wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
-    LinearMemory *linear = memory->linear;
-    for (wm_memory *known = store->shared_memories; known != NULL; known = known->next_shared) {
-        if (known->linear == linear) {
-            *shared = known;
-            return NULL;
-        }
+static wm_memory *find_shared(const wm_store *store, const LinearMemory *linear) {
+    wm_memory *known = store->shared_memories;
+    while (known != NULL && known->linear != linear) {
+        known = known->next_shared;
     }
-    // The first store may be changing the minimum in its own copy of the type.
+    return known;
+}
+
+// The first store may be changing the minimum in its own copy of the type.
+static wm_memory *record_like(const wm_memory *memory, wm_store *store) {
     wm_extern_type type = {
         .kind = EXTERN_MEMORY,
         .flags = memory->type.flags,
-        .limits = {0, linear->maximum_pages, true, memory->type.limits.is_64},
+        .limits = {0, memory->linear->maximum_pages, true, memory->type.limits.is_64},
     };
-    wm_memory *result = record_new(store, &type);
+    return record_new(store, &type);
+}
+
+wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
+    LinearMemory *linear = memory->linear;
+    wm_memory *result = find_shared(store, linear);
     if (result == NULL) {
-        return failure_out_of_memory();
+        result = record_like(memory, store);
+        if (result == NULL) {
+            return failure_out_of_memory();
+        }
+        uint64_t size = memory_size(memory);
+        if (!limits_make_way(result, size) || !quota_take(&store->quota, size)) {
+            return past_limit(size >> linear->page_size_log2);
+        }
+        atomic_fetch_add(&linear->holders, 1);
+        result->linear = linear;
+        result->bytes_charged = size;
     }
-    uint64_t size = memory_size(memory);
-    if (!limits_make_way(result, size)) {
-        return past_limit(size >> linear->page_size_log2);
-    }
-    atomic_fetch_add(&linear->holders, 1);
-    result->linear = linear;
-    charge(result, size);
     *shared = result;
     return NULL;
+}
+
+wm_memory *memory_lend(wm_memory *memory, wm_store *store) {
+    wm_memory *result = find_shared(store, memory->linear);
+    if (result == NULL && (result = record_like(memory, store)) != NULL) {
+        atomic_fetch_add(&memory->linear->holders, 1);
+        result->linear = memory->linear;
+        result->payer = memory->payer;
+    }
+    return result;
 }
 
 // ---- For checkpoints ----------------------------------------------------------------------------
@@ -411,7 +441,8 @@ void memory_return(wm_memory *memory, uint64_t size) {
         linear->has_image = true;
     }
     *linear->context = (MemoryContext){linear->reservation.base, size};
-    charge(memory, size);
+    quota_give(&memory->store->quota, memory->bytes_charged - size);
+    memory->bytes_charged = size;
 }
 
 void memory_stop_keeping(wm_memory *memory) {

@@ -46,7 +46,8 @@ struct wm_memory {
     wm_store *store;
     LinearMemory *linear;
     wm_extern_type type;
-    uint64_t bytes_charged;
+    wm_memory *payer; // itself, or the leader's if it is lent to a spawned thread
+    _Atomic(uint64_t) bytes_charged;
     wm_memory *next_shared;
     bool is_kept; // for its store's checkpoint
 };
@@ -71,6 +72,9 @@ wm_error *memory_attach(wm_store *store, const wm_extern_type *type, MemoryConte
 // The same bytes, for another store, which may collect. The memory must be a shared one, of the
 // same engine.
 wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared);
+// The same for the store of a spawned thread. Their group is charged only once. Null if memory is
+// short.
+wm_memory *memory_lend(wm_memory *memory, wm_store *store);
 // Gives up the bytes before the store is freed. Nothing may use the memory afterwards.
 void memory_release(wm_memory *memory);
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "runtime/instance/thread_group.h"
+
 enum {
     // A fill copies a run of elements over and over. One of this size stays in the nearest cache.
     LONGEST_FILL_RUN = 8 << 10
@@ -17,6 +19,7 @@ bool meter_may_go_on(Meter *meter) {
 
 bool meter_spend(Meter *meter, uint64_t fuel) {
     if (meter->spends_fuel) {
+        store_draw_fuel(meter->store, fuel);
         uint64_t left = (uint64_t)MAX(store_fuel(meter->store), 0);
         // Past the end of a slice this leaves a debt, and the code pauses at its next charge.
         meter->store->context.fuel =
@@ -41,7 +44,7 @@ void meter_refund(Meter *meter) {
 }
 
 uint64_t meter_affordable_bytes(const Meter *meter) {
-    int64_t fuel = meter->spends_fuel ? MAX(store_fuel(meter->store), 0) : INT64_MAX;
+    int64_t fuel = meter->spends_fuel ? store_fuel_in_reach(meter->store) : INT64_MAX;
     return (uint64_t)MIN(fuel, INT64_MAX / BYTES_PER_FUEL) * BYTES_PER_FUEL +
            (FREE_BYTES - MIN(meter->bytes, FREE_BYTES));
 }

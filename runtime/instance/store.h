@@ -35,6 +35,7 @@ typedef struct Fiber Fiber;
 typedef struct SpareStack SpareStack;
 
 typedef struct Operand Operand;
+typedef struct ThreadGroup ThreadGroup;
 
 typedef struct Checkpoint Checkpoint;
 
@@ -104,6 +105,7 @@ struct wm_store {
     Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;
     uint64_t latest_serial;
+    _Atomic(ThreadGroup *) group; // null until its guest spawns a thread, unless it is one's
 
     wm_engine *engine;
     uint64_t serial; // unlike its address, no later store of the engine has the same

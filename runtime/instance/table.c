@@ -28,9 +28,12 @@ static bool limits_allow(const wm_table *table, uint64_t count) {
            count * element_size(table) <= quota_room(&table->store->quota);
 }
 
-static void lengthen(wm_table *table, uint64_t count) {
-    table->context->length += count;
-    table->store->quota.bytes_used += count * element_size(table);
+static bool charge(const wm_table *table, uint64_t count) {
+    return quota_take(&table->store->quota, count * element_size(table));
+}
+
+static void refund(const wm_table *table, uint64_t count) {
+    quota_give(&table->store->quota, count * element_size(table));
 }
 
 uint64_t table_bytes(const wm_table *table) {
@@ -38,7 +41,7 @@ uint64_t table_bytes(const wm_table *table) {
 }
 
 void table_release(wm_table *table) {
-    table->store->quota.bytes_used -= table_bytes(table);
+    refund(table, table->context->length);
     free(table->storage);
     table->storage = NULL;
     table->sharer = NULL;
@@ -130,18 +133,19 @@ wm_error *table_new(wm_store *store, const wm_extern_type *type, TableContext *c
         .holds_functions = value_is_function(type->value),
         .type = *type,
     };
-    if (!limits_make_way(result, length)) {
+    if (!limits_make_way(result, length) || !charge(result, length)) {
         return failure_new(WM_ERROR_LIMIT, "a table of %" PRIu64 " elements is past the limit",
                            length);
     }
     if (!allocate_elements(result, sharer != NULL) &&
         !(heap_yield_pages(&store->heap) && allocate_elements(result, sharer != NULL))) {
+        refund(result, length);
         return failure_out_of_memory();
     }
     if (sharer != NULL) {
         share(result, sharer);
     }
-    lengthen(result, length);
+    result->context->length += length;
     show_to_collector(result);
     *table = result;
     return NULL;
@@ -209,11 +213,14 @@ uint64_t table_grow(wm_table *table, uint64_t count, uint64_t reference, Meter *
         return grow_foreign(table, count, reference, meter) ? length : GROWTH_FAILED;
     }
     table_prepare_writes(table);
-    if (!make_room(table, count, &reference) ||
-        !table_fill(table, length, count, reference, meter)) {
+    if (!make_room(table, count, &reference) || !charge(table, count)) {
         return GROWTH_FAILED;
     }
-    lengthen(table, count);
+    if (!table_fill(table, length, count, reference, meter)) {
+        refund(table, count);
+        return GROWTH_FAILED;
+    }
+    table->context->length += count;
     return length;
 }
 
@@ -285,9 +292,8 @@ void table_return(wm_table *table, const wm_table *earlier, uint64_t length, con
     if (table->storage != table->kept) {
         free(table->storage);
     }
-    table->store->quota.bytes_used -= table_bytes(table);
-    *table->context = (TableContext){table->kept, 0};
-    lengthen(table, length);
+    refund(table, table->context->length - length);
+    *table->context = (TableContext){table->kept, length};
     table->storage = table->kept;
     table->capacity = earlier->capacity;
     table->is_written = false;

@@ -48,6 +48,8 @@ typedef uintptr_t ThreadHandle;
 
 // The thread takes none of the host's signals. It must later be joined or detached.
 bool thread_start(ThreadHandle *thread, void *(*run)(void *context), void *context);
+// This one takes the signals that its starter takes, as a program's own would. It is detached.
+bool thread_start_for_guest(void *(*run)(void *context), void *context);
 void thread_join(ThreadHandle thread);
 void thread_detach(ThreadHandle thread);
 

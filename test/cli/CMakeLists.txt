@@ -23,6 +23,9 @@ if(NOT WASMUNCH_PLAIN_BUILD)
     # Sanitizers and qemu make system calls of their own, and need much address space.
     list(FILTER test_scripts EXCLUDE REGEX "test_(faults|lookups|machine)\\.py$")
 endif()
+if(NOT WASMUNCH_STATIC)
+    list(FILTER test_scripts EXCLUDE REGEX "test_static\\.py$")
+endif()
 if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.
     list(FILTER test_scripts EXCLUDE REGEX
@@ -47,6 +50,15 @@ endforeach()
 add_thread_test(cli/threads wasmunch)
 if(has_new_node AND Python3_FOUND)
     set_property(TEST cli/snapshot APPEND PROPERTY ENVIRONMENT NODE=${NODE_PROGRAM})
+endif()
+
+# ThreadSanitizer holds back the signal that interrupts a guest.
+if(Python3_FOUND)
+    add_test(NAME cli/spawn-no-signals
+        COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_spawn.py)
+    set_tests_properties(cli/spawn-no-signals PROPERTIES TIMEOUT 600
+        ENVIRONMENT "WASMUNCH=${command_words};MODE=--no-signals")
+    add_thread_test(cli/spawn-no-signals wasmunch)
 endif()
 
 # ThreadSanitizer cannot follow the deep recursion in the rest of that file.

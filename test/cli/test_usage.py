@@ -89,7 +89,7 @@ class Usage(ProgramTest):
     def test_completion(self):
         self.assertEqual(self.complete("va"), ["validate"])
         self.assertEqual(self.complete("run", "--max-"),
-                         ["--max-memory", "--max-stack", "--max-compile-time",
+                         ["--max-memory", "--max-stack", "--max-threads", "--max-compile-time",
                           "--max-compile-memory"])
         self.assertEqual(self.complete("compile", "--target", ""), ["x86_64", "aarch64"])
         self.assertEqual(self.complete("--munch", "=", "s"), ["single-pass"])

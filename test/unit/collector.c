@@ -328,6 +328,7 @@ static void growth_that_no_collection_could_allow_costs_none(void **state) {
 static void references_survive_growth_under_stress(void **state) {
     Guest *guest = *state;
     wm_config_set_gc_stress(guest->config, true);
+    wm_config_set_disabled_techniques(guest->config, ~0U); // or the box would not be allocated
     guest_restart(guest);
     EXPECT_OK(guest_instantiate(guest, growing_text));
     assert_int_equal(guest_result(guest->instance, "grow memory", 1), 42);

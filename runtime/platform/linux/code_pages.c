@@ -6,12 +6,13 @@
 // membarrier. On x86-64, bytes that no core has run need neither.
 #include "runtime/platform/code_pages.h"
 
-#include <linux/membarrier.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "runtime/platform/linux/kernel.h"
 
 TargetId host_target(void) {
 #ifdef __aarch64__

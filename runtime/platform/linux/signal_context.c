@@ -1,8 +1,9 @@
 #include "runtime/platform/linux/signal_context.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
+
+#include "runtime/platform/linux/kernel.h"
 
 #if defined(__x86_64__)
 #define PROGRAM_COUNTER(context) ((context)->uc_mcontext.gregs[REG_RIP])

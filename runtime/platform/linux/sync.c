@@ -2,15 +2,18 @@
 #include "runtime/platform/sync.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/platform/linux/kernel.h"
+
 enum {
-    NANOSECONDS = 1000000000
+    NANOSECONDS = 1000000000,
+    // For the compiler and for host functions. musl would give 128 KiB.
+    SMALLEST_THREAD_STACK = 2 << 20,
 };
 
 _Static_assert(sizeof(pthread_mutex_t) <= offsetof(Lock, holder_cancel_state) &&
@@ -84,6 +87,24 @@ void thread_wake(atomic_uint *word) {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
+static bool create_thread(pthread_t *thread, void *(*run)(void *context), void *context) {
+    pthread_attr_t attributes;
+    size_t size = 0;
+    if (pthread_attr_init(&attributes) != 0) {
+        return false;
+    }
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_setstacksize(&attributes, MAX(size, SMALLEST_THREAD_STACK));
+    bool started = pthread_create(thread, &attributes, run, context) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+bool thread_start_for_guest(void *(*run)(void *context), void *context) {
+    pthread_t native = 0;
+    return create_thread(&native, run, context) && pthread_detach(native) == 0;
+}
+
 bool thread_start(ThreadHandle *thread, void *(*run)(void *context), void *context) {
     // The new thread inherits the mask. A fault of its own must still reach a handler.
     sigset_t quiet;
@@ -94,7 +115,7 @@ bool thread_start(ThreadHandle *thread, void *(*run)(void *context), void *conte
     sigdelset(&quiet, SIGPROF);
     pthread_sigmask(SIG_BLOCK, &quiet, &before);
     pthread_t native = 0;
-    bool started = pthread_create(&native, NULL, run, context) == 0;
+    bool started = create_thread(&native, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     *thread = (ThreadHandle)native;
     return started;

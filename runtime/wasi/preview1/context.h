@@ -32,11 +32,17 @@ struct wm_wasi {
     StringList arguments;
     StringList variables;
     DescriptorTable descriptors;
-    Alias *aliases; // in the order of adding
+    Alias *aliases;      // in the order of adding
     SavedContext *saved; // at its store's checkpoint; or null
     bool raises_sigpipe;
     bool has_file_size_limit; // of the process
     bool spares_cache;        // its folders are known not to reach the engine's cache
+    bool is_shared;           // by threads
+    Lock lock;                // of the descriptors, if so
+};
+
+enum {
+    MOST_HELD_FILES = 4 // a folder, and the streams that a path may name
 };
 
 typedef struct WasiCall {
@@ -49,7 +55,21 @@ typedef struct WasiCall {
     // A function that gives WASI_DEFERRED is called again with the same arguments, and with what it
     // has left here. At first this is zero.
     uint64_t progress;
+    bool has_lock;
+    uint8_t held_count;
+    HeldFile *held; // room for MOST_HELD_FILES
 } WasiCall;
+
+// Threads (sharing.c). A function starts with the lock. These do nothing if there is one thread.
+
+void wasi_lock(WasiCall *call);
+// Pointers to descriptors are void from here on.
+void wasi_unlock(WasiCall *call);
+// Gives a file that lasts until wasi_finish, also without the lock. It passes null on.
+const HostFile *wasi_hold(WasiCall *call, const HostFile *file);
+// Does both.
+const HostFile *wasi_unlock_holding(WasiCall *call, const HostFile *file);
+void wasi_finish(WasiCall *call);
 
 // For work that grows with a number of the guest's. If this fails the guest traps, and never sees
 // the error. With no bytes it only looks for an interruption.

@@ -77,7 +77,8 @@ WasiErrno descriptor_require(const Descriptor *descriptor, uint64_t rights) {
 // The table
 
 WasiErrno descriptors_reserve(DescriptorTable *table, uint32_t *number) {
-    while (descriptors_get(table, table->lowest_free) != NULL) {
+    while (table->lowest_free < table->count && (table->items[table->lowest_free].is_open ||
+                                                 table->items[table->lowest_free].is_promised)) {
         table->lowest_free++;
     }
     *number = table->lowest_free;
@@ -96,11 +97,40 @@ WasiErrno descriptors_reserve(DescriptorTable *table, uint32_t *number) {
     return WASI_SUCCESS;
 }
 
+void descriptors_assign(DescriptorTable *table, uint32_t number, const HostFile *file,
+                        uint64_t allowed) {
+    table->items[number] =
+        file != NULL ? descriptor_for(*file, allowed) : (Descriptor){.is_open = false};
+    table->lowest_free = MIN(table->lowest_free, number);
+}
+
+static HostError close_unless_held(const DescriptorTable *table, const HostFile *file) {
+    bool is_held = false;
+    for (HeldFile *held = table->held_files; held != NULL; held = held->next) {
+        if (held->file.descriptor == file->descriptor && held->file.origin == file->origin) {
+            held->is_closed = true;
+            is_held = true;
+        }
+    }
+    return is_held ? HOST_SUCCESS : host_close(file);
+}
+
+void descriptors_release(DescriptorTable *table, const HeldFile *held) {
+    HeldFile **link = &table->held_files;
+    while (*link != held) {
+        link = &(*link)->next;
+    }
+    *link = held->next;
+    if (held->is_closed) {
+        close_unless_held(table, &held->file);
+    }
+}
+
 HostError descriptors_close(DescriptorTable *table, uint32_t number) {
     Descriptor *descriptor = &table->items[number];
     HostError error = HOST_SUCCESS;
     if (descriptor->is_open && descriptor->saved_as == 0) {
-        error = host_close(&descriptor->file);
+        error = close_unless_held(table, &descriptor->file);
         free(descriptor->preopened_name);
     }
     cookies_free(&descriptor->cookies);

@@ -19,7 +19,8 @@ WasiErrno wasi_fd_advise(WasiCall *call, uint32_t number, uint64_t offset, uint6
 WasiErrno wasi_fd_allocate(WasiCall *call, uint32_t number, uint64_t offset, uint64_t size) {
     Descriptor *descriptor = NULL;
     WASI_TRY(wasi_find(call, number, RIGHT_FD_ALLOCATE, &descriptor));
-    return wasi_error_from(host_allocate(&call->client, &descriptor->file, offset, size));
+    const HostFile *file = wasi_unlock_holding(call, &descriptor->file);
+    return wasi_error_from(host_allocate(&call->client, file, offset, size));
 }
 
 WasiErrno wasi_fd_close(WasiCall *call, uint32_t number) {
@@ -44,13 +45,13 @@ WasiErrno wasi_fd_renumber(WasiCall *call, uint32_t from, uint32_t to) {
 WasiErrno wasi_fd_datasync(WasiCall *call, uint32_t number) {
     Descriptor *descriptor = NULL;
     WASI_TRY(wasi_find(call, number, RIGHT_FD_DATASYNC, &descriptor));
-    return wasi_error_from(host_sync(&descriptor->file, true));
+    return wasi_error_from(host_sync(wasi_unlock_holding(call, &descriptor->file), true));
 }
 
 WasiErrno wasi_fd_sync(WasiCall *call, uint32_t number) {
     Descriptor *descriptor = NULL;
     WASI_TRY(wasi_find(call, number, RIGHT_FD_SYNC, &descriptor));
-    return wasi_error_from(host_sync(&descriptor->file, false));
+    return wasi_error_from(host_sync(wasi_unlock_holding(call, &descriptor->file), false));
 }
 
 WasiErrno wasi_fd_fdstat_get(WasiCall *call, uint32_t number, uint32_t record_out) {

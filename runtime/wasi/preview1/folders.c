@@ -140,8 +140,18 @@ WasiErrno wasi_path_open(WasiCall *call, uint32_t base, uint32_t lookup, WasiBuf
     WASI_TRY(wasi_check(call, number_out, sizeof number));
 
     HostFile file;
-    WASI_TRY_HOST(host_open(&call->client, path, follows(lookup), flags, &file));
-    call->wasi->descriptors.items[number] = descriptor_for(file, folder->inherited_rights);
+    DescriptorTable *table = &call->wasi->descriptors;
+    uint64_t allowed = folder->inherited_rights;
+    table->items[number].is_promised = true;
+    _Static_assert(HOST_STREAM_COUNT + 1 <= MOST_HELD_FILES, "it holds all that a path needs");
+    for (size_t stream = 0; stream < HOST_STREAM_COUNT; stream++) {
+        path.streams[stream] = wasi_hold(call, path.streams[stream]);
+    }
+    path.base = wasi_unlock_holding(call, path.base);
+    HostError error = host_open(&call->client, path, follows(lookup), flags, &file);
+    wasi_lock(call);
+    descriptors_assign(table, number, error == HOST_SUCCESS ? &file : NULL, allowed);
+    WASI_TRY_HOST(error);
     return wasi_store_32(call, number_out, number);
 }
 

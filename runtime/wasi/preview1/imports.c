@@ -116,7 +116,9 @@ static wm_error *check_cache(wm_wasi *wasi, const wm_store *store) {
 static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_raw *slots,
                           bool unstable) {
     uint8_t no_memory = 0;
+    HeldFile held[MOST_HELD_FILES];
     WasiCall call = {
+        .held = held,
         .wasi = wm_caller_store(caller)->wasi,
         .memory = &no_memory,
         .unstable = unstable,
@@ -124,9 +126,11 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
     if (call.wasi == NULL) {
         return wm_trap_new("%s was called in a store that has no WASI", function->name);
     }
+    wasi_lock(&call);
     wm_error *error =
         call.wasi->spares_cache ? NULL : check_cache(call.wasi, wm_caller_store(caller));
     if (error != NULL) {
+        wasi_unlock(&call);
         return error;
     }
     call.client = (HostClient){
@@ -152,6 +156,7 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
         SWAP(call.progress, task->progress);
     }
     WasiErrno result = function->call(&call, slots);
+    wasi_finish(&call);
     if (result == WASI_DEFERRED) {
         meter_refund(&call.meter);
         return task_await_retry(task, caller, slots, call.progress);

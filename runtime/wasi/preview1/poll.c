@@ -13,6 +13,7 @@ typedef struct Poll {
     uint32_t subscriptions;
     uint32_t count;
     HostPoll *watched;                      // a slot is the guest's descriptor number
+    uint32_t slot_count;                    // another thread may open more descriptors meanwhile
     uint64_t start;                         // on the monotonic clock
     uint64_t now[WASI_CLOCK_MONOTONIC + 1]; // by clock
 } Poll;
@@ -57,6 +58,9 @@ static HostDirection direction_of(const WasiSubscription *subscription) {
 
 static WasiErrno find_watched(const Poll *poll, const WasiSubscription *subscription,
                               Descriptor **descriptor) {
+    if (subscription->descriptor >= poll->slot_count) {
+        return WASI_EBADF;
+    }
     uint64_t right = subscription->type == WASI_EVENT_READ ? RIGHT_FD_READ : RIGHT_FD_WRITE;
     return wasi_find(poll->call, subscription->descriptor, right | RIGHT_POLL_FD_READWRITE,
                      descriptor);
@@ -122,7 +126,9 @@ static WasiErrno wait_for_events(Poll *poll, uint32_t events_out, uint32_t count
     while (event_count == 0) {
         uint64_t timeout = 0;
         WASI_TRY(prepare_wait(poll, &timeout));
+        wasi_unlock(poll->call);
         WASI_TRY_HOST(host_poll_wait(&poll->call->client, poll->watched, timeout));
+        wasi_lock(poll->call);
         read_clocks(poll);
         for (uint32_t index = 0; index < poll->count; index++) {
             WASI_TRY(wasi_count(poll->call, 0));
@@ -147,7 +153,8 @@ WasiErrno wasi_poll_oneoff(WasiCall *call, uint32_t subscriptions, uint32_t even
     WASI_TRY(wasi_check(call, count_out, sizeof(uint32_t)));
     WASI_TRY(wasi_count(call, count * subscription_size(call)));
     Poll poll = {.call = call, .subscriptions = subscriptions, .count = count};
-    poll.watched = host_poll_new(call->wasi->descriptors.count);
+    poll.slot_count = call->wasi->descriptors.count;
+    poll.watched = host_poll_new(poll.slot_count);
     if (poll.watched == NULL) {
         return WASI_ENOMEM;
     }

@@ -77,6 +77,7 @@ WasiErrno wasi_proc_raise(WasiCall *call, uint32_t signal) {
 }
 
 WasiErrno wasi_random_get(WasiCall *call, WasiBuffer buffer) {
+    wasi_unlock(call);
     WASI_TRY(wasi_check(call, buffer.address, buffer.size));
     WASI_TRY(wasi_count(call, buffer.size));
     return wasi_error_from(
@@ -84,6 +85,6 @@ WasiErrno wasi_random_get(WasiCall *call, WasiBuffer buffer) {
 }
 
 WasiErrno wasi_sched_yield(WasiCall *call) {
-    (void)call;
+    wasi_unlock(call);
     return wasi_error_from(host_yield());
 }

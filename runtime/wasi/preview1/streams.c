@@ -39,7 +39,7 @@ static WasiErrno prepare_transfer(WasiCall *call, uint32_t number, uint64_t righ
     }
     transfer->host = (HostTransfer){
         .client = &call->client,
-        .file = &descriptor->file,
+        .file = wasi_unlock_holding(call, &descriptor->file),
         .buffers = transfer->buffers,
         .count = count,
     };
@@ -103,9 +103,14 @@ WasiErrno wasi_sock_accept(WasiCall *call, uint32_t number, uint32_t flags, uint
         return WASI_EINVAL;
     }
     HostFile connection;
-    WASI_TRY_HOST(host_accept(&call->client, &listener->file, flags != 0, &connection));
-    call->wasi->descriptors.items[new_number] =
-        descriptor_for(connection, listener->inherited_rights);
+    DescriptorTable *table = &call->wasi->descriptors;
+    uint64_t allowed = listener->inherited_rights;
+    table->items[new_number].is_promised = true;
+    const HostFile *file = wasi_unlock_holding(call, &listener->file);
+    HostError error = host_accept(&call->client, file, flags != 0, &connection);
+    wasi_lock(call);
+    descriptors_assign(table, new_number, error == HOST_SUCCESS ? &connection : NULL, allowed);
+    WASI_TRY_HOST(error);
     return wasi_store_32(call, number_out, new_number);
 }
 
