@@ -5,6 +5,7 @@ project(wasmunch VERSION 0.1.0 LANGUAGES C ASM
 option(WASMUNCH_WERROR "Treat warnings as errors" OFF)
 option(WASMUNCH_TESTS "Build the tests whose tools are installed" ${PROJECT_IS_TOP_LEVEL})
 option(WASMUNCH_INSTALL "Add the rules for installation" ${PROJECT_IS_TOP_LEVEL})
+option(WASMUNCH_STATIC "Link the program statically" OFF)
 set(WASMUNCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -162,9 +163,14 @@ target_link_libraries(wasmunch PRIVATE wasmunch_program wasmunch_internal ${CMAK
 target_link_options(wasmunch PRIVATE LINKER:--gc-sections
     LINKER:--export-dynamic-symbol=__jit_debug_descriptor
     LINKER:--export-dynamic-symbol=__jit_debug_register_code)
+if(WASMUNCH_STATIC)
+    # Position-independent, so that its addresses are still random.
+    set_target_properties(wasmunch_program PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_link_options(wasmunch PRIVATE -static-pie ${WASMUNCH_STATIC_OPTIONS})
+endif()
 # Capstone is opened when it is first used. Linking it would slow every start, and a program that
 # `compile --executable` writes could not run without it.
-if(CAPSTONE_INCLUDE_DIR)
+if(CAPSTONE_INCLUDE_DIR AND NOT WASMUNCH_STATIC)
     target_compile_definitions(wasmunch_program PRIVATE WASMUNCH_HAVE_CAPSTONE)
     target_include_directories(wasmunch_program SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
 endif()

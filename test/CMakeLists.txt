@@ -29,6 +29,12 @@ if(NODE_PROGRAM)
     endif()
 endif()
 
+# A build with musl-gcc has neither Capstone nor C++. It leaves the compiler, the tools and the
+# packages to the system's own build, since the C library has no part in what their tests check.
+if(CMAKE_C_COMPILER MATCHES "musl-gcc$")
+    set(WASMUNCH_MUSL_GCC ON)
+endif()
+
 # Has `./dev sanitize` run a test under ThreadSanitizer too. It builds only these tests' targets.
 add_custom_target(thread_tests)
 function(add_thread_test name target)
@@ -47,7 +53,7 @@ function(add_unit_test source)
     file(STRINGS ${source} needs_capstone REGEX "^#include .*(capstone|disassembl)")
     file(STRINGS ${source} uses_compiler REGEX "^#include \"(decode|lower|munch|regalloc|emit)/")
     file(STRINGS ${source} uses_runtime REGEX "^#include .(runtime/|wasm(unch)?\\.h)")
-    if(CMAKE_CROSSCOMPILING AND uses_compiler AND NOT uses_runtime)
+    if((CMAKE_CROSSCOMPILING OR WASMUNCH_MUSL_GCC) AND uses_compiler AND NOT uses_runtime)
         return() # the compiler is the same on every host, and qemu is slow
     elseif(NOT CMOCKA_LIBRARY)
         add_skipped_test(unit/${name} "cmocka is not installed for this target")
@@ -95,6 +101,9 @@ endforeach()
 
 file(GLOB area_files CONFIGURE_DEPENDS *.cmake)
 list(FILTER area_files EXCLUDE REGEX "-linux-gnu\\.cmake$")
+if(WASMUNCH_MUSL_GCC)
+    list(FILTER area_files INCLUDE REGEX "/runtime\\.cmake$")
+endif()
 foreach(area_file ${area_files})
     include(${area_file})
 endforeach()
@@ -102,6 +111,9 @@ endforeach()
 file(GLOB area_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 if(CMAKE_CROSSCOMPILING)
     list(FILTER area_lists EXCLUDE REGEX "/golden/CMakeLists.txt$") # as for the unit tests
+elseif(WASMUNCH_MUSL_GCC)
+    list(FILTER area_lists INCLUDE REGEX "/(cli|debug|examples|hosts|spec|wast)/CMakeLists.txt$")
+    add_subdirectory(fuzz/generator EXCLUDE_FROM_ALL)
 endif()
 foreach(area_list ${area_lists})
     get_filename_component(folder ${area_list} DIRECTORY)

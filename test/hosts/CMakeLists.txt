@@ -19,7 +19,7 @@ else()
 endif()
 
 # A sanitized build has the C compiler's runtime, which the C++ compiler's need not match.
-if(NOT WASMUNCH_SANITIZE)
+if(NOT WASMUNCH_SANITIZE AND NOT WASMUNCH_MUSL_GCC)
     if(CMAKE_CXX_COMPILER)
         find_program(CXX_PROGRAM ${CMAKE_CXX_COMPILER})
     else()

@@ -17,8 +17,8 @@ function(add_script_test name folder paths)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-if(scripts AND CMAKE_CROSSCOMPILING)
-    # qemu translates the program anew in each process, which takes longer than most scripts.
+if(scripts AND (CMAKE_CROSSCOMPILING OR WASMUNCH_MUSL_GCC))
+    # One process is quicker, most of all under qemu, which translates the program anew in each.
     add_script_test(spec/all ${WASMUNCH_SPEC_DIR} "${folders}")
 else()
     foreach(script ${scripts})
@@ -52,7 +52,7 @@ endif()
 add_script_test(script/true_assertions ${CMAKE_CURRENT_SOURCE_DIR} true_assertions.wast)
 add_script_test(script/false_assertions ${CMAKE_CURRENT_SOURCE_DIR} false_assertions.wast)
 
-if(NOT WASMUNCH_PLAIN_BUILD)
+if(NOT WASMUNCH_PLAIN_BUILD OR WASMUNCH_MUSL_GCC)
     return()
 endif()
 

@@ -168,7 +168,12 @@ static void an_engine_starts_without_guards_unless_it_insists(void **state) {
 static void lower_limit(void *guest) {
     wm_module *module = guest_compile(guest, defining_text);
     wm_store_free(instance_store(run_in_new_store(guest, module)));
-    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){GIBIBYTES(1), GIBIBYTES(1)}), 0);
+#ifdef __GLIBC__
+    rlim_t limit = GIBIBYTES(1);
+#else
+    rlim_t limit = GIBIBYTES(5); // musl's malloc keeps nothing spare, and fails while it is passed
+#endif
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
     for (int index = 0; index < 10; index++) {
         assert_true(has_explicit_bounds(run_in_new_store(guest, module)));
     }

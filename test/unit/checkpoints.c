@@ -33,7 +33,7 @@ static unsigned shortcomings;
     Result __wrap_##name(__VA_ARGS__)
 
 WRAP(int, ioctl, int descriptor, unsigned long request, uint64_t *argument) {
-    if (_IOC_TYPE(request) == 'f' && (shortcomings & EMPTY_SCAN)) {
+    if ((uint8_t)(request >> 8) == 'f' && (shortcomings & EMPTY_SCAN)) {
         argument[4] = argument[3]; // it has walked to the end
         return 0;
     }

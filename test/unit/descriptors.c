@@ -98,7 +98,9 @@ static void the_cache_and_the_profiler_keep_none(void **state) {
 
 static void reuse_every_descriptor(void *data) {
     wm_module *module = module_with_image(data);
-    closefrom(FIRST_UNKNOWN);
+    for (int descriptor = FIRST_UNKNOWN; descriptor < DESCRIPTOR_END; descriptor++) {
+        close(descriptor);
+    }
     int secret = memfd_create("secret", 0);
     assert_int_equal(ftruncate(secret, 1 << 20), 0);
     for (int descriptor = secret + 1; descriptor < DESCRIPTOR_END; descriptor++) {

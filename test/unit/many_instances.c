@@ -10,7 +10,11 @@ enum {
     PASSING_COUNT = 100000,
     // Of a store that has run: its stack and its memory, each with a guard.
     MAPPINGS_OF_STORE = 4,
+#ifdef __GLIBC__
     KIBIBYTES_OF_STORE = 16,
+#else
+    KIBIBYTES_OF_STORE = 18, // musl rounds allocations up further
+#endif
 };
 
 static const char guest_text[] =

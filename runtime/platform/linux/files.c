@@ -16,7 +16,8 @@
 enum {
     // A larger write makes the page cache take larger blocks of memory. In a virtual machine those
     // have often been given back to the host, and then cost five times as much to fill.
-    LARGEST_WRITE = 64 << 10
+    LARGEST_WRITE = 64 << 10,
+    PERMISSION_BITS = S_ISUID | S_ISGID | S_ISVTX | S_IRWXU | S_IRWXG | S_IRWXO,
 };
 
 // Signals
@@ -145,7 +146,7 @@ static void allocate_ahead(int descriptor, const Bytes *pieces, size_t count) {
 
 static bool take_owner_and_mode(int descriptor, const Replacement *replacement) {
     const struct stat *earlier = replacement->earlier;
-    mode_t mode = earlier->st_mode & ALLPERMS;
+    mode_t mode = earlier->st_mode & PERMISSION_BITS;
     if ((replacement->mode & S_IXUSR) && !(mode & S_IXUSR)) {
         mode |= (mode & (S_IRUSR | S_IRGRP | S_IROTH)) / (S_IRUSR / S_IXUSR);
     }
@@ -181,7 +182,7 @@ static bool replace(const Replacement *replacement, const Bytes *pieces, size_t 
     int folder = replacement->folder;
     bool is_new = replacement->earlier == NULL;
     int descriptor = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                            replacement->mode & (is_new ? ALLPERMS : S_IRWXU));
+                            replacement->mode & (is_new ? PERMISSION_BITS : S_IRWXU));
     if (descriptor < 0) {
         return false;
     }

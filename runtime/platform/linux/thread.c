@@ -22,6 +22,7 @@ enum {
     SMALLEST_SIGNAL_STACK = 16 << 10,
     // A small stack keeps a quarter as headroom, but at least this. A WASI call takes over half.
     LEAST_STACK_HEADROOM = 32 << 10,
+    USUAL_MAIN_STACK = 8 << 20,
     ARCH_GET_GS = 0x1004,
     HWCAP2_X86_FSGSBASE = 1 << 1,
 };
@@ -109,22 +110,40 @@ static void set_stack(Thread *thread, uintptr_t bottom, size_t size, size_t unce
     thread->stack_floor = bottom + MIN(uncertainty + headroom, size);
 }
 
-// The C library finds the main thread's stack through /proc, which a sandboxed host may lack. The
-// program's name then serves: it lies among the arguments at the top, which take at most a quarter
-// of the limit.
+// The program's name lies among the arguments at the top, which take at most a quarter of the
+// limit.
+static void estimate_main_stack(Thread *thread, size_t limit) {
+    set_stack(thread, getauxval(AT_EXECFN) - limit, limit, limit / 4);
+}
+
+// Of the main thread's stack, musl gives only the part that has been used so far.
+static bool is_understated(const void *bottom, size_t limit) {
+#ifdef __GLIBC__
+    (void)bottom;
+    (void)limit;
+    return false;
+#else
+    return getauxval(AT_EXECFN) - (uintptr_t)bottom < limit;
+#endif
+}
+
+// glibc finds the main thread's stack through /proc, which a sandboxed host may lack.
 static bool measure_stack(Thread *thread) {
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t main_size = limit.rlim_cur == RLIM_INFINITY ? USUAL_MAIN_STACK : limit.rlim_cur;
     pthread_attr_t attributes;
-    struct rlimit limit;
     int status = pthread_getattr_np(pthread_self(), &attributes);
+    void *bottom = NULL;
+    size_t size = 0;
     if (status == 0) {
-        void *bottom = NULL;
-        size_t size = 0;
         pthread_attr_getstack(&attributes, &bottom, &size);
         pthread_attr_destroy(&attributes);
+    }
+    if (status == 0 && !is_understated(bottom, main_size)) {
         set_stack(thread, (uintptr_t)bottom, size, 0);
-    } else if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-        set_stack(thread, getauxval(AT_EXECFN) - limit.rlim_cur, limit.rlim_cur,
-                  limit.rlim_cur / 4);
+    } else if (status == 0 || limit.rlim_cur != RLIM_INFINITY) {
+        estimate_main_stack(thread, main_size);
     }
     return status != ENOMEM;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ enum {
     TERMINAL_PIECE_SIZE = 128,
     // The major number of /dev/tty, /dev/console and /dev/ptmx.
     TERMINAL_ALIAS_MAJOR = 5,
+    WRITE_WITHOUT_WAITING = 8, // RWF_NOWAIT, which musl lacks, as it does pwritev2
     POLLING_MILLISECONDS = POLLING_NANOSECONDS / 1000000,
 };
 
@@ -139,7 +141,8 @@ static ssize_t write_in_pieces(const HostFile *file, HostBuffer *buffers, int co
 
 // A named pipe refuses the flag, as does any pipe before Linux 6.4.
 static ssize_t write_to_pipe(const HostFile *file, HostBuffer *buffers, int count) {
-    ssize_t written = pwritev2(file->descriptor, (struct iovec *)buffers, count, -1, RWF_NOWAIT);
+    ssize_t written = syscall(SYS_pwritev2, file->descriptor, buffers, (long)count, -1L, 0L,
+                              WRITE_WITHOUT_WAITING);
     bool is_refused = written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS);
     return is_refused ? write_in_pieces(file, buffers, count, PIPE_BUF) : written;
 }

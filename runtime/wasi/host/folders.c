@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -192,7 +193,7 @@ HostError host_remove_file(HostPath path) {
 
 // Listing
 
-static HostFileType entry_type(int folder, const struct dirent64 *record) {
+static HostFileType entry_type(int folder, const struct dirent *record) {
     struct stat status;
     if (record->d_type == DT_UNKNOWN &&
         fstatat(folder, record->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
@@ -201,14 +202,15 @@ static HostFileType entry_type(int folder, const struct dirent64 *record) {
     return host_type_of_mode(DTTOIF(record->d_type));
 }
 
+// On a 64-bit host the kernel's record is the C library's.
 HostError host_list(const HostFile *folder, int64_t position, HostEntryVisitor *visit, void *data) {
     HOST_TRY(host_check_folder(folder));
     HOST_TRY(host_check(lseek(folder->descriptor, position, SEEK_SET)));
-    _Alignas(struct dirent64) char batch[LISTING_BATCH_SIZE];
+    _Alignas(struct dirent) char batch[LISTING_BATCH_SIZE];
     ssize_t size = 0;
-    while ((size = getdents64(folder->descriptor, batch, sizeof batch)) > 0) {
+    while ((size = syscall(SYS_getdents64, folder->descriptor, batch, sizeof batch)) > 0) {
         for (ssize_t offset = 0; offset < size;) {
-            const struct dirent64 *record = (const struct dirent64 *)(batch + offset);
+            const struct dirent *record = (const struct dirent *)(batch + offset);
             HostEntry entry = {
                 .name = record->d_name,
                 .type = entry_type(folder->descriptor, record),

@@ -9,7 +9,9 @@
 // cmocka calls this around each test, and would replace the handlers that turn faults into traps.
 sighandler_t signal(int sig, sighandler_t handler) {
     bool is_fault = sig == SIGSEGV || sig == SIGBUS || sig == SIGILL || sig == SIGFPE;
-    return is_fault ? SIG_DFL : ssignal(sig, handler);
+    struct sigaction earlier = {.sa_handler = SIG_DFL};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    return is_fault || sigaction(sig, &action, &earlier) == 0 ? earlier.sa_handler : SIG_ERR;
 }
 
 void expect_error(wm_error *error, wm_error_kind kind, wm_trap trap, const char *words,

@@ -1,6 +1,7 @@
 // Runs guest code in a unit test. Include it in place of cmocka.h.
 #pragma once
 
+#include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -55,6 +56,11 @@ int32_t guest_result(wm_instance *instance, const char *name, int32_t argument);
 // A module of many similar functions, for wm_buffer_free. Its export "run" calls them all, and
 // gives its argument plus `function_count * step_count`.
 wm_bytes large_module(unsigned function_count, unsigned step_count);
+
+#ifndef __GLIBC__
+void feenableexcept(int exceptions);
+void fedisableexcept(int exceptions);
+#endif
 
 pthread_t start_thread(void *(*run)(void *data), void *data);
 // Gives what the thread returned.
