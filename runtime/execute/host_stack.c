@@ -29,7 +29,7 @@ typedef struct Nesting {
     HostStackLimit limit;
 } Nesting;
 
-static _Thread_local Nesting latest_nesting __attribute__((tls_model("initial-exec")));
+static _Thread_local Nesting latest_nesting TLS_MODEL;
 
 // Not inlined, since the thread may differ from one use to the next.
 __attribute__((noinline)) static Nesting exchange_nesting(Nesting nesting) {

@@ -6,6 +6,7 @@
 #include "runtime/platform/pages.h"
 #include "runtime/platform/stubs.h"
 #include "runtime/platform/sync.h"
+#include "runtime/platform/thread_local.h"
 #include "wasm/support/float_mode.h"
 
 enum {
@@ -41,12 +42,11 @@ typedef struct Thread {
     Reservation signal_stack; // empty if the thread had one already
 } Thread;
 
-// The model lets signal handlers and stubs read it without a call.
-extern _Thread_local Thread thread_state
-    __attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern _Thread_local Thread thread_state TLS_MODEL __attribute__((visibility("hidden")));
 
 // A compiler takes the address of a thread's variable for a constant. But a coroutine may come back
 // from a host function on another thread, so this looks each time.
+#if HAS_STATIC_TLS
 static inline Thread *current_thread(void) {
     Thread *thread = NULL;
 #ifdef __x86_64__
@@ -63,6 +63,9 @@ static inline Thread *current_thread(void) {
 #endif
     return thread;
 }
+#else
+Thread *current_thread(void);
+#endif
 
 // Before any thread is prepared. False if it runs out of resources.
 bool threads_init(void);

@@ -5,6 +5,7 @@
 #ifdef __aarch64__
 
 #include "runtime/platform/stub_layout.h"
+#include "runtime/platform/thread_local.h"
 #include "runtime/platform/linux/stub_macros.inc"
 
 #define HOST_FRAME_SIZE 176
@@ -502,8 +503,20 @@ BEGIN \name
     str x16, [x0, CALLER_FUNCTION]
     str x9, [x0, CALLER_INSTANCE]
     str x10, [x0, CALLER_SERIAL]
+#if HAS_STATIC_TLS
     adrp x9, :gottprel:thread_state
     ldr x9, [x9, :gottprel_lo12:thread_state]
+#else
+    mov x10, x30
+    adrp x0, :tlsdesc:thread_state
+    ldr x9, [x0, :tlsdesc_lo12:thread_state]
+    add x0, x0, :tlsdesc_lo12:thread_state
+    .tlsdesccall thread_state
+    blr x9
+    mov x9, x0
+    mov x30, x10
+    add x0, sp, RAW_CALLER
+#endif
     mrs x10, tpidr_el0
     add x9, x9, x10
     str xzr, [x9, THREAD_RUNNING]

@@ -8,6 +8,7 @@
 #ifdef __x86_64__
 
 #include "runtime/platform/stub_layout.h"
+#include "runtime/platform/thread_local.h"
 #include "runtime/platform/linux/stub_macros.inc"
 
 #define SYSCALL_ARCH_PRCTL 158
@@ -20,6 +21,18 @@
 #define HOST_FRAME_SIZE 64 // of stub_enter, with its return address
 
     .intel_syntax noprefix
+
+// The offset of thread_state from fs. It may change the flags. The register is not rax.
+.macro THREAD_OFFSET register
+#if HAS_STATIC_TLS
+    mov \register, [rip + thread_state@gottpoff]
+#else
+    mov \register, rax
+    lea rax, [rip + thread_state@tlsdesc]
+    call [rax + thread_state@tlscall]
+    xchg \register, rax
+#endif
+.endm
 
 .macro TRACKED_PUSH register
     push \register
@@ -194,7 +207,7 @@ __morestack:
 BEGIN stub_set_base
     test rdi, rdi
     jz 2f
-    mov r8, [rip + thread_state@gottpoff]
+    THREAD_OFFSET r8
     cmp byte ptr fs:[r8 + THREAD_INSPECTION], 0 // INSPECTION_NONE
     je 1f
     rdgsbase r8
@@ -600,7 +613,7 @@ BEGIN \name
     .endif
     mov rax, [r15 + INSTANCE_STORE]
     mov rax, [rax + STORE_CALL]
-    mov r10, [rip + thread_state@gottpoff]
+    THREAD_OFFSET r10
     TRACKED_PUSH r15
     .cfi_offset r15, -16
     mov qword ptr fs:[r10 + THREAD_RUNNING], 0
@@ -649,7 +662,7 @@ BEGIN \name
     .endif
     mov rsi, [r15 + INSTANCE_STORE]
     mov rdi, [rsi + STORE_CALL]
-    mov r8, [rip + thread_state@gottpoff]
+    THREAD_OFFSET r8
     mov ecx, fs:[r8 + THREAD_ID]
     or rcx, [rsp + RAW_CALLER + CALLER_SERIAL]
     cmp rcx, [rsi + STORE_TICKET]

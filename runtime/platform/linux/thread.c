@@ -43,6 +43,13 @@ static bool has_cleanup;
 // that has been seen to block our signals may do so again in each new coroutine.
 static atomic_bool host_blocks_signals;
 
+#if !HAS_STATIC_TLS
+__attribute__((noinline)) Thread *current_thread(void) {
+    __asm__ volatile("" : : : "memory"); // or two calls could be merged
+    return &thread_state;
+}
+#endif
+
 // Its next call prepares it again.
 static void forget_thread(void) {
     Thread *thread = current_thread();
