@@ -5,7 +5,10 @@
 // but gives a library that is loaded by dlopen no static storage.
 #pragma once
 
-#include <features.h>
+// Any header of the C library tells which it is. A stub includes one that has only macros.
+#ifndef __ASSEMBLER__
+#include <string.h>
+#endif
 
 #ifdef __GLIBC__
 #define HAS_STATIC_TLS 1

@@ -4,6 +4,8 @@
 // save only the instance. While they are on the host's stack, its register holds the Call.
 #ifdef __aarch64__
 
+#include <features.h>
+
 #include "runtime/platform/stub_layout.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/linux/stub_macros.inc"

@@ -7,6 +7,8 @@
 // instructions. So each way to the host has a vzeroupper.
 #ifdef __x86_64__
 
+#include <features.h>
+
 #include "runtime/platform/stub_layout.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/linux/stub_macros.inc"
