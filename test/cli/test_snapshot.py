@@ -214,7 +214,7 @@ class SnapshotTest(ProgramTest):
             equal(f"(struct.get $s 0 {last.format('', 3, 11000, name='frozen')})", 4)))
 
     def test_a_long_list(self) -> None:
-        self.keeps(module(
+        snapshot = self.keeps(module(
             """(type $link (struct (field i32) (field (ref null $link))))
                (global $head (mut (ref null $link)) (ref.null none))
                (func $sum (result i32) (local $sum i32)
@@ -225,8 +225,21 @@ class SnapshotTest(ProgramTest):
                        (br_if $again (i32.eqz (ref.is_null (global.get $head)))))
                    (local.get $sum))""",
             "(local $i i32)" + repeat(
-                5000, "(global.set $head (struct.new $link (local.get $i) (global.get $head)))"),
-            result="(call $sum)"), sum(range(5000)))
+                50_000, "(global.set $head (struct.new $link (local.get $i) (global.get $head)))"),
+            result="(call $sum)"), sum(range(50_000)))
+        self.assertLess(len(snapshot), 50_000 * 17)  # four words for each, and no code
+
+    def test_numbers_in_objects(self) -> None:
+        field = "(struct.get{} $s {} (global.get 0))".format
+        self.keeps(module(
+            """(type $s (struct (field i8) (field i64) (field f32) (field f64) (field v128)))
+               (global (mut (ref null $s)) (ref.null none))""",
+            """(global.set 0 (struct.new $s (i32.const -1) (i64.const -0x180000001)
+                   (f32.const -nan:0x1) (f64.const -nan:0x1) (v128.const i64x2 1 2)))""",
+            equal(field("_s", 0), -1), equal(field("", 1), -0x180000001, "i64"),
+            equal(f"(i32.reinterpret_f32 {field('', 2)})", 0xff800001),
+            equal(f"(i64.reinterpret_f64 {field('', 3)})", 0xfff0000000000001, "i64"),
+            equal(f"(i64x2.extract_lane 1 {field('', 4)})", 2, "i64")))
 
     def test_a_caught_exception(self) -> None:
         self.keeps(module(

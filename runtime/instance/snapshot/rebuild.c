@@ -9,38 +9,12 @@
 #include "runtime/instance/snapshot/writer.h"
 #include "wasm/limits.h"
 
-enum {
-    // The code is cut into functions of about this size, which any engine compiles with ease.
-    FUNCTION_SIZE = 32 << 10
-};
-
 static Node *node_at(const Writer *writer, uint32_t index) {
     return &writer->nodes.items[index];
 }
 
 static TypeIndex nodes_type(const Writer *writer) {
     return writer->module->type_count + ADDED_ARRAY_TYPE;
-}
-
-static void end_function(Writer *writer) {
-    Additions *bodies = &writer->added[SECTION_CODE];
-    put_opcode(&writer->code, OPCODE_END);
-    put_unsigned(&bodies->output, writer->code.bytes.count + 1);
-    put_byte(&bodies->output, 0); // no locals
-    put_output(&bodies->output, &writer->code);
-    bodies->count++;
-    check_limit(writer, bodies->output.bytes.count, MAX_MODULE_SIZE, "bytes");
-    writer->code.bytes.count = 0;
-    Additions *types = &writer->added[SECTION_FUNCTION];
-    put_unsigned(&types->output, writer->module->type_count + ADDED_FUNCTION_TYPE);
-    types->count++;
-}
-
-// The operand stack is empty here.
-static void end_statement(Writer *writer) {
-    if (writer->code.bytes.count >= FUNCTION_SIZE) {
-        end_function(writer);
-    }
 }
 
 // Its initializer is to follow.
@@ -51,7 +25,7 @@ static uint32_t add_global(Writer *writer, ValueType type, bool is_mutable) {
     return writer->module->global_count + globals->count++;
 }
 
-static uint32_t add_variable(Writer *writer, HeapType heap) {
+uint32_t add_variable(Writer *writer, HeapType heap) {
     Output *output = &writer->added[SECTION_GLOBAL].output;
     uint32_t global = add_global(writer, NULLABLE_TYPE(heap), true);
     put_opcode(output, OPCODE_REF_NULL);
@@ -102,11 +76,10 @@ static Recipe recipe_of(const Writer *writer, const Node *node) {
     return length <= MAX_ARRAY_NEW_FIXED ? RECIPE_FIELDS : RECIPE_ELEMENTS;
 }
 
-// Pushes their offset in the segment and their number.
-static void put_array_data(Writer *writer, Bytes bytes, uint32_t length) {
+void put_array_data(Writer *writer, Bytes bytes, uint32_t length) {
     check_limit(writer, writer->array_data.bytes.count + bytes.size, MAX_MODULE_SIZE, "bytes");
-    put_integer(&writer->code, false, writer->array_data.bytes.count);
-    put_integer(&writer->code, false, length);
+    put_number(writer, &writer->code, false, writer->array_data.bytes.count);
+    put_number(writer, &writer->code, false, length);
     put_bytes(&writer->array_data, bytes);
 }
 
@@ -165,7 +138,7 @@ static void put_new_object(Writer *writer, Output *output, const Node *node) {
         put_instruction(output, OPCODE_ARRAY_NEW_FIXED, node->type);
         put_unsigned(output, length);
     } else if (recipe == RECIPE_REPEATED) {
-        put_integer(output, false, length);
+        put_number(writer, output, false, length);
         put_instruction(output, OPCODE_ARRAY_NEW, node->type);
     } else if (node->is_constant) {
         REFUSE(writer, "a snapshot cannot keep an immutable array of %u elements inside another",
@@ -175,8 +148,8 @@ static void put_new_object(Writer *writer, Output *output, const Node *node) {
         put_instruction(output, OPCODE_ARRAY_NEW_DATA, node->type);
         put_unsigned(output, writer->array_data_segment);
     } else {
-        put_integer(output, false, 0);
-        put_integer(output, false, length);
+        put_number(writer, output, false, 0);
+        put_number(writer, output, false, length);
         put_instruction(output, OPCODE_ARRAY_NEW_ELEM, node->type);
         put_unsigned(output, add_array_elements(writer, node));
     }
@@ -202,7 +175,7 @@ static void put_anchored_object(Writer *writer, const Node *node) {
     const Node *parent = node_at(writer, node->parent);
     put_self(writer, node->parent);
     if (node_is_array(writer, parent)) {
-        put_integer(code, false, node->parent_field);
+        put_number(writer, code, false, node->parent_field);
         put_instruction(code, OPCODE_ARRAY_GET, parent->type);
     } else {
         put_instruction(code, OPCODE_STRUCT_GET, parent->type);
@@ -229,8 +202,8 @@ static void make_node(Writer *writer, uint32_t index) {
         put_new_exception(writer, &node);
         put_instruction(code, OPCODE_GLOBAL_SET, node.global);
     } else {
-        put_instruction(code, OPCODE_GLOBAL_GET, writer->module->global_count);
-        put_integer(code, false, index);
+        put_instruction(code, OPCODE_GLOBAL_GET, writer->module->global_count + ADDED_NODES);
+        put_number(writer, code, false, index);
         if (node.is_anchored) {
             put_anchored_object(writer, &node);
         } else {
@@ -352,7 +325,7 @@ static void set_numbers(Writer *writer, uint32_t index, const Node *node) {
     bytes.size = align_up(bytes.size, size);
     if (bytes.size > 0) {
         put_self(writer, index);
-        put_integer(&writer->code, false, 0);
+        put_number(writer, &writer->code, false, 0);
         put_array_data(writer, bytes, (uint32_t)(bytes.size / size));
         put_instruction(&writer->code, OPCODE_ARRAY_INIT_DATA, node->type);
         put_unsigned(&writer->code, writer->array_data_segment);
@@ -386,11 +359,11 @@ static void set_slots(Writer *writer, Slots slots) {
         if (is_array) {
             put_self(writer, slots.node);
         }
-        put_integer(code, is_64, start);
+        put_number(writer, code, is_64, start);
         put_value(writer, code, slots.type, value);
         bool fills = end - start > 1;
         if (fills) {
-            put_integer(code, is_64, end - start);
+            put_number(writer, code, is_64, end - start);
         }
         if (is_array) {
             put_instruction(code, fills ? OPCODE_ARRAY_FILL : OPCODE_ARRAY_SET,
@@ -453,19 +426,9 @@ static void set_roots(Writer *writer) {
     }
 }
 
-// ---- The start function -------------------------------------------------------------------------
+// ---- The whole ----------------------------------------------------------------------------------
 
-static void add_types(Writer *writer, bool has_objects) {
-    static const uint8_t function[] = {TYPE_CODE_FUNCTION_TYPE, 0, 0};
-    static const uint8_t others[] = {TYPE_CODE_ARRAY_TYPE, TYPE_CODE_ANY, true,
-                                     TYPE_CODE_STRUCT_TYPE, 0};
-    Additions *types = &writer->added[SECTION_TYPE];
-    put_bytes(&types->output, (Bytes){function, sizeof function});
-    put_bytes(&types->output, (Bytes){others, has_objects ? sizeof others : 0});
-    types->count = 1 + (has_objects ? ADDED_STRUCT_TYPE : ADDED_FUNCTION_TYPE);
-}
-
-static void clear_variable(Writer *writer, uint32_t global, HeapType heap) {
+void clear_variable(Writer *writer, uint32_t global, HeapType heap) {
     put_opcode(&writer->code, OPCODE_REF_NULL);
     put_heap(&writer->code, heap);
     put_instruction(&writer->code, OPCODE_GLOBAL_SET, global);
@@ -473,55 +436,35 @@ static void clear_variable(Writer *writer, uint32_t global, HeapType heap) {
 }
 
 // Lets go of what only served to rebuild.
-static void clean_up(Writer *writer, bool has_objects) {
+static void clean_up(Writer *writer) {
     for (uint32_t index = 0; index < writer->nodes.count; index++) {
         if (node_is_exception(node_at(writer, index))) {
             clear_variable(writer, node_at(writer, index)->global, HEAP_EXN);
         }
     }
-    if (has_objects) {
-        clear_variable(writer, writer->module->global_count, HEAP_NONE);
-    }
     for (uint32_t index = 0; index < writer->array_elements.count; index++) {
         put_instruction(&writer->code, OPCODE_ELEM_DROP, writer->array_elements.items[index]);
     }
-    if (writer->array_data.bytes.count > 0) {
-        put_instruction(&writer->code, OPCODE_DATA_DROP, writer->array_data_segment);
+    if (writer->has_script) {
+        clear_variable(writer, writer->module->global_count + ADDED_NODES, HEAP_NONE);
     }
-    end_function(writer);
-}
-
-static void add_start_function(Writer *writer, bool has_objects) {
-    Output *code = &writer->code;
-    if (has_objects) {
-        put_integer(code, false, writer->nodes.count);
-        put_instruction(code, OPCODE_ARRAY_NEW_DEFAULT, nodes_type(writer));
-        put_instruction(code, OPCODE_GLOBAL_SET, writer->module->global_count);
-    }
-    for (uint32_t index = 0; index < writer->added[SECTION_CODE].count; index++) {
-        put_instruction(code, OPCODE_CALL, writer->module->function_count + index);
-    }
-    end_function(writer);
 }
 
 void rebuild_objects(Writer *writer) {
     uint32_t count = writer->nodes.count;
-    bool has_objects = false;
-    for (uint32_t index = 0; index < count; index++) {
-        const Node *node = node_at(writer, index);
-        has_objects |= node->type != NO_INDEX && !node_is_exception(node);
-    }
-    if (has_objects) {
-        add_variable(writer, heap_of_index(nodes_type(writer)));
+    for (uint32_t index = 0; index < count && !writer->has_script; index++) {
+        if (node_at(writer, index)->type != NO_INDEX &&
+            !node_is_exception(node_at(writer, index))) {
+            script_begin(writer);
+        }
     }
     make_objects(writer, count);
     for (uint32_t index = 0; index < count; index++) {
         set_contents(writer, index);
     }
     set_roots(writer);
-    if (has_objects || writer->code.bytes.count > 0 || writer->added[SECTION_CODE].count > 0) {
-        add_types(writer, has_objects);
-        clean_up(writer, has_objects);
-        add_start_function(writer, has_objects);
+    clean_up(writer);
+    if (writer->code.bytes.count > 0 || writer->added[SECTION_CODE].count > 0) {
+        add_start_function(writer);
     }
 }

@@ -357,6 +357,7 @@ static void check_additions(Snapshot *snapshot) {
     const Module *module = writer->module;
     const Additions *added = writer->added;
     check_limit(writer, module->type_count + added[SECTION_TYPE].count, MAX_TYPES, "types");
+    check_limit(writer, module->table_count + added[SECTION_TABLE].count, MAX_TABLES, "tables");
     check_limit(writer, module->global_count + added[SECTION_GLOBAL].count, MAX_GLOBALS, "globals");
     check_limit(writer, module->function_count + added[SECTION_CODE].count, MAX_FUNCTIONS,
                 "functions");

@@ -34,8 +34,8 @@ static void put_node(Writer *writer, Output *output, ValueType type, uint32_t in
     if (node->global != NO_INDEX) {
         put_instruction(output, OPCODE_GLOBAL_GET, node->global);
     } else {
-        put_instruction(output, OPCODE_GLOBAL_GET, writer->module->global_count);
-        put_integer(output, false, index);
+        put_instruction(output, OPCODE_GLOBAL_GET, writer->module->global_count + ADDED_NODES);
+        put_number(writer, output, false, index);
         put_instruction(output, OPCODE_ARRAY_GET, writer->module->type_count + ADDED_ARRAY_TYPE);
     }
     bool is_held_external = type_heap(held) == HEAP_EXTERN;
@@ -66,7 +66,7 @@ static void put_reference(Writer *writer, Output *output, ValueType type, Value 
         put_opcode(output, OPCODE_REF_NULL);
         put_heap(output, type_heap(type));
     } else {
-        put_integer(output, false, (uint32_t)value.raw.ref >> 1);
+        put_number(writer, output, false, (uint32_t)value.raw.ref >> 1);
         put_opcode(output, OPCODE_REF_I31);
         if (type_heap(type) == HEAP_EXTERN) {
             put_opcode(output, OPCODE_EXTERN_CONVERT_ANY);
@@ -77,13 +77,17 @@ static void put_reference(Writer *writer, Output *output, ValueType type, Value 
 void put_value(Writer *writer, Output *output, StorageType type, Value value) {
     if (type_is_reference(type)) {
         put_reference(writer, output, type, value);
+    } else if ((type == TYPE_F32 || type == TYPE_F64) && output == &writer->code) {
+        put_number(writer, output, type == TYPE_F64, value.raw.u64);
+        put_opcode(output,
+                   type == TYPE_F32 ? OPCODE_F32_REINTERPRET_I32 : OPCODE_F64_REINTERPRET_I64);
     } else if (type == TYPE_F32 || type == TYPE_F64 || type == TYPE_V128) {
         put_opcode(output, type == TYPE_F32   ? OPCODE_F32_CONST
                            : type == TYPE_F64 ? OPCODE_F64_CONST
                                               : OPCODE_V128_CONST);
         put_bytes(output, (Bytes){(const uint8_t *)&value.raw, storage_size(type)});
     } else {
-        put_integer(output, type == TYPE_I64, value.raw.u64);
+        put_number(writer, output, type == TYPE_I64, value.raw.u64);
     }
 }
 

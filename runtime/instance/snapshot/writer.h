@@ -1,8 +1,8 @@
 // What the parts of a snapshot's writer share.
 //
 // The new module keeps every index and every function body of the old one. So all that it needs
-// besides comes at the end of an index space: types, globals, segments, and the functions that
-// rebuild the collected objects when it starts. Everything here raises on the arena's error.
+// besides comes at the end of an index space: types, globals, segments, a table, and the functions
+// that rebuild the collected objects when it starts. Everything here raises on the arena's error.
 #pragma once
 
 #include "decode/text/output.h"
@@ -21,6 +21,16 @@ enum {
     ADDED_FUNCTION_TYPE, // without parameters or results
     ADDED_ARRAY_TYPE,    // of anyrefs
     ADDED_STRUCT_TYPE,   // without fields
+    ADDED_SCRIPT_TYPE,
+    ADDED_READER_TYPE,
+    ADDED_TYPE_COUNT,
+};
+
+// And these its globals, if there is a script.
+enum {
+    ADDED_NODES,
+    ADDED_SCRIPT,
+    ADDED_CURSOR,
 };
 
 typedef enum NodeState {
@@ -77,6 +87,9 @@ typedef struct Writer {
     IndexVector array_elements; // the passive segments that only serve to make arrays
     IndexVector pending;        // nodes that are to be made
     uint32_t made_count;
+    bool has_script;
+    IndexVector script;
+    uint32_t statement; // where the present one starts in the script
 } Writer;
 
 // ---- graph.c ------------------------------------------------------------------------------------
@@ -125,6 +138,21 @@ void put_elements(Writer *writer, Output *output, SegmentPlace place, ValueType 
 // Adds all that rebuilds the objects, and puts them in their globals and tables. The last function
 // that it adds, if there is any, is the start function.
 void rebuild_objects(Writer *writer);
+// A mutable global that starts out null, and the code that makes it so again.
+uint32_t add_variable(Writer *writer, HeapType heap);
+void clear_variable(Writer *writer, uint32_t global, HeapType heap);
+// Adds them to the segment for arrays, and pushes their offset there and the length.
+void put_array_data(Writer *writer, Bytes bytes, uint32_t length);
+
+// ---- script.c -----------------------------------------------------------------------------------
+
+// This comes before any other addition.
+void script_begin(Writer *writer);
+// Pushes an integer, which in a statement may come from the script.
+void put_number(Writer *writer, Output *output, bool is_64, uint64_t bits);
+// For when `code` leaves the operand stack empty.
+void end_statement(Writer *writer);
+void add_start_function(Writer *writer);
 
 // ---- data.c -------------------------------------------------------------------------------------
 
