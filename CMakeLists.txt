@@ -81,6 +81,7 @@ target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-secti
 set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|instance/snapshot|runtime/(api|compile|platform|types|wasi)")
 set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
 string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)|failure|slices|traps|wait"
+    "|data_image|instance/(memory|module)"
     "|custom|features|hints|host_stack|imports|thread_group|threads")
 set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
 set(rarely_run_sources ${library_sources})
