@@ -66,8 +66,10 @@ static void add_object(Replacer *replacer, SsaValue value, uint32_t field_count,
     VECTOR_PUSH(function->arena, &replacer->uses, (Use){value, object, 0});
 }
 
+// extern.convert_any makes no instruction, so the object may also be met as an external reference.
 static bool is_a(const Replacer *replacer, const Object *object, ValueType type) {
-    return type_is_subtype(replacer->types, REFERENCE_TYPE(heap_of_index(object->type)), type);
+    return type_heap(type) == HEAP_EXTERN ||
+           type_is_subtype(replacer->types, REFERENCE_TYPE(heap_of_index(object->type)), type);
 }
 
 // Behind a test that the object would fail, an access may be for another type.

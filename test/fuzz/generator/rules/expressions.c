@@ -320,6 +320,9 @@ static const Rule node_use[] = {
                 " (br_on_null 0 (struct.get $node 2 (local.get $node_0)))))"},
     {ALL, 0, 1, "(drop (block (result anyref) (local.set $f64_0 (struct.get $branch 4"
                 " (br_on_cast_fail 0 anyref (ref $branch) (local.get $node_0)))) (ref.null any)))"},
+    {ALL, 0, 2, "(local.set $i32_0 (i32.add (local.get $i32_0)"
+                " (ref.test (ref {|null} {extern|noextern})"
+                " (extern.convert_any (local.get $node_0)))))"},
     {ALL, 0, 1, "{call_statement}"},
 };
 
