@@ -256,7 +256,8 @@ static const Rule expression[] = {
                  " (struct.new $node {i32} {i32} {node})))"},
     {NODE | ARRAY, 0, 10, "(block (result {t}) (drop (br_on_cast 0 anyref"
                           " (ref ${kind}) {any})) {leaf})"},
-    {BYTES, 0, 10, "(array.new $bytes {i32} (i32.add {element} (i32.const 9)))"},
+    {BYTES, 0, 10, "(array.new $bytes {i32} (i32.add (i32.and {element} (i32.const 63))"
+                   " (i32.const 9)))"},
     {BYTES, 0, 5, "(array.new_data $bytes $passive (i32.const {0..8}) (i32.const {8..24}))"},
     {LONGS, 0, 10, "(array.new $longs {i64} (i32.const {8|9|100|3000}))"},
     {LONGS, 0, 5, "(array.new_fixed $longs 8 {i64} {i64}"
