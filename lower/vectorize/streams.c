@@ -97,9 +97,9 @@ static bool describe_affine(const VectorPlan *plan, SsaValue source, Affine *aff
     case SSA_MUL:
         return ssa_is_constant(plan->input, operands[1], &constant) &&
                add_multiple(plan, affine, operands[0], (uint32_t)constant);
-    case SSA_SHL:
+    case SSA_SHL: // pruning may have made the count a constant, which nothing has reduced since
         return ssa_is_constant(plan->input, operands[1], &constant) &&
-               add_multiple(plan, affine, operands[0], 1U << constant);
+               add_multiple(plan, affine, operands[0], 1U << constant % ssa_type_width(SSA_I32));
     default:
         return false;
     }

@@ -470,3 +470,16 @@
 (invoke "one by one" (i32.const 24) (i32.const 1024) (i32.const 0) (i32.const 25))
 (invoke "at once" (i32.const 24) (i32.const 1024) (i32.const 0) (i32.const 25))
 (assert_return (invoke "agree") (i32.const 1))
+
+;; A count of 34 shifts by 2. Only pruning shows that it is a constant.
+(module
+  (memory 1)
+  (func (export "fill") (param $length i32) (result i32 i32) (local $i i32) (local $count i32)
+    (local.set $count (i32.const 34))
+    (loop
+      (i32.store (i32.shl (local.get $i) (local.get $count)) (local.get $length))
+      (local.set $count (local.get $count))
+      (br_if 0 (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (local.get $length))))
+    (i32.load (i32.const 4))
+    (i32.load (i32.const 400))))
+(assert_return (invoke "fill" (i32.const 100)) (i32.const 100) (i32.const 0))
