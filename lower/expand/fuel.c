@@ -5,13 +5,15 @@
 
 #include "lower/expand/expansions.h"
 
-// A task may pause at the trap and go on with new fuel, so no earlier value stands in for the load.
+// A task may pause at the trap. That leaves the fuel as it is, so a register may go on holding it,
+// but lowers the floor, so no earlier value stands in for that load.
 void charge_fuel(Lowering *lowering, SsaValue amount) {
     Place fuel = store_place(lowering, offsetof(StoreContext, fuel), ALIAS_BOOKKEEPING);
-    SsaValue before = make_access(lowering, SSA_LOAD, SSA_I64, fuel, sizeof(int64_t), 0, 0);
-    SsaValue left = make_binary(lowering, SSA_SUB, before, amount);
+    Place floor = store_place(lowering, offsetof(StoreContext, fuel_floor), ALIAS_CONTEXT);
+    SsaValue left = make_binary(lowering, SSA_SUB, load_word(lowering, fuel), amount);
     store_word(lowering, fuel, left);
-    make_trap_if(lowering, make_immediate(lowering, SSA_LT_S, left, 0), TRAP_OUT_OF_FUEL);
+    SsaValue least = make_access(lowering, SSA_LOAD, SSA_I64, floor, sizeof(int64_t), 0, 0);
+    make_trap_if(lowering, make_binary(lowering, SSA_LT_S, left, least), TRAP_OUT_OF_FUEL);
 }
 
 // The code for fuel_for_bytes.

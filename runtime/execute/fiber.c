@@ -280,7 +280,11 @@ static Fiber *idle_fiber(wm_store *store) {
     while (fiber != NULL && fiber->call != NULL) {
         fiber = fiber->next;
     }
-    if (fiber == NULL && (fiber = fiber_new(store)) != NULL) {
+    if (fiber != NULL) {
+        return fiber;
+    }
+    fiber = fiber_new(store);
+    if (fiber != NULL) {
         fiber->next = store->fibers;
         store->fibers = fiber;
     }

@@ -1,5 +1,5 @@
-// Generated code sees only the fuel of the slice, and the rest waits in reserve. So a guest spends
-// the same in all, and runs out at the same place, however it is sliced.
+// A slice of fuel only raises the floor that generated code compares with. So a guest spends the
+// same in all, and runs out at the same place, however it is sliced.
 #include "runtime/execute/slices.h"
 
 #include "runtime/execute/continuation.h"
@@ -16,16 +16,23 @@ static void end_time_slice(Alarm *alarm) {
     store_request_pause(CONTAINER_OF(alarm, wm_store, slice.alarm));
 }
 
-static void split_fuel(wm_store *store, int64_t all, uint64_t slice) {
-    store->context.fuel = MIN(all, (int64_t)MIN(slice, INT64_MAX));
-    store->slice.fuel_reserve = all - store->context.fuel;
+static void allow_fuel(wm_store *store, uint64_t slice) {
+    store->context.fuel_floor =
+        store->context.fuel - MIN(store_fuel(store), (int64_t)MIN(slice, INT64_MAX));
 }
 
 void slice_set_fuel(wm_store *store, int64_t fuel) {
-    const wm_task *task = store->slice.task;
-    uint64_t slice = task == NULL ? WM_UNLIMITED : task->fuel_slice;
-    split_fuel(store, fuel,
-               store->slice.fuel_reserve > 0 ? (uint64_t)MAX(store->context.fuel, 0) : slice);
+    StoreContext *context = &store->context;
+    uint64_t slice = store->slice.task == NULL ? WM_UNLIMITED : store->slice.task->fuel_slice;
+    if (context->fuel_floor > -store->fuel_offset) {
+        slice = (uint64_t)MAX(context->fuel - context->fuel_floor, 0);
+    }
+    if (!(store->pause & PAUSE_HOLDS)) {
+        context->fuel = fuel;
+    }
+    // The context's fuel is negative only by what a guest has spent of an earlier offset.
+    store->fuel_offset = MIN(fuel, INT64_MAX + MIN(context->fuel, 0)) - context->fuel;
+    allow_fuel(store, slice);
 }
 
 // For a slice that another call of the store cuts short, or whose end finds one running.
@@ -45,7 +52,7 @@ bool slice_begin(wm_task *task) {
         return true;
     }
     store->slice.task = task;
-    split_fuel(store, store->context.fuel, task->fuel_slice);
+    allow_fuel(store, task->fuel_slice);
     uint64_t now = task->time_slice == WM_UNLIMITED ? 0 : monotonic_time();
     if (task->time_slice < NO_DEADLINE - now) {
         store->slice.alarm.ring = end_time_slice;
@@ -74,7 +81,7 @@ void slice_end(wm_task *task) {
         interruption_settle(store);
     }
     clear_pause(store);
-    store->context.fuel = store_fuel(store);
+    allow_fuel(store, WM_UNLIMITED);
     store->slice = (Slice){0};
 }
 
@@ -110,9 +117,12 @@ HostResult slice_poll(Call *call) {
     wm_store *store = call->store;
     Fault *fault = &call->fiber->fault;
     traps_note(call, (PollFrame *)call->exit_frame);
+    // The guest may have compared before a pause, with an earlier floor.
+    bool is_below_floor = store->context.fuel < store->context.fuel_floor;
     if (fault->trap == TRAP_OUT_OF_FUEL && store_draw_fuel(store, 0)) {
         fault->trap = TRAP_INTERRUPTED;
-        if (store->slice.task != NULL && store->slice.task->fuel_slice != WM_UNLIMITED) {
+        const wm_task *sliced = store->slice.task;
+        if (is_below_floor && sliced != NULL && sliced->fuel_slice != WM_UNLIMITED) {
             store->pause |= PAUSE_FOR_FUEL;
         }
     }

@@ -135,6 +135,8 @@ static void save_store(void *context) {
         save_segments(checkpoint, store->instances[index]);
     }
     SAVE(checkpoint, store->context.fuel);
+    SAVE(checkpoint, store->context.fuel_floor);
+    SAVE(checkpoint, store->fuel_offset);
     SAVE(checkpoint, store->instance_count);
     SAVE(checkpoint, store->shared_memories);
     SAVE(checkpoint, store->traced_tables);

@@ -21,9 +21,9 @@ bool meter_spend(Meter *meter, uint64_t fuel) {
     if (meter->spends_fuel) {
         store_draw_fuel(meter->store, fuel);
         uint64_t left = (uint64_t)MAX(store_fuel(meter->store), 0);
-        // Past the end of a slice this leaves a debt, and the code pauses at its next charge.
-        meter->store->context.fuel =
-            (int64_t)(left - MIN(left, fuel)) - meter->store->slice.fuel_reserve;
+        // Past the end of a slice this goes below the floor, and the code pauses at its next
+        // charge.
+        meter->store->context.fuel = (int64_t)(left - MIN(left, fuel)) - meter->store->fuel_offset;
         if (fuel > left) {
             meter->trap = TRAP_OUT_OF_FUEL;
         }

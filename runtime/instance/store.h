@@ -72,7 +72,6 @@ typedef enum Pause {
 typedef struct Slice {
     wm_task *task; // null if there is none
     Alarm alarm;
-    int64_t fuel_reserve; // the rest of the store's fuel, which generated code does not see
 } Slice;
 
 // The stacks of a store's continuations; see execute/continuation.h.
@@ -101,6 +100,8 @@ struct wm_store {
     Fiber *fibers;  // of the calls on the host's stacks, and at most one that is idle
     wm_task *tasks; // each has a fiber, which is among those only while it runs
     Slice slice;
+    // Added to the context's fuel. A paused guest may have that in a register, so it cannot be set.
+    int64_t fuel_offset;
     Continuations continuations;
     Reservation resting_stack; // for its next fiber, since the engine's pool costs a system call
     SpareStack *spare_stacks;
@@ -146,7 +147,7 @@ static inline wm_store *store_of_context(const InstanceContext *instance) {
 
 // Negative once it has run out.
 static inline int64_t store_fuel(const wm_store *store) {
-    return store->context.fuel + store->slice.fuel_reserve;
+    return store->context.fuel + store->fuel_offset;
 }
 
 // An error while a paused task holds the store. Its registers may then have the addresses of

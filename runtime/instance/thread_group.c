@@ -19,7 +19,11 @@ bool store_draw_fuel(wm_store *store, uint64_t needed) {
         uint64_t wanted = missing + MAX(portion, SMALLEST_PORTION);
         while (!atomic_compare_exchange_weak(&group->fuel, &left, left - MIN(left, wanted))) {
         }
-        store->context.fuel += (int64_t)MIN(left, wanted);
+        // The guest may have its fuel in a register, so the floor sinks instead, unless a slice has
+        // raised that.
+        bool is_sliced = store->context.fuel_floor > -store->fuel_offset;
+        store->fuel_offset += (int64_t)MIN(left, wanted);
+        store->context.fuel_floor = is_sliced ? store->context.fuel_floor : -store->fuel_offset;
     }
     return store_fuel(store) >= (int64_t)needed;
 }

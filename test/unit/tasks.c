@@ -334,6 +334,18 @@ static void check_fuel_slices(Guest *guest) {
         }
         EXPECT_TRAP(error, WM_TRAP_OUT_OF_FUEL);
     }
+
+    // Fuel that is set during a pause replaces what was left.
+    wm_task *task = start(guest, "mix", 1000);
+    wm_task_set_fuel_slice(task, 50);
+    wm_store_set_fuel(guest->store, 100);
+    for (int turn = 0; turn < 20; turn++) {
+        RUN_TO(task, WM_TASK_OUT_OF_FUEL);
+        wm_store_set_fuel(guest->store, turn % 2 ? 200 : WM_UNLIMITED);
+    }
+    wm_task_set_fuel_slice(task, WM_UNLIMITED);
+    assert_int_equal(wm_store_fuel(guest->store), 200);
+    EXPECT_TRAP(wm_task_run(task), WM_TRAP_OUT_OF_FUEL);
 }
 
 static void fuel_slices_change_neither_result_nor_cost(void **state) {

@@ -140,6 +140,7 @@ typedef struct StoreContext {
     // Takes the place of an instruction that faults, and returns only if trap_may_resume. On
     // x86-64 it is called. On AArch64 it is jumped to, with the address of the trap in x16.
     const void *trap_call;
+    int64_t fuel_floor; // code traps when `fuel` falls below it: zero, unless a slice ends earlier
 } StoreContext;
 
 #define STACK_LIMIT_INTERRUPTED ((uintptr_t)1 << 63)
