@@ -77,16 +77,26 @@ target_link_libraries(wasmunch_objects PUBLIC wasmunch_options)
 set_source_files_properties(runtime/api/engine.c PROPERTIES
     COMPILE_DEFINITIONS WASMUNCH_VERSION="${PROJECT_VERSION}")
 target_compile_options(wasmunch_objects PRIVATE -ffunction-sections -fdata-sections)
-# The library has a size limit, and little time goes to these.
-set(rarely_run_folders "decode/dwarf|decode/text|emit/debug|instance/snapshot|runtime/(api|compile|platform|types|wasi)")
-set(rarely_run_files "checker|checkpoint|elf|instruction|join|plain|print|reclaim|report|superblocks|verify")
-string(APPEND rarely_run_files "|continuations?|saved_(heap|tasks)|failure|slices|traps|wait"
-    "|data_image|instance/(memory|module)"
-    "|custom|features|hints|host_stack|imports|thread_group|threads")
-set(but_these "aggregates|checksum|cursor|function|lexer|locations|numbering|phis|pipeline|writes")
+# The library has a size limit. So only what much time goes to is optimized for speed: the stages of
+# the compiler for this host, the collector, and the ways into and out of a guest.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set(host_target x64)
+else()
+    set(host_target a64)
+endif()
+file(GLOB hot_sources wasm/*.c wasm/support/*.c wasm/ssa/*.c decode/body/*.c decode/ssa/*.c
+    decode/module/module.c decode/module/reader.c decode/module/segments.c decode/text/lexer.c
+    lower/*.c lower/*/*.c munch/*.c munch/${host_target}/*.c regalloc/*.c emit/*.c
+    emit/${host_target}/*.c runtime/gc/*.c)
+set(but_these "checker|continuations|counting|elf|instruction|join|loop_entry|plain|.*print|report")
+list(FILTER hot_sources EXCLUDE REGEX "/(${but_these}|superblocks|.*verify)\\.c$")
+set(hot_files "api/(aggregates|function)|checksum|pipeline|instance/(handles|instantiate|table|values)"
+    "execute/(call|fiber|frames|helpers|host_function|lists|roots|switching|unwind)"
+    "debug/(cursor|locations|numbering|phis|writes)")
+list(JOIN hot_files "|" hot_files)
 set(rarely_run_sources ${library_sources})
-list(FILTER rarely_run_sources INCLUDE REGEX "/(${rarely_run_folders})/|(${rarely_run_files})\\.c$")
-list(FILTER rarely_run_sources EXCLUDE REGEX "/(${but_these})\\.c$")
+list(REMOVE_ITEM rarely_run_sources ${hot_sources})
+list(FILTER rarely_run_sources EXCLUDE REGEX "/(${hot_files})\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 # Unwind tables would take a tenth of it, and no exception of a host ever passes the compiler.
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
@@ -98,6 +108,10 @@ set_property(SOURCE ${compiler_sources} ${sealed_sources} APPEND PROPERTY COMPIL
     "$<${is_release}:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
 # The compiler writes small records field by field. Reading two fields as one vector then stalls.
 set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# Its code is mostly branches, which gain nothing from the padding that GCC puts before them.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set_property(SOURCE ${compiler_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-align-jumps -fno-align-loops)
+endif()
 # The collector counts bits for each reference that it moves. Every supported host can.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set_property(SOURCE runtime/gc/compact.c runtime/gc/old_space.c APPEND PROPERTY
