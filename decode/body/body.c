@@ -108,7 +108,11 @@ static uint32_t record_inlined_call(const BodyDecoder *caller, uint32_t callee) 
     Build *build = caller->build;
     InlinedCall call = {build->next_position, callee, build->builder.position};
     VECTOR_PUSH(caller->arena, &build->inlined_calls, call);
-    build->next_position += caller->module->functions[callee].body_size;
+    uint32_t size = caller->module->functions[callee].body_size;
+    if (size >= NO_POSITION - build->next_position) {
+        error_raise(caller->arena->error, ERROR_OVER_BUDGET, "inlining has used up the positions");
+    }
+    build->next_position += size;
     return call.first_position;
 }
 
