@@ -9,13 +9,12 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/cli/cli.h"
-
-static const char own_file[] = "/proc/self/exe";
 
 typedef struct Payload {
     uint64_t words_offset; // terminated strings, end to end
@@ -26,6 +25,14 @@ typedef struct Payload {
 
 // The section keeps it in the file, though it is all zeros.
 static volatile Payload payload __attribute__((section(".data")));
+
+// A bare container has no /proc. The path that was run then serves, unless this program has rights
+// that its caller lacks: the caller could have put other code there since.
+static const char *own_file(void) {
+    static const char link[] = "/proc/self/exe";
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    return access(link, F_OK) != 0 && path != NULL && getauxval(AT_SECURE) == 0 ? path : link;
+}
 
 // The first object that dl_iterate_phdr visits is the program.
 static int find_payload(struct dl_phdr_info *program, size_t size, void *file_offset) {
@@ -63,7 +70,7 @@ static char *join_kept_words(const CliOptions *options, size_t *size) {
 bool cli_write_executable(const CliOptions *options, wm_bytes compiled_file) {
     uint8_t *program = NULL;
     size_t program_size = 0;
-    if (!cli_read_file(own_file, &program, &program_size)) {
+    if (!cli_read_file(own_file(), &program, &program_size)) {
         return false;
     }
     // They differ if this program was started by naming it to the dynamic loader.
@@ -71,7 +78,7 @@ bool cli_write_executable(const CliOptions *options, wm_bytes compiled_file) {
     dl_iterate_phdr(find_payload, &offset);
     if (offset + sizeof payload > program_size) {
         free(program);
-        cli_fail("%s is not the wasmunch program", own_file);
+        cli_fail("%s is not the wasmunch program", own_file());
         return false;
     }
     size_t words_size = 0;
@@ -96,7 +103,7 @@ bool cli_has_embedded_module(void) {
 
 // Null after a message.
 static char *map_own_file(const char *name, size_t size) {
-    int file = open(own_file, O_RDONLY | O_CLOEXEC);
+    int file = open(own_file(), O_RDONLY | O_CLOEXEC);
     struct stat status;
     char *mapping = MAP_FAILED;
     if (file >= 0 && fstat(file, &status) == 0) {
@@ -108,7 +115,7 @@ static char *map_own_file(const char *name, size_t size) {
         mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     }
     if (mapping == MAP_FAILED) {
-        cli_fail("%s: cannot read %s: %s", name, own_file, strerror(errno));
+        cli_fail("%s: cannot read %s: %s", name, own_file(), strerror(errno));
     }
     close(file);
     return mapping == MAP_FAILED ? NULL : mapping;

@@ -53,7 +53,7 @@ if(has_new_node AND Python3_FOUND)
 endif()
 
 # ThreadSanitizer holds back the signal that interrupts a guest.
-if(Python3_FOUND)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
     add_test(NAME cli/spawn-no-signals
         COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_spawn.py)
     set_tests_properties(cli/spawn-no-signals PROPERTIES TIMEOUT 600

@@ -116,7 +116,8 @@ class Limits(SpawnTest):
             self.run_guest(guest(count, "(call $wait)"), f"--max-threads={limit}", status=limit)
 
     def test_a_thread_that_has_ended_makes_room(self):
-        one = "(call $start (i32.const 0)) (call $await (i32.add (local.get $i) (i32.const 1)))"
+        one = """(loop (br_if 0 (i32.lt_s (call $spawn (i32.const 0)) (i32.const 0))))
+            (call $await (i32.add (local.get $i) (i32.const 1)))"""
         self.run_guest(guest(repeat(20, one), "(call $signal)"), "--max-threads=1")
 
     def test_fuel_is_for_all_together(self):
