@@ -16,8 +16,11 @@ enum {
 };
 
 ThreadGroup *threads_group(wm_store *store) {
-    ThreadGroup *group = store->group;
-    if (group == NULL && (group = calloc(1, sizeof *group)) != NULL) {
+    if (store->group != NULL) {
+        return store->group;
+    }
+    ThreadGroup *group = calloc(1, sizeof *group);
+    if (group != NULL) {
         group->leader = store;
         group->store_count = 1;
         group->fuel = (uint64_t)store_fuel_in_reach(store);

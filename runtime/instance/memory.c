@@ -402,7 +402,11 @@ wm_error *memory_share(wm_memory *memory, wm_store *store, wm_memory **shared) {
 
 wm_memory *memory_lend(wm_memory *memory, wm_store *store) {
     wm_memory *result = find_shared(store, memory->linear);
-    if (result == NULL && (result = record_like(memory, store)) != NULL) {
+    if (result != NULL) {
+        return result;
+    }
+    result = record_like(memory, store);
+    if (result != NULL) {
         atomic_fetch_add(&memory->linear->holders, 1);
         result->linear = memory->linear;
         result->payer = memory->payer;

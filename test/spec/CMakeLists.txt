@@ -51,6 +51,8 @@ endif()
 
 add_script_test(script/true_assertions ${CMAKE_CURRENT_SOURCE_DIR} true_assertions.wast)
 add_script_test(script/false_assertions ${CMAKE_CURRENT_SOURCE_DIR} false_assertions.wast)
+add_script_test(script/threads ${CMAKE_CURRENT_SOURCE_DIR} threads.wast)
+add_thread_test(script/threads wasmunch)
 
 if(NOT WASMUNCH_PLAIN_BUILD OR WASMUNCH_MUSL_GCC)
     return()

@@ -26,8 +26,6 @@ foreach(script ${scripts} ${configured_scripts})
     set_tests_properties(wast/${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
-add_thread_test(wast/threads wasmunch)
-
 # add_mode_test(OPTION PATTERN...) runs some scripts again, in a mode that bears on them.
 function(add_mode_test option)
     file(GLOB chosen CONFIGURE_DEPENDS ${ARGN})
