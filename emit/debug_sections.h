@@ -28,8 +28,7 @@ typedef struct DebugSections {
 } DebugSections;
 
 // Appends the unit of a function that starts at that offset in the code.
-void debug_sections_add(DebugSections *sections, Arena *arena, TargetId target, Bytes unit,
-                        uint32_t start);
+void debug_sections_add(DebugSections *sections, Arena *arena, Bytes unit, uint32_t start);
 
 // Gives the number of the first section. The others follow in order.
 uint32_t elf_add_debug_sections(ElfFile *elf, const DebugSections *sections);

@@ -90,7 +90,7 @@ uint8_t *linker_add(Linker *linker, uint8_t *memory, uint32_t function, const Fu
     VECTOR_PUSH(linker->arena, &linker->order, function);
     bytes_append(linker->arena, &linker->tables, code->tables, code->tables_size);
     if (code->debug_unit.size != 0) {
-        debug_sections_add(&linker->debug, linker->arena, linker->target, code->debug_unit, start);
+        debug_sections_add(&linker->debug, linker->arena, code->debug_unit, start);
     }
     for (uint32_t index = 0; index < code->relocation_count; index++) {
         const Relocation *call = &code->relocations[index];

@@ -1,6 +1,7 @@
 // Runs the line programs of .debug_line, and answers questions from their rows.
 #include "decode/dwarf/lines.h"
 
+#include "decode/dwarf/entries.h"
 #include "decode/dwarf/reader.h"
 #include "wasm/names.h"
 #include "wasm/support/sort.h"
@@ -25,8 +26,8 @@ typedef struct LineReader {
     const Module *module;
     DwarfContext context;
     Reader section;
-    UnitRoots roots;
-    uint32_t next_root;
+    EntryTree roots; // only the first entry of each unit
+    EntryId next_root;
     VECTOR(Name) folders; // of the current program
     LineTable table;
     uint32_t ended_rows; // those of whole sequences
@@ -39,21 +40,25 @@ typedef struct LineState {
     uint64_t file;
     uint32_t line;
     uint32_t column;
+    bool ends_prologue;
     bool is_outside; // of the module: a linker marks the lines of dropped code in this way
 } LineState;
 
 // ---- Headers ------------------------------------------------------------------------------------
 
-// Linkers keep the units of both sections in the same order.
-static Name find_root(LineReader *lines, uint32_t line_table) {
-    const UnitRoots *roots = &lines->roots;
-    while (lines->next_root < roots->count &&
-           roots->items[lines->next_root].line_table < line_table) {
-        lines->next_root++;
+// The folder in which the unit was compiled. Linkers keep the units of both sections in the same
+// order.
+static Name find_root(LineReader *lines, uint32_t program) {
+    const EntryTree *roots = &lines->roots;
+    for (; lines->next_root < roots->entries.count; lines->next_root++) {
+        const Attribute *own =
+            dwarf_attribute(roots, lines->next_root, DW_AT_stmt_list, VALUE_NUMBER);
+        if (own->kind == VALUE_NUMBER && own->number >= program) {
+            return dwarf_bytes(roots, own->number == program ? lines->next_root : 0, DW_AT_comp_dir,
+                               VALUE_STRING);
+        }
     }
-    bool is_found =
-        lines->next_root < roots->count && roots->items[lines->next_root].line_table == line_table;
-    return is_found ? roots->items[lines->next_root].root : (Name){0};
+    return (Name){0};
 }
 
 // The first folder is the root.
@@ -75,9 +80,9 @@ static void read_early_paths(LineReader *lines, Reader *header, Name root) {
     add_file(lines, 0, (Name){0}); // they are counted from 1
     while (!accept_byte(header, 0)) {
         Name name = dwarf_read_value(header, &lines->context, DW_FORM_string).string;
-        add_file(lines, read_u64(header), name);
-        read_u64(header); // its time
-        read_u64(header); // its size
+        add_file(lines, dwarf_read_number(header), name);
+        dwarf_read_number(header); // its time
+        dwarf_read_number(header); // its size
     }
 }
 
@@ -85,15 +90,15 @@ static void read_early_paths(LineReader *lines, Reader *header, Name root) {
 static void read_entries(LineReader *lines, Reader *header, bool are_files) {
     uint64_t contents[MOST_ENTRY_FIELDS];
     uint64_t forms[MOST_ENTRY_FIELDS];
-    unsigned field_count = read_byte(header, "a count");
+    unsigned field_count = dwarf_read_byte(header);
     if (field_count > MOST_ENTRY_FIELDS) {
         MALFORMED(header, header->next, "too many fields");
     }
     for (unsigned field = 0; field < field_count; field++) {
-        contents[field] = read_u64(header);
-        forms[field] = read_u64(header);
+        contents[field] = dwarf_read_number(header);
+        forms[field] = dwarf_read_number(header);
     }
-    for (uint64_t left = read_u64(header); left > 0 && field_count > 0; left--) {
+    for (uint64_t left = dwarf_read_number(header); left > 0 && field_count > 0; left--) {
         Name path = {0};
         uint64_t folder = 0;
         for (unsigned field = 0; field < field_count; field++) {
@@ -111,30 +116,30 @@ static void read_entries(LineReader *lines, Reader *header, bool are_files) {
 
 // Leaves the unit's reader at the program.
 static ProgramHeader read_header(LineReader *lines, Reader *unit, Name root) {
-    ProgramHeader program = {.version = read_fixed(unit, sizeof(uint16_t)),
+    ProgramHeader program = {.version = dwarf_read_fixed(unit, sizeof(uint16_t)),
                              .first_file = lines->table.files.count};
     if (program.version < 2 || program.version > 5) {
         MALFORMED(unit, unit->next, "unknown version");
     }
     lines->context.address_size = sizeof(uint32_t);
     if (program.version == 5) {
-        read_bytes(unit, 2, "the sizes of an address and a segment");
+        dwarf_read_bytes(unit, 2); // the sizes of an address and a segment
     }
-    uint64_t size = read_fixed(unit, lines->context.offset_size);
-    Bytes bytes = {read_bytes(unit, size, "a header"), size};
+    uint64_t size = dwarf_read_fixed(unit, lines->context.offset_size);
+    Bytes bytes = {dwarf_read_bytes(unit, size), size};
     Reader header = reader_of(unit->file, bytes, unit->error);
-    program.address_step = read_byte(&header, "an instruction size");
+    program.address_step = dwarf_read_byte(&header);
     if (program.version >= 4) {
-        read_byte(&header, "the operations in an instruction");
+        dwarf_read_byte(&header); // the operations in an instruction
     }
-    read_byte(&header, "whether rows are statements");
-    program.line_base = (int8_t)read_byte(&header, "a line base");
-    program.line_range = read_byte(&header, "a line range");
-    program.opcode_base = read_byte(&header, "an opcode base");
+    dwarf_read_byte(&header); // whether rows are statements
+    program.line_base = (int8_t)dwarf_read_byte(&header);
+    program.line_range = dwarf_read_byte(&header);
+    program.opcode_base = dwarf_read_byte(&header);
     if (program.line_range == 0 || program.opcode_base == 0) {
         MALFORMED(&header, header.next, "no special opcodes");
     }
-    program.operand_counts = read_bytes(&header, program.opcode_base - 1U, "operand counts");
+    program.operand_counts = dwarf_read_bytes(&header, program.opcode_base - 1U);
     lines->folders.count = 0;
     if (program.version == 5) {
         read_entries(lines, &header, false);
@@ -159,8 +164,10 @@ static void add_row(LineReader *lines, const ProgramHeader *program, LineState *
     LineRow row = {.offset = module->code_offset + (uint32_t)state->address};
     if (state->file < table->files.count - program->first_file &&
         table->files.items[program->first_file + state->file].name.size != 0) {
-        row = (LineRow){row.offset, program->first_file + state->file, state->line, state->column};
+        row = (LineRow){row.offset, program->first_file + state->file, state->line, state->column,
+                        state->ends_prologue};
     }
+    state->ends_prologue = false;
     if (table->rows.count > lines->ended_rows && VECTOR_LAST(&table->rows).offset == row.offset) {
         table->rows.count--;
     }
@@ -170,10 +177,10 @@ static void add_row(LineReader *lines, const ProgramHeader *program, LineState *
 static void run_extended(LineReader *lines, const ProgramHeader *program, Reader *unit,
                          LineState *state) {
     Reader operation = reader_of(unit->file, read_sized(unit, "bytes"), unit->error);
-    uint8_t opcode = read_byte(&operation, "an opcode");
+    uint8_t opcode = dwarf_read_byte(&operation);
     if (opcode == DW_LNE_set_address) {
         state->address =
-            read_fixed(&operation, MIN(reader_remaining(&operation), sizeof(uint64_t)));
+            dwarf_read_fixed(&operation, MIN(reader_remaining(&operation), sizeof(uint64_t)));
     } else if (opcode == DW_LNE_end_sequence) {
         state->line = 0;
         add_row(lines, program, state);
@@ -189,40 +196,47 @@ static void run_standard(const ProgramHeader *program, Reader *unit, LineState *
                          uint8_t opcode) {
     switch (opcode) {
     case DW_LNS_advance_pc:
-        state->address += read_u64(unit) * program->address_step;
+        state->address += dwarf_read_number(unit) * program->address_step;
         break;
     case DW_LNS_advance_line:
-        state->line += (uint32_t)read_integer(unit, 64);
+        state->line += (uint32_t)read_signed(unit, 64);
         break;
     case DW_LNS_set_file:
-        state->file = read_u64(unit);
+        state->file = dwarf_read_number(unit);
         break;
     case DW_LNS_set_column:
-        state->column = (uint32_t)read_u64(unit);
+        state->column = (uint32_t)dwarf_read_number(unit);
+        break;
+    case DW_LNS_set_prologue_end:
+        state->ends_prologue = true;
         break;
     case DW_LNS_const_add_pc:
         state->address +=
             (UINT8_MAX - program->opcode_base) / program->line_range * program->address_step;
         break;
     case DW_LNS_fixed_advance_pc:
-        state->address += read_fixed(unit, sizeof(uint16_t));
+        state->address += dwarf_read_fixed(unit, sizeof(uint16_t));
         break;
     default:
         for (unsigned left = program->operand_counts[opcode - 1]; left > 0; left--) {
-            read_u64(unit);
+            dwarf_read_number(unit);
         }
     }
 }
 
 static void read_program(void *context) {
     LineReader *lines = context;
-    Name root = find_root(lines, reader_offset(&lines->section));
+    uint32_t offset = reader_offset(&lines->section);
+    Name root = find_root(lines, offset);
     Reader unit = dwarf_read_unit(&lines->section, &lines->context);
     lines->has_read_unit = true;
     ProgramHeader program = read_header(lines, &unit, root);
+    VECTOR_PUSH(
+        lines->arena, &lines->table.units,
+        (UnitFiles){offset, program.first_file, lines->table.files.count - program.first_file});
     LineState state = {.file = 1, .line = 1};
     while (reader_remaining(&unit) > 0) {
-        uint8_t opcode = read_byte(&unit, "an opcode");
+        uint8_t opcode = dwarf_read_byte(&unit);
         if (opcode >= program.opcode_base) {
             int special = opcode - program.opcode_base;
             state.address += special / program.line_range * program.address_step;
@@ -277,7 +291,7 @@ LineTable decode_line_table(Arena *arena, const Module *module) {
         .section = reader_of(section, section, &ignored),
         .has_read_unit = true,
     };
-    lines.roots = dwarf_read_roots(arena, module, lines.context);
+    lines.roots = decode_entry_tree(arena, module, true);
     // A program with a fault is passed over, as long as its length can be trusted.
     while (lines.has_read_unit && reader_remaining(&lines.section) > 0) {
         lines.has_read_unit = false;
@@ -307,6 +321,15 @@ const LineRow *line_table_find_near(const LineTable *table, uint32_t start, uint
         }
     }
     return NULL;
+}
+
+uint32_t line_table_file(const LineTable *table, uint64_t program, uint64_t number) {
+    const UnitFiles *units = table->units.items;
+    uint32_t before = count_starts_up_to(units, table->units.count, sizeof *units, program);
+    if (before == 0 || units[before - 1].program != program || number >= units[before - 1].count) {
+        return NO_INDEX;
+    }
+    return units[before - 1].first + number;
 }
 
 void print_source_path(Text *text, const SourceFile *file, bool from_root) {

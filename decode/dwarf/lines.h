@@ -18,12 +18,21 @@ typedef struct LineRow {
     uint32_t offset; // in the module
     uint32_t file;
     uint32_t line; // 0 where there is none
-    uint32_t column;
+    uint32_t column : 31;
+    uint32_t ends_prologue : 1;
 } LineRow;
+
+// The files that one unit numbers.
+typedef struct UnitFiles {
+    uint32_t program; // its offset in .debug_line
+    uint32_t first;
+    uint32_t count;
+} UnitFiles;
 
 typedef struct LineTable {
     VECTOR(SourceFile) files;
-    VECTOR(LineRow) rows; // by rising offset
+    VECTOR(UnitFiles) units; // by rising offset
+    VECTOR(LineRow) rows;    // by rising offset
 } LineTable;
 
 // It points into the module's bytes. Only a lack of memory is raised.
@@ -34,6 +43,9 @@ const LineRow *line_table_find(const LineTable *table, uint32_t offset);
 
 // The same, but an instruction with no line takes that of one just before it, from `start` on.
 const LineRow *line_table_find_near(const LineTable *table, uint32_t start, uint32_t offset);
+
+// The file that has this number in the program at that offset, or NO_INDEX.
+uint32_t line_table_file(const LineTable *table, uint64_t program, uint64_t number);
 
 // Escaped. Without `from_root` the path is as the compiler was given it.
 void print_source_path(Text *text, const SourceFile *file, bool from_root);

@@ -1,4 +1,4 @@
-// The primitives of a module's DWARF, for the line table's reader.
+// The primitives of a module's DWARF, for the readers of its lines and its entries.
 #pragma once
 
 #include "decode/module/reader.h"
@@ -16,15 +16,14 @@ typedef struct DwarfContext {
 typedef struct DwarfValue {
     uint64_t number;
     Name string; // empty unless it is one, in UTF-8, and short enough for a path
+    Bytes block;
 } DwarfValue;
 
-// The folder in which the unit with that line table was compiled.
-typedef struct UnitRoot {
-    uint32_t line_table; // its offset in .debug_line
-    Name root;
-} UnitRoot;
-
-typedef VECTOR(UnitRoot) UnitRoots;
+// Those of decode/module/reader.h, out of line. No message of theirs is ever shown.
+const uint8_t *dwarf_read_bytes(Reader *reader, size_t size);
+uint8_t dwarf_read_byte(Reader *reader);
+uint64_t dwarf_read_fixed(Reader *reader, size_t size);
+uint64_t dwarf_read_number(Reader *reader);
 
 // Empty if the module has none of that name.
 Bytes dwarf_section(const Module *module, const char *name);
@@ -32,8 +31,8 @@ Bytes dwarf_section(const Module *module, const char *name);
 // Takes the next unit off the section, and sets the context's offset size.
 Reader dwarf_read_unit(Reader *section, DwarfContext *context);
 
-DwarfValue dwarf_read_value(Reader *reader, const DwarfContext *context, uint64_t form);
+// Empty unless it is as a DwarfValue's must be.
+Name dwarf_string_at(Bytes section, uint64_t offset);
 
-// From the first entry of each unit of .debug_info, in their order. Only tables before version 5
-// need it.
-UnitRoots dwarf_read_roots(Arena *arena, const Module *module, DwarfContext context);
+// An index is given as a number. Every form that is read here takes a byte or more.
+DwarfValue dwarf_read_value(Reader *reader, const DwarfContext *context, uint64_t form);

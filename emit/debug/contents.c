@@ -1,7 +1,8 @@
 // Names the values that cells hold: vregs, constants, and what the notes speak of.
 //
 // A noted value may have no instruction, because a tile absorbed it or nothing used it. If it is
-// simple arithmetic on values that do have one, it gets a formula.
+// simple arithmetic on values that do have one, it gets a formula. So does a sum with a constant,
+// such as the address of a guest's frame, for when the code keeps only the other operand.
 #include "emit/debug/tracker.h"
 #include "wasm/support/bit_set.h"
 
@@ -60,6 +61,18 @@ static bool is_in_formulas(SsaOp op) {
     }
 }
 
+static bool add_value(const Tracker *tracker, FormulaBuilder *builder, SsaValue value);
+
+// NOLINTNEXTLINE(misc-no-recursion): a formula has few terms
+static bool add_operation(const Tracker *tracker, FormulaBuilder *builder, SsaValue value) {
+    const SsaFunction *ssa = tracker->function->ssa;
+    const SsaValue *operands = ssa_at(ssa, value)->operands;
+    SsaOp op = tracker->notes->operations[value];
+    return is_in_formulas(op) && add_value(tracker, builder, operands[0]) &&
+           (ssa_op_info[op].operand_count == 1 || add_value(tracker, builder, operands[1])) &&
+           add_term(builder, op, ssa_at(ssa, operands[0])->type, 0);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): a formula has few terms
 static bool add_value(const Tracker *tracker, FormulaBuilder *builder, SsaValue value) {
     const SsaFunction *ssa = tracker->function->ssa;
@@ -74,10 +87,13 @@ static bool add_value(const Tracker *tracker, FormulaBuilder *builder, SsaValue 
     if (bit_set_has(tracker->is_defined, value)) {
         return add_input(builder, vreg_content(value), instruction->type);
     }
-    const SsaValue *operands = instruction->operands;
-    return is_in_formulas(op) && add_value(tracker, builder, operands[0]) &&
-           (ssa_op_info[op].operand_count == 1 || add_value(tracker, builder, operands[1])) &&
-           add_term(builder, op, ssa_at(ssa, operands[0])->type, 0);
+    return add_operation(tracker, builder, value);
+}
+
+static bool is_sum_with_constant(const Tracker *tracker, SsaValue value) {
+    const uint16_t *operations = tracker->notes->operations;
+    return (operations[value] == SSA_ADD || operations[value] == SSA_SUB) &&
+           operations[ssa_at(tracker->function->ssa, value)->operands[1]] == SSA_CONSTANT;
 }
 
 static Content lowered_content(Tracker *tracker, SsaValue value) {
@@ -90,19 +106,26 @@ static Content lowered_content(Tracker *tracker, SsaValue value) {
     if (op == SSA_EXTEND_U && !bit_set_has(tracker->is_defined, value)) {
         value = ssa_at(ssa, value)->operands[0];
     }
-    if (bit_set_has(tracker->is_defined, value) || tracker->formula_numbers[value] != 0) {
+    bool is_defined = bit_set_has(tracker->is_defined, value);
+    Content plain = is_defined ? vreg_content(value) : UNKNOWN;
+    if (tracker->formula_numbers[value] != 0 ||
+        (is_defined && !is_sum_with_constant(tracker, value))) {
         return vreg_content(value);
     }
     FormulaBuilder builder;
     builder.term_count = builder.visits = 0;
-    builder.inputs[0] = builder.inputs[1] = UNKNOWN;
-    if (!add_value(tracker, &builder, value) || builder.inputs[0] == UNKNOWN) {
-        return UNKNOWN;
+    builder.inputs[0] = plain;
+    builder.inputs[1] = UNKNOWN;
+    bool is_built =
+        is_defined ? add_operation(tracker, &builder, value) : add_value(tracker, &builder, value);
+    if (!is_built || builder.inputs[is_defined] == UNKNOWN) {
+        return plain;
     }
     Formula formula = {
         .terms = arena_copy(tracker->arena, builder.terms, builder.term_count, sizeof(Term)),
         .term_count = builder.term_count,
         .inputs = {builder.inputs[0], builder.inputs[1]},
+        .is_fallback = is_defined,
     };
     VECTOR_PUSH(tracker->arena, &tracker->formulas, formula);
     tracker->formula_numbers[value] = tracker->formulas.count;

@@ -1,6 +1,7 @@
 // What a debugger is told of one function's machine code, before it is put into DWARF.
 #pragma once
 
+#include "decode/dwarf/program.h"
 #include "emit/emit.h"
 #include "munch/machine.h"
 #include "wasm/ssa/notes.h"
@@ -11,12 +12,18 @@ typedef struct CodeRange {
     uint32_t end;
 } CodeRange;
 
+typedef uint32_t ScopeId;
+
+#define NO_SCOPE UINT32_MAX
+
 // A run of code, during which the locals hold what they do before the wasm instruction at
 // `position`.
 typedef struct CodeStep {
     CodeRange code;
     uint32_t position;
-    SsaValue value; // the place in the SSA that this stands for
+    SsaValue value;  // the place in the SSA that this stands for
+    ScopeId scope;   // the innermost
+    uint32_t offset; // in the module. Set if the source has functions
 } CodeStep;
 
 typedef enum PlaceKind {
@@ -49,6 +56,7 @@ typedef struct Formula {
     const Term *terms;
     uint32_t term_count;
     uint32_t inputs[MAX_FORMULA_PLACES]; // the analysis' own
+    bool is_fallback; // the first input is the value itself, and the terms use only the second
 } Formula;
 
 // The variable is in the first place or, with a formula, is computed from the places.
@@ -59,13 +67,13 @@ typedef struct VariableRange {
     const Formula *formula;
 } VariableRange;
 
-typedef uint32_t ScopeId;
-
-#define NO_SCOPE UINT32_MAX
-
 // The function itself, which is scope 0, or an inlined call that has code. Where lowering has
-// copied a call, each copy is a scope, so that each gets a breakpoint.
+// copied a call, each copy is a scope, so that each gets a breakpoint. Those are *frames*, and have
+// wasm locals. The other scopes are the source's lexical blocks, and the calls that its compiler
+// inlined.
 typedef struct Scope {
+    EntryId source; // or 0
+    ScopeId frame;  // itself, or the innermost around it
     uint32_t function;
     uint32_t call;    // its offset in the module
     ScopeId original; // the first copy
@@ -80,6 +88,11 @@ typedef struct Scope {
     SsaValue entry_value;
 } Scope;
 
+enum {
+    BYTE_WORK = 32 // what a byte of output takes from `source_budget`. A look at a step takes 1
+};
+
+// It starts with its arena, module, code, source and budget.
 typedef struct Description {
     Arena *arena;
     const Module *module;
@@ -91,11 +104,13 @@ typedef struct Description {
     VECTOR(VariableRange) ranges; // those of one variable come by rising offset
     VECTOR(MachineConstant) constants;
     bool is_over_budget; // and so has no ranges
+    const SourceProgram *source;
+    int64_t
+        source_budget; // when it is spent, the source's further scopes and variables are left out
 } Description;
 
 // The function must have notes, and its code origins. The result lives in the function's arena.
-Description describe_function(const Module *module, const MachineFunction *function,
-                              const FunctionCode *code);
+void describe_function(Description *description, const MachineFunction *function);
 
 // It starts as zeros but for the arena.
 typedef struct Outline {
@@ -107,8 +122,7 @@ typedef struct Outline {
 // Adds the code, which has origins, and is to stand at `start`. Inlined code counts as its call.
 void outline_add(Outline *outline, const MachineFunction *function, const FunctionCode *code,
                  uint32_t start);
-Description describe_outline(const Module *module, uint32_t function, Outline *outline,
-                             const FunctionCode *code);
+void describe_outline(Description *description, uint32_t function, Outline *outline);
 
 // scopes.c: takes the steps.
 void find_scopes(Description *description);

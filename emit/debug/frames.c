@@ -35,7 +35,7 @@ unsigned dwarf_register(TargetId target, Register reg) {
 
 static void end_entry(Output *output, uint32_t start) {
     while ((output->bytes.count - start) % ADDRESS_SIZE != 0) {
-        put_byte(output, DW_CFA_nop);
+        dwarf_put_byte(output, DW_CFA_nop);
     }
     end_length(output, start);
 }
@@ -44,20 +44,20 @@ void write_common_frame(Output *output, TargetId id) {
     const DwarfRegisters *registers = &dwarf_registers[id];
     const Target *target = target_for(id);
     uint32_t start = begin_length(output);
-    put_fixed(output, COMMON_ENTRY_ID, OFFSET_SIZE);
-    put_byte(output, FRAME_VERSION);
-    put_string(output, "");               // no augmentation
-    put_unsigned(output, 1);              // the unit of distances in the code
-    put_signed(output, -FRAME_SLOT_SIZE); // and in the frame
-    put_byte(output, registers->return_address);
-    put_byte(output, DW_CFA_def_cfa);
-    put_unsigned(output, registers->stack_pointer);
-    put_unsigned(output, 0);
-    put_byte(output, DW_CFA_same_value);
-    put_unsigned(output, registers->return_address);
+    dwarf_put_fixed(output, COMMON_ENTRY_ID, OFFSET_SIZE);
+    dwarf_put_byte(output, FRAME_VERSION);
+    dwarf_put_string(output, "");               // no augmentation
+    dwarf_put_unsigned(output, 1);              // the unit of distances in the code
+    dwarf_put_signed(output, -FRAME_SLOT_SIZE); // and in the frame
+    dwarf_put_byte(output, registers->return_address);
+    dwarf_put_byte(output, DW_CFA_def_cfa);
+    dwarf_put_unsigned(output, registers->stack_pointer);
+    dwarf_put_unsigned(output, 0);
+    dwarf_put_byte(output, DW_CFA_same_value);
+    dwarf_put_unsigned(output, registers->return_address);
     FOR_EACH_BIT (reg, target->callee_saved | register_bit(target->instance_register)) {
-        put_byte(output, DW_CFA_same_value);
-        put_unsigned(output, dwarf_register(id, reg));
+        dwarf_put_byte(output, DW_CFA_same_value);
+        dwarf_put_unsigned(output, dwarf_register(id, reg));
     }
     end_entry(output, start);
 }
@@ -70,10 +70,10 @@ static uint32_t saved_words(const Frame *frame, FrameState state) {
 
 static void put_advance(Output *output, uint32_t distance) {
     if (distance >= SHORT_OPERAND_LIMIT) {
-        put_byte(output, DW_CFA_advance_loc4);
-        put_fixed(output, distance, sizeof distance);
+        dwarf_put_byte(output, DW_CFA_advance_loc4);
+        dwarf_put_fixed(output, distance, sizeof distance);
     } else if (distance != 0) {
-        put_byte(output, DW_CFA_advance_loc | distance);
+        dwarf_put_byte(output, DW_CFA_advance_loc | distance);
     }
 }
 
@@ -87,23 +87,23 @@ void write_frame(UnitWriter *writer) {
 
     Output *output = &writer->sections[DEBUG_FRAME];
     uint32_t start = begin_length(output);
-    put_fixed(output, 0, OFFSET_SIZE); // the common entry opens the section
+    dwarf_put_fixed(output, 0, OFFSET_SIZE); // the common entry opens the section
     put_reference(writer, DEBUG_FRAME, DEBUG_CODE, 0);
-    put_fixed(output, code->instructions_size, ADDRESS_SIZE);
+    dwarf_put_fixed(output, code->instructions_size, ADDRESS_SIZE);
     uint32_t offset = 0;
     uint32_t words = 0;
     for (StateReader states = side_tables_states(code->tables); state_reader_next(&states);) {
         put_advance(output, states.offset - offset);
         offset = states.offset;
-        put_byte(output, DW_CFA_def_cfa_offset);
-        put_unsigned(output, states.state.depth);
+        dwarf_put_byte(output, DW_CFA_def_cfa_offset);
+        dwarf_put_unsigned(output, states.state.depth);
         uint32_t wanted = saved_words(&code->frame, states.state);
         for (; words < wanted; words++) {
-            put_byte(output, DW_CFA_offset | saved[words]);
-            put_unsigned(output, words + 1);
+            dwarf_put_byte(output, DW_CFA_offset | saved[words]);
+            dwarf_put_unsigned(output, words + 1);
         }
         for (; words > wanted; words--) {
-            put_byte(output, DW_CFA_restore | saved[words - 1]);
+            dwarf_put_byte(output, DW_CFA_restore | saved[words - 1]);
         }
     }
     end_entry(output, start);

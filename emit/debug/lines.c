@@ -58,6 +58,15 @@ UnitLine unit_line_of_call(UnitWriter *writer, uint32_t caller, uint32_t module_
     return own.line != 0 ? own : substitute_line(writer, call);
 }
 
+UnitLine unit_line_of_entry(UnitWriter *writer, EntryId call) {
+    const EntryTree *tree = &writer->context->source.tree;
+    uint32_t file = line_table_file(
+        &writer->context->lines, dwarf_number(tree, dwarf_unit(tree, call)->root, DW_AT_stmt_list),
+        dwarf_number(tree, call, DW_AT_call_file));
+    uint32_t line = (uint32_t)dwarf_number(tree, call, DW_AT_call_line);
+    return file == NO_INDEX || line == 0 ? (UnitLine){0} : unit_line_in(writer, file, line);
+}
+
 static SourceFrame innermost_frame(const Description *description, uint32_t position) {
     const SsaFunction *ssa = description->ssa;
     return source_frame_at(description->module, ssa->index, ssa->inlined_calls, position);
@@ -65,22 +74,23 @@ static SourceFrame innermost_frame(const Description *description, uint32_t posi
 
 static void put_row(Output *program, uint32_t advance, int64_t line_change) {
     if (line_change < LINE_BASE || line_change >= LINE_BASE + LINE_RANGE) {
-        put_byte(program, DW_LNS_advance_line);
-        put_signed(program, line_change);
+        dwarf_put_byte(program, DW_LNS_advance_line);
+        dwarf_put_signed(program, line_change);
         line_change = 0;
     }
     if (advance >= (UINT8_MAX - OPCODE_BASE) / LINE_RANGE) {
-        put_byte(program, DW_LNS_advance_pc);
-        put_unsigned(program, advance);
+        dwarf_put_byte(program, DW_LNS_advance_pc);
+        dwarf_put_unsigned(program, advance);
         advance = 0;
     }
-    put_byte(program, OPCODE_BASE + advance * LINE_RANGE + (unsigned)(line_change - LINE_BASE));
+    dwarf_put_byte(program,
+                   OPCODE_BASE + advance * LINE_RANGE + (unsigned)(line_change - LINE_BASE));
 }
 
 static void put_extended(Output *output, DwarfExtendedLineOpcode opcode, unsigned operand_size) {
-    put_byte(output, DW_LNS_extended);
-    put_unsigned(output, 1 + operand_size);
-    put_byte(output, opcode);
+    dwarf_put_byte(output, DW_LNS_extended);
+    dwarf_put_unsigned(output, 1 + operand_size);
+    dwarf_put_byte(output, opcode);
 }
 
 // Code with no line of its own continues the line before it, as it would for a debugger anyway.
@@ -111,19 +121,19 @@ Output make_line_program(UnitWriter *writer) {
             continue;
         }
         if (line.file != state.file) {
-            put_byte(&program, DW_LNS_set_file);
-            put_unsigned(&program, line.file);
+            dwarf_put_byte(&program, DW_LNS_set_file);
+            dwarf_put_unsigned(&program, line.file);
         }
         if (index == description->body_step) {
-            put_byte(&program, DW_LNS_set_prologue_end);
+            dwarf_put_byte(&program, DW_LNS_set_prologue_end);
         }
         put_row(&program, step->code.start - address, (int64_t)line.line - state.line);
         address = step->code.start;
         state = line;
         has_rows = true;
     }
-    put_byte(&program, DW_LNS_advance_pc);
-    put_unsigned(&program, description->code->instructions_size - address);
+    dwarf_put_byte(&program, DW_LNS_advance_pc);
+    dwarf_put_unsigned(&program, description->code->instructions_size - address);
     put_extended(&program, DW_LNE_end_sequence, 0);
     return program;
 }
@@ -139,14 +149,14 @@ static void put_path(const UnitWriter *writer, Output *output, uint32_t index) {
     const SourceFile *file = unit_file(writer, index);
     Text path = {.arena = output->arena};
     print_source_path(&path, file, name_compare(file->root, unit_file(writer, 0)->root) != 0);
-    put_string(output, path.characters.count == 0 ? "." : text_string(&path));
+    dwarf_put_string(output, path.characters.count == 0 ? "." : text_string(&path));
 }
 
 void put_unit_paths(const UnitWriter *writer, Output *output) {
     put_path(writer, output, 0);
     Text root = {.arena = output->arena};
     print_escaped(&root, unit_file(writer, 0)->root);
-    put_string(output, text_string(&root));
+    dwarf_put_string(output, text_string(&root));
 }
 
 void write_line_table(UnitWriter *writer, const Output *program) {
@@ -156,21 +166,21 @@ void write_line_table(UnitWriter *writer, const Output *program) {
     };
     Output *output = &writer->sections[DEBUG_LINE];
     uint32_t start = begin_length(output);
-    put_fixed(output, LINE_VERSION, sizeof(uint16_t));
+    dwarf_put_fixed(output, LINE_VERSION, sizeof(uint16_t));
     uint32_t header = begin_length(output);
-    put_byte(output, 1);    // the unit of addresses
-    put_byte(output, 1);    // the operations in an instruction
-    put_byte(output, true); // rows are statements
-    put_byte(output, (uint8_t)LINE_BASE);
-    put_byte(output, LINE_RANGE);
-    put_byte(output, OPCODE_BASE);
+    dwarf_put_byte(output, 1);    // the unit of addresses
+    dwarf_put_byte(output, 1);    // the operations in an instruction
+    dwarf_put_byte(output, true); // rows are statements
+    dwarf_put_byte(output, (uint8_t)LINE_BASE);
+    dwarf_put_byte(output, LINE_RANGE);
+    dwarf_put_byte(output, OPCODE_BASE);
     bytes_append(output->arena, &output->bytes, operand_counts + 1, OPCODE_BASE - 1);
-    put_byte(output, 0); // no folders
+    dwarf_put_byte(output, 0); // no folders
     for (uint32_t index = 0; index < MAX(writer->files.count, 1); index++) {
         put_path(writer, output, index);
-        put_fixed(output, 0, 3); // no folder, time or size
+        dwarf_put_fixed(output, 0, 3); // no folder, time or size
     }
-    put_byte(output, 0);
+    dwarf_put_byte(output, 0);
     end_length(output, header);
     if (writer->files.count != 0) {
         put_extended(output, DW_LNE_set_address, ADDRESS_SIZE);

@@ -9,32 +9,32 @@ enum {
 
 // ---- Expressions --------------------------------------------------------------------------------
 
-static void put_integer(Output *output, uint64_t bits) {
-    put_byte(output, DW_OP_consts);
-    put_signed(output, (int64_t)bits);
+void put_literal(Output *output, uint64_t bits) {
+    dwarf_put_byte(output, DW_OP_consts);
+    dwarf_put_signed(output, (int64_t)bits);
 }
 
 // From the frame base, which is the caller's stack pointer.
 static void put_stack_address(const UnitWriter *writer, Output *output, Place place) {
-    put_byte(output, DW_OP_fbreg);
-    put_signed(output, (int64_t)place.number - writer->description->code->frame.size);
+    dwarf_put_byte(output, DW_OP_fbreg);
+    dwarf_put_signed(output, (int64_t)place.number - writer->description->code->frame.size);
 }
 
-static void put_place(const UnitWriter *writer, Output *output, Place place, SsaType type) {
+void put_place(const UnitWriter *writer, Output *output, Place place, SsaType type) {
     if (place.kind == PLACE_STACK) {
         put_stack_address(writer, output, place);
     } else if (place.kind == PLACE_CONSTANT) {
-        put_byte(output, DW_OP_implicit_value);
-        put_unsigned(output, ssa_type_size(type));
+        dwarf_put_byte(output, DW_OP_implicit_value);
+        dwarf_put_unsigned(output, ssa_type_size(type));
         bytes_append(output->arena, &output->bytes,
                      &writer->description->constants.items[place.number], ssa_type_size(type));
     } else {
         unsigned number = dwarf_register(writer->context->target, place.number);
         if (number >= SHORT_REGISTER_LIMIT) {
-            put_byte(output, DW_OP_regx);
-            put_unsigned(output, number);
+            dwarf_put_byte(output, DW_OP_regx);
+            dwarf_put_unsigned(output, number);
         } else {
-            put_byte(output, DW_OP_reg0 + number);
+            dwarf_put_byte(output, DW_OP_reg0 + number);
         }
     }
 }
@@ -43,23 +43,22 @@ static void put_place(const UnitWriter *writer, Output *output, Place place, Ssa
 static void put_input(const UnitWriter *writer, Output *output, Place place, SsaType type) {
     if (place.kind == PLACE_STACK) {
         put_stack_address(writer, output, place);
-        put_byte(output, DW_OP_deref_size);
-        put_byte(output, ssa_type_size(type));
+        dwarf_put_byte(output, DW_OP_deref_size);
+        dwarf_put_byte(output, ssa_type_size(type));
     } else if (place.kind == PLACE_CONSTANT) {
-        put_integer(output, writer->description->constants.items[place.number].low);
+        put_literal(output, writer->description->constants.items[place.number].low);
     } else {
-        put_byte(output, DW_OP_breg0 + dwarf_register(writer->context->target, place.number));
-        put_signed(output, 0);
+        dwarf_put_byte(output, DW_OP_breg0 + dwarf_register(writer->context->target, place.number));
+        dwarf_put_signed(output, 0);
     }
 }
 
-// Extends the low bits of the top of the stack, with DW_OP_shr or DW_OP_shra.
-static void put_extension(Output *output, unsigned bits, DwarfOperation shift) {
+void put_extension(Output *output, unsigned bits, DwarfOperation shift) {
     if (bits < STACK_WORD_BITS) {
-        put_integer(output, STACK_WORD_BITS - bits);
-        put_byte(output, DW_OP_shl);
-        put_integer(output, STACK_WORD_BITS - bits);
-        put_byte(output, shift);
+        put_literal(output, STACK_WORD_BITS - bits);
+        dwarf_put_byte(output, DW_OP_shl);
+        put_literal(output, STACK_WORD_BITS - bits);
+        dwarf_put_byte(output, shift);
     }
 }
 
@@ -68,26 +67,26 @@ static void put_extension(Output *output, unsigned bits, DwarfOperation shift) {
 static void put_comparison(Output *output, DwarfOperation comparison, unsigned width,
                            bool is_unsigned) {
     for (unsigned operand = 0; operand < 2; operand++) {
-        put_integer(output, STACK_WORD_BITS - width);
-        put_byte(output, DW_OP_shl);
+        put_literal(output, STACK_WORD_BITS - width);
+        dwarf_put_byte(output, DW_OP_shl);
         if (is_unsigned) {
-            put_integer(output, (uint64_t)INT64_MIN);
-            put_byte(output, DW_OP_xor);
+            put_literal(output, (uint64_t)INT64_MIN);
+            dwarf_put_byte(output, DW_OP_xor);
         }
-        put_byte(output, DW_OP_swap);
+        dwarf_put_byte(output, DW_OP_swap);
     }
-    put_byte(output, comparison);
+    dwarf_put_byte(output, comparison);
 }
 
 static void put_shift(Output *output, DwarfOperation shift, unsigned width) {
-    put_integer(output, width - 1);
-    put_byte(output, DW_OP_and);
+    put_literal(output, width - 1);
+    dwarf_put_byte(output, DW_OP_and);
     if (shift != DW_OP_shl) {
-        put_byte(output, DW_OP_swap);
+        dwarf_put_byte(output, DW_OP_swap);
         put_extension(output, width, shift);
-        put_byte(output, DW_OP_swap);
+        dwarf_put_byte(output, DW_OP_swap);
     }
-    put_byte(output, shift);
+    dwarf_put_byte(output, shift);
 }
 
 // The bits of a word above its type's width are undefined.
@@ -119,32 +118,36 @@ static void put_operation(Output *output, SsaOp op, unsigned width) {
     case SSA_WRAP:
         break;
     default:
-        put_byte(output, operations[op]);
+        dwarf_put_byte(output, operations[op]);
     }
 }
 
-static void put_formula(const UnitWriter *writer, Output *output, const VariableRange *range) {
+void put_range_value(const UnitWriter *writer, Output *output, const VariableRange *range,
+                     SsaType type) {
+    if (range->formula == NULL) {
+        put_input(writer, output, range->places[0], type);
+        return;
+    }
     for (uint32_t index = 0; index < range->formula->term_count; index++) {
         const Term *term = &range->formula->terms[index];
         if (term->op == SSA_CONSTANT) {
-            put_integer(output, term->bits);
+            put_literal(output, term->bits);
         } else if (term->op == SSA_ARGUMENT) {
             put_input(writer, output, range->places[term->bits], term->operand_type);
         } else {
             put_operation(output, term->op, ssa_type_width(term->operand_type));
         }
     }
-    put_byte(output, DW_OP_stack_value);
 }
 
 // ---- Lists --------------------------------------------------------------------------------------
 
 static void begin_lists(Output *output, uint32_t count) {
     begin_length(output);
-    put_fixed(output, LISTS_VERSION, sizeof(uint16_t));
-    put_byte(output, ADDRESS_SIZE);
-    put_byte(output, 0); // no segments
-    put_fixed(output, count, sizeof count);
+    dwarf_put_fixed(output, LISTS_VERSION, sizeof(uint16_t));
+    dwarf_put_byte(output, ADDRESS_SIZE);
+    dwarf_put_byte(output, 0); // no segments
+    dwarf_put_fixed(output, count, sizeof count);
     (void)VECTOR_EXTEND(output->arena, &output->bytes, (size_t)count * OFFSET_SIZE);
 }
 
@@ -154,63 +157,89 @@ static void begin_list(Output *output, uint32_t index) {
 }
 
 static void put_range(Output *output, unsigned kind, CodeRange range) {
-    put_byte(output, kind);
-    put_unsigned(output, range.start);
-    put_unsigned(output, range.end);
+    dwarf_put_byte(output, kind);
+    dwarf_put_unsigned(output, range.start);
+    dwarf_put_unsigned(output, range.end);
 }
 
-// The length of an expression comes before it. That of a plain place fits a byte.
-static void put_location(const UnitWriter *writer, Output *output, const VariableRange *range,
-                         SsaType type, Output *scratch) {
-    put_range(output, DW_LLE_offset_pair, range->code);
-    if (range->formula == NULL) {
-        uint32_t length = output->bytes.count;
-        put_byte(output, 0);
-        put_place(writer, output, range->places[0], type);
-        output->bytes.items[length] = output->bytes.count - length - 1;
-    } else {
-        scratch->bytes.count = 0;
-        put_formula(writer, scratch, range);
-        put_unsigned(output, scratch->bytes.count);
-        bytes_append(output->arena, &output->bytes, scratch->bytes.items, scratch->bytes.count);
+void put_location(Output *output, CodeRange code, Bytes expression) {
+    put_range(output, DW_LLE_offset_pair, code);
+    dwarf_put_unsigned(output, expression.size);
+    dwarf_put_bytes(output, expression);
+}
+
+uint32_t end_location_list(UnitWriter *writer, uint32_t start) {
+    if (writer->lists.bytes.count == start) {
+        return NO_INDEX;
     }
+    dwarf_put_byte(&writer->lists, DW_LLE_end_of_list);
+    VECTOR_PUSH(writer->lists.arena, &writer->list_starts, start);
+    return writer->list_starts.count - 1;
 }
 
-uint32_t *write_location_lists(UnitWriter *writer) {
+// A counting sort.
+static void group_ranges(UnitWriter *writer, uint32_t variable_count) {
+    const Description *description = writer->description;
+    const VariableRange *ranges = description->ranges.items;
+    VariableRange *grouped =
+        ARENA_ARRAY(description->arena, VariableRange, description->ranges.count);
+    uint32_t *firsts = ARENA_ZEROS(description->arena, uint32_t, variable_count + 1);
+    for (uint32_t index = 0; index < description->ranges.count; index++) {
+        firsts[ranges[index].variable]++;
+    }
+    for (VariableId id = 0; id < variable_count; id++) {
+        firsts[id + 1] += firsts[id];
+    }
+    for (uint32_t index = description->ranges.count; index-- > 0;) {
+        grouped[--firsts[ranges[index].variable]] = ranges[index];
+    }
+    writer->ranges = grouped;
+    writer->first_ranges = firsts;
+}
+
+uint32_t *list_locals(UnitWriter *writer) {
     enum {
         USUAL_ENTRY_SIZE = 8
     };
     const Description *description = writer->description;
     const SsaNotes *notes = description->ssa->notes;
-    const VariableRange *ranges = description->ranges.items;
-    // At first each variable has the first of a chain of ranges here.
-    uint32_t *lists = ARENA_ONES(description->arena, uint32_t, notes->variables.count);
-    uint32_t *next = ARENA_ARRAY(description->arena, uint32_t, description->ranges.count);
-    uint32_t count = 0;
-    for (uint32_t index = description->ranges.count; index-- > 0;) {
-        next[index] = lists[ranges[index].variable];
-        count += next[index] == NO_INDEX;
-        lists[ranges[index].variable] = index;
-    }
-    Output *output = &writer->sections[DEBUG_LOCLISTS];
-    Output scratch = {.arena = output->arena};
-    VECTOR_RESERVE(output->arena, &output->bytes,
+    uint32_t *lists = ARENA_ARRAY(description->arena, uint32_t, notes->variables.count);
+    Output *scratch = &writer->scratch[0];
+    group_ranges(writer, notes->variables.count);
+    VECTOR_RESERVE(description->arena, &writer->lists.bytes,
                    (size_t)description->ranges.count * USUAL_ENTRY_SIZE);
-    begin_lists(output, count);
-    count = 0;
+    const VariableRange *range = writer->ranges;
     for (VariableId id = 0; id < notes->variables.count; id++) {
-        if (lists[id] == NO_INDEX) {
-            continue;
+        uint32_t start = writer->lists.bytes.count;
+        SsaType type = notes->variables.items[id].type;
+        for (; range != writer->ranges + writer->first_ranges[id + 1]; range++) {
+            scratch->bytes.count = 0;
+            if (range->formula == NULL) {
+                put_place(writer, scratch, range->places[0], type);
+            } else {
+                put_range_value(writer, scratch, range, type);
+                dwarf_put_byte(scratch, DW_OP_stack_value);
+            }
+            put_location(&writer->lists, range->code,
+                         (Bytes){scratch->bytes.items, scratch->bytes.count});
         }
-        begin_list(output, count);
-        for (uint32_t index = lists[id]; index != NO_INDEX; index = next[index]) {
-            put_location(writer, output, &ranges[index], notes->variables.items[id].type, &scratch);
-        }
-        put_byte(output, DW_LLE_end_of_list);
-        lists[id] = count++;
+        lists[id] = end_location_list(writer, start);
+    }
+    return lists;
+}
+
+void write_location_lists(UnitWriter *writer) {
+    Output *output = &writer->sections[DEBUG_LOCLISTS];
+    uint32_t count = writer->list_starts.count;
+    begin_lists(output, count);
+    for (uint32_t index = 0; index < count; index++) {
+        patch_offset(output, LISTS_HEADER_SIZE + index * OFFSET_SIZE,
+                     count * OFFSET_SIZE + writer->list_starts.items[index]);
+    }
+    if (count != 0) {
+        dwarf_put_bytes(output, (Bytes){writer->lists.bytes.items, writer->lists.bytes.count});
     }
     end_length(output, 0);
-    return lists;
 }
 
 // gdb takes the first range of a list for the entry, and puts a breakpoint on the function there.
@@ -225,7 +254,7 @@ void write_range_lists(UnitWriter *writer) {
             put_range(output, DW_RLE_offset_pair,
                       scope->ranges.items[(scope->entry - 1 + index) % scope->ranges.count]);
         }
-        put_byte(output, DW_RLE_end_of_list);
+        dwarf_put_byte(output, DW_RLE_end_of_list);
     }
     end_length(output, 0);
 }

@@ -203,6 +203,14 @@ static void update_variable(Locator *locator, VariableId id, uint32_t offset) {
     if (other != UNKNOWN || locator->links[first_watch(locator, id) + 1].content != UNKNOWN) {
         second = follow(locator, id, 1, other);
     }
+    if (formula != NULL && formula->is_fallback) {
+        if (first.kind != PLACE_NONE) {
+            formula = NULL;
+            second = (Place){PLACE_NONE, 0};
+        } else {
+            first = second;
+        }
+    }
     if (first.kind == PLACE_NONE ||
         (formula != NULL && formula->inputs[1] != UNKNOWN && second.kind == PLACE_NONE)) {
         first = second = (Place){PLACE_NONE, 0};

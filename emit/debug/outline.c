@@ -18,27 +18,36 @@ void outline_add(Outline *outline, const MachineFunction *function, const Functi
     }
 }
 
-Description describe_outline(const Module *module, uint32_t function, Outline *outline,
-                             const FunctionCode *code) {
+void describe_outline(Description *description, uint32_t function, Outline *outline) {
     Arena *arena = outline->arena;
+    const FunctionCode *code = description->code;
     SsaFunction *ssa = ARENA_ARRAY(arena, SsaFunction, 1);
     *ssa = (SsaFunction){.index = function, .notes = &outline->notes};
-    Description description = {.arena = arena, .module = module, .ssa = ssa, .code = code};
     CodeStep *steps = outline->steps.items;
-    description.steps.items = steps;
-    description.steps.count = outline->steps.count;
-    description.body_step =
-        outline->steps.count > 1 && steps[0].position == module->functions[function].body_offset;
+    uint32_t count = outline->steps.count;
+    description->ssa = ssa;
+    description->steps.items = steps;
+    description->steps.count = count;
+    for (uint32_t index = 0; index < count; index++) {
+        steps[index].code.end =
+            index + 1 < count ? steps[index + 1].code.start : code->instructions_size;
+    }
+    uint32_t body =
+        count > 1 && steps[0].position == description->module->functions[function].body_offset;
     for (VariableId id = 0; id < outline->notes.variables.count; id++) {
         uint32_t offset =
             code->frame.locals_offset + outline->notes.variables.items[id].frame_offset;
         VariableRange range = {
-            .code = {steps[description.body_step].code.start, code->instructions_size},
+            .code = {steps[body].code.start, code->instructions_size},
             .variable = id,
             .places = {{PLACE_STACK, offset}},
         };
-        VECTOR_PUSH(arena, &description.ranges, range);
+        VECTOR_PUSH(arena, &description->ranges, range);
     }
-    find_scopes(&description);
-    return description;
+    uint32_t prologue_end = source_function(description->source, function).prologue_end;
+    while (body + 1 < count && steps[body].position < prologue_end) {
+        body++;
+    }
+    description->body_step = body;
+    find_scopes(description);
 }

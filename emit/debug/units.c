@@ -1,17 +1,55 @@
 // Makes each function's unit, and links the units into a module's sections.
-#include "emit/debug/writer.h"
+#include "emit/debug/source.h"
 
 enum {
     USUAL_SECTION_SIZE = 256,
     VARIABLE_SIZE = 40, // about, with one place and no name of its own
     LEAST_VARIABLE_SIZE = 4,
+    SOURCE_GROWTH = 16, // of a function's entries, which leave their names and lists to others
 };
 
-const DebugContext *debug_context_new(Arena *arena, const Module *module, TargetId target) {
+const DebugContext *debug_context_new(Arena *arena, const Module *module,
+                                      const InstanceLayout *layout, TargetId target) {
     DebugContext *context = ARENA_ARRAY(arena, DebugContext, 1);
-    *context = (DebugContext){module, target, decode_line_table(arena, module), {0}};
-    write_type_unit(&(Output){.arena = arena}, context->types);
+    *context = (DebugContext){module, target, layout, .lines = decode_line_table(arena, module)};
+    context->source = decode_source_program(arena, module, &context->lines);
+    Output abbreviations = {.arena = arena};
+    Output info = {.arena = arena};
+    Output frames = {.arena = arena};
+    write_abbreviations(&abbreviations);
+    write_type_unit(&info, context->types);
+    if (context->source.functions != NULL) {
+        write_source_units(context, &info, &abbreviations);
+    }
+    write_common_frame(&frames, target);
+    context->shared.bytes[DEBUG_ABBREV] = abbreviations.bytes;
+    context->shared.bytes[DEBUG_INFO] = info.bytes;
+    context->shared.bytes[DEBUG_FRAME] = frames.bytes;
     return context;
+}
+
+// The bytes that the source's scopes and variables may add to a function's unit.
+static size_t source_allowance(const DebugContext *context, uint32_t function, size_t budget) {
+    const SourceProgram *source = &context->source;
+    if (source->functions == NULL) {
+        return 0;
+    }
+    const Entry *entries = source->tree.entries.items;
+    EntryId id = source->functions[function].entry;
+    return budget + (id == 0 ? 0
+                             : SOURCE_GROWTH * (size_t)(entries[entries[id].end - 1].offset -
+                                                        entries[id].offset));
+}
+
+static Description new_description(const DebugContext *context, Arena *arena, uint32_t function,
+                                   const FunctionCode *code, size_t budget) {
+    return (Description){
+        .arena = arena,
+        .module = context->module,
+        .code = code,
+        .source = &context->source,
+        .source_budget = (int64_t)(BYTE_WORK * source_allowance(context, function, budget)),
+    };
 }
 
 // Every unit spells out the paths that it uses, however long they are.
@@ -30,12 +68,23 @@ static bool can_afford_paths(const UnitWriter *writer, size_t budget) {
 static Bytes write_unit(const DebugContext *context, const Description *description,
                         size_t budget) {
     Arena *arena = description->arena;
-    UnitWriter writer = {.context = context, .description = description};
+    UnitWriter writer = {
+        .context = context,
+        .description = description,
+        .lists.arena = arena,
+        .scratch = {{.arena = arena}, {.arena = arena}},
+        .source_budget = description->source_budget,
+    };
     for (DebugSection section = 0; section < DEBUG_SECTION_COUNT; section++) {
         writer.sections[section].arena = arena;
         VECTOR_RESERVE(arena, &writer.sections[section].bytes, USUAL_SECTION_SIZE);
     }
     Output program = make_line_program(&writer);
+    for (ScopeId id = 1; id < description->scopes.count; id++) {
+        if (description->scopes.items[id].frame != id) {
+            unit_line_of_entry(&writer, description->scopes.items[id].source); // for its file
+        }
+    }
     DebugContext without_source = *context;
     if (!can_afford_paths(&writer, budget)) {
         without_source.lines = (LineTable){0};
@@ -44,7 +93,8 @@ static Bytes write_unit(const DebugContext *context, const Description *descript
         program = make_line_program(&writer);
     }
     write_range_lists(&writer);
-    write_entries(&writer, write_location_lists(&writer));
+    write_entries(&writer, list_locals(&writer));
+    write_location_lists(&writer);
     write_line_table(&writer, &program);
     write_frame(&writer);
 
@@ -67,7 +117,8 @@ Bytes debug_unit_of_outline(const DebugContext *context, uint32_t function, Outl
                             const FunctionCode *code, size_t budget) {
     uint32_t *count = &outline->notes.variables.count;
     *count = (uint32_t)MIN(*count, budget / VARIABLE_SIZE);
-    Description description = describe_outline(context->module, function, outline, code);
+    Description description = new_description(context, outline->arena, function, code, budget);
+    describe_outline(&description, function, outline);
     return write_unit(context, &description, budget);
 }
 
@@ -82,7 +133,9 @@ typedef struct FullUnit {
 
 static void write_full_unit(void *context) {
     FullUnit *unit = context;
-    Description description = describe_function(unit->context->module, unit->function, unit->code);
+    Description description = new_description(unit->context, unit->function->arena,
+                                              unit->function->ssa->index, unit->code, unit->budget);
+    describe_function(&description, unit->function);
     unit->lacks_places = description.is_over_budget;
     unit->bytes = write_unit(unit->context, &description, unit->budget);
     arena_lift_budget(description.arena);
@@ -97,7 +150,8 @@ Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function
     if (parameters * LEAST_VARIABLE_SIZE <= budget) {
         if (!error_catch(arena->error, write_full_unit, &unit)) {
             arena_recover(arena);
-        } else if (unit.bytes.size <= budget) {
+        } else if (unit.bytes.size <=
+                   budget + source_allowance(context, function->ssa->index, budget)) {
             counters->budgets_spent += unit.lacks_places;
             return unit.bytes;
         }
@@ -108,17 +162,13 @@ Bytes debug_unit_of(const DebugContext *context, const MachineFunction *function
     return debug_unit_of_outline(context, function->ssa->index, &outline, code, budget);
 }
 
-// What the units share.
-static void open_sections(DebugSections *sections, Arena *arena, TargetId target) {
-    Output abbreviations = {.arena = arena};
-    Output types = {.arena = arena};
-    Output frames = {.arena = arena};
-    write_abbreviations(&abbreviations);
-    write_type_unit(&types, (uint32_t[DEBUG_TYPE_COUNT]){0});
-    write_common_frame(&frames, target);
-    sections->bytes[DEBUG_ABBREV] = abbreviations.bytes;
-    sections->bytes[DEBUG_INFO] = types.bytes;
-    sections->bytes[DEBUG_FRAME] = frames.bytes;
+void debug_sections_open(DebugSections *sections, Arena *arena, const DebugContext *context) {
+    for (DebugSection section = 0; section < DEBUG_SECTION_COUNT; section++) {
+        const ByteVector *bytes = &context->shared.bytes[section];
+        if (bytes->count != 0) {
+            bytes_append(arena, &sections->bytes[section], bytes->items, bytes->count);
+        }
+    }
 }
 
 static void add_to_number(uint8_t *place, size_t size, uint64_t addend) {
@@ -128,11 +178,7 @@ static void add_to_number(uint8_t *place, size_t size, uint64_t addend) {
     memcpy(place, &number, size);
 }
 
-void debug_sections_add(DebugSections *sections, Arena *arena, TargetId target, Bytes unit,
-                        uint32_t start) {
-    if (sections->bytes[DEBUG_ABBREV].count == 0) {
-        open_sections(sections, arena, target);
-    }
+void debug_sections_add(DebugSections *sections, Arena *arena, Bytes unit, uint32_t start) {
     UnitHeader header;
     memcpy(&header, unit.data, sizeof header);
     const uint8_t *next = unit.data + sizeof header;

@@ -115,6 +115,10 @@ static void prepare(void *context) {
     uint32_t count = defined_function_count(module);
     linker_init(&build->linker, &build->linked->arena, &build->scratch,
                 build->compiled->settings.options.target, first, count);
+    if (build->compiled->pipeline.debug != NULL) {
+        debug_sections_open(&build->linker.debug, &build->linked->arena,
+                            build->compiled->pipeline.debug);
+    }
     build->linking = order_of_code(&build->scratch, module);
     build->order = ARENA_ARRAY(&build->scratch, uint32_t, count);
     build->waiting = ARENA_ZEROS(&build->scratch, FunctionCode *, count + 1);

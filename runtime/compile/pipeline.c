@@ -29,8 +29,11 @@ void pipeline_init(Pipeline *pipeline, Arena *arena, const Module *module,
         .options = *options,
         .facts = module_facts_new(arena, module, options),
         .tiles = tile_index_new(arena, target),
-        .debug = options->debug_info ? debug_context_new(arena, module, options->target) : NULL,
     };
+    if (options->debug_info) {
+        pipeline->debug =
+            debug_context_new(arena, module, pipeline->facts->layout, options->target);
+    }
 }
 
 // The time since it was last asked.

@@ -43,6 +43,16 @@ class DebugTest(ProgramTest):
         return self.execute(["gdb-multiarch" if EMULATOR else "gdb", "-nx", "-batch", *options,
                              "--args", program, *arguments], stderr=subprocess.STDOUT).stdout
 
+    def assert_prints(self, arguments: list[str], breakpoint: str, *steps: str) -> None:
+        """A step is a command, or "EXPRESSION => PATTERN" for the end of what `print` gives."""
+        commands, patterns = [], []
+        for number, step in enumerate(steps):
+            expression, arrow, pattern = step.partition(" => ")
+            commands += [f"echo step {number}:", f"print {expression}"] if arrow else [step]
+            patterns += [rf"step {number}:\$\d+ = (.* )?{pattern}$"] if arrow else []
+        self.assert_in_order(self.gdb(["--debug-info", *arguments], breakpoint, *commands),
+                             *patterns)
+
     def assert_in_order(self, text: str, *patterns: str) -> None:
         place = 0
         for pattern in patterns:

@@ -19,6 +19,8 @@ class CompiledFiles(DebugTest):
 
     def modules(self):
         yield self.build("average.c", "-O2", "-g")
+        yield self.build("variables.c", "-O0", "-gdwarf-5")
+        yield self.build("variables.cpp", "-O1", "-g")
         for seed in range(8):
             yield self.write(f"{seed}.wasm", encode(random_program(seed)))
 
@@ -48,6 +50,24 @@ class CompiledFiles(DebugTest):
         self.assertGreater(entries.count("DW_TAG_inlined_subroutine"), 10)
         # It is cut between two characters.
         self.assertEqual(compiled.count(name[:2048].encode() + b"\0"), 1)
+
+    def test_the_names_of_the_source_stay_text(self):
+        module = (self.folder / self.build("variables.c", "-g")).read_bytes()
+        compiled = self.compile(self.write("names.wasm", module.replace(b"weights", b"w\x1b[2Jts")),
+                                "--debug-info")
+        entries = self.execute(["llvm-dwarfdump-19", "out.elf"]).stdout
+        self.assertEqual(entries.count(r'"w\\1b[2Jts"'), 3)
+        self.assertEqual(compiled.count(b"w\x1b[2Jts"), 1)  # in the module itself
+
+    def test_a_broken_unit_loses_only_its_own_entries(self):
+        module = bytearray((self.folder / self.build("variables.c", "-g")).read_bytes())
+        start = module.index(b"\x0b.debug_info") + len(b"\x0b.debug_info")
+        length = int.from_bytes(module[start:start + 4], "little")
+        module[start + 11:start + 4 + length] = b"\xff" * (length - 7)
+        self.compile(self.write("broken.wasm", bytes(module)), "--debug-info")
+        self.execute(["llvm-dwarfdump-19", "--verify", "out.elf"])
+        entries = self.execute(["llvm-dwarfdump-19", "out.elf"]).stdout
+        self.assertIn('"weights"', entries)
 
     def test_a_path_of_dots_keeps_its_place_among_the_files(self):
         module = (self.folder / self.build("average.c", "-O2", "-g")).read_bytes()

@@ -94,21 +94,26 @@ class SourceLines(DebugTest):
                 self.assert_in_order(
                     log, r"average \(.*\) at average.c:11$", r"^11\s+total \+= values",
                     r"^10\s+for", r"^11\s+total", r"^13\s+printf", r"^14\s+return divide",
-                    r"divide \(local0=15, local1=3\) at average.c:[45]$",
+                    r"divide \(total=15, count=3\) at average.c:5$",
                     r"^#1 .*average \(.*\) at average.c:14$", "^#2 .* at average.c:20$")
 
     def test_code_without_lines_does_not_take_those_of_an_inlined_call(self):
         log = self.gdb(["--debug-info", self.build("partly_described.c", "-O2", "-g")],
                        "report_twice", "backtrace")
-        self.assert_in_order(log, r"^#0 .*report_twice \(local0=42\) at partly_described.c:",
+        self.assert_in_order(log, r"^#0 .*report_twice \(value=42\) at partly_described.c:",
                              r"^#1 .*undescribed \(.*\) at wasm-offset:\d+$")
+
+    def test_a_module_with_only_lines_shows_its_wasm_locals(self):
+        log = self.gdb(["--debug-info", self.build("average.c", "-O1", "-gline-tables-only")],
+                       "average")
+        self.assert_in_order(log, r"average \(local0=\d+, local1=3\) at average.c:")
 
     def test_optimized_code_unwinds_from_the_host(self):
         log = self.gdb(["--debug-info", self.build("average.c", "-O2", "-g")], "average",
                        "break wasi_fd_write", "continue", "backtrace")
-        self.assert_in_order(log, r"average \(local0=\d+, local1=3\) at average.c:",
+        self.assert_in_order(log, r"average \(values=0x\w+, count=3\) at average.c:",
                              r"^#0 .*wasi_fd_write \(", r" in printf \(",
-                             r" in average \(.*local1=3\) at average.c:13$", "at average.c:20$",
+                             r" in average \(.*count=3\) at average.c:13$", "at average.c:20$",
                              r"in cli_run \(|in main \(\)")
         self.assertNotIn("Backtrace stopped", log)
 

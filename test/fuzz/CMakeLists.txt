@@ -61,6 +61,6 @@ foreach(version 4 5)
     add_custom_command(TARGET fuzz_dwarf POST_BUILD
         COMMAND ${GUEST_COMPILER} --target=wasm32-wasi -O1 -gdwarf-${version} -nostdlib
             -Wl,--no-entry,--export-all,--allow-undefined -o seeds/dwarf/${version}.wasm
-            ${PROJECT_SOURCE_DIR}/test/debug/guests/average.c
+            ${PROJECT_SOURCE_DIR}/test/debug/guests/variables.c
         VERBATIM)
 endforeach()
