@@ -1,6 +1,7 @@
 // The commands, and what they share. Each command gives the exit status of the process.
 #pragma once
 
+#include <semaphore.h>
 #include <stdio.h>
 
 #include "runtime/cli/options.h"
@@ -66,6 +67,13 @@ void cli_protect_input(const CliOptions *options, const char *option, const char
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module);
 // A folder by which the guest could change what `path` names, or null.
 const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *path);
+
+enum {
+    CLI_NANOSECONDS_PER_SECOND = 1000000000
+};
+
+// Gives false if the time passes first, or a signal comes.
+bool cli_wait_briefly(sem_t *semaphore, long nanoseconds);
 
 // The guest's surroundings (aliases.c, sockets.c and imports.c).
 

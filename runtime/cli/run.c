@@ -20,7 +20,6 @@ enum {
     // How long the results or the report of a trap may wait for their reader after the timeout.
     GRACE_SECONDS = 1,
     WATCH_NANOSECONDS = 100000000,
-    NANOSECONDS_PER_SECOND = 1000000000,
 };
 
 typedef struct Run {
@@ -466,16 +465,20 @@ typedef struct Watchdog {
     bool is_running;
 } Watchdog;
 
+bool cli_wait_briefly(sem_t *semaphore, long nanoseconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += nanoseconds;
+    until.tv_sec += until.tv_nsec / CLI_NANOSECONDS_PER_SECOND;
+    until.tv_nsec %= CLI_NANOSECONDS_PER_SECOND;
+    return sem_timedwait(semaphore, &until) == 0;
+}
+
 // A semaphore waits by the wall clock, which may be set meanwhile. So it waits in short steps.
 static void *watch_report(void *data) {
     Watchdog *watchdog = data;
     while (seconds_now() < watchdog->deadline) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += WATCH_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
-        until.tv_nsec %= NANOSECONDS_PER_SECOND;
-        if (sem_timedwait(&watchdog->report_has_ended, &until) == 0) {
+        if (cli_wait_briefly(&watchdog->report_has_ended, WATCH_NANOSECONDS)) {
             return NULL;
         }
     }

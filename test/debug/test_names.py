@@ -52,6 +52,12 @@ class Names(DebugTest):
         self.assertRegex(backtrace,
                          r"at f\(p<int, int>, p<p<int, int>, .{100,300}\.\.\. \(function")
 
+    # A search for a pack in a type of 2^35 parts, and 2^59 lifetimes. Neither prints anything.
+    def test_a_name_that_would_take_for_ever_stays_as_it_is(self):
+        nested = "1aS_E" + "".join(f"S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY")
+        for name in [f"_Z1fDp{'Fv' * 36}{nested}", "_RNvC1a1bINvC1a1bFGZZZZZZZZZZ_EuE"]:
+            self.assertIn(f"  at {name[:100]}", self.backtrace([name]))
+
 
 if __name__ == "__main__":
     unittest.main()
