@@ -77,8 +77,8 @@ bool cli_wait_briefly(sem_t *semaphore, long nanoseconds);
 
 // The guest's surroundings (aliases.c, sockets.c and imports.c).
 
-// The name under which the module gets the folder.
-const char *cli_name_of_folder(const CliFolder *folder, const wm_module *module);
+// The name under which the module gets one of its folders.
+const char *cli_name_of_folder(const CliOptions *options, size_t index, const wm_module *module);
 // Once its folders are added.
 wm_error *cli_add_aliases(const CliOptions *options, wm_wasi *wasi);
 // Ends the process unless the address has the form HOST:PORT.

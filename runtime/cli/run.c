@@ -227,7 +227,7 @@ static wm_error *describe_system(const Run *run, wm_wasi *wasi) {
     }
     for (size_t index = 0; error == NULL && index < options->folder_count; index++) {
         CliFolder folder = options->folders[index];
-        folder.guest = cli_name_of_folder(&folder, run->module);
+        folder.guest = cli_name_of_folder(options, index, run->module);
         error = add_folder(wasi, &folder);
     }
     return error != NULL ? error : cli_add_aliases(options, wasi);

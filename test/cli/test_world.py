@@ -75,8 +75,45 @@ class Spellings(ProgramTest):
 
     def test_go_gets_the_working_folder_as_its_root(self):
         self.write("go.wasm", Path(WORLD).read_bytes() + b"\0\x0b\x0ago:buildid")
-        self.assertEqual(self.output("--dir=.", "--dir=sub", "go.wasm", "print_folders"),
-                         "/\nsub\n")
+        # Not where it would take the paths of another folder.
+        for other, names in [("sub", "/ sub"), ("sub::/data", "/ /data"), ("sub::/", ". /"),
+                             ("subway::sub", ". sub")]:
+            self.assertEqual(
+                self.output("--dir=.", "--dir", other, "go.wasm", "print_folders").split(),
+                names.split())
+
+    def test_working_folder_by_a_path_that_the_guest_is_told(self):
+        inside = self.folder / "sub"
+        self.assertEqual(self.read(["--dir=."], f"{inside}/f", "inner/f", f"{inside}/../secret",
+                                   f"{self.folder}/secret", cwd=inside),
+                         ["sub/f", "sub/inner/f", "-", "-"])
+        self.wasmunch("--read-only-dir=.", "--dir=inner", WORLD, "write_each", f"{inside}/f",
+                      f"{inside}/inner/f", cwd=inside, status=1)
+        self.assertEqual([(inside / name).read_text() for name in ["f", "inner/f"]],
+                         ["sub/f", "written\n"])
+
+    def test_working_folder_is_given_again_only_if_the_guest_is_told_of_it(self):
+        here = str(self.folder)
+        for options, argument, names in [
+                (["--dir=."], f"-I{here}", [".", here]),
+                (["--dir=.", f"--env=HOME={here}"], "f", [".", here]),
+                (["--dir=."], f"{here}s/f", ["."]),
+                (["--dir=."], f"copy{here}/f", ["."]),
+                (["--dir=.::/"], here, ["/"]),
+                (["--dir=.", f"--dir=sub::{self.folder.parent}"], here,
+                 [".", str(self.folder.parent)])]:
+            self.assertEqual(self.output(*options, WORLD, "print_folders", argument).split(), names)
+
+    def test_path_inside_the_working_folder_keeps_its_meaning(self):
+        self.write(f".{self.folder}/secret", "copy")
+        self.assertEqual(self.read(["--dir=."], f"{self.folder}/secret"), ["copy"])
+
+    def test_working_folder_by_way_of_a_link(self):
+        link = self.folder / "link"
+        link.symlink_to("sub")
+        for option in ["--dir=.", "--dir=inner"]:
+            self.assertEqual(self.read([option], f"{link}/inner/f", cwd=link,
+                                       env={**os.environ, "PWD": str(link)}), ["sub/inner/f"])
 
 
 class Devices(ProgramTest):

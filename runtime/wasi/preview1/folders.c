@@ -84,6 +84,10 @@ WasiErrno wasi_fd_readdir(WasiCall *call, uint32_t number, WasiBuffer buffer, ui
     Descriptor *folder = NULL;
     WASI_TRY(wasi_find(call, number, RIGHT_FD_READDIR, &folder));
     WASI_TRY(wasi_check(call, buffer.address, buffer.size));
+    // For a guest that lists every folder that it was given.
+    if (descriptor_is_root(folder)) {
+        return wasi_store_32(call, size_out, 0);
+    }
     if (cookie == 0) {
         cookies_rewind(&folder->cookies);
     }

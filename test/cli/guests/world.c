@@ -26,6 +26,8 @@ static void print_folders(void) {
         char name[4096] = "";
         CHECK_SUCCESS(__wasi_fd_prestat_dir_name(folder, (uint8_t *)name, sizeof name));
         puts(name);
+        __wasi_size_t size = 0;
+        CHECK_SUCCESS(__wasi_fd_readdir(folder, (uint8_t *)name, sizeof name, 0, &size));
     }
 }
 
