@@ -284,10 +284,9 @@ static void describe_float(char text[VALUE_TEXT_SIZE], double number, bool is_f3
 
 static const char *describe_reference(wm_type type, uint64_t reference) {
     static const char *const objects[] = {
-        [TYPE_CONTEXT_FUNCTION] = "ref.exn",
-        [TYPE_CONTEXT_STRUCT] = "ref.struct",
-        [TYPE_CONTEXT_ARRAY] = "ref.array",
-        [TYPE_CONTEXT_HOST] = "ref.extern",
+        [TYPE_CONTEXT_FUNCTION] = "ref.exn",      [TYPE_CONTEXT_STRUCT] = "ref.struct",
+        [TYPE_CONTEXT_ARRAY] = "ref.array",       [TYPE_CONTEXT_HOST] = "ref.extern",
+        [TYPE_CONTEXT_CONTINUATION] = "ref.cont",
     };
     if (reference == 0) {
         return "null";

@@ -298,6 +298,16 @@ static void a_checkpoint_brings_continuations_back(void **state) {
     assert_in_range(wm_store_bytes_used(guest->store), 0, 16 << 10);
 }
 
+static void an_uncaught_exception_may_carry_one(void **state) {
+    Guest *guest = *state;
+    LOAD_WAT(guest,
+        (type $f (func))
+        (type $k (cont $f))
+        (tag $error (param contref))
+        (func $run (export "run") (throw $error (cont.new $k (ref.func $run)))));
+    EXPECT_ERROR(guest_call(guest->instance, "run", 0), WM_ERROR_EXCEPTION, "the value ref.cont");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(a_stack_grows_up_to_the_limits),
@@ -305,6 +315,7 @@ int main(void) {
         GUEST_TEST(a_stack_that_refers_to_itself_is_collected),
         GUEST_TEST(a_checkpoint_brings_continuations_back),
         GUEST_TEST(errors_pass_through_stacks),
+        GUEST_TEST(an_uncaught_exception_may_carry_one),
         GUEST_TEST(a_task_is_suspended_with_its_continuations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
