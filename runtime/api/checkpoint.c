@@ -6,14 +6,14 @@
 #include "runtime/wasi/preview1/saved_context.h"
 
 // The frames of a host function could be neither saved nor taken back.
-static wm_error *check_store(const wm_store *store) {
+static wm_error *check_store(const wm_store *store, bool is_restoring) {
     for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         if (fiber->call != NULL) {
             return failure_new(WM_ERROR_ARGUMENT,
                                "a call of the store is under way, and is not a suspended task");
         }
     }
-    return checkpoint_check_store(store);
+    return checkpoint_check_store(store, is_restoring);
 }
 
 static wm_error *check_tasks(const wm_store *store) {
@@ -46,10 +46,13 @@ void wm_store_drop_checkpoint(wm_store *store) {
 }
 
 wm_error *wm_store_checkpoint(wm_store *store) {
-    wm_store_drop_checkpoint(store);
-    wm_error *error = check_store(store);
+    wm_error *error = check_store(store, false);
     error = error != NULL ? error : check_tasks(store);
-    error = error != NULL ? error : checkpoint_new(store);
+    if (error != NULL) {
+        return error;
+    }
+    wm_store_drop_checkpoint(store);
+    error = checkpoint_new(store);
     if (error != NULL) {
         return error;
     }
@@ -64,7 +67,7 @@ wm_error *wm_store_checkpoint(wm_store *store) {
 wm_error *wm_store_restore(wm_store *store) {
     wm_error *error = store->checkpoint == NULL
                           ? failure_new(WM_ERROR_ARGUMENT, "the store has no checkpoint")
-                          : check_store(store);
+                          : check_store(store, true);
     if (error != NULL) {
         return error;
     }

@@ -664,8 +664,8 @@ WM_FALLIBLE wm_error *wm_linked_module_instantiate(const wm_linked_module *linke
 // ---- Checkpoints --------------------------------------------------------------------------------
 
 // Marks the state of the store: its memories, globals, tables, segments, collected objects, fuel,
-// tasks and WASI descriptors. It collects, and first drops the earlier checkpoint, also if it
-// fails. No call may be under way but for suspended tasks, and no other store may share a memory.
+// tasks and WASI descriptors. No call may be under way but for suspended tasks, and no other store
+// may share a memory. Unless it refuses, it drops the earlier checkpoint and collects.
 WM_FALLIBLE wm_error *wm_store_checkpoint(wm_store *store);
 // Returns to that state, under the same conditions, as often as you like. Instances, functions,
 // memories, tables, globals and tags that are newer are freed, and must not be used again. A newer

@@ -7,6 +7,7 @@
 
 #include "runtime/gc/saved_heap.h"
 #include "runtime/instance/handles.h"
+#include "runtime/instance/thread_group.h"
 
 typedef struct SavedBytes {
     uint8_t *place;
@@ -37,7 +38,7 @@ struct Checkpoint {
     SavedHeap heap;
 };
 
-wm_error *checkpoint_check_store(const wm_store *store) {
+wm_error *checkpoint_check_store(const wm_store *store, bool is_restoring) {
     if (store->has_attached_instance || store->reclaim != NULL) {
         return failure_new(
             WM_ERROR_UNSUPPORTED,
@@ -46,7 +47,7 @@ wm_error *checkpoint_check_store(const wm_store *store) {
     // One that was shared in since the checkpoint is only let go of.
     const wm_memory *memory = store->shared_memories;
     for (; memory != NULL; memory = memory->next_shared) {
-        bool is_covered = store->checkpoint == NULL || memory->is_kept;
+        bool is_covered = !is_restoring || memory->is_kept;
         if (is_covered && memory->linear != NULL && memory->linear->holders > 1) {
             return failure_new(WM_ERROR_UNSUPPORTED,
                                "a checkpoint cannot cover a memory that another store shares");
@@ -93,6 +94,24 @@ static void save_segments(Checkpoint *checkpoint, const wm_instance *instance) {
     }
 }
 
+// A task may have paused between announcing a callee and calling it.
+static void save_instance(Checkpoint *checkpoint, wm_instance *instance) {
+    SAVE(checkpoint, instance->context.callee);
+    SAVE(checkpoint, instance->context.expected_key);
+    save_segments(checkpoint, instance);
+}
+
+// A store that has had threads keeps most of its fuel in their group.
+static void save_fuel(Checkpoint *checkpoint, wm_store *store) {
+    ThreadGroup *group = store->group;
+    SAVE(checkpoint, store->context.fuel);
+    SAVE(checkpoint, store->context.fuel_floor);
+    SAVE(checkpoint, store->fuel_offset);
+    if (group != NULL) {
+        save_bytes(checkpoint, (void *)&group->fuel, sizeof group->fuel);
+    }
+}
+
 static void save_memory(Checkpoint *checkpoint, wm_memory *memory) {
     SavedMemory *saved = VECTOR_EXTEND(&checkpoint->arena, &checkpoint->memories, 1);
     *saved = (SavedMemory){.memory = memory, .size = memory_size(memory)};
@@ -132,11 +151,9 @@ static void save_store(void *context) {
         save_owned(checkpoint, owned);
     }
     for (uint32_t index = 0; index < store->instance_count; index++) {
-        save_segments(checkpoint, store->instances[index]);
+        save_instance(checkpoint, store->instances[index]);
     }
-    SAVE(checkpoint, store->context.fuel);
-    SAVE(checkpoint, store->context.fuel_floor);
-    SAVE(checkpoint, store->fuel_offset);
+    save_fuel(checkpoint, store);
     SAVE(checkpoint, store->instance_count);
     SAVE(checkpoint, store->shared_memories);
     SAVE(checkpoint, store->traced_tables);

@@ -396,6 +396,46 @@ static void a_task_between_two_slices_goes_on_from_there(void **state) {
     }
 }
 
+// Most slices of this loop end on the way into the other instance.
+static void a_paused_call_keeps_its_callee(void **state) {
+    enum {
+        ROUNDS = 40,
+        SLICE_NANOSECONDS = 200000,
+    };
+    Guest *guest = *state;
+    LOAD_WAT(guest,
+        (func (export "usual") (result i32) (i32.const 1))
+        (func (export "last") (result i64) (i64.const 2)));
+    EXPECT_OK(wm_linker_define_instance(guest->linker, "other", guest->instance));
+    LOAD_WAT(guest,
+        (import "other" "usual" (func $usual (result i32)))
+        (import "other" "last" (func $last (result i64)))
+        (table (export "table") funcref (elem $usual $last))
+        (memory (export "memory") 1 1 shared)
+        (func (export "run")
+          (loop $again
+            (if (i32.ne (call_indirect (result i32) (i32.const 0)) (i32.const 1))
+              (then unreachable))
+            (br_if $again (i32.eqz (i32.atomic.load (i32.const 0)))))
+          (drop (call_indirect (result i64) (i32.const 1)))));
+    uint8_t *must_end = wm_memory_data(wm_instance_memory(guest->instance, "memory"));
+    for (int round = 0; round < ROUNDS; round++) {
+        wm_task *task = NULL;
+        *must_end = false;
+        EXPECT_OK(wm_task_new(wm_instance_func(guest->instance, "run"), NULL, 0, &task));
+        wm_task_set_time_slice(task, SLICE_NANOSECONDS);
+        EXPECT_OK(wm_task_run(task));
+        wm_task_set_time_slice(task, WM_UNLIMITED);
+        *must_end = true;
+        EXPECT_OK(wm_store_checkpoint(guest->store));
+        EXPECT_OK(wm_task_run(task));
+        EXPECT_OK(wm_store_restore(guest->store));
+        assert_int_equal(wm_task_status(task), WM_TASK_OUT_OF_TIME);
+        EXPECT_OK(wm_task_run(task));
+        wm_task_free(task);
+    }
+}
+
 static const char file_user[] = WAT(
     (import "wasi_snapshot_preview1" "path_open"
       (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
@@ -479,6 +519,7 @@ static void what_cannot_be_taken_back_is_refused(void **state) {
     EXPECT_OK(wm_memory_share(memory, other, &memory));
     EXPECT_ERROR(wm_store_restore(guest->store), WM_ERROR_UNSUPPORTED, "another store shares");
     EXPECT_ERROR(wm_store_checkpoint(other), WM_ERROR_UNSUPPORTED, "another store shares");
+    EXPECT_ERROR(wm_store_checkpoint(guest->store), WM_ERROR_UNSUPPORTED, "another store shares");
     wm_store_free(other);
     EXPECT_OK(wm_store_restore(guest->store));
 }
@@ -494,6 +535,7 @@ int main(void) {
         GUEST_TEST(what_is_newer_goes_and_what_is_older_stays),
         GUEST_TEST(a_heap_that_has_moved_comes_back),
         GUEST_TEST(a_task_between_two_slices_goes_on_from_there),
+        GUEST_TEST(a_paused_call_keeps_its_callee),
         GUEST_TEST(descriptors_return_with_their_positions_and_flags),
         GUEST_TEST(what_cannot_be_taken_back_is_refused),
     };

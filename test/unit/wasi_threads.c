@@ -170,6 +170,19 @@ static void the_store_pays_for_its_threads(void **state) {
                 WM_TRAP_OUT_OF_FUEL);
 }
 
+static void a_checkpoint_keeps_the_fuel_that_threads_have_left(void **state) {
+    Guest *guest = *state;
+    load(guest, true);
+    wm_store_set_fuel(guest->store, (uint64_t)2 * WORK_FUEL);
+    spawn(guest, RETURN);
+    EXPECT_OK(wm_store_end_threads(guest->store));
+    EXPECT_OK(wm_store_checkpoint(guest->store));
+    uint64_t left = wm_store_fuel(guest->store);
+    EXPECT_TRAP(guest_call(guest->instance, "spin", 0), WM_TRAP_OUT_OF_FUEL);
+    EXPECT_OK(wm_store_restore(guest->store));
+    assert_int_equal(wm_store_fuel(guest->store), left);
+}
+
 static bool holds_a_file(wm_wasi *wasi) {
     lock_acquire(&wasi->lock);
     bool holds = wasi->descriptors.held_files != NULL;
@@ -207,6 +220,7 @@ int main(void) {
         GUEST_TEST(a_failure_is_given_once_and_the_store_goes_on),
         GUEST_TEST(a_trap_or_a_timeout_of_the_store_ends_its_threads),
         GUEST_TEST(the_store_pays_for_its_threads),
+        GUEST_TEST(a_checkpoint_keeps_the_fuel_that_threads_have_left),
         GUEST_TEST(a_read_keeps_a_file_that_another_thread_closes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
