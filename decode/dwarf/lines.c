@@ -67,6 +67,10 @@ static void add_file(LineReader *lines, uint64_t folder, Name name) {
     if (folder < lines->folders.count) {
         file.root = lines->folders.items[0];
         file.folder = folder == 0 ? (Name){0} : lines->folders.items[folder];
+        // Kotlin exchanges the folder and the name of a file in the working folder.
+        if (name_equals(name, ".")) {
+            file = (SourceFile){.name = lines->folders.items[folder]};
+        }
     }
     VECTOR_PUSH(lines->arena, &lines->table.files, file);
 }

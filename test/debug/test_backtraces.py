@@ -80,6 +80,14 @@ class Backtraces(DebugTest):
                     self.assertIn("at divide", result.stderr)
                     self.assertNotIn("\x1b", result.stderr)
 
+    def test_file_that_is_given_as_a_folder_as_kotlin_does(self):
+        self.write("a.c", '#line 7 "."\nint main(void) { __builtin_trap(); }')
+        self.execute(["clang-19", "--target=wasm32-wasi", "-g", "-fdebug-compilation-dir=app.kt",
+                      "-c", "a.c"])
+        self.execute(["clang-19", "--target=wasm32-wasi", "a.o", "-o", "a.wasm"])
+        self.assertIn(") app.kt:7:18", self.backtrace("a.wasm"))
+        self.assertIn(" at app.kt:7\n", self.gdb(["--debug-info", "a.wasm"], "app.kt:7"))
+
     def test_a_path_is_only_text(self):
         module = (self.folder / self.build("average.c", "-O2", "-g")).read_bytes()
         name = self.write("odd.wasm", module.replace(b"average.c", b"av\x1b[2J\n.c"))
