@@ -134,6 +134,7 @@ typedef enum DwarfForm {
 } DwarfForm;
 
 typedef enum DwarfEncoding {
+    DW_ATE_complex_float = 0x03,
     DW_ATE_float = 0x04,
     DW_ATE_signed = 0x05,
     DW_ATE_signed_char = 0x06,

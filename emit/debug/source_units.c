@@ -225,13 +225,30 @@ static bool is_copied_part(const TypeWriter *writer, EntryId id) {
            dwarf_bytes(tree, id, DW_AT_data_member_location, VALUE_BLOCK).size == 0;
 }
 
+// A guest's long double is IEEE's binary128. On x86-64, gdb takes a float of that size for the
+// x87's unless it has one of a few names.
+static Name name_of_copy(const EntryTree *tree, EntryId id) {
+    enum {
+        BINARY128_SIZE = 16
+    };
+    uint64_t encoding = dwarf_number(tree, id, DW_AT_encoding);
+    uint64_t size = dwarf_number(tree, id, DW_AT_byte_size);
+    if (encoding == DW_ATE_float && size == BINARY128_SIZE) {
+        return name_from_string("_Float128");
+    }
+    if (encoding == DW_ATE_complex_float && size == 2 * BINARY128_SIZE) {
+        return name_from_string("complex _Float128");
+    }
+    return dwarf_bytes(tree, id, DW_AT_name, VALUE_STRING);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_ENTRY
 static uint32_t put_copy(TypeWriter *writer, EntryId id, TypeView view) {
     const EntryTree *tree = writer->tree;
     DwarfTag tag = dwarf_tag(tree, id);
     bool has_children = tree->entries.items[id].end != id + 1 && tag != DW_TAG_subroutine_type;
     uint32_t offset = begin(writer, tag, has_children);
-    add_name(writer, DW_AT_name, dwarf_bytes(tree, id, DW_AT_name, VALUE_STRING));
+    add_name(writer, DW_AT_name, name_of_copy(tree, id));
     if (is_pointer(tag)) {
         add_number(writer, DW_AT_byte_size,
                    view == VIEW_HOST ? ADDRESS_SIZE : dwarf_unit(tree, id)->address_size);

@@ -49,6 +49,15 @@ class C(DebugTest):
         self.assert_in_order(log, r"^\$1 = 3$")
         self.assertNotIn("local", log)
 
+    def test_long_double_has_the_guests_format(self):
+        self.write("wide.c", """long double real = 1.5; _Complex long double both = {2.5, 4};
+            int first(void *one, void *other) { return one == other; }
+            int main(void) { return first(&real, &both); }""")
+        self.execute(["clang-19", "--target=wasm32-wasi", "-g", "-c", "wide.c"])
+        self.execute(["clang-19", "--target=wasm32-wasi", "wide.o"])
+        self.assert_prints(["--disable=inlining", "a.out"], "first", "real => 1.5",
+                           r"both => 2.5 \+ 4i")
+
     def test_structs_keep_the_padding_at_their_end(self):
         self.write("padded.c", """struct Padded { int wide; char narrow; } all[] = {{1, 2}, {3, 4}};
             int first(struct Padded *items) { return items->wide; }
