@@ -15,6 +15,24 @@ static wm_error *check_descriptors(const wm_wasi *wasi) {
                                "a snapshot cannot keep the open %s with descriptor %u",
                                host_is_socket(&descriptor->file) ? "socket" : kind, number);
         }
+        if (descriptor != NULL && descriptor->is_renumbered) {
+            return failure_new(WM_ERROR_UNSUPPORTED,
+                               "a snapshot cannot keep what the guest has moved to descriptor %u",
+                               number);
+        }
+    }
+    return NULL;
+}
+
+// Another thread could change one while it is read.
+static wm_error *check_memories(const wm_instance *instance) {
+    const Module *module = instance->module->decoded;
+    for (uint32_t index = module->imported[EXTERN_MEMORY]; index < module->memory_count; index++) {
+        if (instance->memories[index]->linear->holders > 1) {
+            return failure_new(WM_ERROR_UNSUPPORTED,
+                               "a snapshot cannot keep memory %u, which another store shares",
+                               index);
+        }
     }
     return NULL;
 }
@@ -37,6 +55,7 @@ static wm_error *take_snapshot(wm_instance *instance, const char *initializer, u
     }
     Bytes module = {0};
     wm_error *error = check_descriptors(store->wasi);
+    error = error != NULL ? error : check_memories(instance);
     error = error != NULL ? error : snapshot_write(instance, initializer, &module);
     if (error == NULL) {
         *bytes = (uint8_t *)module.data;

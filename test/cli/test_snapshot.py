@@ -284,6 +284,9 @@ class SnapshotTest(ProgramTest):
             """(drop (call 0 (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 0)
                              (i64.const 2) (i64.const 0) (i32.const 0) (i32.const 8)))"""),
             1, "open file with descriptor 4", "--dir", "folder::/")
+        self.refuses(module(
+            '(import "wasi_snapshot_preview1" "fd_renumber" (func (param i32 i32) (result i32)))',
+            "(drop (call 0 (i32.const 2) (i32.const 1)))"), 1, "moved to descriptor 1")
 
 
 if __name__ == "__main__":

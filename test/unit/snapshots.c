@@ -87,6 +87,18 @@ static void an_unfinished_call_is_named(void **state) {
     EXPECT_ERROR(guest_call(guest->instance, "run", 0), WM_ERROR_UNSUPPORTED, "unfinished call");
 }
 
+static void a_memory_of_two_stores_is_named(void **state) {
+    Guest *guest = *state;
+    wm_store *other = NULL;
+    wm_memory *shared = NULL;
+    EXPECT_OK(guest_instantiate(guest, "(memory (export \"memory\") 1 1 shared)"));
+    EXPECT_OK(wm_store_new(guest->engine, &other));
+    EXPECT_OK(wm_memory_share(wm_instance_memory(guest->instance, "memory"), other, &shared));
+    EXPECT_ERROR(try_snapshot(guest->instance), WM_ERROR_UNSUPPORTED, "memory 0, which another");
+    wm_store_free(other);
+    EXPECT_OK(try_snapshot(guest->instance));
+}
+
 // The result, or else the kind of failure.
 static int64_t outcome_of(wm_instance *instance, size_t export) {
     wm_value result = wm_i64(0);
@@ -128,6 +140,7 @@ int main(void) {
         GUEST_TEST(only_an_imported_host_reference_is_kept),
         GUEST_TEST(what_another_instance_has_made_is_named),
         GUEST_TEST(an_unfinished_call_is_named),
+        GUEST_TEST(a_memory_of_two_stores_is_named),
         GUEST_TEST(generated_modules_go_on_as_if_never_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,8 @@
 
 typedef struct Descriptor {
     bool is_open;
-    bool is_promised; // to a call that is opening a file for it
+    bool is_promised;   // to a call that is opening a file for it
+    bool is_renumbered; // by the guest, so another host would have something else here
     HostFile file;
     uint64_t rights;
     uint64_t inherited_rights; // the most that a file which is opened through it can have

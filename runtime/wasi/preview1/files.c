@@ -39,6 +39,7 @@ WasiErrno wasi_fd_renumber(WasiCall *call, uint32_t from, uint32_t to) {
         return WASI_SUCCESS;
     }
     SWAP(*source, *target);
+    target->is_renumbered = true;
     return wasi_fd_close(call, from);
 }
 
