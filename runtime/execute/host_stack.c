@@ -96,6 +96,7 @@ static wm_error *run_on_spare_stack(wm_store *store, Task *task) {
     }
     if (spare->origin != 0) {
         fibers_drop_calls_from(store, spare->stack);
+        stack_forget_frames(spare->stack);
     }
     task->limit =
         (HostStackLimit){(uintptr_t)stack_bottom(spare->stack) + HOST_STACK_HEADROOM, true};
@@ -132,6 +133,7 @@ void spare_stacks_free(wm_store *store) {
     while (store->spare_stacks != NULL) {
         SpareStack *spare = store->spare_stacks;
         store->spare_stacks = spare->next;
+        stack_forget_frames(spare->stack);
         stack_release(spare->stack, &store->engine->stacks);
     }
 }

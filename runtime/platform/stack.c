@@ -37,6 +37,15 @@ void stack_release(Reservation stack, ReservationPool *pool) {
     pool_give(pool, stack);
 }
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t size);
+
+void stack_forget_frames(Reservation stack) {
+    if (__asan_unpoison_memory_region != NULL) {
+        __asan_unpoison_memory_region(stack_bottom(stack), stack.size - STACK_GUARD_SIZE);
+    }
+}
+
 void stack_discard_below(Reservation stack, const void *end) {
     size_t size = (size_t)((const uint8_t *)end - stack_bottom(stack));
     pages_discard(stack_bottom(stack), size - size % host_page_size());

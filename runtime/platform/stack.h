@@ -34,3 +34,7 @@ static inline bool stack_holds(Reservation stack, uintptr_t address) {
 static inline bool stack_guard_holds(Reservation stack, uintptr_t address) {
     return address - (uintptr_t)stack.base < STACK_GUARD_SIZE;
 }
+
+// For a stack on which C frames were abandoned. AddressSanitizer, if the process has it, would take
+// their marks for those of later frames.
+void stack_forget_frames(Reservation stack);

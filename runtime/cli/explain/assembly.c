@@ -1,7 +1,6 @@
 // Lists machine code, with labels in place of addresses, so that a change moves few lines.
 //
 // Capstone is opened at run time. Without it, each machine instruction is shown with its bytes.
-#include "runtime/cli/cli.h"
 #include "runtime/cli/explain/explain.h"
 
 #include <dlfcn.h>

@@ -78,7 +78,7 @@ static void use_streams_by_path(void) {
 
 // Tells the first client of the socket whether the socket blocks.
 static void greet(void) {
-    int listener = atoi(rest[0]);
+    int listener = (int)strtol(rest[0], NULL, 10);
     int flags = fcntl(listener, F_GETFL);
     CHECK_SUCCESS(fcntl(listener, F_SETFL, 0));
     int connection = 0;
