@@ -179,7 +179,6 @@ class Executables(ProgramTest):
         self.assertEqual(self.execute([*tool, "10"]).stdout, "7\n")
         self.assertIn("fuel", self.execute([*tool, "-1"], 134).stderr)
 
-    @unittest.skipIf(EMULATOR, "qemu has handlers of its own")
     def test_without_signals_has_no_handler(self):
         text = """(import "wasi_snapshot_preview1" "fd_read"
                 (func $read (param i32 i32 i32 i32) (result i32)))
@@ -201,6 +200,9 @@ class Executables(ProgramTest):
                 self.assertIn(b"unreachable", tool.communicate()[1])
             caught = int(re.findall(r"SigCgt:\s*(\w+)", status)[0], 16)
             self.assertEqual(caught >> (signal.SIGFPE - 1) & 1, expected)
+
+    if EMULATOR:  # qemu has handlers of its own
+        del test_without_signals_has_no_handler
 
     def test_cut_short(self):
         tool = self.build(ECHO)

@@ -1,7 +1,7 @@
 """A parallel program on two cores.
 
 `guests/parallel.wat` with two threads on two cores, beside one thread on one core. The times are
-those of the whole process. The target is a speedup of 1.8.
+those of the whole process.
 """
 
 from functools import partial
