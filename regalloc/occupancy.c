@@ -64,10 +64,24 @@ void occupancy_release(Occupancy *occupancy, unsigned column, ProgramPoint from,
     }
 }
 
-ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, const Segment *segments, uint32_t count) {
+// It gives up on a long span once none of the columns is free. A search then goes far only where
+// a column is taken next, so all of them together cost columns times points, not ranges times
+// points.
+ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, ColumnMask columns,
+                                       const Segment *segments, uint32_t count) {
+    enum {
+        POINTS_BETWEEN_LOOKS = 16 * POINTS_PER_ROW
+    };
     Row sum = {.fours = {{0}}};
     for (const Segment *segment = segments; segment < segments + count; segment++) {
-        gather_span(&sum, plane, segment->from, segment->to);
+        ProgramPoint from = segment->from;
+        for (; UNLIKELY(segment->to - from > POINTS_BETWEEN_LOOKS); from += POINTS_BETWEEN_LOOKS) {
+            gather_span(&sum, plane, from, from + POINTS_BETWEEN_LOOKS);
+            if ((empty_columns(&sum) & columns) == 0) {
+                return 0;
+            }
+        }
+        gather_span(&sum, plane, from, segment->to);
     }
     return empty_columns(&sum);
 }
@@ -76,10 +90,11 @@ ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
                                const Segment *segments, uint32_t count) {
     ColumnMask free = 0;
     if (columns_in_plane(columns, 0) != 0) {
-        free = free_in_plane(occupancy->planes[0], segments, count);
+        free = free_in_plane(occupancy->planes[0], columns, segments, count);
     }
     if (columns_in_plane(columns, 1) != 0) {
-        free |= free_in_plane(occupancy->planes[1], segments, count) << COLUMNS_PER_PLANE;
+        free |= free_in_plane(occupancy->planes[1], columns_in_plane(columns, 1), segments, count)
+                << COLUMNS_PER_PLANE;
     }
     return columns & free;
 }
@@ -92,7 +107,8 @@ ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns, Progra
     if (columns == 0) {
         return 0;
     }
-    return columns & free_in_plane(occupancy->planes[0], &(Segment){.from = from, .to = to}, 1);
+    return columns &
+           free_in_plane(occupancy->planes[0], columns, &(Segment){.from = from, .to = to}, 1);
 }
 
 ProgramPoint occupancy_first(const Occupancy *occupancy, unsigned column, ProgramPoint from,
