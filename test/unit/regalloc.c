@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "munch/munch.h"
+#include "regalloc/occupancy.h"
 #include "regalloc/regalloc.h"
 #include "test/unit/support/random_function.h"
 
@@ -165,6 +166,16 @@ static void the_checker_wants_every_register_saved_for_a_handler(void **state) {
     assert_non_null(strstr(trial.error.message, "is not saved"));
 }
 
+// Only the first rows exist, so a search that went on to the end of the span would fault.
+static void a_search_ends_once_no_register_is_free(void **state) {
+    (void)state;
+    static Row rows[64];
+    Occupancy occupancy = {{rows}};
+    occupancy_take_columns(&occupancy, 0x6, 100, 101);
+    assert_int_equal(occupancy_free(&occupancy, 0x6, 0, 1 << 30), 0);
+    assert_int_equal(occupancy_free(&occupancy, 0x7, 0, 2000), 0x1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_functions_are_allocated_right),
@@ -173,6 +184,7 @@ int main(void) {
         cmocka_unit_test(any_of_the_budgets_may_be_spent),
         cmocka_unit_test(the_checker_refutes_wrong_allocations),
         cmocka_unit_test(the_checker_wants_every_register_saved_for_a_handler),
+        cmocka_unit_test(a_search_ends_once_no_register_is_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
