@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-#include "runtime/platform/pages.h"
+#include "runtime/platform/stack.h"
 #include "test/unit/support/plugged.h"
 
 enum {
     SMALL_STACK = 64 << 10,
-    GUARD_SIZE = 64 << 10,
 };
 
 // One call of a guest.
@@ -54,9 +53,9 @@ static Coroutine *start(Plugged *plugged, const char *name, int32_t argument) {
     Coroutine *coroutine = malloc(sizeof *coroutine);
     assert_non_null(coroutine);
     *coroutine = (Coroutine){.plugged = plugged, .name = name, .slot.i32 = argument};
-    assert_true(pages_reserve(&coroutine->stack, GUARD_SIZE + SMALL_STACK));
-    assert_true(pages_open(coroutine->stack.base + GUARD_SIZE, SMALL_STACK));
-    start_on(coroutine, coroutine->stack.base + GUARD_SIZE);
+    assert_true(pages_reserve(&coroutine->stack, STACK_GUARD_SIZE + SMALL_STACK));
+    assert_true(pages_open(coroutine->stack.base + STACK_GUARD_SIZE, SMALL_STACK));
+    start_on(coroutine, coroutine->stack.base + STACK_GUARD_SIZE);
     return coroutine;
 }
 
@@ -327,6 +326,7 @@ static void leave_spare_stack_again_and_again(Plugged *plugged) {
             plugged->error = guest_call(plugged->instance, "pause-get", 0);
             return;
         }
+        stack_forget_frames(running->stack); // a sanitizer does not follow a longjmp between stacks
     }
 }
 
