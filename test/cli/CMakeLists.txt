@@ -26,6 +26,9 @@ endif()
 if(NOT WASMUNCH_STATIC)
     list(FILTER test_scripts EXCLUDE REGEX "test_static\\.py$")
 endif()
+if(WASMUNCH_STATIC OR WASMUNCH_MUSL_GCC)
+    list(FILTER test_scripts EXCLUDE REGEX "test_(speculation|tour)\\.py$") # they need Capstone
+endif()
 if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.
     list(FILTER test_scripts EXCLUDE REGEX

@@ -24,7 +24,7 @@ if(NOT CMAKE_CROSSCOMPILING)
     list(APPEND names compiled_files explain optimizations)
     if(WASMUNCH_HAVE_LIBIBERTY)
         list(APPEND names names)
-    else()
+    elseif(NOT WASMUNCH_MUSL_GCC) # Debian's libiberty is built for glibc
         add_skipped_test(debug/names "libiberty is not installed")
     endif()
 endif()
