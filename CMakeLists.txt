@@ -48,6 +48,7 @@ endif()
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
     wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c runtime/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/runtime/(cli|platform/[^/]+)/")
+list(FILTER library_sources EXCLUDE REGEX "/(decode|runtime)/component/")
 # Each system has its own folder in runtime/platform/.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 file(GLOB port_sources CONFIGURE_DEPENDS runtime/platform/${system}/*.[cS])
@@ -166,13 +167,15 @@ endforeach()
 add_library(wasmunch::wasmunch ALIAS wasmunch_static)
 add_library(wasmunch::shared ALIAS wasmunch_shared)
 
+include(runtime/component/library.cmake)
+
 # The program
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS runtime/cli/*.c)
 add_library(wasmunch_program OBJECT ${program_sources})
 target_link_libraries(wasmunch_program PRIVATE wasmunch_options)
 add_executable(wasmunch)
-target_link_libraries(wasmunch PRIVATE wasmunch_program wasmunch_internal ${CMAKE_DL_LIBS})
+target_link_libraries(wasmunch PRIVATE wasmunch_program component_internal ${CMAKE_DL_LIBS})
 # gdb must find its two symbols also in a stripped program.
 target_link_options(wasmunch PRIVATE LINKER:--gc-sections
     LINKER:--export-dynamic-symbol=__jit_debug_descriptor

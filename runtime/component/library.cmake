@@ -1,0 +1,46 @@
+# libwasmunch-component: the second library, which stands on the first.
+
+file(GLOB_RECURSE component_sources CONFIGURE_DEPENDS decode/component/*.c runtime/component/*.c)
+add_library(component_objects OBJECT ${component_sources})
+add_dependencies(component_objects wasmunch_digest)
+target_link_libraries(component_objects PUBLIC wasmunch_options)
+target_include_directories(component_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(component_objects PRIVATE -ffunction-sections -fdata-sections -fno-lto)
+set_target_properties(component_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
+
+# For the program and the tests, like wasmunch_internal.
+add_library(component_internal STATIC $<TARGET_OBJECTS:component_objects>)
+target_link_libraries(component_internal PUBLIC wasmunch_internal)
+
+# The core hides its internal names. Of the code that has no state, this library therefore takes a
+# copy of what it needs. The rest it calls through the names that are marked SHARED_AS.
+set(stateless_sources "wasm/|decode/|runtime/wasi/host/|runtime/platform/[^/]+/(files|sync)\\.c")
+add_library(wasmunch_stateless STATIC
+    "$<FILTER:$<TARGET_OBJECTS:wasmunch_objects>,INCLUDE,objects\\.dir/(\\./)?(${stateless_sources})>")
+set_target_properties(wasmunch_stateless PROPERTIES LINKER_LANGUAGE C)
+add_dependencies(wasmunch_stateless wasmunch_objects)
+
+add_custom_command(OUTPUT wasmunch_component.o
+    COMMAND ${CMAKE_LINKER} -r -z noexecstack -o wasmunch_component.o
+        $<TARGET_OBJECTS:component_objects> $<TARGET_FILE:wasmunch_stateless>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden wasmunch_component.o
+    DEPENDS component_objects $<TARGET_OBJECTS:component_objects> wasmunch_stateless
+    COMMENT "Hiding the internal names of libwasmunch-component.a"
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(component_static STATIC ${PROJECT_BINARY_DIR}/wasmunch_component.o)
+target_link_libraries(component_static INTERFACE wasmunch_static)
+set_target_properties(component_static PROPERTIES
+    LINKER_LANGUAGE C OUTPUT_NAME wasmunch-component EXPORT_NAME component)
+
+add_library(component_shared SHARED $<TARGET_OBJECTS:component_objects>)
+target_link_libraries(component_shared PUBLIC wasmunch_shared)
+target_link_libraries(component_shared PRIVATE $<BUILD_INTERFACE:wasmunch_stateless> Threads::Threads)
+target_link_options(component_shared PRIVATE
+    LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:-z,noexecstack)
+set_target_properties(component_shared PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN
+    OUTPUT_NAME wasmunch-component EXPORT_NAME component_shared)
+
+add_library(wasmunch::component ALIAS component_static)
+add_library(wasmunch::component_shared ALIAS component_shared)
