@@ -265,14 +265,18 @@ void translate_definition_field(Translator *translator, ExternKind kind) {
     translate_description(translator, kind, index, is_import);
 }
 
-void translate_import_field(Translator *translator) {
+void translate_extern_type(Translator *translator) {
     Parser *parser = &translator->parser;
-    begin_import(translator);
     ExternKind kind = need_extern_kind(parser);
     put_byte(translator->out, kind);
     skip_names(parser);
     translate_description(translator, kind, translator->next_index[space_of(kind)]++, true);
     need_close(parser);
+}
+
+void translate_import_field(Translator *translator) {
+    begin_import(translator);
+    translate_extern_type(translator);
 }
 
 void translate_export_field(Translator *translator) {

@@ -7,12 +7,13 @@ enum {
     SHUFFLE_LANES = 16,
 };
 
-void define_mnemonics(Translator *translator) {
+HashMap map_mnemonics(Arena *arena) {
+    HashMap mnemonics = hash_map_new(arena);
     // Of opcodes that share a mnemonic, the first stands for all. The immediates choose among them.
     for (Opcode opcode = OPCODE_COUNT - 1; opcode > OPCODE_INVALID; opcode--) {
-        hash_map_set(&translator->symbols, SCOPE_MNEMONICS,
-                     name_from_string(opcode_info(opcode)->mnemonic), opcode);
+        hash_map_set(&mnemonics, 0, name_from_string(opcode_info(opcode)->mnemonic), opcode);
     }
+    return mnemonics;
 }
 
 Opcode need_mnemonic(Translator *translator) {
@@ -20,7 +21,7 @@ Opcode need_mnemonic(Translator *translator) {
     if (!at_token(parser, TOKEN_ATOM)) {
         unexpected_token(parser, "an instruction");
     }
-    uint32_t opcode = hash_map_get(&translator->symbols, SCOPE_MNEMONICS, atom_text(parser, 0));
+    uint32_t opcode = hash_map_get(translator->mnemonics, 0, atom_text(parser, 0));
     if (opcode == NOT_IN_MAP) {
         const char *spelling = spelling_at(parser, next_offset(parser));
         PARSE_ERROR(parser, next_offset(parser), "unknown operator %s, expected an instruction%s",

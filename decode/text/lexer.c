@@ -332,3 +332,15 @@ TokenVector lex(Arena *arena, Bytes source, size_t *offset, bool one_form) {
     *offset = lexer.offset;
     return lexer.tokens;
 }
+
+TokenVector lex_first_tokens(Arena *arena, Bytes source, uint32_t count) {
+    Lexer lexer = {.arena = arena, .source = source, .offset = lex_start(source)};
+    for (skip_space(&lexer); lexer.tokens.count < count && lexer.offset < source.size;) {
+        lex_token(&lexer);
+        if (lexer.tokens.count < count) {
+            skip_space(&lexer);
+        }
+    }
+    add_token(&lexer, TOKEN_END, lexer.offset);
+    return lexer.tokens;
+}

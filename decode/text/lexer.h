@@ -41,6 +41,9 @@ size_t lex_start(Bytes source);
 // form. A TOKEN_END follows them. Moves `*offset` past them.
 TokenVector lex(Arena *arena, Bytes source, size_t *offset, bool one_form);
 
+// Up to `count` tokens from the start, and a TOKEN_END. No opening one need know its partner.
+TokenVector lex_first_tokens(Arena *arena, Bytes source, uint32_t count);
+
 // Appends the bytes that the string literal at `quote` stands for.
 void append_string(Arena *arena, ByteVector *bytes, const uint8_t *quote);
 

@@ -134,10 +134,11 @@ static void run_pass(Translator *translator, uint32_t first_field, Pass pass) {
     }
 }
 
-static Translator *new_translator(const Parser *parser) {
+Translator *new_translator(const Parser *parser, const HashMap *mnemonics) {
     Arena *arena = parser->arena;
     Translator *translator = ARENA_ZEROS(arena, Translator, 1);
     translator->parser = *parser;
+    translator->mnemonics = mnemonics;
     translator->function = NO_INDEX;
     translator->symbols = hash_map_new(arena);
     translator->signature.arena = arena;
@@ -148,44 +149,52 @@ static Translator *new_translator(const Parser *parser) {
     for (SectionId id = 0; id < SECTION_ID_COUNT; id++) {
         translator->sections[id].contents.arena = arena;
     }
-    define_mnemonics(translator);
     return translator;
 }
 
-static void translate_module(Translator *translator, bool in_script) {
+static void translate_module(Translator *translator, uint32_t names) {
     Parser *parser = &translator->parser;
-    bool is_wrapped = take_form(parser, "module");
-    if (is_wrapped) {
-        if (in_script) {
-            take_keyword(parser, "definition");
-        }
-        take_names(translator, SPACE_MODULE, 0, 0);
-    }
     uint32_t first_field = parser->cursor;
+    if (names != NO_INDEX) {
+        parser->cursor = names;
+        take_names(translator, SPACE_MODULE, 0, 0);
+        first_field = MAX(first_field, parser->cursor);
+    }
     for (Pass pass = PASS_NAMES; pass <= PASS_REST; pass++) {
         run_pass(translator, first_field, pass);
     }
-    if (is_wrapped) {
-        need_close(parser);
+}
+
+WatModule translate_fields(Parser *parser, uint32_t names, const HashMap *mnemonics) {
+    Translator *translator = new_translator(parser, mnemonics);
+    translate_module(translator, names);
+    if (translator->used_unknown_type) {
+        const Translator *first = translator;
+        translator = new_translator(parser, mnemonics);
+        translator->is_second_try = true;
+        translator->foreseen_types = first->types.items;
+        translator->foreseen_type_count = first->types.count;
+        translate_module(translator, names);
     }
-    if (!at_token(parser, TOKEN_END)) {
-        unexpected_token(parser, "the end of the file");
-    }
+    parser->cursor = translator->parser.cursor;
+    return assemble_sections(translator);
 }
 
 WatModule translate_source(Arena *arena, Bytes source, size_t start, bool in_script) {
     Parser parser = {arena, source, lex(arena, source, &start, false).items, 0};
-    Translator *translator = new_translator(&parser);
-    translate_module(translator, in_script);
-    if (translator->used_unknown_type) {
-        const Translator *first = translator;
-        translator = new_translator(&parser);
-        translator->is_second_try = true;
-        translator->foreseen_types = first->types.items;
-        translator->foreseen_type_count = first->types.count;
-        translate_module(translator, in_script);
+    bool is_wrapped = take_form(&parser, "module");
+    if (is_wrapped && in_script) {
+        take_keyword(&parser, "definition");
     }
-    return assemble_sections(translator);
+    HashMap mnemonics = map_mnemonics(arena);
+    WatModule module = translate_fields(&parser, is_wrapped ? parser.cursor : NO_INDEX, &mnemonics);
+    if (is_wrapped) {
+        need_close(&parser);
+    }
+    if (!at_token(&parser, TOKEN_END)) {
+        unexpected_token(&parser, "the end of the file");
+    }
+    return module;
 }
 
 WatModule wat_translate(Arena *arena, Bytes source) {

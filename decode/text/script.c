@@ -73,12 +73,32 @@ static void read_reference_value(Parser *parser, ScriptValue *value, bool is_pat
     unexpected_token(parser, is_pattern ? "a result" : "a constant");
 }
 
-static void read_value(Parser *parser, ScriptValues *values, bool is_pattern) {
-    ScriptValue value = {0};
-    if (!take_number_value(parser, &value, is_pattern)) {
-        read_reference_value(parser, &value, is_pattern);
+static bool at_component_value(const Parser *parser) {
+    static const char *const keywords[] = {
+        "bool.const",  "s8.const",     "u8.const",    "s16.const",     "u16.const",  "s32.const",
+        "u32.const",   "s64.const",    "u64.const",   "char.const",    "str.const",  "list.const",
+        "map.const",   "record.const", "tuple.const", "variant.const", "enum.const", "flags.const",
+        "option.none", "option.some",  "result.ok",   "result.err",
+    };
+    for (size_t index = 0; index < COUNT_OF(keywords); index++) {
+        if (at_form(parser, keywords[index])) {
+            return true;
+        }
     }
-    need_close(parser);
+    return false;
+}
+
+static void read_value(Parser *parser, ScriptValues *values, bool is_pattern) {
+    ScriptValue value = {.form = *parser};
+    if (take_number_value(parser, &value, is_pattern)) {
+        need_close(parser);
+    } else if (at_component_value(parser)) {
+        value.kind = SCRIPT_COMPONENT_VALUE;
+        skip_item(parser);
+    } else {
+        read_reference_value(parser, &value, is_pattern);
+        need_close(parser);
+    }
     VECTOR_PUSH(parser->arena, values, value);
 }
 
@@ -105,9 +125,14 @@ static ScriptResult read_result(Parser *parser) {
     return result;
 }
 
+static bool at_module(const Parser *parser) {
+    return at_form(parser, "module") || at_form(parser, "component");
+}
+
 static void read_module(Parser *parser, ScriptSubject *subject) {
     Parser whole = *parser;
-    need_form(parser, "module");
+    subject->is_component = at_form(parser, "component");
+    need_form(parser, subject->is_component ? "component" : "module");
     if (take_keyword(parser, "instance")) {
         subject->kind = SUBJECT_INSTANCE;
         subject->target = take_identifier(parser).name;
@@ -154,7 +179,7 @@ enum {
 
 static void read_subject(Parser *parser, ScriptSubject *subject, unsigned syntax) {
     subject->offset = next_offset(parser);
-    if ((syntax & ON_ACTION) == 0 || ((syntax & ON_MODULE) != 0 && at_form(parser, "module"))) {
+    if ((syntax & ON_ACTION) == 0 || ((syntax & ON_MODULE) != 0 && at_module(parser))) {
         read_module(parser, subject);
     } else {
         read_action(parser, subject);
@@ -214,7 +239,7 @@ static void read_thread(Parser *parser, ScriptCommand *command) {
 }
 
 static void read_command(Parser *parser, ScriptCommand *command) {
-    if (at_form(parser, "module") || at_form(parser, "invoke") || at_form(parser, "get")) {
+    if (at_module(parser) || at_form(parser, "invoke") || at_form(parser, "get")) {
         command->kind = COMMAND_RUN;
         read_subject(parser, &command->subject, ON_MODULE | ON_ACTION);
     } else if (take_form(parser, "register")) {

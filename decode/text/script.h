@@ -13,9 +13,10 @@ typedef enum ScriptValueKind {
     SCRIPT_F32,
     SCRIPT_F64,
     SCRIPT_V128,
-    SCRIPT_NULL,      // (ref.null), or with `heap` one of that heap's hierarchy
-    SCRIPT_HOST,      // (ref.extern 1) or (ref.host 1), told apart by `heap`
-    SCRIPT_REFERENCE, // (ref.struct) and the like: any reference to `heap`
+    SCRIPT_NULL,            // (ref.null), or with `heap` one of that heap's hierarchy
+    SCRIPT_HOST,            // (ref.extern 1) or (ref.host 1), told apart by `heap`
+    SCRIPT_REFERENCE,       // (ref.struct) and the like: any reference to `heap`
+    SCRIPT_COMPONENT_VALUE, // one that only a component has; see `form`
 } ScriptValueKind;
 
 typedef enum ScriptLanePattern {
@@ -36,6 +37,7 @@ typedef struct ScriptValue {
     uint8_t lane_count;
     uint8_t patterns[SCRIPT_MAX_LANES]; // ScriptLanePattern
     uint64_t lanes[SCRIPT_MAX_LANES];
+    Parser form; // at its opening parenthesis, for a reader that knows its component type
 } ScriptValue;
 
 typedef VECTOR(ScriptValue) ScriptValues;
@@ -63,6 +65,7 @@ typedef enum ScriptModuleForm {
 // What a command runs. An empty `$name` means the latest module or instance.
 typedef struct ScriptSubject {
     ScriptSubjectKind kind;
+    bool is_component; // and not a module, for the three kinds that are no action
     uint32_t offset;
     Name name;   // given to a module or an instance
     Name target; // the instance of an action, or the definition of an instance
@@ -110,6 +113,6 @@ void script_read(Arena *arena, Script *script, ScriptCommand *command);
 // The assertions in text that need not be well formed, but for one that is its first form.
 size_t script_count_later_assertions(Bytes text);
 
-// The binary form of a subject's module. The offsets of errors and mappings are into its
+// The binary form of a subject that is a module. The offsets of errors and mappings are into its
 // `contents`.
 WatModule script_translate(Arena *arena, const ScriptSubject *subject);

@@ -35,8 +35,7 @@ static const char renamings[] =
 // clang-format on
 
 static bool is_mnemonic(const Translator *translator, const char *text) {
-    return hash_map_get(&translator->symbols, SCOPE_MNEMONICS, name_from_string(text)) !=
-           NOT_IN_MAP;
+    return hash_map_get(translator->mnemonics, 0, name_from_string(text)) != NOT_IN_MAP;
 }
 
 // A sign used to come earlier, and an operand's type after a slash: i32.trunc_s:sat/f32 is now

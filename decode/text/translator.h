@@ -28,10 +28,10 @@ typedef enum Space {
     SPACE_COUNT,
 } Space;
 
-// Scopes of the symbol table that are no index space.
+// A scope of the symbol table that is no index space: from an encoded function type to the first
+// type that may stand for it.
 enum {
-    SCOPE_MNEMONICS = SPACE_COUNT,
-    SCOPE_SIGNATURES, // from an encoded function type to the first type that may stand for it
+    SCOPE_SIGNATURES = SPACE_COUNT
 };
 
 static inline uint64_t scope_of(Space space, uint32_t owner) {
@@ -69,6 +69,7 @@ typedef struct Frame Frame;
 
 typedef struct Translator {
     Parser parser;
+    const HashMap *mnemonics; // the modules of a component share it
     HashMap symbols;
     Output *out;
     Section sections[SECTION_ID_COUNT];
@@ -100,6 +101,10 @@ typedef struct Translator {
 
 // wat_translate from `start` on. In a script, the word `definition` may follow `module`.
 WatModule translate_source(Arena *arena, Bytes source, size_t start, bool in_script);
+// Translates the fields that the parser is at. `names` is the token at which the module's own names
+// may stand, which may be the parser's too, or NO_INDEX.
+WatModule translate_fields(Parser *parser, uint32_t names, const HashMap *mnemonics);
+Translator *new_translator(const Parser *parser, const HashMap *mnemonics);
 bool at_module_field(const Parser *parser);
 
 // names.c
@@ -154,6 +159,7 @@ HeapCode need_heap_type(Translator *translator);
 bool take_reference_type(Translator *translator, ReferenceType *type);
 ReferenceType need_reference_type(Translator *translator);
 void put_reference_type(Output *output, ReferenceType type);
+void read_storage_type(Translator *translator, Output *output, bool may_be_packed);
 // Reads all forms like `(keyword type*)` and `(keyword $name type)`, and gives how many types they
 // hold. Locals get indices from `first_local` on.
 uint32_t read_value_types(Translator *translator, Output *output, const char *keyword,
@@ -166,7 +172,7 @@ void translate_rec_field(Translator *translator);
 
 // instructions.c
 
-void define_mnemonics(Translator *translator);
+HashMap map_mnemonics(Arena *arena); // to opcodes
 Opcode need_mnemonic(Translator *translator);
 // The opcode and its immediates; for an instruction that opens a block, those after its label.
 void translate_instruction(Translator *translator, Opcode opcode);
@@ -185,6 +191,8 @@ Output *begin_entry(Translator *translator, SectionId section, uint32_t text_off
 ExternKind peek_extern_kind(const Parser *parser);
 Space space_of(ExternKind kind);
 void translate_definition_field(Translator *translator, ExternKind kind);
+// The kind and the type of an import, from `(func ...)` or the like.
+void translate_extern_type(Translator *translator);
 void translate_import_field(Translator *translator);
 void translate_export_field(Translator *translator);
 void translate_start_field(Translator *translator);

@@ -53,7 +53,7 @@ void put_reference_type(Output *output, ReferenceType type) {
     put_signed(output, type.heap);
 }
 
-static void read_storage_type(Translator *translator, Output *output, bool may_be_packed) {
+void read_storage_type(Translator *translator, Output *output, bool may_be_packed) {
     static const struct {
         const char *keyword;
         uint8_t code;
