@@ -82,6 +82,7 @@ typedef struct Member {
     const ComponentType *type;
     uint32_t offsets[ADDRESS_WIDTH_COUNT]; // in memory, of a field or of a case's payload
     Sort sort;                             // of an import or export
+    uint32_t key; // two names that are read from one file are equal just if their keys are
     Name implements; // the interface that an import or export with a plain name stands for, if any
 } Member;
 
@@ -106,6 +107,8 @@ struct ComponentType {
     bool is_plain;      // only integers and floats, with no padding: any bytes are such a value
     bool has_addresses; // a string, list or map is in it
     bool has_handles;   // a resource, stream, future or error context is
+
+    ValueType representation; // of a resource, in the component that defines it: i32 or i64
 
     bool is_async;                   // of a function
     const ComponentType *parameters; // a record, which may have no fields

@@ -181,6 +181,10 @@ static const struct IndexSpace {
     [EXTERN_TAG] = {"tags", MAX_TAGS, declare_tag, declare_tag},
 };
 
+void declare_module_item(ModuleDecoder *decoder, ExternKind kind) {
+    index_spaces[kind].declare(decoder);
+}
+
 static uint32_t index_space_size(const Module *module, ExternKind kind) {
     const uint32_t sizes[EXTERN_KIND_COUNT] = {
         [EXTERN_FUNCTION] = module->function_count, [EXTERN_TABLE] = module->table_count,
@@ -223,7 +227,7 @@ static void read_import_section(ModuleDecoder *decoder) {
             RAISE_AT(reader, ERROR_LIMIT, reader->next, "too many imported %s: the limit is %u",
                      space->plural, space->limit);
         }
-        space->declare(decoder);
+        declare_module_item(decoder, import->kind);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/module/features.h"
+#include "wasm/support/hash_map.h"
 #include "wasm/support/vector.h"
 
 typedef struct ModuleDecoder {
@@ -44,6 +45,24 @@ void *extend_module_array(Arena *arena, void *items, uint32_t *count, uint32_t *
          (decoder)->arena, (decoder)->module->array, &(decoder)->module->noun##_count, \
          &(decoder)->noun##_capacity, extra, sizeof *(decoder)->module->array),        \
      (decoder)->module->array + (decoder)->module->noun##_count - (extra))
+
+// The distinct groups. A key is a run of words that two groups share exactly when they are equal.
+typedef struct GroupTable {
+    Arena *arena;
+    IndexVector key; // of the group that is being looked up
+    HashMap first_types;
+} GroupTable;
+
+// The steps of reading a recursion group, which has one type or more. Components take them too.
+DefinedType *begin_recursion_group(ModuleDecoder *decoder, const uint8_t *place, uint32_t size);
+void set_supertype(ModuleDecoder *decoder, const uint8_t *place, DefinedType *type,
+                   TypeIndex index);
+void read_composite_type(ModuleDecoder *decoder, DefinedType *type);
+void end_recursion_group(ModuleDecoder *decoder, const uint8_t *place, GroupTable *table,
+                         DefinedType *group);
+
+// Reads the type of an import, and adds it to the index space of its kind.
+void declare_module_item(ModuleDecoder *decoder, ExternKind kind);
 
 void read_type_section(ModuleDecoder *decoder);
 void read_element_section(ModuleDecoder *decoder);

@@ -6,7 +6,6 @@
 
 #include "decode/module/sections.h"
 #include "wasm/limits.h"
-#include "wasm/support/hash_map.h"
 
 const uint8_t abstract_heap_codes[HEAP_BOTTOM] = {
     [HEAP_FUNC] = TYPE_CODE_FUNC,     [HEAP_NOFUNC] = TYPE_CODE_NOFUNC,
@@ -177,7 +176,7 @@ static void read_continuation_type(ModuleDecoder *decoder, DefinedType *type) {
     type->field_count = 1;
 }
 
-static void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
+void read_composite_type(ModuleDecoder *decoder, DefinedType *type) {
     Reader *reader = &decoder->reader;
     const uint8_t *place = reader->next;
     FunctionType *function = &type->function;
@@ -227,18 +226,10 @@ static void give_lineage(ModuleDecoder *decoder, TypeIndex index) {
     }
 }
 
-static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
-    Reader *reader = &decoder->reader;
+void set_supertype(ModuleDecoder *decoder, const uint8_t *place, DefinedType *type,
+                   TypeIndex index) {
+    const Reader *reader = &decoder->reader;
     const Module *module = decoder->module;
-    const uint8_t *place = reader->next;
-    uint32_t count = read_count(reader, UINT32_MAX, "supertypes");
-    if (count == 0) {
-        return;
-    }
-    if (count > 1) {
-        INVALID(reader, place, "sub type %u has more than one supertype", type->canonical);
-    }
-    TypeIndex index = read_index(reader, module->type_count, "type");
     if (index >= type->canonical) {
         INVALID(reader, place, "sub type %u comes before its supertype %u", type->canonical, index);
     }
@@ -253,6 +244,19 @@ static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
     type->supertype = supertype->canonical;
     type->depth = supertype->depth + 1;
     give_lineage(decoder, type->supertype);
+}
+
+static void read_supertype(ModuleDecoder *decoder, DefinedType *type) {
+    Reader *reader = &decoder->reader;
+    const uint8_t *place = reader->next;
+    uint32_t count = read_count(reader, UINT32_MAX, "supertypes");
+    if (count == 0) {
+        return;
+    }
+    if (count > 1) {
+        INVALID(reader, place, "sub type %u has more than one supertype", type->canonical);
+    }
+    set_supertype(decoder, place, type, read_index(reader, decoder->module->type_count, "type"));
 }
 
 static void read_defined_type(ModuleDecoder *decoder, DefinedType *type) {
@@ -300,13 +304,6 @@ static bool matches_supertype(const Module *module, const DefinedType *type) {
            types_are_subtypes(module, own->results, inherited->results, own->result_count);
 }
 
-// The distinct groups. A key is a run of words that two groups share exactly when they are equal.
-typedef struct GroupTable {
-    Arena *arena;
-    IndexVector key; // of the group that is being looked up
-    HashMap first_types;
-} GroupTable;
-
 // A member of the group itself is named by its place there, apart from every index.
 static void append_key_type(GroupTable *table, StorageType type, TypeIndex group_start) {
     if (type_is_reference(type) && type_heap(type) >= heap_of_index(group_start)) {
@@ -351,21 +348,11 @@ static TypeIndex intern_group(GroupTable *table, const DefinedType *group, uint3
     return *first;
 }
 
-static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
-    Reader *reader = &decoder->reader;
-    Module *module = decoder->module;
-    const uint8_t *place = reader->next;
-    TypeIndex start = module->type_count;
-    uint32_t size = 1;
-    if (accept_byte(reader, TYPE_CODE_REC)) {
-        require(decoder, place, FEATURE_GC, "a recursion group");
-        size = read_count(reader, MAX_TYPES, "types");
-    }
+DefinedType *begin_recursion_group(ModuleDecoder *decoder, const uint8_t *place, uint32_t size) {
+    TypeIndex start = decoder->module->type_count;
     if (size > MAX_TYPES - start) {
-        RAISE_AT(reader, ERROR_LIMIT, place, "too many types: the limit is %u", MAX_TYPES);
-    }
-    if (size == 0) {
-        return;
+        RAISE_AT(&decoder->reader, ERROR_LIMIT, place, "too many types: the limit is %u",
+                 MAX_TYPES);
     }
     DefinedType *group = MODULE_EXTEND(decoder, types, type, size);
     for (uint32_t member = 0; member < size; member++) {
@@ -373,10 +360,15 @@ static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
         group[member].group_start = start;
         group[member].group_size = size;
     }
-    for (uint32_t member = 0; member < size; member++) {
-        read_defined_type(decoder, &group[member]);
-    }
+    return group;
+}
 
+void end_recursion_group(ModuleDecoder *decoder, const uint8_t *place, GroupTable *table,
+                         DefinedType *group) {
+    const Reader *reader = &decoder->reader;
+    Module *module = decoder->module;
+    TypeIndex start = group->group_start;
+    uint32_t size = group->group_size;
     TypeIndex first = intern_group(table, group, size);
     for (uint32_t member = 0; member < size; member++) {
         DefinedType *type = &group[member];
@@ -395,6 +387,24 @@ static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
             module->types[type->supertype].has_subtypes = true;
         }
     }
+}
+
+static void read_recursion_group(ModuleDecoder *decoder, GroupTable *table) {
+    Reader *reader = &decoder->reader;
+    const uint8_t *place = reader->next;
+    uint32_t size = 1;
+    if (accept_byte(reader, TYPE_CODE_REC)) {
+        require(decoder, place, FEATURE_GC, "a recursion group");
+        size = read_count(reader, MAX_TYPES, "types");
+    }
+    if (size == 0) {
+        return;
+    }
+    DefinedType *group = begin_recursion_group(decoder, place, size);
+    for (uint32_t member = 0; member < size; member++) {
+        read_defined_type(decoder, &group[member]);
+    }
+    end_recursion_group(decoder, place, table, group);
 }
 
 void read_type_section(ModuleDecoder *decoder) {

@@ -1,0 +1,22 @@
+// What a component may hold. Past one of these, decoding gives ERROR_LIMIT.
+#pragma once
+
+enum {
+    MAX_COMPONENT_SIZE = 1 << 30,
+    MAX_COMPONENT_NESTING = 100, // of components and of the types that declare things, together
+    MAX_COMPONENT_NAME_SIZE = 100000,
+    MAX_COMPONENT_ITEMS = 1000000, // in an index space or in any one list
+    MAX_VALUE_TYPE_DEPTH = 100,
+    MAX_COMPONENT_TYPE_DEPTH = 300, // of any type, with the value types in it
+    // The parts of a type if it were written out as a tree. No walk of one takes more steps.
+    MAX_COMPONENT_TYPE_SIZE = 1000000,
+    // For a whole file. A step reads, copies or compares one part of a type, and allocates some
+    // tens of bytes. Each use of a type may copy it, so the size of the file is no bound.
+    MAX_VALIDATION_STEPS = 8000000,
+};
+
+// The specification sets these, so past them a component is invalid.
+enum {
+    MAX_VALUE_SIZE = (1 << 28) - 1, // in bytes, in a 64-bit memory
+    MAX_FLAGS = 32,
+};
