@@ -75,10 +75,10 @@ static void read_reference_value(Parser *parser, ScriptValue *value, bool is_pat
 
 static bool at_component_value(const Parser *parser) {
     static const char *const keywords[] = {
-        "bool.const",  "s8.const",     "u8.const",    "s16.const",     "u16.const",  "s32.const",
-        "u32.const",   "s64.const",    "u64.const",   "char.const",    "str.const",  "list.const",
-        "map.const",   "record.const", "tuple.const", "variant.const", "enum.const", "flags.const",
-        "option.none", "option.some",  "result.ok",   "result.err",
+        "bool.const",   "s8.const",    "u8.const",      "s16.const",  "u16.const",   "s32.const",
+        "u32.const",    "s64.const",   "u64.const",     "char.const", "str.const",   "list.const",
+        "record.const", "tuple.const", "variant.const", "enum.const", "flags.const", "option.none",
+        "option.some",  "result.ok",   "result.err",
     };
     for (size_t index = 0; index < COUNT_OF(keywords); index++) {
         if (at_form(parser, keywords[index])) {

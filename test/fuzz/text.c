@@ -1,8 +1,10 @@
-// Reads the input as a module in the text format, and as a script.
+// Reads the input as a module or a component in the text format, and as a script.
 //
 // Beyond memory safety: an error names a place inside the source, and whatever the translator
 // writes is well formed, though it may be invalid.
 
+#include "decode/component/text/text.h"
+#include "decode/component/component.h"
 #include "decode/decode.h"
 #include "decode/text/script.h"
 #include "test/fuzz/support/trial.h"
@@ -32,16 +34,24 @@ static void show_place(Trial *trial, size_t offset) {
 
 static void translate_module(void *context) {
     Trial *trial = context;
-    trial->module = wat_translate(&trial->arena, trial->source);
+    trial->module = is_component_text(trial->source)
+                        ? component_translate(&trial->arena, trial->source)
+                        : wat_translate(&trial->arena, trial->source);
 }
 
 static void translate_subject(void *context) {
     Trial *trial = context;
-    trial->module = script_translate(&trial->arena, &trial->command.subject);
+    const ScriptSubject *subject = &trial->command.subject;
+    trial->module = subject->is_component ? component_translate_subject(&trial->arena, subject)
+                                          : script_translate(&trial->arena, subject);
 }
 
 static void validate(void *context) {
     Trial *trial = context;
+    if (is_component_binary(trial->module.binary)) {
+        decode_component(&trial->arena, trial->module.binary, FEATURE_NONE);
+        return;
+    }
     validate_functions(&trial->scratch,
                        decode_module(&trial->arena, trial->module.binary, FEATURE_NONE));
 }

@@ -3,6 +3,7 @@
 #include "decode/component/text/text.h"
 #include "decode/component/text/translator.h"
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 static void translate_component(ComponentTranslator *translator, Name name) {
     static const uint8_t preamble[] = {0x00, 'a', 's', 'm', 0x0d, 0x00, 0x01, 0x00};
     put_origin(&translator->done, next_offset(&translator->parser));
@@ -14,6 +15,7 @@ static void translate_component(ComponentTranslator *translator, Name name) {
     leave_scope(translator);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 static uint32_t define_component(ComponentTranslator *translator, Name name) {
     uint32_t start = begin_section(translator, PART_COMPONENT);
     translate_component(translator, name);
@@ -50,6 +52,7 @@ static bool at_inline_alias(const Parser *parser) {
 }
 
 // What follows the names and the inline exports. `names` is the token of the former.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 static uint32_t define_sorted(ComponentTranslator *translator, Sort sort, Name name,
                               uint32_t names) {
     Parser *parser = &translator->parser;
@@ -85,6 +88,7 @@ static uint32_t define_sorted(ComponentTranslator *translator, Sort sort, Name n
 }
 
 // A definition that starts with its sort.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 static void read_sorted(ComponentTranslator *translator) {
     Parser *parser = &translator->parser;
     Scope *scope = translator->scope;
@@ -112,6 +116,7 @@ static bool at_sorted(const Parser *parser) {
            at_form(parser, "instance") || at_form(parser, "component") || at_form(parser, "value");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 static void read_definition(ComponentTranslator *translator) {
     Parser *parser = &translator->parser;
     ScopeKind kind = translator->scope->kind;
@@ -142,6 +147,7 @@ static void read_definition(ComponentTranslator *translator) {
     need_close(parser);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 void read_definitions(ComponentTranslator *translator) {
     Parser *parser = &translator->parser;
     while (!at_token(parser, TOKEN_CLOSE) && !at_token(parser, TOKEN_END)) {

@@ -79,6 +79,14 @@ static uint32_t form_end(const Parser *parser) {
 
 typedef void Binder(ComponentTranslator *translator, Sort sort, Identifier label, uint32_t index);
 
+static void settle_label(ComponentTranslator *translator, Sort sort, Identifier label,
+                         uint32_t index) {
+    if (label.name.size != 0) {
+        move_label(translator, sort, label, index);
+        hash_map_set(&translator->scope->core->symbols, SPACE_TYPE, label.name, index);
+    }
+}
+
 static void bind_group(ComponentTranslator *translator, bool is_group, Binder *bind) {
     Parser ahead = translator->parser;
     uint32_t index = translator->scope->counts[SORT_CORE_TYPE];
@@ -92,6 +100,7 @@ static void bind_group(ComponentTranslator *translator, bool is_group, Binder *b
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 void read_core_types(ComponentTranslator *translator, bool is_group) {
     Parser *parser = &translator->parser;
     Parser ahead = *parser;
@@ -104,9 +113,8 @@ void read_core_types(ComponentTranslator *translator, bool is_group) {
     }
     // A type may name itself. Its index is known only after the aliases that its other names imply.
     bind_group(translator, is_group, bind_label);
-    prepare_core(translator, form_end(parser), true);
-    bind_group(translator, is_group, move_label);
     Translator *core = prepare_core(translator, form_end(parser), true);
+    bind_group(translator, is_group, settle_label);
     if (is_group) {
         translate_rec_field(core);
     } else {
@@ -131,6 +139,7 @@ static void read_core_extern(ComponentTranslator *translator, Part part) {
     end_definition(translator, start, part);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_TEXT_NESTING
 uint32_t define_module_type(ComponentTranslator *translator, Name name) {
     Parser *parser = &translator->parser;
     Mark start = begin_definition(translator);

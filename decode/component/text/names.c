@@ -69,9 +69,8 @@ void put_sort(Output *output, Sort sort, bool in_core) {
 
 // ---- Names --------------------------------------------------------------------------------------
 
-// The aliases that outer names imply are kept apart, so that a later definition may take the name.
-static uint64_t symbols_of(const Scope *scope, Sort sort, bool is_implied) {
-    return (uint64_t)scope->number << 32 | sort << 1 | is_implied;
+static uint64_t symbols_of(const Scope *scope, Sort sort) {
+    return (uint64_t)scope->number << 32 | sort;
 }
 
 Identifier take_label(Parser *parser) {
@@ -84,7 +83,7 @@ Identifier take_label(Parser *parser) {
 }
 
 void bind_label(ComponentTranslator *translator, Sort sort, Identifier label, uint32_t index) {
-    uint64_t symbols = symbols_of(translator->scope, sort, false);
+    uint64_t symbols = symbols_of(translator->scope, sort);
     if (label.name.size != 0 &&
         hash_map_set(&translator->symbols, symbols, label.name, index) != NOT_IN_MAP) {
         PARSE_ERROR(&translator->parser, label.offset, "duplicate %s%s %s", core_word(sort),
@@ -93,18 +92,12 @@ void bind_label(ComponentTranslator *translator, Sort sort, Identifier label, ui
 }
 
 void move_label(ComponentTranslator *translator, Sort sort, Identifier label, uint32_t index) {
-    if (label.name.size != 0) {
-        hash_map_set(&translator->symbols, symbols_of(translator->scope, sort, false), label.name,
-                     index);
-    }
+    hash_map_set(&translator->symbols, symbols_of(translator->scope, sort), label.name, index);
 }
 
 static uint32_t find_label(const ComponentTranslator *translator, const Scope *scope, Sort sort,
                            Name name) {
-    uint32_t index = hash_map_get(&translator->symbols, symbols_of(scope, sort, false), name);
-    return index != NOT_IN_MAP
-               ? index
-               : hash_map_get(&translator->symbols, symbols_of(scope, sort, true), name);
+    return hash_map_get(&translator->symbols, symbols_of(scope, sort), name);
 }
 
 static _Noreturn void unknown_label(const Parser *parser, Sort sort, Identifier label) {
@@ -185,10 +178,8 @@ uint32_t need_plain_index(ComponentTranslator *translator, Sort sort) {
         PARSE_ERROR(parser, label.offset, "outer item `%s` is not a module, type, or component",
                     spelling_at(parser, label.offset) + 1);
     }
-    index = define_outer_alias(translator, sort, depth, index, label.offset);
-    hash_map_set(&translator->symbols, symbols_of(translator->scope, sort, true), label.name,
-                 index);
-    return index;
+    // One for each use, as other tools make them, since later indices count on that.
+    return define_outer_alias(translator, sort, depth, index, label.offset);
 }
 
 uint32_t need_path(ComponentTranslator *translator, Sort sort) {
