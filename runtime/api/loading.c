@@ -1,4 +1,6 @@
 // Modules from bytes and files in each format, and compiled files from modules.
+#include "runtime/api/loading.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -53,6 +55,7 @@ typedef struct Translation {
     Error error;
     Arena arena;
     Bytes source;
+    TextTranslator *translator;
     WatModule module;
     size_t error_offset; // in the source
     Text excerpt;
@@ -60,7 +63,7 @@ typedef struct Translation {
 
 static void translate(void *context) {
     Translation *translation = context;
-    translation->module = wat_translate(&translation->arena, translation->source);
+    translation->module = translation->translator(&translation->arena, translation->source);
 }
 
 static void print_excerpt(void *context) {
@@ -89,9 +92,9 @@ static wm_error *place_in_source(Translation *translation, wm_error *error, size
 }
 
 // The caller frees the arena, also if this fails.
-static wm_error *begin_translation(Translation *translation, const void *text, size_t size,
+static wm_error *begin_translation(Translation *translation, Bytes text, TextTranslator *translator,
                                    ArenaWatcher *watcher) {
-    *translation = (Translation){.source = {text, size}};
+    *translation = (Translation){.source = text, .translator = translator};
     error_init(&translation->error);
     arena_init(&translation->arena, &translation->error);
     arena_watch(&translation->arena, watcher);
@@ -106,7 +109,8 @@ static wm_error *begin_translation(Translation *translation, const void *text, s
 wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary,
                             size_t *binary_size) {
     Translation translation;
-    wm_error *error = begin_translation(&translation, text, text_size, NULL);
+    wm_error *error = begin_translation(&translation, (Bytes){(const uint8_t *)text, text_size},
+                                        wat_translate, NULL);
     if (error == NULL) {
         Bytes copy = copy_binary(translation.module.binary.data, translation.module.binary.size);
         if (copy.data == NULL) {
@@ -120,15 +124,14 @@ wm_error *wm_text_to_binary(const char *text, size_t text_size, uint8_t **binary
     return error;
 }
 
-static wm_error *compile_text(wm_engine *engine, const void *text, size_t size,
-                              wm_module **module) {
+wm_error *load_text(wm_engine *engine, Bytes text, TextTranslator *translator,
+                    TranslationLoader *loader, void *result) {
     Translation translation;
     Supervisor supervisor;
     supervisor_init(&supervisor, engine->settings.limits, NULL);
-    wm_error *error = begin_translation(&translation, text, size, &supervisor.watcher);
+    wm_error *error = begin_translation(&translation, text, translator, &supervisor.watcher);
     if (error == NULL) {
-        Bytes binary = translation.module.binary;
-        error = compile_binary(engine, copy_binary(binary.data, binary.size), &supervisor, module);
+        error = loader(engine, translation.module.binary, &supervisor, result);
         if (error != NULL && error->offset != WM_NO_OFFSET) {
             size_t offset = wat_source_offset(&translation.module, error->offset);
             error = place_in_source(&translation, error, offset);
@@ -136,6 +139,11 @@ static wm_error *compile_text(wm_engine *engine, const void *text, size_t size,
     }
     arena_free(&translation.arena);
     return error;
+}
+
+static wm_error *compile_translation(wm_engine *engine, Bytes binary, Supervisor *supervisor,
+                                     void *module) {
+    return compile_binary(engine, copy_binary(binary.data, binary.size), supervisor, module);
 }
 
 // ---- Any format ---------------------------------------------------------------------------------
@@ -155,7 +163,7 @@ wm_error *wm_module_read(wm_engine *engine, const void *bytes, size_t size, wm_m
     case WM_FORMAT_BINARY:
         return wm_module_new(engine, bytes, size, module);
     case WM_FORMAT_TEXT:
-        return compile_text(engine, bytes, size, module);
+        return load_text(engine, (Bytes){bytes, size}, wat_translate, compile_translation, module);
     default:
         if (!engine->allows_precompiled) {
             return failure_new(WM_ERROR_UNSUPPORTED,
@@ -186,21 +194,10 @@ static wm_error *read_more(int descriptor, Bytes *contents, size_t capacity) {
     return NULL;
 }
 
-// The caller frees whatever is left in `contents`. A module is read and not mapped, since whoever
-// could write to the file, such as the guest itself, could change it after validation.
-static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *contents,
-                                wm_module **module) {
-    size_t capacity = FIRST_READ_SIZE;
-    wm_error *error = read_more(descriptor, contents, capacity);
-    size_t known_size = 0;
-    bool is_regular = file_size(descriptor, &known_size);
-    if (error == NULL && engine->allows_precompiled && is_compiled_file(*contents) && is_regular) {
-        Error failure;
-        error_init(&failure);
-        CompiledModule *compiled = compiled_module_map(&engine->settings, descriptor, &failure);
-        return module_adopt(engine, compiled, &failure, module);
-    }
-    while (error == NULL && contents->size == capacity) {
+// Reads what follows a first read. `known_size` is that of the file, or 0.
+static wm_error *read_rest(int descriptor, Bytes *contents, size_t known_size) {
+    wm_error *error = NULL;
+    for (size_t capacity = FIRST_READ_SIZE; error == NULL && contents->size == capacity;) {
         if (MAX(capacity, known_size) > MAX_MODULE_SIZE) {
             return failure_new(WM_ERROR_LIMIT, "the file is larger than %d bytes", MAX_MODULE_SIZE);
         }
@@ -208,9 +205,42 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
                                           : MIN(2 * capacity, (size_t)MAX_MODULE_SIZE + 1);
         error = read_more(descriptor, contents, capacity);
     }
-    if (error != NULL || wm_format_of(contents->data, contents->size) != WM_FORMAT_BINARY) {
-        return error != NULL ? error
-                             : wm_module_read(engine, contents->data, contents->size, module);
+    return error;
+}
+
+// Wasm is read and not mapped, since whoever could write to the file, such as the guest itself,
+// could change it after validation.
+wm_error *load_file(wm_engine *engine, const char *path, const FileLoader *loader, void *result) {
+    int descriptor = file_open(path);
+    if (descriptor < 0) {
+        return system_error("open");
+    }
+    Bytes contents = {0};
+    wm_error *error = read_more(descriptor, &contents, FIRST_READ_SIZE);
+    size_t known_size = 0;
+    bool is_regular = file_size(descriptor, &known_size);
+    if (error == NULL && loader->map != NULL && engine->allows_precompiled &&
+        is_compiled_file(contents) && is_regular) {
+        error = loader->map(engine, descriptor, result);
+    } else if (error == NULL) {
+        error = read_rest(descriptor, &contents, known_size);
+        error = error != NULL ? error : loader->read(engine, &contents, result);
+    }
+    free((uint8_t *)contents.data);
+    file_close(descriptor);
+    return error;
+}
+
+static wm_error *map_module(wm_engine *engine, int descriptor, void *module) {
+    Error error;
+    error_init(&error);
+    CompiledModule *compiled = compiled_module_map(&engine->settings, descriptor, &error);
+    return module_adopt(engine, compiled, &error, module);
+}
+
+static wm_error *read_module(wm_engine *engine, Bytes *contents, void *module) {
+    if (wm_format_of(contents->data, contents->size) != WM_FORMAT_BINARY) {
+        return wm_module_read(engine, contents->data, contents->size, module);
     }
     Bytes binary = *contents;
     *contents = (Bytes){0};
@@ -218,15 +248,7 @@ static wm_error *load_open_file(wm_engine *engine, int descriptor, Bytes *conten
 }
 
 wm_error *wm_module_load(wm_engine *engine, const char *path, wm_module **module) {
-    int descriptor = file_open(path);
-    if (descriptor < 0) {
-        return system_error("open");
-    }
-    Bytes contents = {0};
-    wm_error *error = load_open_file(engine, descriptor, &contents, module);
-    free((uint8_t *)contents.data);
-    file_close(descriptor);
-    return error;
+    return load_file(engine, path, &(FileLoader){read_module, map_module}, module);
 }
 
 // ---- Hints --------------------------------------------------------------------------------------

@@ -11,6 +11,10 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+// After the declaration of a function of the core that libwasmunch-component calls too. It is
+// exported under a name that no host would choose.
+#define SHARED_AS(name) __asm__("wm_private_" #name) __attribute__((visibility("default")))
+
 // These evaluate their arguments twice.
 #define MIN(left, right) ((left) < (right) ? (left) : (right))
 #define MAX(left, right) ((left) > (right) ? (left) : (right))
