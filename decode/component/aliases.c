@@ -31,7 +31,7 @@ static void check_export(const ComponentDecoder *decoder, const Definition *alia
                shown_name(alias->name).text);
     }
     if (found != alias->sort) {
-        REFUSE(decoder, "export `%s` of %s %u is not %s %s", shown_name(alias->name).text,
+        REFUSE(decoder, "export `%s` for %s %u is not %s %s", shown_name(alias->name).text,
                sort_noun(instance_sort), alias->index, alias->sort == SORT_INSTANCE ? "an" : "a",
                sort_noun(alias->sort));
     }
@@ -51,7 +51,7 @@ static void read_core_export_alias(ComponentDecoder *decoder, Sort sort) {
     const CoreMember *export =
         core_member_by_key(decoder, exports, key_of_name(decoder, alias.name));
     check_export(decoder, &alias, SORT_CORE_INSTANCE,
-                 export == NULL ? SORT_COUNT : (Sort)export->item.kind);
+                 export == NULL ? SORT_COUNT : (Sort) export->item.kind);
     add_definition(decoder, alias, (Entry){.item = &export->item});
 }
 

@@ -6,6 +6,7 @@
 enum {
     FIRST_SHARED_THREAD_CODE = 0x40,
     LAST_SHARED_THREAD_CODE = 0x42,
+    STEPS_OF_CANON = 4, // in proportion to its memory
 };
 
 // What follows the code of a built-in, in this order.
@@ -293,6 +294,7 @@ static void read_built_in(ComponentDecoder *decoder, Canon *canon) {
 
 void decode_canon(ComponentDecoder *decoder) {
     uint8_t code = read_byte(&decoder->reader, "a canonical function");
+    spend_steps(decoder, STEPS_OF_CANON);
     Canon *canon = ARENA_ARRAY(decoder->arena, Canon, 1);
     *canon = (Canon){.kind = code,
                      .operand = NO_INDEX,

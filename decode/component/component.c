@@ -172,6 +172,8 @@ const Component *decode_component(Arena *arena, Bytes bytes, FeatureSet disabled
         REFUSE_AS(&decoder, ERROR_LIMIT, "too many bytes in a component: %zu, and the limit is %u",
                   bytes.size, MAX_COMPONENT_SIZE);
     }
+    decoder.step_limit =
+        MIN(BASE_VALIDATION_STEPS + VALIDATION_STEPS_PER_BYTE * bytes.size, MAX_VALIDATION_STEPS);
     decoder.core = new_core_types(&decoder);
     return read_component(&decoder);
 }

@@ -161,7 +161,7 @@ void read_core_group(ComponentDecoder *decoder, IndexVector *space) {
                          "a recursion group");
         size = read_item_count(decoder, "types");
     }
-    if (size > MAX_TYPES - space->count) {
+    if (space->count + size > MAX_TYPES) {
         REFUSE_AS(decoder, ERROR_LIMIT, "too many core types: the limit is %u", MAX_TYPES);
     }
     DefinedType *sources = ARENA_ARRAY(decoder->arena, DefinedType, size);

@@ -23,10 +23,10 @@ enum {
 
 void spend_steps(ComponentDecoder *decoder, size_t steps) {
     decoder->steps += steps;
-    if (decoder->steps > MAX_VALIDATION_STEPS) {
+    if (decoder->steps > decoder->step_limit) {
         REFUSE_AS(decoder, ERROR_LIMIT,
-                  "too much work to validate the component: the limit is %u steps",
-                  MAX_VALIDATION_STEPS);
+                  "too much work to validate the component: the limit for its size is %zu steps",
+                  decoder->step_limit);
     }
 }
 

@@ -76,6 +76,7 @@ typedef struct ComponentDecoder {
     uint32_t identity_count;
     uint32_t visit_count;
     size_t steps;
+    size_t step_limit;
 } ComponentDecoder;
 
 // Raises at the current definition.
@@ -83,7 +84,7 @@ typedef struct ComponentDecoder {
     RAISE_AT(&(decoder)->reader, code, (decoder)->place, __VA_ARGS__)
 #define REFUSE(decoder, ...) REFUSE_AS(decoder, ERROR_INVALID, __VA_ARGS__)
 
-// Counts work towards MAX_VALIDATION_STEPS.
+// Counts work, and raises once there has been too much.
 void spend_steps(ComponentDecoder *decoder, size_t steps);
 
 // A name that is shortened and escaped for a message.

@@ -10,8 +10,14 @@ enum {
     MAX_COMPONENT_TYPE_DEPTH = 300, // of any type, with the value types in it
     // The parts of a type if it were written out as a tree. No walk of one takes more steps.
     MAX_COMPONENT_TYPE_SIZE = 1000000,
-    // For a whole file. A step reads, copies or compares one part of a type, and allocates some
-    // tens of bytes. Each use of a type may copy it, so the size of the file is no bound.
+};
+
+// The work of validating a whole file. A step reads, copies or compares one part of a type, and
+// allocates some tens of bytes. Each use of a type may copy it, so a small file could ask for any
+// number.
+enum {
+    BASE_VALIDATION_STEPS = 1000000,
+    VALIDATION_STEPS_PER_BYTE = 16,
     MAX_VALIDATION_STEPS = 8000000,
 };
 

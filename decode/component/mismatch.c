@@ -49,6 +49,7 @@ static void compare_kinds(const ComponentDecoder *decoder, const ComponentType *
     raise_mismatch(decoder, trail, "expected %s, found %s", wanted, found);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void compare_parts(const ComponentDecoder *decoder, const ComponentType *actual,
                           const ComponentType *expected, const Trail *trail) {
     if (actual != NULL && expected != NULL && actual->identity != expected->identity) {
@@ -62,6 +63,7 @@ typedef struct MemberWords {
     const char *trail;
 } MemberWords;
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void compare_members(const ComponentDecoder *decoder, const ComponentType *actual,
                             const ComponentType *expected, const Trail *trail, MemberWords words) {
     if (actual->member_count != expected->member_count) {
@@ -93,6 +95,7 @@ static void compare_members(const ComponentDecoder *decoder, const ComponentType
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void compare_optional(const ComponentDecoder *decoder, const ComponentType *actual,
                              const ComponentType *expected, const Trail *trail, const char *noun,
                              const char *words) {
@@ -103,6 +106,7 @@ static void compare_optional(const ComponentDecoder *decoder, const ComponentTyp
     compare_parts(decoder, actual, expected, &(Trail){.outer = trail, .words = words});
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void compare_functions(const ComponentDecoder *decoder, const ComponentType *actual,
                               const ComponentType *expected, const Trail *trail) {
     if (actual->is_async != expected->is_async) {
@@ -115,6 +119,7 @@ static void compare_functions(const ComponentDecoder *decoder, const ComponentTy
                      "type mismatch with result type");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void compare_same_kind(const ComponentDecoder *decoder, const ComponentType *actual,
                               const ComponentType *expected, const Trail *trail) {
     switch (expected->kind) {
@@ -155,6 +160,7 @@ static void compare_same_kind(const ComponentDecoder *decoder, const ComponentTy
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 void raise_difference(const ComponentDecoder *decoder, const ComponentType *actual,
                       const ComponentType *expected, const Trail *trail) {
     compare_kinds(decoder, actual, expected, trail);

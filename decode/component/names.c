@@ -20,9 +20,9 @@ typedef struct NameParser {
     const char *noun; // of the whole, for a message
 } NameParser;
 
-#define REFUSE_NAME(parser, format, ...)                               \
-    REFUSE((parser)->decoder, "`%s` is not a valid %s: " format,       \
-           shown_name((parser)->whole).text, (parser)->noun, __VA_ARGS__)
+#define REFUSE_NAME(parser, format, ...)                                                           \
+    REFUSE((parser)->decoder, "`%s` is not a valid %s: " format, shown_name((parser)->whole).text, \
+           (parser)->noun, __VA_ARGS__)
 
 static bool is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';
@@ -34,6 +34,10 @@ static bool is_lower(uint8_t byte) {
 
 static bool is_upper(uint8_t byte) {
     return byte >= 'A' && byte <= 'Z';
+}
+
+static bool is_one_of(uint8_t byte, const char *characters) {
+    return byte != 0 && strchr(characters, byte) != NULL;
 }
 
 bool is_kebab_case(Name name) {
@@ -73,8 +77,7 @@ static bool accept(NameParser *parser, const char *prefix) {
 
 static Name take_until(NameParser *parser, const char *stops) {
     size_t size = 0;
-    size_t stop_count = strlen(stops);
-    while (size < parser->rest.size && memchr(stops, parser->rest.data[size], stop_count) == NULL) {
+    while (size < parser->rest.size && !is_one_of(parser->rest.data[size], stops)) {
         size++;
     }
     return take(parser, size);

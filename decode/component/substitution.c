@@ -25,6 +25,7 @@ static void bind_type(const Substitution *substitution, const ComponentType *act
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 void bind_members(Substitution *substitution, const ComponentType *actual,
                   const ComponentType *expected, const Binder *binder) {
     spend_steps(substitution->decoder, expected->member_count);
@@ -59,6 +60,7 @@ static AbstractResource *substitute_resource(const Substitution *substitution,
     return resource->replacement;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static const Member *substitute_members(Substitution *substitution, const ComponentType *type) {
     ComponentDecoder *decoder = substitution->decoder;
     Member *copy = NULL;
@@ -76,6 +78,7 @@ static const Member *substitute_members(Substitution *substitution, const Compon
     return copy != NULL ? copy : type->members;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static const ComponentType *substitute_parts(Substitution *substitution, const TypeNode *node) {
     const ComponentType *type = &node->type;
     TypeNode draft = *node;
@@ -99,6 +102,7 @@ static const ComponentType *substitute_parts(Substitution *substitution, const T
     return is_same ? type : finish_type(substitution->decoder, &draft);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 const ComponentType *substitute_type(Substitution *substitution, const ComponentType *type) {
     TypeNode *node = node_of(type);
     if (type == NULL || !may_change(substitution, node)) {
@@ -126,6 +130,7 @@ const ComponentType *open_type(ComponentDecoder *decoder, const ComponentType *t
     return opened;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static bool finds_free_resource(ComponentDecoder *decoder, const ComponentType *type,
                                 const Binder *binder) {
     TypeNode *node = node_of(type);

@@ -9,6 +9,7 @@ static const char *sort_keyword(Sort sort) {
     return sort == SORT_FUNCTION ? "func" : sort_noun(sort);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void check_members(ComponentDecoder *decoder, const ComponentType *actual,
                           const ComponentType *expected, const Binder *binder, Direction direction,
                           const Trail *trail) {
@@ -38,6 +39,7 @@ static void check_members(ComponentDecoder *decoder, const ComponentType *actual
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 const ComponentType *apply_component_type(ComponentDecoder *decoder, const ComponentType *component,
                                           const ComponentType *arguments, Binder *binder,
                                           const Trail *trail) {
@@ -55,6 +57,7 @@ const ComponentType *apply_component_type(ComponentDecoder *decoder, const Compo
 }
 
 // Given any imports that the expected type allows, the actual component must give its exports.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void check_component(ComponentDecoder *decoder, const ComponentType *actual,
                             const ComponentType *expected, const Trail *trail) {
     const TypeNode *opened = node_of(open_type(decoder, expected, DIRECTION_IMPORT, NULL));
@@ -64,6 +67,7 @@ static void check_component(ComponentDecoder *decoder, const ComponentType *actu
                   DIRECTION_EXPORT, trail);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 static void check_subtype(ComponentDecoder *decoder, const ComponentType *actual,
                           const ComponentType *expected, const Trail *trail) {
     if (expected->kind == KIND_MODULE) {
@@ -76,6 +80,7 @@ static void check_subtype(ComponentDecoder *decoder, const ComponentType *actual
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_TYPE_DEPTH
 void check_item_type(ComponentDecoder *decoder, Sort sort, const ComponentType *actual,
                      const ComponentType *expected, const Trail *trail) {
     if (actual->identity == expected->identity) {

@@ -258,6 +258,7 @@ static const ComponentType *read_function(ComponentDecoder *decoder, bool is_asy
     return finish_type(decoder, &draft);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 static void read_declaration(ComponentDecoder *decoder) {
     decoder->place = decoder->reader.next;
     uint8_t code = read_byte(&decoder->reader, "a declaration");
@@ -276,6 +277,7 @@ static void read_declaration(ComponentDecoder *decoder) {
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 static const ComponentType *read_declarations(ComponentDecoder *decoder, ScopeKind kind) {
     const uint8_t *place = decoder->place;
     Scope scope;
@@ -311,6 +313,7 @@ static void read_resource(ComponentDecoder *decoder) {
     add_definition(decoder, definition, (Entry){type_of_resource(decoder, resource)});
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 static const ComponentType *read_structural_type(ComponentDecoder *decoder) {
     const ComponentType *primitive = accept_primitive(decoder);
     if (primitive != NULL) {
@@ -330,6 +333,7 @@ static const ComponentType *read_structural_type(ComponentDecoder *decoder) {
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 void decode_type_definition(ComponentDecoder *decoder) {
     if (accept_byte(&decoder->reader, CODE_RESOURCE)) {
         read_resource(decoder);

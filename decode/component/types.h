@@ -82,7 +82,7 @@ typedef struct Member {
     const ComponentType *type;
     uint32_t offsets[ADDRESS_WIDTH_COUNT]; // in memory, of a field or of a case's payload
     Sort sort;                             // of an import or export
-    uint32_t key; // two names that are read from one file are equal just if their keys are
+    uint32_t key;    // two names that are read from one file are equal just if their keys are
     Name implements; // the interface that an import or export with a plain name stands for, if any
 } Member;
 

@@ -16,7 +16,7 @@ set(seeded_runs_of_wasi 1000)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(fuzz_support STATIC ${support_sources} ../unit/support/random_function.c)
-target_link_libraries(fuzz_support PUBLIC module_generator)
+target_link_libraries(fuzz_support PUBLIC module_generator component_internal)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *.c)
 set(target_list "")
@@ -54,6 +54,8 @@ add_custom_command(TARGET fuzz_binary POST_BUILD
     VERBATIM)
 file(GLOB script_seeds ../wast/*.wast ../spec/*.wast)
 file(COPY ${script_seeds} DESTINATION seeds/text)
+file(GLOB component_seeds components/*.wat)
+file(COPY ${component_seeds} DESTINATION seeds/component_binary)
 
 # The seeds of the DWARF reader are what Clang writes for a small program.
 find_program(GUEST_COMPILER clang-19 REQUIRED)

@@ -1,0 +1,21 @@
+;; Each kind of value type, lifted and lowered, and some built-ins.
+(component
+  (core module $code
+    (memory (export "memory") 1)
+    (func (export "realloc") (param i32 i32 i32 i32) (result i32) unreachable)
+    (func (export "run") (param i32 i32) (result i32) unreachable))
+  (core instance $code (instantiate $code))
+  (alias core export $code "memory" (core memory $memory))
+  (alias core export $code "realloc" (core func $realloc))
+  (type $handle (resource (rep i32)))
+  (type $record (record (field "a" (list u16 3)) (field "b" (flags "x" "y")) (field "c" f64)))
+  (type $cases (variant (case "a" $record) (case "b" (own $handle)) (case "c")))
+  (type $stream (stream (tuple char (enum "on" "off"))))
+  (func $run async (param "all" (map string $cases)) (result (result (option f32) (error $stream)))
+    (canon lift (core func $code "run") (memory $memory) (realloc $realloc)))
+  (core func (canon lower (func $run) async string-encoding=utf16 (memory $memory)))
+  (core func (canon stream.read $stream async (memory $memory)))
+  (core func (canon task.return (result $cases)))
+  (core func (canon resource.new $handle))
+  (core func (canon context.get i32 1))
+  (core func (canon waitable-set.wait (memory $memory))))
