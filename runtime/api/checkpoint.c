@@ -48,6 +48,9 @@ void wm_store_drop_checkpoint(wm_store *store) {
 wm_error *wm_store_checkpoint(wm_store *store) {
     wm_error *error = check_store(store, false);
     error = error != NULL ? error : check_tasks(store);
+    if (error == NULL && store->extension != NULL) {
+        error = store->extension->save(store);
+    }
     if (error != NULL) {
         return error;
     }
@@ -71,8 +74,14 @@ wm_error *wm_store_restore(wm_store *store) {
     if (error != NULL) {
         return error;
     }
+    if (store->extension != NULL) {
+        store->extension->stop(store);
+    }
     tasks_restore(store);
     checkpoint_restore(store);
+    if (store->extension != NULL) {
+        store->extension->restore(store);
+    }
     wm_store_set_wasi(store, store->saved_wasi);
     WasiErrno outcome = store->wasi != NULL ? wasi_restore(store->wasi) : WASI_SUCCESS;
     if (outcome == WASI_ENOMEM) {

@@ -50,6 +50,9 @@ void wm_store_free(wm_store *store) {
     if (store == NULL) {
         return;
     }
+    if (store->extension != NULL) {
+        store->extension->stop(store);
+    }
     wm_store_drop_checkpoint(store);
     while (store->tasks != NULL) {
         task_free(store->tasks);

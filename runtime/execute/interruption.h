@@ -33,5 +33,5 @@ void interruption_settle(const wm_store *store);
 void interruption_end(wm_store *store);
 
 // See wm_caller_begin_blocking.
-bool blocking_begin(wm_store *store);
-void blocking_end(void);
+bool blocking_begin(wm_store *store) SHARED_AS(blocking_begin);
+void blocking_end(void) SHARED_AS(blocking_end);

@@ -21,26 +21,34 @@ enum {
 };
 
 // It starts as if it had been suspended between stub_enter and its function.
-wm_task *task_new(const wm_func *func) {
-    wm_store *store = function_store(func);
-    Fiber *fiber = fiber_new(store);
-    if (fiber == NULL) {
-        return NULL;
-    }
+void task_restart(wm_task *task, const wm_func *func) {
+    Fiber *fiber = task_fiber(task);
+    fiber->call = NULL;
     Call *call = fiber_place_first_call(fiber);
     *call = (Call){
         .exit_frame = (StubFrame *)call - 1,
-        .store = store,
+        .store = task->store,
         .fiber = fiber,
         .host_float_mode = DEFAULT_FLOAT_MODE,
         .registers[ENTRY_BUFFER_REGISTER] = (uintptr_t)fiber->transfer.overflow,
     };
     *call->exit_frame = (StubFrame){func->context.instance, (uintptr_t)stub_entry_return};
     fiber->call = call;
+    task->func = func;
+    task->state = WM_TASK_READY;
+    task->step = STEP_BEGIN;
+    task->owed_pause = 0;
+}
+
+wm_task *task_new(const wm_func *func) {
+    wm_store *store = function_store(func);
+    Fiber *fiber = fiber_new(store);
+    if (fiber == NULL) {
+        return NULL;
+    }
     fiber->task = (wm_task){
         .store = store,
         .next = store->tasks,
-        .func = func,
         .fuel_slice = WM_UNLIMITED,
         .time_slice = WM_UNLIMITED,
     };
@@ -48,6 +56,7 @@ wm_task *task_new(const wm_func *func) {
         store->tasks->previous = &fiber->task;
     }
     store->tasks = &fiber->task;
+    task_restart(&fiber->task, func);
     return &fiber->task;
 }
 

@@ -9,7 +9,9 @@
 #include "runtime/execute/fiber.h"
 
 // It is ready to begin, once its arguments are in place. Null if memory is short.
-wm_task *task_new(const wm_func *func);
+wm_task *task_new(const wm_func *func) SHARED_AS(task_new);
+// Makes one that has ended ready to begin again, with another function of its store.
+void task_restart(wm_task *task, const wm_func *func) SHARED_AS(task_restart);
 void task_free(wm_task *task);
 // For one that is ready or suspended. Gives null if it has returned or is suspended again.
 wm_error *task_run(wm_task *task);

@@ -55,7 +55,7 @@ WM_API wm_component *wm_component_copy(wm_component *component);
 WM_API void wm_component_free(wm_component *component);
 WM_API wm_bytes wm_component_binary(const wm_component *component);
 
-// The core modules that it runs: its own, and then the adapters between its parts. Borrowed.
+// The core modules that it runs: its own, and the adapters between its parts. Borrowed.
 WM_API size_t wm_component_module_count(const wm_component *component);
 WM_API wm_module *wm_component_module(const wm_component *component, size_t index);
 
@@ -108,6 +108,8 @@ WM_API size_t wm_component_type_member_count(const wm_component_type *type);
 WM_API wm_name wm_component_type_member_name(const wm_component_type *type, size_t index);
 WM_API const wm_component_type *wm_component_type_member(const wm_component_type *type,
                                                          size_t index);
+// Whether an import or export is a type, and not something that has one.
+WM_API bool wm_component_type_member_is_type(const wm_component_type *type, size_t index);
 // The element of a list, map, stream or future, the resource of a handle, or the result of a
 // function. Null if there is none.
 WM_API const wm_component_type *wm_component_type_element(const wm_component_type *type);

@@ -20,5 +20,5 @@ struct wm_engine {
 };
 
 // It lives until the last of its holders releases it.
-wm_engine *engine_hold(wm_engine *engine);
+wm_engine *engine_hold(wm_engine *engine) SHARED_AS(engine_hold);
 void engine_release(wm_engine *engine);

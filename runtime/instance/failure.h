@@ -49,12 +49,14 @@ struct wm_error {
 };
 
 // These never give null: short of memory, they give the error that says so.
-wm_error *failure_new(wm_error_kind kind, const char *format, ...) PRINTF_LIKE(2);
+wm_error *failure_new(wm_error_kind kind, const char *format, ...) SHARED_AS(failure_new)
+    PRINTF_LIKE(2);
 __attribute__((format(printf, 2, 0))) wm_error *
-failure_from_format(wm_error_kind kind, const char *format, va_list arguments);
-wm_error *failure_from_error(const Error *error);
+failure_from_format(wm_error_kind kind, const char *format, va_list arguments)
+    SHARED_AS(failure_from_format);
+wm_error *failure_from_error(const Error *error) SHARED_AS(failure_from_error);
 wm_error *failure_from_trap(TrapCode code);
-wm_error *failure_out_of_memory(void);
+wm_error *failure_out_of_memory(void) SHARED_AS(failure_out_of_memory);
 // What carries the suspension of a task out to wm_task_run.
 wm_error *failure_suspension(void);
 
@@ -62,7 +64,7 @@ wm_error *failure_suspension(void);
 void failure_free(wm_error *error);
 
 // False for those two, which are shared and so must not be changed.
-bool failure_is_writable(const wm_error *error);
+bool failure_is_writable(const wm_error *error) SHARED_AS(failure_is_writable);
 
 // Adds an outer frame, and escapes its name and its file, which may be null.
 // Gives false when there is no memory for it.
@@ -75,4 +77,4 @@ typedef struct PrintableName {
     char text[256];
 } PrintableName;
 
-PrintableName printable_name(Bytes name);
+PrintableName printable_name(Bytes name) SHARED_AS(printable_name);

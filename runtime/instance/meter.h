@@ -21,7 +21,7 @@ typedef struct Meter {
 bool meter_may_go_on(Meter *meter);
 bool meter_spend(Meter *meter, uint64_t fuel);
 // Counts work by its size. An operation that is still within FREE_BYTES is never stopped.
-bool meter_count(Meter *meter, uint64_t bytes);
+bool meter_count(Meter *meter, uint64_t bytes) SHARED_AS(meter_count);
 // For an operation that will be done again from its start.
 void meter_refund(Meter *meter);
 // How many more bytes the fuel is sure to pay for.

@@ -87,6 +87,16 @@ typedef struct Continuations {
     uint32_t passed_count;
 } Continuations;
 
+// What libwasmunch-component keeps in a store, as far as the core knows it.
+typedef struct StoreExtension {
+    // Before the store is freed or restored: ends all that is under way.
+    void (*stop)(wm_store *store);
+    // Before a checkpoint. It changes nothing if it refuses.
+    wm_error *(*save)(wm_store *store);
+    // After a restore, if the extension is older than the checkpoint.
+    void (*restore)(wm_store *store);
+} StoreExtension;
+
 struct wm_store {
     // The stubs know the places of the first six; see platform/stub_layout.h.
     StoreContext context;
@@ -134,8 +144,9 @@ struct wm_store {
     wm_finalizer data_finalizer;
     void *wasi;
     wm_finalizer wasi_finalizer;
-    Checkpoint *checkpoint; // or null
-    void *saved_wasi;       // the one that it returns to, which therefore outlasts its replacement
+    StoreExtension *extension; // or null
+    Checkpoint *checkpoint;    // or null
+    void *saved_wasi; // the one that it returns to, which therefore outlasts its replacement
     // In a store of wasm.h, frees what is out of reach. False if memory is short.
     bool (*reclaim)(void *data);
     void *reclaim_data;
@@ -164,7 +175,8 @@ wm_error *store_check_not_held(const wm_store *store);
 
 // Zeros that last as long as the store, aligned as by malloc; or null. `finalizer`, if there is
 // one, gets them when the store is freed.
-void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer);
+void *store_allocate(wm_store *store, size_t size, wm_finalizer finalizer)
+    SHARED_AS(store_allocate);
 void *store_allocate_state(wm_store *store, size_t size, wm_finalizer finalizer, OwnedState state);
 // Frees it early, without its finalizer. This is for what a call needs while the host runs, which
 // would leak from malloc if the host function never returned.

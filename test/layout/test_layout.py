@@ -23,7 +23,8 @@ ADDED_TO_ISO_C = (
 KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/", "runtime/cli/")
 # Preview 1 is a client of the public interface, like any host.
 USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/",
-                        "runtime/cli/")
+                        "runtime/component/", "runtime/cli/")
+DEFINE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/api/", "runtime/component/api/")
 
 ORDER = re.findall(r"^\| `([\w/]+)/` \|", (PROJECT / "docs/architecture.md").read_text(), re.M)
 SOURCES = {str(path.relative_to(PROJECT)): path.read_text()
@@ -56,7 +57,7 @@ def port_headers(path, text):
 
 def public_definitions(path, text):
     names = re.findall(r"^\w[\w *]*[ *]((?:wm|wasm)_\w+)\([^;{]*\) \{", text, re.M)
-    return [] if path.startswith(("runtime/api/", "runtime/include/")) else names
+    return [] if path.startswith(DEFINE_PUBLIC_FUNCTIONS) else names
 
 
 def public_calls(path, text):

@@ -122,6 +122,10 @@ typedef struct AddressRange {
     uint64_t size;
 } AddressRange;
 
+enum {
+    THREAD_SLOT_COUNT = 2
+};
+
 typedef struct StoreContext {
     uint8_t *overflow; // room for the longest signature
     uint8_t *heap_next;
@@ -141,6 +145,8 @@ typedef struct StoreContext {
     // x86-64 it is called. On AArch64 it is jumped to, with the address of the trap in x16.
     const void *trap_call;
     int64_t fuel_floor; // code traps when `fuel` falls below it: zero, unless a slice ends earlier
+    // What context.get reads, for the thread of a component that runs. An i32 is zero-extended.
+    uint64_t thread_slots[THREAD_SLOT_COUNT];
 } StoreContext;
 
 #define STACK_LIMIT_INTERRUPTED ((uintptr_t)1 << 63)

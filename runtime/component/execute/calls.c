@@ -1,0 +1,455 @@
+#include "runtime/component/execute/calls.h"
+
+#include "runtime/component/execute/builtins.h"
+
+static ComponentState *call_state(const wm_call *call) {
+    return call->callee->state;
+}
+
+static wm_call *call_new(const Binding *caller, const Binding *callee) {
+    ComponentState *state = callee->state;
+    wm_call *call = spares_take(state, &state->now.spare_calls, sizeof *call);
+    if (call != NULL) {
+        memset(call, 0, offsetof(wm_call, value));
+        call->waitable.code = EVENT_SUBTASK;
+        call->caller = caller;
+        call->callee = callee;
+        link_after(state->now.calls.previous, &call->link);
+    }
+    return call;
+}
+
+static void call_free(wm_call *call) {
+    ComponentState *state = call_state(call);
+    list_remove(&call->link);
+    list_remove(&call->job.link);
+    spares_give(state, &state->now.spare_calls, call);
+}
+
+static void release_value(wm_call *call) {
+    if (call->holds >= HOLDS_ARGUMENTS) {
+        component_free(call_state(call)->store, value_block(&call->value));
+    }
+    call->holds = HOLDS_NOTHING;
+}
+
+// For a value that will not arrive.
+static void drop_value(wm_call *call) {
+    const ComponentType *type = call->callee->type;
+    if (call->holds >= HOLDS_ARGUMENTS) {
+        value_drop(call_state(call), call->holds == HOLDS_RESULT ? type->element : type->parameters,
+                   &call->value, 0);
+    }
+    release_value(call);
+}
+
+// ---- Progress -----------------------------------------------------------------------------------
+
+static void advance(wm_call *call, CallState state) {
+    call->state = state;
+    call->is_resolved = state >= CALL_HAS_RETURNED;
+    if (call->waitable.number != 0) {
+        waitable_signal(&call->waitable);
+    } else if (call->is_resolved) {
+        thread_rouse(call->waitable.waiter);
+    }
+}
+
+uint32_t call_report(wm_call *call) {
+    if (call->is_resolved) {
+        lenders_release(call_state(call), &call->lenders);
+        call->is_reported = true;
+    }
+    return call->state;
+}
+
+static bool deliver_to_guest(wm_call *call, const wm_val *result, bool is_from_host) {
+    const Binding *caller = call->caller;
+    if (caller->type->element == NULL) {
+        return true;
+    }
+    const Canon *canon = caller->canon;
+    bool has_address = canon->is_async || canon->signature.result_count == 0;
+    if (has_address) {
+        call->slots[0].u64 = call->slots[canon->signature.parameter_count - 1].u64;
+    }
+    return lower_values(&(Lowerer){.to = caller, .is_from_host = is_from_host},
+                        caller->type->element, has_address ? 0 : MOST_FLAT_RESULTS, result, true,
+                        call->slots);
+}
+
+static bool deliver_to_host(wm_call *call, const wm_val *result) {
+    ComponentState *state = call_state(call);
+    call_report(call);
+    if (call->is_awaited) {
+        return state_accept(state, wm_val_copy(result, &call->value));
+    }
+    wm_result_callback callback = call->on_result;
+    call->on_result = NULL;
+    if (callback != NULL) {
+        callback(call->result_data, result);
+    } else if (result != NULL) {
+        value_drop(state, call->callee->type->element, result, 0);
+    }
+    if (!call->is_in_host) {
+        call_free(call);
+    }
+    return !state->now.has_failed;
+}
+
+// `result` is null for a cancellation.
+static bool resolve(wm_call *call, const wm_val *result, bool is_from_host) {
+    CallState state = result != NULL                    ? CALL_HAS_RETURNED
+                      : call->state == CALL_IS_STARTING ? CALL_WAS_CANCELLED_BEFORE_START
+                                                        : CALL_WAS_CANCELLED_BEFORE_RETURN;
+    call->task = NULL;
+    if (call->caller != NULL && result != NULL && !deliver_to_guest(call, result, is_from_host)) {
+        return false;
+    }
+    advance(call, state);
+    return call->caller != NULL || deliver_to_host(call, result);
+}
+
+void call_confirm_cancel(wm_call *call) {
+    drop_value(call);
+    resolve(call, NULL, false);
+}
+
+// ---- A guest as the callee ----------------------------------------------------------------------
+
+static bool lift_arguments(Lifter *lifter, wm_call *call, wm_val *arguments) {
+    const Binding *caller = call->caller;
+    lifter_begin(lifter, caller, &call->lenders, destination_of(caller->part, call->callee));
+    return lift_values(lifter, caller->type->parameters,
+                       caller->canon->is_async ? MOST_FLAT_ASYNC_PARAMETERS : MOST_FLAT_PARAMETERS,
+                       call->slots, arguments);
+}
+
+bool call_pass_arguments(wm_call *call, wm_raw *slots) {
+    const ComponentType *type = call->callee->type->parameters;
+    Lowerer lowerer = {call->callee, call->caller == NULL, &call->lenders, 0};
+    bool is_passed = false;
+    if (call->caller == NULL) {
+        is_passed = lower_values(&lowerer, type, MOST_FLAT_PARAMETERS, &call->value, false, slots);
+        release_value(call);
+    } else {
+        Lifter lifter;
+        wm_val arguments;
+        is_passed = lift_arguments(&lifter, call, &arguments) &&
+                    lower_values(&lowerer, type, MOST_FLAT_PARAMETERS, &arguments, false, slots);
+        lifter_end(&lifter);
+    }
+    advance(call, CALL_HAS_STARTED);
+    return is_passed;
+}
+
+bool call_pass_result(wm_call *call, const Binding *from, uint32_t most_flat, const wm_raw *slots) {
+    const ComponentType *type = call->callee->type->element;
+    Lifter lifter;
+    wm_val result = {WM_VAL_NONE, 0, {0}};
+    lifter_begin(&lifter, from, NULL,
+                 call->is_awaited ? TO_COPY : destination_of(from->part, call->caller));
+    bool is_passed = (type == NULL || lift_values(&lifter, type, most_flat, slots, &result)) &&
+                     resolve(call, &result, false);
+    lifter_end(&lifter);
+    return is_passed;
+}
+
+// ---- The host as the callee ---------------------------------------------------------------------
+
+static void deliver_held_result(Job *job) {
+    wm_call *call = CONTAINER_OF(job, wm_call, job);
+    wm_store *store = call_state(call)->store;
+    wm_val result = call->value;
+    list_remove(&job->link);
+    call->holds = HOLDS_NOTHING;
+    resolve(call, &result, true);
+    component_free(store, value_block(&result));
+}
+
+// Lowering calls the guest's realloc, which must not happen in the middle of another of its calls.
+static bool can_deliver_now(const wm_call *call) {
+    const Activity *now = &call_state(call)->now;
+    if (call->caller == NULL) {
+        return call->is_in_host;
+    }
+    return call->is_in_host || !call->callee->type->is_async ||
+           (now->current == NULL && now->top == NULL && now->depth <= 1);
+}
+
+bool call_return_from_host(wm_call *call, const wm_val *result) {
+    ComponentState *state = call_state(call);
+    const Binding *callee = call->callee;
+    const ComponentType *type = callee->type->element;
+    static const wm_val nothing = {WM_VAL_NONE, 0, {0}};
+    call->on_cancel = NULL;
+    if (call->is_resolved || call->holds == HOLDS_RESULT) {
+        return state_fail(state, failure_new(WM_ERROR_ARGUMENT, "the call has a result already"));
+    }
+    if (type == NULL) {
+        result = &nothing;
+    } else if (!state_accept(state,
+                             value_check_type(callee->part, state, type, result, "result"))) {
+        return false;
+    }
+    if (!state->now.has_failed && can_deliver_now(call)) {
+        return resolve(call, result, true);
+    }
+    if (state->now.has_failed || !value_keep(state, result, &call->value)) {
+        value_drop(state, type, result, 0);
+        return false;
+    }
+    call->holds = HOLDS_RESULT;
+    job_post(state, &call->job, deliver_held_result);
+    return true;
+}
+
+static bool run_host_function(wm_call *call, const wm_val *arguments) {
+    const Binding *callee = call->callee;
+    ComponentState *state = callee->state;
+    call->state = CALL_HAS_STARTED;
+    if (callee->host_callback == NULL) {
+        value_drop(state, callee->type->parameters, arguments, 0);
+        return state_trap(state, "the import %s has no definition",
+                          import_name(callee->import).text);
+    }
+    call->is_in_host = true;
+    wm_error *error = callee->host_callback(call, callee->host_data, arguments->list.items);
+    if (error == NULL && !call->is_resolved && !call->is_deferred && !state->now.has_failed) {
+        call_return_from_host(call, &(wm_val){WM_VAL_NONE, 0, {0}});
+    }
+    call->is_in_host = false;
+    return state_accept(state, error) && !state->now.has_failed;
+}
+
+// Gives the thread that is to learn of it, if there is one.
+static ComponentThread *request_cancel(wm_call *call) {
+    if (call->task != NULL) {
+        return task_request_cancel(call->task);
+    }
+    if (call->holds == HOLDS_RESULT) {
+        deliver_held_result(&call->job);
+        return NULL;
+    }
+    wm_finalizer on_cancel = call->on_cancel;
+    call->on_cancel = NULL;
+    if (on_cancel != NULL) {
+        on_cancel(call->cancel_data);
+    }
+    call_confirm_cancel(call);
+    return NULL;
+}
+
+// ---- A guest as the caller ----------------------------------------------------------------------
+
+static Progress finish_call(wm_call *call, wm_raw *slots) {
+    slots[0].u64 = call->caller->canon->is_async ? CALL_HAS_RETURNED : call->slots[0].u64;
+    call_report(call);
+    call_free(call);
+    return PROGRESS_ANSWERS;
+}
+
+static Progress finish_awaited_call(ComponentThread *thread, wm_raw *slots) {
+    return finish_call(thread->awaited, slots);
+}
+
+// The callee has returned or blocked.
+static Progress follow_call(wm_call *call, wm_raw *slots) {
+    const Binding *caller = call->caller;
+    if (call->is_resolved) {
+        return finish_call(call, slots);
+    }
+    if (caller->canon->is_async) {
+        call->waitable.number = handles_add(caller->state, &caller->part->handles,
+                                            (Handle){HANDLE_SUBTASK, .object = call});
+        slots[0].u64 = call->waitable.number << CODE_BITS | call->state;
+        return answer_if(call->waitable.number != 0);
+    }
+    ComponentThread *thread = thread_running(caller);
+    if (thread == NULL) {
+        return PROGRESS_FAILS;
+    }
+    thread->awaited = call;
+    call->waitable.waiter = thread;
+    return caller->type->is_async ? thread_wait(thread, (WaitCondition){.flag = &call->is_resolved},
+                                                finish_awaited_call, slots)
+                                  : thread_hold(thread, &call->is_resolved, finish_awaited_call);
+}
+
+static Progress follow_nested_call(ComponentThread *thread, wm_raw *slots) {
+    return follow_call(thread->awaited, slots);
+}
+
+Progress builtin_lower(const Binding *builtin, wm_raw *slots) {
+    wm_call *call = call_new(builtin, builtin->callee);
+    if (call == NULL) {
+        return PROGRESS_FAILS;
+    }
+    call->slots[0].u64 = 0;
+    for (uint32_t index = 0; index < builtin->canon->signature.parameter_count; index++) {
+        call->slots[index].u64 = slots[index].u64;
+    }
+    if (call->callee->canon == NULL) {
+        Lifter lifter;
+        wm_val arguments;
+        bool has_run =
+            lift_arguments(&lifter, call, &arguments) && run_host_function(call, &arguments);
+        lifter_end(&lifter);
+        return has_run ? follow_call(call, slots) : PROGRESS_FAILS;
+    }
+    ComponentThread *thread = thread_running(builtin);
+    ComponentTask *task = thread == NULL ? NULL : task_for_call(call);
+    if (task == NULL) {
+        return PROGRESS_FAILS;
+    }
+    thread->awaited = call;
+    return thread_nest(thread, &task->implicit, follow_nested_call);
+}
+
+static wm_call *find_subtask(const Binding *builtin, uint32_t number) {
+    return handles_object(builtin->state, &builtin->part->handles, number, HANDLE_SUBTASK);
+}
+
+// An event that only says that it has started is not the one to wait for.
+static Progress finish_cancel(const Binding *builtin, wm_call *call, wm_raw *slots) {
+    if (!call->is_resolved && builtin->canon->is_async) {
+        slots[0].u64 = RESULT_BLOCKED;
+        return PROGRESS_ANSWERS;
+    }
+    if (!call->is_resolved && call->waitable.has_event) {
+        waitable_take_event(&call->waitable);
+    }
+    return waitable_finish(builtin, &call->waitable, slots);
+}
+
+static Progress finish_nested_cancel(ComponentThread *thread, wm_raw *slots) {
+    wm_call *call = thread->awaited;
+    call->waitable.waiter = NULL;
+    if (call->is_reported) {
+        slots[0].u64 = call->state;
+        return PROGRESS_ANSWERS;
+    }
+    return finish_cancel(thread->builtin, call, slots);
+}
+
+Progress builtin_subtask_cancel(const Binding *builtin, wm_raw *slots) {
+    wm_call *call = find_subtask(builtin, slots[0].u32);
+    if (call == NULL || !waitable_check_alone(builtin, &call->waitable)) {
+        return PROGRESS_FAILS;
+    }
+    if (call->is_reported || call->is_cancel_requested) {
+        return answer_if(state_trap(builtin->state, "cannot cancel a subtask %s",
+                                    call->is_reported ? "after its end was delivered" : "twice"));
+    }
+    call->is_cancel_requested = true;
+    ComponentThread *thread = thread_running(builtin);
+    ComponentThread *other = call->is_resolved || thread == NULL ? NULL : request_cancel(call);
+    if (other == NULL) {
+        return thread == NULL ? PROGRESS_FAILS : finish_cancel(builtin, call, slots);
+    }
+    call->waitable.waiter = thread;
+    thread->builtin = builtin;
+    thread->awaited = call;
+    return thread_nest(thread, other, finish_nested_cancel);
+}
+
+Progress builtin_subtask_drop(const Binding *builtin, wm_raw *slots) {
+    wm_call *call = find_subtask(builtin, slots[0].u32);
+    if (call == NULL) {
+        return PROGRESS_FAILS;
+    }
+    if (!call->is_reported || call->waitable.waiter != NULL) {
+        return answer_if(
+            state_trap(builtin->state, "cannot drop a subtask which has not yet resolved"));
+    }
+    handles_remove(&builtin->part->handles, slots[0].u32);
+    waitable_join(&call->waitable, NULL);
+    call_free(call);
+    return PROGRESS_ANSWERS;
+}
+
+// ---- The host as the caller ---------------------------------------------------------------------
+
+// For an export that is one of the component's imports.
+static void begin_host_function(Job *job) {
+    wm_call *call = CONTAINER_OF(job, wm_call, job);
+    wm_val arguments = call->value;
+    void *block = call->holds == HOLDS_ARGUMENTS ? value_block(&arguments) : NULL;
+    call->holds = HOLDS_NOTHING;
+    run_host_function(call, &arguments);
+    component_free(call_state(call)->store, block);
+    if (call->is_resolved && !call->is_awaited) {
+        call_free(call);
+    }
+}
+
+wm_call *call_from_host(const Binding *function, const wm_val *arguments, bool copies) {
+    ComponentState *state = function->state;
+    wm_call *call = call_new(NULL, function);
+    if (call == NULL) {
+        return NULL;
+    }
+    call->value = *arguments;
+    if (copies && !value_keep(state, arguments, &call->value)) {
+        return NULL;
+    }
+    call->holds = copies ? HOLDS_ARGUMENTS : HOLDS_LENT_ARGUMENTS;
+    if (function->canon == NULL) {
+        job_post(state, &call->job, begin_host_function);
+        return call;
+    }
+    ComponentTask *task = task_for_call(call);
+    if (task == NULL) {
+        return NULL;
+    }
+    task->implicit.state = THREAD_WAITS;
+    thread_rouse(&task->implicit);
+    return call;
+}
+
+static void cancel_as_job(Job *job) {
+    wm_call *call = CONTAINER_OF(job, wm_call, job);
+    ComponentState *state = call_state(call);
+    state->now.next = request_cancel(call);
+}
+
+void call_cancel_from_host(wm_call *call) {
+    if (!call->is_cancel_requested && !call->is_resolved) {
+        call->is_cancel_requested = true;
+        job_post(call_state(call), &call->job, cancel_as_job);
+    }
+}
+
+bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *result) {
+    wm_call *call = call_from_host(function, arguments, false);
+    if (call == NULL) {
+        return false;
+    }
+    call->is_awaited = true;
+    bool has_returned = scheduler_run_until(function->state, &call->is_resolved);
+    if (has_returned && result != NULL) {
+        *result = call->value;
+    } else if (call->is_resolved) {
+        wm_val_free(&call->value);
+    }
+    if (has_returned) {
+        call_free(call);
+    }
+    return has_returned;
+}
+
+void call_abandon(wm_call *call) {
+    wm_finalizer on_cancel = call->on_cancel;
+    wm_result_callback on_result = call->on_result;
+    list_remove(&call->link);
+    call->on_cancel = NULL;
+    call->on_result = NULL;
+    call->is_resolved = true;
+    drop_value(call);
+    if (on_cancel != NULL) {
+        on_cancel(call->cancel_data);
+    }
+    if (on_result != NULL) {
+        on_result(call->result_data, NULL);
+    }
+}
