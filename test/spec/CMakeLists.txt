@@ -9,11 +9,12 @@ list(TRANSFORM folders REPLACE ".+" "${WASMUNCH_SPEC_DIR}/\\0/*.wast" OUTPUT_VAR
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${WASMUNCH_SPEC_DIR} ${patterns})
 
 # add_script_test(NAME FOLDER PATHS [OPTION...]) runs the scripts and folders of the list PATHS.
-# Exactly those of their lines that expected_failures.txt lists must fail.
+# Exactly those of their lines that expected_failures.txt lists must fail. If the variable
+# `assertion_count` is set, that many must pass.
 function(add_script_test name folder paths)
     add_test(NAME ${name} WORKING_DIRECTORY ${folder} COMMAND ${CMAKE_COMMAND}
         "-DCOMMAND=${WASMUNCH_COMMAND};wast;--verify;${ARGN}" "-DPATHS=${paths}"
-        -P ${CMAKE_CURRENT_SOURCE_DIR}/run_script.cmake)
+        -DPASSED=${assertion_count} -P ${CMAKE_CURRENT_SOURCE_DIR}/run_script.cmake)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
@@ -49,6 +50,23 @@ else()
     add_skipped_test(stack-switching/all "its tests are not in WASMUNCH_STACK_SWITCHING_DIR")
 endif()
 
+set(WASMUNCH_COMPONENT_MODEL_DIR ${WASMUNCH_SPEC_DIR}/../suites/component-model CACHE PATH
+    "The tests of the component model; test/spec/download.cmake fetches them")
+function(add_component_tests name folders assertion_count)
+    add_script_test(component-model/${name} ${WASMUNCH_COMPONENT_MODEL_DIR} "${folders}")
+    foreach(option lazy no-signals)
+        add_script_test(component-model/${name}-${option} ${WASMUNCH_COMPONENT_MODEL_DIR}
+            "${folders}" --${option})
+    endforeach()
+endfunction()
+if(EXISTS ${WASMUNCH_COMPONENT_MODEL_DIR}/binary/binary.wast)
+    add_component_tests(sync "binary;linking;resources;validation;values" 804)
+    add_component_tests(async async 196)
+else()
+    add_skipped_test(component-model/all "its tests are not in WASMUNCH_COMPONENT_MODEL_DIR")
+endif()
+
+add_script_test(script/component_assertions ${CMAKE_CURRENT_SOURCE_DIR} component_assertions.wast)
 add_script_test(script/true_assertions ${CMAKE_CURRENT_SOURCE_DIR} true_assertions.wast)
 add_script_test(script/false_assertions ${CMAKE_CURRENT_SOURCE_DIR} false_assertions.wast)
 add_script_test(script/threads ${CMAKE_CURRENT_SOURCE_DIR} threads.wast)

@@ -1,7 +1,8 @@
 # Runs COMMAND on PATHS, which are scripts or folders, and checks that exactly the expected lines fail.
 #
 # A line is expected to fail if expected_failures.txt lists it. In a script that runs alone, so is
-# one that ends in ";; fails: TEXT", and its report must hold TEXT.
+# one that ends in ";; fails: TEXT", and its report must hold TEXT. PASSED, if it is given, is the
+# number of assertions that must pass.
 
 cmake_minimum_required(VERSION 3.21)
 
@@ -43,6 +44,9 @@ if(NOT reported STREQUAL expected)
 endif()
 if(NOT output MATCHES "[0-9]+ passed, ${count} failed, 0 skipped\n$")
     message(SEND_ERROR "the output should end by counting ${count} failures")
+endif()
+if(PASSED AND NOT output MATCHES "(^|\n)${PASSED} passed, [^\n]*\n$")
+    message(SEND_ERROR "${PASSED} assertions should pass")
 endif()
 if(NOT (status EQUAL 0 AND count EQUAL 0) AND NOT (status EQUAL 1 AND count GREATER 0))
     message(SEND_ERROR "the exit status is ${status}")

@@ -16,12 +16,13 @@ static wm_error_kind failure_kind(const WastOutcome *outcome) {
     }
 }
 
-static const char *failure_name(wm_error_kind kind) {
+static const char *failure_name(const WastRun *run, wm_error_kind kind) {
+    bool is_component = run->command.subject.is_component;
     switch (kind) {
     case WM_ERROR_MALFORMED:
-        return "a malformed module";
+        return is_component ? "a malformed component" : "a malformed module";
     case WM_ERROR_INVALID:
-        return "an invalid module";
+        return is_component ? "an invalid component" : "an invalid module";
     case WM_ERROR_LINK:
         return "a link error";
     case WM_ERROR_TRAP:
@@ -44,15 +45,19 @@ static void print_results(Text *text, const WastRun *run) {
     }
 }
 
-static void print_outcome(Text *text, const WastRun *run) {
+static void print_outcome(Text *text, WastRun *run) {
     const WastOutcome *outcome = &run->outcome;
     wm_error_kind kind = failure_kind(outcome);
     if (kind != 0) {
-        text_print(text, "%s: %s", failure_name(kind),
+        text_print(text, "%s: %s", failure_name(run, kind),
                    outcome->failure != NULL ? wm_error_message(outcome->failure)
                                             : outcome->text_failure.message);
     } else if (run->command.subject.kind < SUBJECT_INVOKE) {
-        text_print(text, "a module with no fault");
+        text_print(text, "a %s with no fault",
+                   run->command.subject.is_component ? "component" : "module");
+    } else if (outcome->component_result_type != NULL) {
+        wast_print_component_value(run, text, &outcome->component_result,
+                                   outcome->component_result_type);
     } else if (outcome->result_count == 0) {
         text_print(text, "no result");
     } else {
@@ -75,7 +80,7 @@ static void print_as_written(Text *text, Bytes written) {
 static void print_expectation(Text *text, WastRun *run, wm_error_kind expected) {
     const ScriptCommand *command = &run->command;
     if (expected != 0) {
-        text_print(text, "%s", failure_name(expected));
+        text_print(text, "%s", failure_name(run, expected));
         if (command->text.size != 0) {
             text_print(text, " %s", wast_quote(run, command->text));
         }
@@ -100,18 +105,38 @@ static const char *describe_mismatch(WastRun *run, wm_error_kind expected) {
     return text_string(&text);
 }
 
-static bool results_match(const WastRun *run) {
+static bool result_matches(const WastRun *run, size_t index, const ScriptValue *pattern) {
     const WastOutcome *outcome = &run->outcome;
-    bool matches = outcome->result_count == run->command.results.count;
-    for (size_t index = 0; matches && index < outcome->result_count; index++) {
+    if (outcome->component_result_type != NULL) {
+        return wast_component_value_matches(pattern, &outcome->component_result,
+                                            outcome->component_result_type);
+    }
+    return wast_value_matches(pattern, outcome->results[index], outcome->result_types[index]);
+}
+
+static bool results_match(const WastRun *run) {
+    size_t count = run->outcome.component_result_type != NULL ? 1 : run->outcome.result_count;
+    bool matches = count == run->command.results.count;
+    for (size_t index = 0; matches && index < count; index++) {
         const ScriptValues *alternatives = &run->command.results.items[index].alternatives;
         matches = false;
         for (uint32_t choice = 0; choice < alternatives->count; choice++) {
-            matches |= wast_value_matches(&alternatives->items[choice], outcome->results[index],
-                                          outcome->result_types[index]);
+            matches |= result_matches(run, index, &alternatives->items[choice]);
         }
     }
     return matches;
+}
+
+// The scripts of components have Wasmtime's wording, which differs from ours in these two ways.
+static Bytes in_our_words(Bytes message) {
+    static const char prefix[] = "wasm trap: ";
+    size_t size = sizeof prefix - 1;
+    if (message.size > size && memcmp(message.data, prefix, size) == 0) {
+        message = (Bytes){message.data + size, message.size - size};
+    }
+    return name_equals(message, "wasm `unreachable` instruction executed")
+               ? name_from_string("unreachable")
+               : message;
 }
 
 // The expected text starts the trap's message. It may add an index, as in "uninitialized element
@@ -122,7 +147,7 @@ static bool trap_matches(const WastRun *run) {
     if (is_exhaustion != (run->command.kind == COMMAND_ASSERT_EXHAUSTION)) {
         return false;
     }
-    Bytes expected = run->command.text;
+    Bytes expected = in_our_words(run->command.text);
     size_t size = expected.size;
     while (size > 0 && digit_value(expected.data[size - 1]) < 10) {
         size--;

@@ -1,8 +1,10 @@
-// Runs the subject of a script command: defines a module, instantiates it, or performs an action.
+// Runs the subject of a script command: defines a module or a component, instantiates it, or
+// performs an action.
 //
 // What the guest or the module causes becomes the outcome, for an assertion to judge. What keeps
 // the subject from running at all, such as an unknown export, fails the command outright.
 
+#include "decode/component/text/text.h"
 #include "runtime/cli/wast/wast.h"
 
 void wast_check(WastRun *run, wm_error *failure) {
@@ -24,9 +26,9 @@ const char *wast_quote(WastRun *run, Bytes bytes) {
     return text_string(&text);
 }
 
-// A terminated copy that outlasts the command.
-static char *keep_name(WastRun *run, Name name) {
-    return memcpy(ARENA_ZEROS(&run->arena, char, name.size + 1), name.data, name.size);
+// A terminated copy.
+static char *keep_name(Arena *arena, Name name) {
+    return memcpy(ARENA_ZEROS(arena, char, name.size + 1), name.data, name.size);
 }
 
 void wast_bind_name(WastRun *run, unsigned scope, Name name, uint32_t index) {
@@ -44,20 +46,35 @@ static uint32_t find_index(WastRun *run, unsigned scope, Name name, uint32_t cou
     return index;
 }
 
-wm_instance *wast_find_instance(WastRun *run, Name name) {
+static WastInstance find_instance(WastRun *run, Name name) {
     uint32_t index = find_index(run, SCOPE_INSTANCES, name, run->instances.count);
-    if (run->instances.items[index] == NULL) {
+    WastInstance instance = run->instances.items[index];
+    if (instance.module == NULL && instance.component == NULL) {
         WAST_FAIL(run, "cannot run, since its module failed");
     }
-    return run->instances.items[index];
+    return instance;
 }
 
-static wm_module *find_module(WastRun *run, Name name) {
-    uint32_t index = find_index(run, SCOPE_MODULES, name, run->modules.count);
-    if (run->modules.items[index] == NULL) {
+wm_instance *wast_find_instance(WastRun *run, Name name) {
+    wm_instance *instance = find_instance(run, name).module;
+    if (instance == NULL) {
+        WAST_FAIL(run, "expected the instance of a module, got that of a component");
+    }
+    return instance;
+}
+
+// The one that the subject instantiates.
+static WastDefinition find_definition(WastRun *run) {
+    const ScriptSubject *subject = &run->command.subject;
+    uint32_t index = find_index(run, SCOPE_MODULES, subject->target, run->definitions.count);
+    WastDefinition definition = run->definitions.items[index];
+    if (definition.module == NULL && definition.component == NULL) {
         WAST_FAIL(run, "cannot run, since its module failed");
     }
-    return run->modules.items[index];
+    if (subject->is_component != (definition.component != NULL)) {
+        WAST_FAIL(run, "the definition is no %s", subject->is_component ? "component" : "module");
+    }
+    return definition;
 }
 
 typedef struct Translation {
@@ -67,12 +84,25 @@ typedef struct Translation {
 
 static void translate(void *context) {
     Translation *translation = context;
-    translation->module =
-        script_translate(&translation->run->scratch, &translation->run->command.subject);
+    const ScriptSubject *subject = &translation->run->command.subject;
+    Arena *arena = &translation->run->scratch;
+    translation->module = subject->is_component ? component_translate_subject(arena, subject)
+                                                : script_translate(arena, subject);
 }
 
-// Translates the subject, then compiles it or, without `module`, validates it.
-static bool load_module(WastRun *run, wm_module **module) {
+static wm_error *load_binary(const WastRun *run, Bytes binary, WastDefinition *definition) {
+    wm_engine *engine = run->engine;
+    if (run->command.subject.is_component) {
+        return definition != NULL
+                   ? wm_component_new(engine, binary.data, binary.size, &definition->component)
+                   : wm_component_validate(engine, binary.data, binary.size);
+    }
+    return definition != NULL ? wm_module_new(engine, binary.data, binary.size, &definition->module)
+                              : wm_module_validate(engine, binary.data, binary.size);
+}
+
+// Translates the subject, then compiles it or, without `definition`, validates it.
+static bool load_subject(WastRun *run, WastDefinition *definition) {
     WastOutcome *outcome = &run->outcome;
     Translation translation = {.run = run};
     run->scratch.error = &outcome->text_failure;
@@ -81,10 +111,7 @@ static bool load_module(WastRun *run, wm_module **module) {
 
     size_t offset = outcome->text_failure.offset;
     if (is_translated) {
-        Bytes binary = translation.module.binary;
-        outcome->failure = module != NULL
-                               ? wm_module_new(run->engine, binary.data, binary.size, module)
-                               : wm_module_validate(run->engine, binary.data, binary.size);
+        outcome->failure = load_binary(run, translation.module.binary, definition);
         if (outcome->failure == NULL) {
             return true;
         }
@@ -101,35 +128,48 @@ void wast_validate_subject(WastRun *run) {
     if (run->command.subject.kind == SUBJECT_INSTANCE) {
         WAST_FAIL(run, "expected a module, got an instance");
     }
-    load_module(run, NULL);
+    load_subject(run, NULL);
 }
 
-// Only a plain command binds names and makes its module or instance the latest. It does so before
-// it can fail, so that later commands never reach an older one by mistake.
+static void instantiate(WastRun *run, WastDefinition definition, WastInstance *instance) {
+    WastOutcome *outcome = &run->outcome;
+    if (definition.module != NULL) {
+        outcome->failure =
+            wm_linker_instantiate(run->linker, run->store, definition.module, &instance->module);
+        return;
+    }
+    if (run->component_linker == NULL) {
+        wast_check(run, wm_component_linker_new(run->engine, &run->component_linker));
+    }
+    wast_check(run, wm_store_new(run->engine, &instance->store));
+    outcome->failure = wm_component_linker_instantiate(run->component_linker, instance->store,
+                                                       definition.component, &instance->component);
+}
+
+// Only a plain command binds names and makes its definition or instance the latest. It does so
+// before it can fail, so that later commands never reach an older one by mistake.
 static void run_module(WastRun *run) {
     const ScriptSubject *subject = &run->command.subject;
     bool is_plain = run->command.kind == COMMAND_RUN;
-    wm_instance *unnamed = NULL;
-    wm_instance **instance = &unnamed;
+    WastInstance *instance = &run->outcome.instance;
     if (is_plain && subject->kind != SUBJECT_DEFINITION) {
         wast_bind_name(run, SCOPE_INSTANCES, subject->name, run->instances.count);
-        VECTOR_PUSH(&run->arena, &run->instances, NULL);
+        VECTOR_PUSH(&run->arena, &run->instances, (WastInstance){0});
         instance = &VECTOR_LAST(&run->instances);
     }
-    wm_module **module = &run->outcome.module;
     if (subject->kind == SUBJECT_INSTANCE) {
-        *module = wm_module_copy(find_module(run, subject->target));
-    } else {
-        if (is_plain) {
-            wast_bind_name(run, SCOPE_MODULES, subject->name, run->modules.count);
-            VECTOR_PUSH(&run->arena, &run->modules, NULL);
-            module = &VECTOR_LAST(&run->modules);
-        }
-        if (!load_module(run, module) || subject->kind == SUBJECT_DEFINITION) {
-            return;
-        }
+        instantiate(run, find_definition(run), instance);
+        return;
     }
-    run->outcome.failure = wm_linker_instantiate(run->linker, run->store, *module, instance);
+    WastDefinition *definition = &run->outcome.definition;
+    if (is_plain) {
+        wast_bind_name(run, SCOPE_MODULES, subject->name, run->definitions.count);
+        VECTOR_PUSH(&run->arena, &run->definitions, (WastDefinition){0});
+        definition = &VECTOR_LAST(&run->definitions);
+    }
+    if (load_subject(run, definition) && subject->kind != SUBJECT_DEFINITION) {
+        instantiate(run, *definition, instance);
+    }
 }
 
 // By index, since a name may hold zero bytes.
@@ -153,8 +193,38 @@ static void allocate_results(WastRun *run, size_t count) {
     run->outcome.result_count = count;
 }
 
+static void invoke_component(WastRun *run, wm_component_instance *instance) {
+    const ScriptSubject *subject = &run->command.subject;
+    const char *name = keep_name(&run->scratch, subject->export_name);
+    wm_component_func *func = wm_component_instance_func(instance, NULL, name);
+    if (func == NULL || strlen(name) != subject->export_name.size) {
+        WAST_FAIL(run, "no function is exported as %s", wast_quote(run, subject->export_name));
+    }
+    const wm_component_type *type = wm_component_func_type(func);
+    size_t count = wm_component_type_member_count(type);
+    if (count != subject->arguments.count) {
+        WAST_FAIL(run, "%s takes %zu arguments, not %u", wast_quote(run, subject->export_name),
+                  count, subject->arguments.count);
+    }
+    wm_val *arguments = ARENA_ZEROS(&run->scratch, wm_val, count);
+    for (size_t index = 0; index < count; index++) {
+        arguments[index] = wast_make_component_value(&subject->arguments.items[index],
+                                                     wm_component_type_member(type, index));
+    }
+    WastOutcome *outcome = &run->outcome;
+    outcome->failure = wm_component_func_call(func, arguments, count, &outcome->component_result);
+    if (outcome->failure == NULL) {
+        outcome->component_result_type = wm_component_type_element(type);
+    }
+}
+
 static void invoke_function(WastRun *run) {
     const ScriptSubject *subject = &run->command.subject;
+    wm_component_instance *component = find_instance(run, subject->target).component;
+    if (component != NULL) {
+        invoke_component(run, component);
+        return;
+    }
     WastOutcome *outcome = &run->outcome;
     wm_func *func = wm_extern_func(find_export(run));
     if (func == NULL) {
@@ -200,7 +270,7 @@ void wast_register(WastRun *run) {
     if (memchr(name.data, 0, name.size) != NULL) {
         WAST_FAIL(run, "cannot register a name that holds a zero byte");
     }
-    WastRegistration entry = {keep_name(run, name),
+    WastRegistration entry = {keep_name(&run->arena, name),
                               wast_find_instance(run, run->command.subject.target)};
     Name key = {(const uint8_t *)entry.name, name.size + 1}; // never empty
     uint32_t first_to_define = run->registrations.count;
@@ -223,7 +293,12 @@ void wast_register(WastRun *run) {
 void wast_release_outcome(WastRun *run) {
     WastOutcome *outcome = &run->outcome;
     wm_error_free(outcome->failure);
-    wm_module_free(outcome->module);
+    if (outcome->component_result_type != NULL) {
+        wm_val_free(&outcome->component_result);
+    }
+    wm_store_free(outcome->instance.store);
+    wm_module_free(outcome->definition.module);
+    wm_component_free(outcome->definition.component);
     wm_values_free(outcome->arguments, outcome->argument_count);
     wm_values_free(outcome->results, outcome->result_count);
     *outcome = (WastOutcome){.offset = WM_NO_OFFSET};

@@ -73,7 +73,7 @@ static void set_up(void *context) {
     for (uint32_t index = 0; index < command->shared.count; index++) {
         wm_instance *instance = make_stand_in(run, thread->shared[index]);
         wast_bind_name(run, SCOPE_INSTANCES, command->shared.items[index], run->instances.count);
-        VECTOR_PUSH(&run->arena, &run->instances, instance);
+        VECTOR_PUSH(&run->arena, &run->instances, (WastInstance){.module = instance});
     }
 }
 

@@ -18,6 +18,9 @@ static void *host_data(uint64_t number) {
 }
 
 wm_value wast_make_value(WastRun *run, const ScriptValue *value) {
+    if (value->kind == SCRIPT_COMPONENT_VALUE) {
+        WAST_FAIL(run, "cannot pass the value of a component to a module");
+    }
     if (value->kind > SCRIPT_V128) {
         wm_ref *ref = NULL;
         if (value->kind == SCRIPT_HOST) {
@@ -39,7 +42,7 @@ static uint64_t lane_bits(const wm_value *value, unsigned bits, unsigned lane) {
     return result;
 }
 
-static bool lane_matches(const ScriptValue *pattern, unsigned lane, uint64_t actual) {
+bool wast_lane_matches(const ScriptValue *pattern, unsigned lane, uint64_t actual) {
     uint64_t canonical_nan = pattern->shape.bits == 32 ? 0x7fc00000 : 0x7ff8000000000000;
     uint64_t sign = (uint64_t)1 << (pattern->shape.bits - 1);
     switch (pattern->patterns[lane]) {
@@ -101,16 +104,17 @@ static bool reference_matches(const ScriptValue *pattern, const wm_ref *ref, wm_
 
 bool wast_value_matches(const ScriptValue *pattern, wm_value value, wm_type type) {
     if (pattern->kind > SCRIPT_V128) {
-        return value.kind == WM_REF && reference_matches(pattern, value.ref, type);
+        return pattern->kind != SCRIPT_COMPONENT_VALUE && value.kind == WM_REF &&
+               reference_matches(pattern, value.ref, type);
     }
     bool matches = value.kind == number_kinds[pattern->kind];
     for (unsigned lane = 0; matches && lane < pattern->lane_count; lane++) {
-        matches = lane_matches(pattern, lane, lane_bits(&value, pattern->shape.bits, lane));
+        matches = wast_lane_matches(pattern, lane, lane_bits(&value, pattern->shape.bits, lane));
     }
     return matches;
 }
 
-static void print_float(Text *text, uint64_t bits, unsigned width) {
+void wast_print_float(Text *text, uint64_t bits, unsigned width) {
     union {
         uint64_t bits;
         float f32;
@@ -132,7 +136,7 @@ static void print_vector(Text *text, const wm_value *value, const ScriptValue *l
     for (unsigned lane = 0; lane < V128_BITS / shape.bits; lane++) {
         uint64_t bits = lane_bits(value, shape.bits, lane);
         if (shape.is_float) {
-            print_float(text, bits, shape.bits);
+            wast_print_float(text, bits, shape.bits);
         } else {
             text_print(text, " 0x%" PRIx64, bits);
         }
@@ -166,7 +170,7 @@ void wast_print_value(Text *text, wm_value value, wm_type type, const ScriptValu
     if (value.kind == WM_V128) {
         print_vector(text, &value, like);
     } else if (value.kind == WM_F32 || value.kind == WM_F64) {
-        print_float(text, lane_bits(&value, bits, 0), bits);
+        wast_print_float(text, lane_bits(&value, bits, 0), bits);
     } else {
         text_print(text, " %" PRId64 " (;0x%" PRIx64 ";)", bits == 32 ? value.i32 : value.i64,
                    lane_bits(&value, bits, 0));

@@ -1,8 +1,8 @@
 // The `wast` command: runs scripts, reports each command that fails, and counts the assertions.
 //
-// Each script has a store of its own. A failed command that is no assertion also counts as a
-// failure. So does an assertion that cannot be run. One that is never reached counts as skipped: it
-// lies inside a command that is not understood, or after text that cannot be read.
+// Each script has a store of its own for its modules. A failed command that is no assertion also
+// counts as a failure. So does an assertion that cannot be run. One that is never reached counts as
+// skipped: it lies inside a command that is not understood, or after text that cannot be read.
 
 #include "runtime/cli/wast/wast.h"
 
@@ -75,11 +75,22 @@ void wast_run_commands(WastRun *run) {
 void wast_free(WastRun *run) {
     wm_linker_free(run->linker);
     wm_store_free(run->store);
-    for (uint32_t index = 0; index < run->modules.count; index++) {
-        if (run->modules.items[index] != NULL) {
-            cli_print_stats(run->session->options, run->modules.items[index]);
+    for (uint32_t index = 0; index < run->instances.count; index++) {
+        wm_store_free(run->instances.items[index].store);
+    }
+    wm_component_linker_free(run->component_linker);
+    for (uint32_t index = 0; index < run->definitions.count; index++) {
+        WastDefinition definition = run->definitions.items[index];
+        if (definition.module != NULL) {
+            cli_print_stats(run->session->options, definition.module);
         }
-        wm_module_free(run->modules.items[index]);
+        size_t count =
+            definition.component != NULL ? wm_component_module_count(definition.component) : 0;
+        for (size_t part = 0; part < count; part++) {
+            cli_print_stats(run->session->options, wm_component_module(definition.component, part));
+        }
+        wm_module_free(definition.module);
+        wm_component_free(definition.component);
     }
     arena_free(&run->scratch);
     arena_free(&run->arena);

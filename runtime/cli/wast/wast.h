@@ -8,24 +8,38 @@
 #include "decode/text/script.h"
 #include "runtime/cli/options.h"
 #include "wasm/support/hash_map.h"
-#include "wasmunch.h"
+#include "wasmunch_component.h"
+
+// Of `module` and `component`, one is set; neither if the command that should have made it failed.
+typedef struct WastDefinition {
+    wm_module *module;
+    wm_component *component;
+} WastDefinition;
+
+// Likewise. A trap stops all the components of a store, so each has its own.
+typedef struct WastInstance {
+    wm_instance *module;
+    wm_component_instance *component;
+    wm_store *store;
+} WastInstance;
 
 // What running a command's subject came to. It is released after each command.
 typedef struct WastOutcome {
     wm_error *failure;
     Error text_failure; // of translating the text format, which comes before the library is called
     size_t offset;      // in the script, of what made a module malformed or invalid
-    wm_module *module;  // one that the script cannot name later
+    // Those that the script cannot name later.
+    WastDefinition definition;
+    WastInstance instance;
     wm_value *arguments;
     size_t argument_count;
     wm_value *results;
     wm_type *result_types;
     size_t result_count;
+    // The function of a component has at most one result, and has it here. Else the type is null.
+    const wm_component_type *component_result_type;
+    wm_val component_result;
 } WastOutcome;
-
-// An item is null if the command that should have made it failed.
-typedef VECTOR(wm_module *) WastModules;
-typedef VECTOR(wm_instance *) WastInstances;
 
 typedef struct WastRegistration {
     const char *name;
@@ -69,13 +83,14 @@ typedef struct WastRun {
     wm_engine *engine;
     wm_store *store;
     wm_linker *linker;
+    wm_component_linker *component_linker; // null until it is needed
     wm_extern *spectest[WAST_SPECTEST_EXTERNS];
     Script script;
     ScriptCommand command;
     WastOutcome outcome;
     HashMap names; // to indices into the next four
-    WastModules modules;
-    WastInstances instances;
+    VECTOR(WastDefinition) definitions;
+    VECTOR(WastInstance) instances;
     VECTOR(WastRegistration) registrations;
     VECTOR(WastThread *) threads; // null once it has been waited for
 } WastRun;
@@ -112,7 +127,7 @@ void wast_check(WastRun *run, wm_error *failure);
 const char *wast_quote(WastRun *run, Bytes bytes);
 // It ignores an empty name.
 void wast_bind_name(WastRun *run, unsigned scope, Name name, uint32_t index);
-// An empty name means the latest.
+// That of a module. An empty name means the latest.
 wm_instance *wast_find_instance(WastRun *run, Name name);
 // Each fills in `run->outcome`.
 void wast_run_subject(WastRun *run);
@@ -131,5 +146,17 @@ void wast_reset_linker(WastRun *run);
 
 wm_value wast_make_value(WastRun *run, const ScriptValue *value);
 bool wast_value_matches(const ScriptValue *pattern, wm_value value, wm_type type);
+bool wast_lane_matches(const ScriptValue *pattern, unsigned lane, uint64_t actual);
+void wast_print_float(Text *text, uint64_t bits, unsigned width); // after a space
 // As a script would write it; a vector in the lanes of `like`, which may be null.
 void wast_print_value(Text *text, wm_value value, wm_type type, const ScriptValue *like);
+
+// component_values.c
+
+// Reads a value of that type, into `run->scratch`. It fails the command if the value has another.
+wm_val wast_make_component_value(const ScriptValue *value, const wm_component_type *type);
+// Likewise for the pattern.
+bool wast_component_value_matches(const ScriptValue *pattern, const wm_val *value,
+                                  const wm_component_type *type);
+void wast_print_component_value(WastRun *run, Text *text, const wm_val *value,
+                                const wm_component_type *type);
