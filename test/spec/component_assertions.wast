@@ -131,6 +131,19 @@
 (assert_return (invoke $second "nothing"))
 (assert_trap (invoke $second "trap") "wasm trap: unaligned pointer") ;; fails: got a trap: unreachable
 
+(component definition $handles
+  (type $r (resource (rep i32)))
+  (core func $drop (canon resource.drop $r))
+  (core module $m
+    (import "" "drop" (func $drop (param i32)))
+    (func (export "f") (call $drop (i32.const 12))))
+  (core instance $i (instantiate $m (with "" (instance (export "drop" (func $drop))))))
+  (func (export "f") (canon lift (core func $i "f"))))
+(component instance $handles)
+(assert_trap (invoke "f") "unknown handle index 12")
+(component instance $handles)
+(assert_trap (invoke "f") "unknown handle index 1") ;; fails: got a trap: unknown handle index 12
+
 ;; Whole components
 
 (assert_trap

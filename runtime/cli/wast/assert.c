@@ -140,7 +140,7 @@ static Bytes in_our_words(Bytes message) {
 }
 
 // The expected text starts the trap's message. It may add an index, as in "uninitialized element
-// 2", which traps do not carry.
+// 2", which is compared only if the message has one there.
 static bool trap_matches(const WastRun *run) {
     wm_trap trap = wm_error_trap(run->outcome.failure);
     bool is_exhaustion = trap == WM_TRAP_STACK_OVERFLOW || trap == WM_TRAP_HEAP_EXHAUSTED;
@@ -154,7 +154,12 @@ static bool trap_matches(const WastRun *run) {
     }
     size = size > 1 && expected.data[size - 1] == ' ' ? size - 1 : expected.size;
     const char *message = wm_error_message(run->outcome.failure);
-    return size <= strlen(message) && memcmp(message, expected.data, size) == 0;
+    if (size > strlen(message) || memcmp(message, expected.data, size) != 0) {
+        return false;
+    }
+    size_t digits = message[size] == ' ' ? strspn(message + size + 1, "0123456789") : 0;
+    return size == expected.size || digits == 0 ||
+           name_compare((Bytes){(const uint8_t *)message, size + 1 + digits}, expected) == 0;
 }
 
 const char *wast_judge_command(WastRun *run) {
