@@ -280,6 +280,21 @@ static Progress follow_nested_call(ComponentThread *thread, wm_raw *slots) {
     return follow_call(thread->awaited, slots);
 }
 
+static Progress start_nested_call(ComponentThread *thread, wm_raw *slots) {
+    (void)slots;
+    ComponentTask *task = task_for_call(thread->awaited);
+    return task == NULL ? PROGRESS_FAILS : thread_nest(thread, &task->implicit, follow_nested_call);
+}
+
+// A task that has given its result, and could go on, need not keep the next one waiting for the
+// part's lock. So it runs first.
+static ComponentThread *finishing_holder(const Part *part) {
+    ComponentThread *holder = part->exclusive;
+    bool can_finish =
+        holder != NULL && holder->task->progress == TASK_IS_RESOLVED && thread_is_ready(holder);
+    return can_finish ? holder : NULL;
+}
+
 Progress builtin_lower(const Binding *builtin, wm_raw *slots) {
     wm_call *call = call_new(builtin, builtin->callee);
     if (call == NULL) {
@@ -298,12 +313,13 @@ Progress builtin_lower(const Binding *builtin, wm_raw *slots) {
         return has_run ? follow_call(call, slots) : PROGRESS_FAILS;
     }
     ComponentThread *thread = thread_running(builtin);
-    ComponentTask *task = thread == NULL ? NULL : task_for_call(call);
-    if (task == NULL) {
+    if (thread == NULL) {
         return PROGRESS_FAILS;
     }
     thread->awaited = call;
-    return thread_nest(thread, &task->implicit, follow_nested_call);
+    ComponentThread *holder = finishing_holder(call->callee->part);
+    return holder != NULL ? thread_nest(thread, holder, start_nested_call)
+                          : start_nested_call(thread, slots);
 }
 
 static wm_call *find_subtask(const Binding *builtin, uint32_t number) {

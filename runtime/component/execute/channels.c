@@ -197,16 +197,18 @@ static uint32_t give_end(const Binding *to, const ComponentType *type, ChannelEn
 
 // `action` is such as "read from".
 static bool check_idle(const ChannelEnd *end, const char *action) {
-    const char *reason = "while a copy is under way";
-    if (end->state == END_IS_DONE && end->channel->is_future) {
-        reason = is_reader(end) ? "after previous read succeeded"
-                                : "after previous write succeeded or readable end dropped";
-    } else if (end->state == END_IS_DONE) {
-        reason = is_reader(end) ? "after being notified that the writable end dropped"
-                                : "after being notified that the readable end dropped";
+    ComponentState *state = end->channel->state;
+    if (end->state != END_IS_DONE) {
+        return end->state == END_IS_IDLE ||
+               state_trap(state, "cannot have concurrent operations active on a future/stream");
     }
-    return end->state == END_IS_IDLE ||
-           state_trap(end->channel->state, "cannot %s %s %s", action, channel_noun(end), reason);
+    const char *reason = is_reader(end) ? "being notified that the writable end dropped"
+                                        : "being notified that the readable end dropped";
+    if (end->channel->is_future) {
+        reason = is_reader(end) ? "previous read succeeded"
+                                : "previous write succeeded or readable end dropped";
+    }
+    return state_trap(state, "cannot %s %s after %s", action, channel_noun(end), reason);
 }
 
 bool reader_lift(const Binding *from, const ComponentType *type, uint32_t number, bool is_for_host,
@@ -223,6 +225,8 @@ bool reader_lift(const Binding *from, const ComponentType *type, uint32_t number
     end->part = NULL;
     end->knows_of_drop = false;
     end->channel->has_met_host |= is_for_host;
+    list_remove(&end->channel->job.link);
+    channel_post(end->channel);
     *value = wm_val_reader(&end->channel->reader);
     return true;
 }
@@ -233,7 +237,10 @@ uint32_t reader_lower(const Binding *to, const ComponentType *type, wm_reader *r
         return 0;
     }
     reader->callback = NULL;
-    return give_end(to, type, &reader->end);
+    uint32_t number = give_end(to, type, &reader->end);
+    list_remove(&reader->end.channel->job.link);
+    channel_post(reader->end.channel);
+    return number;
 }
 
 // ---- Built-ins ----------------------------------------------------------------------------------
@@ -306,7 +313,7 @@ Progress builtin_channel_cancel(const Binding *builtin, wm_raw *slots) {
         return answer_if(state_trap(builtin->state, "the %s has no async %s to cancel",
                                     channel_noun(end), is_reader(end) ? "read" : "write"));
     }
-    if (!end->waitable.has_event) {
+    if (!end->waitable.has_event || (end->result == COPY_COMPLETED && !end->channel->is_future)) {
         end_complete(end, COPY_CANCELLED);
     }
     slots[0].u64 = waitable_take_event(&end->waitable);

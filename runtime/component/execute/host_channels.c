@@ -147,10 +147,14 @@ static void serve_as_job(Job *job) {
 }
 
 void channel_post(Channel *channel) {
-    if (can_exchange(channel) || has_news_of_drop(&channel->reader.end) ||
-        has_news_of_drop(&channel->writer.end)) {
-        job_post(channel->state, &channel->job, serve_as_job);
+    if (!can_exchange(channel) && !has_news_of_drop(&channel->reader.end) &&
+        !has_news_of_drop(&channel->writer.end)) {
+        return;
     }
+    Activity *now = &channel->state->now;
+    bool needs_guest = channel->reader.end.part != NULL || channel->writer.end.part != NULL;
+    channel->job.run = serve_as_job;
+    list_append(needs_guest ? &now->jobs : &now->host_jobs, &channel->job.link);
 }
 
 void host_end_drop(ChannelEnd *end) {

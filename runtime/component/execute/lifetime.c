@@ -28,13 +28,8 @@ static void clear_queues(Part *part) {
 static void begin_activity(ComponentState *state) {
     Activity *now = &state->now;
     *now = (Activity){0};
-    Link *lists[] = {&now->ready,
-                     &now->jobs,
-                     &now->tasks,
-                     &now->calls,
-                     &now->channels,
-                     &now->allocations,
-                     &now->watches.descriptors};
+    Link *lists[] = {&now->ready, &now->jobs,     &now->host_jobs,   &now->tasks,
+                     &now->calls, &now->channels, &now->allocations, &now->watches.descriptors};
     for (size_t index = 0; index < COUNT_OF(lists); index++) {
         list_init(lists[index]);
     }

@@ -249,15 +249,21 @@ static bool run_thread(ComponentState *state, wm_task *fiber, const Goal *goal) 
     }
 }
 
-static bool has_job(const ComponentState *state) {
-    return state->now.top == state->now.floor && state->now.next == NULL &&
-           !list_is_empty(&state->now.jobs);
+static bool run_first_job(const Link *jobs) {
+    Job *job = LIST_FIRST(jobs, Job, link);
+    if (job != NULL) {
+        list_remove(&job->link);
+        job->run(job);
+    }
+    return job != NULL;
 }
 
-static void run_job(ComponentState *state) {
-    Job *job = LIST_FIRST(&state->now.jobs, Job, link);
-    list_remove(&job->link);
-    job->run(job);
+// One of each kind, if there is one and it may run. Gives whether any has.
+static bool run_jobs(ComponentState *state) {
+    Activity *now = &state->now;
+    bool has_run = run_first_job(&now->host_jobs);
+    bool is_quiet = now->top == now->floor && now->next == NULL && now->paused == NULL;
+    return (is_quiet && !now->has_failed && run_first_job(&now->jobs)) || has_run;
 }
 
 // For a failure that no thread has caused: shows where one of them waits.
@@ -294,17 +300,17 @@ typedef enum Turn {
     TURN_REACHES_BASE,
 } Turn;
 
-static Turn take_turn(ComponentState *state, const Goal *goal, bool prefers_job) {
+static Turn take_turn(ComponentState *state, const Goal *goal) {
+    bool has_run_job = run_jobs(state);
     wm_task *paused = state->now.paused;
+    if (state->now.has_failed) {
+        return TURN_IS_TAKEN;
+    }
     state->now.paused = NULL;
     if (paused == NULL) {
-        ComponentThread *thread = prefers_job && has_job(state) ? NULL : choose_thread(state);
+        ComponentThread *thread = choose_thread(state);
         if (thread == NULL) {
-            if (state->now.has_failed || !has_job(state)) {
-                return state->now.has_failed ? TURN_IS_TAKEN : TURN_IS_IDLE;
-            }
-            run_job(state);
-            return TURN_IS_TAKEN;
+            return has_run_job ? TURN_IS_TAKEN : TURN_IS_IDLE;
         }
         resume(state, thread);
     }
@@ -319,7 +325,7 @@ static bool has_reached_flag(const ComponentState *state, const Goal *goal) {
 static bool run_to_goal(ComponentState *state, const Goal *goal) {
     uint64_t start = goal->time_slice != WM_UNLIMITED ? monotonic_time() : 0;
     for (unsigned turn = 1; !state->now.has_failed && check_interruption(state); turn++) {
-        Turn outcome = take_turn(state, goal, turn % 2 != 0);
+        Turn outcome = take_turn(state, goal);
         if (state->now.has_failed) {
             break;
         }
@@ -379,7 +385,7 @@ bool scheduler_run_round(ComponentState *state) {
 
 bool scheduler_has_work(const ComponentState *state) {
     const Activity *now = &state->now;
-    if (now->paused != NULL || now->next != NULL) {
+    if (now->paused != NULL || now->next != NULL || !list_is_empty(&now->host_jobs)) {
         return true;
     }
     return now->top == NULL ? !list_is_empty(&now->jobs) || !list_is_empty(&now->ready)

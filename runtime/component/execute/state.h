@@ -136,6 +136,7 @@ typedef struct Activity {
     wm_error *failure; // until it has been reported
     Link ready;        // threads that may be able to go on
     Link jobs;
+    Link host_jobs; // which touch no guest, and so need not wait
     Link tasks;
     Link calls;
     Link channels;
