@@ -411,6 +411,92 @@ WM_API void wm_writer_write(wm_writer *writer, wm_val items);
 // Copies the value of a future, and drops the writer, also after an error.
 WM_FALLIBLE wm_error *wm_future_set(wm_writer *writer, wm_val value);
 
+// ---- HTTP ---------------------------------------------------------------------------------------
+
+// Defines wasi:http 0.2 and 0.3. Call wm_component_linker_define_wasi too. A guest's own requests
+// reach only the addresses that its store's WASI allows.
+WM_FALLIBLE wm_error *wm_component_linker_define_http(wm_component_linker *linker);
+
+// One request from the host's server to a guest, and its response. It belongs to the guest's store,
+// and goes on in wm_components_run. The rules of "From an event loop" hold for it.
+typedef struct wm_http_exchange wm_http_exchange;
+
+typedef struct wm_http_field {
+    wm_name name;
+    wm_name value;
+} wm_http_field;
+
+// Headers or trailers. Those from a guest are valid HTTP, have a zero byte after each name and
+// value, and include none that is about the connection, such as Transfer-Encoding.
+typedef struct wm_http_fields {
+    const wm_http_field *items;
+    size_t count;
+} wm_http_fields;
+
+typedef struct wm_http_request {
+    wm_name method;
+    wm_name scheme; // each of these three is absent if its `data` is null
+    wm_name authority;
+    wm_name path; // with the query, and not decoded
+    wm_http_fields headers;
+    bool has_body; // if not, the request has ended
+} wm_http_request;
+
+typedef struct wm_http_response {
+    uint16_t status; // from 200 to 599
+    wm_http_fields headers;
+    // What its Content-Length says, or WM_UNLIMITED. A body of another length is cut short, unless
+    // the method or the status allows no body; then none is passed on.
+    uint64_t content_length;
+} wm_http_response;
+
+typedef enum wm_http_outcome {
+    WM_HTTP_COMPLETE,
+    WM_HTTP_ERROR_CODE, // the guest gave one in place of a response
+    WM_HTTP_UNANSWERED, // it gave no response, or one that cannot be sent
+    WM_HTTP_CUT_SHORT,  // the body is not whole, so the client must not take it for whole
+    WM_HTTP_FAILED,     // the store can no longer run; wm_components_run tells why
+    WM_HTTP_ABANDONED,  // by wm_http_exchange_abandon
+} wm_http_outcome;
+
+// What they are given is lent. `head` and `body` come in that order, if at all. `end` follows them,
+// and `finished` is the last of all. Those two run once each, at the latest when the store is freed
+// or restored.
+typedef struct wm_http_callbacks {
+    void (*head)(void *data, const wm_http_response *response);
+    // One for each wm_http_exchange_read. It is never empty.
+    void (*body)(void *data, wm_bytes bytes);
+    // `reason` is a line of printable ASCII for a log, and empty if the response is complete.
+    void (*end)(void *data, wm_http_outcome outcome, const char *reason, wm_http_fields trailers);
+    // Like a wm_writer_callback, for the request's body. It may be null if there is none.
+    void (*written)(void *data, bool is_open);
+    // The handler has returned, and the guest reads no more of the request. The exchange is gone.
+    void (*finished)(void *data);
+} wm_http_callbacks;
+
+// The function that answers requests: that of wasi:http/handler, or else of incoming-handler. Null
+// if there is neither. The first is async, and takes many requests at once. The second takes one.
+WM_API wm_component_func *wm_http_handler(wm_component_instance *instance);
+
+// Copies the request, without the headers that are about the connection. A request that is not
+// valid or passes a limit gives WM_ERROR_ARGUMENT. After an error no callback runs. `callbacks` is
+// not copied.
+WM_FALLIBLE wm_error *wm_http_exchange_start(wm_component_func *handler,
+                                             const wm_http_request *request,
+                                             const wm_http_callbacks *callbacks, void *data,
+                                             wm_http_exchange **exchange);
+// Offers the next part of the request's body, and lends it until `written` or `finished`.
+WM_API void wm_http_exchange_write(wm_http_exchange *exchange, wm_bytes bytes);
+// Ends the request's body, after the write that is under way. The trailers are copied.
+WM_API void wm_http_exchange_end_request(wm_http_exchange *exchange, wm_http_fields trailers);
+// Gives the guest an error for the rest of the request's body. A write under way is taken back.
+WM_API void wm_http_exchange_break_request(wm_http_exchange *exchange);
+// Asks, from `head` on, for up to `most` bytes of the response's body. Until then the guest waits.
+WM_API void wm_http_exchange_read(wm_http_exchange *exchange, size_t most);
+// Says that the client has gone. Both bodies break, and an async handler is asked to give up. Only
+// `end` and `finished` still run.
+WM_API void wm_http_exchange_abandon(wm_http_exchange *exchange);
+
 #ifdef __cplusplus
 }
 #endif
