@@ -48,7 +48,7 @@ endif()
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
     wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c runtime/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/runtime/(cli|platform/[^/]+)/")
-list(FILTER library_sources EXCLUDE REGEX "/(decode|runtime)/component/")
+list(FILTER library_sources EXCLUDE REGEX "/(decode|runtime)/component/|/wasi/host/network/")
 # Each system has its own folder in runtime/platform/.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
 file(GLOB port_sources CONFIGURE_DEPENDS runtime/platform/${system}/*.[cS])

@@ -62,6 +62,7 @@ void wm_wasi_free(wm_wasi *wasi) {
     free(wasi->descriptors.items);
     free(wasi->arguments.bytes);
     free(wasi->variables.bytes);
+    free(wasi->network_rules);
     free(wasi);
 }
 

@@ -1,6 +1,7 @@
 # libwasmunch-component: the second library, which stands on the first.
 
-file(GLOB_RECURSE component_sources CONFIGURE_DEPENDS decode/component/*.c runtime/component/*.c)
+file(GLOB_RECURSE component_sources CONFIGURE_DEPENDS decode/component/*.c runtime/component/*.c
+    runtime/wasi/host/network/*.c)
 add_library(component_objects OBJECT ${component_sources})
 add_dependencies(component_objects wasmunch_digest)
 target_link_libraries(component_objects PUBLIC wasmunch_options)

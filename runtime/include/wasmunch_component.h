@@ -318,6 +318,20 @@ WM_API void wm_component_linker_set_trap_unknown_imports(wm_component_linker *li
 // Defines WASI 0.2 and 0.3, but for HTTP. The guest sees what wm_store_set_wasi has given it.
 WM_FALLIBLE wm_error *wm_component_linker_define_wasi(wm_component_linker *linker);
 
+// A component has no network but what these rules give it, for sockets and for HTTP. A rule is HOST
+// or HOST:PORT, and HOST is one of:
+//
+//     127.0.0.1  [::1]  10.0.0.0/8    addresses to reach and to bind
+//     example.com  *.example.com      names to look up, and their public addresses to reach
+//     localhost                       that name, 127.0.0.1 and [::1]
+//     *                               every name and every address
+WM_FALLIBLE wm_error *wm_wasi_allow_network(wm_wasi *wasi, const char *rule);
+// Whether it may make such sockets at all. At first it may.
+WM_API void wm_wasi_set_tcp(wm_wasi *wasi, bool is_allowed);
+WM_API void wm_wasi_set_udp(wm_wasi *wasi, bool is_allowed);
+// Whether it may also look up names that no rule covers. That lets it reach nothing more.
+WM_API void wm_wasi_set_any_lookup(wm_wasi *wasi, bool is_allowed);
+
 WM_API wm_store *wm_call_store(const wm_call *call);
 // Checks the result and gives it to the guest. The call is then over, also after an error.
 WM_FALLIBLE wm_error *wm_call_return(wm_call *call, wm_val result);

@@ -39,6 +39,12 @@ struct wm_wasi {
     bool spares_cache;        // its folders are known not to reach the engine's cache
     bool is_shared;           // by threads
     Lock lock;                // of the descriptors, if so
+
+    // Only components use these.
+    struct NetworkRules *network_rules; // see runtime/wasi/host/network/rules.h
+    bool lacks_tcp;
+    bool lacks_udp;
+    bool looks_up_any_name;
 };
 
 enum {
