@@ -33,8 +33,8 @@ static bool keeps_its_files(const CliFolder *folder, const CliFolder *root) {
 // As "/" that folder would take the paths of another that is named "/" too, or has a relative name.
 const char *cli_name_of_folder(const CliOptions *options, size_t index, const wm_module *module) {
     const CliFolder *folder = &options->folders[index];
-    bool becomes_root =
-        is_root(folder->guest) && wm_module_custom_section(module, "go:buildid").data != NULL;
+    bool becomes_root = is_root(folder->guest) && module != NULL &&
+                        wm_module_custom_section(module, "go:buildid").data != NULL;
     for (size_t other = 0; becomes_root && other < options->folder_count; other++) {
         becomes_root = other == index || keeps_its_files(&options->folders[other], folder);
     }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "runtime/cli/options.h"
-#include "wasmunch.h"
+#include "wasmunch_component.h"
 
 int cli_run(const CliOptions *options); // also for `snapshot`
 int cli_compile(const CliOptions *options);
@@ -22,6 +22,8 @@ int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int cli_report(const char *path, wm_error *error);
 // The same, with `cause` in place of the error's own message.
 int cli_report_trap(const char *path, const char *cause, wm_error *error);
+// cli_report for what ended a guest. A trap that a limit caused is put in the words of its option.
+int cli_report_ending(const CliOptions *options, const char *path, wm_error *error);
 // After a link error: says so if the module was made for a JavaScript host.
 void cli_note_foreign_imports(const wm_module *module);
 // Prints a name from a module so that a terminal cannot act on it.
@@ -52,21 +54,44 @@ bool cli_read_module(const char *path, uint8_t **bytes, size_t *size);
 // Writes the parts end to end. A regular file is replaced only once the new one is whole.
 bool cli_write_file(const char *path, const wm_bytes *parts, size_t part_count, bool executable);
 
-// Engines and modules (modules.c). Null comes after a message.
+// Engines and loading (engine.c, load.c and compile.c). Null or false comes after a message.
+
+// What a file holds. The other of the two is null.
+typedef struct CliGuest {
+    wm_module *module;
+    wm_component *component;
+} CliGuest;
 
 wm_engine *cli_engine_new(const CliOptions *options);
+wm_target cli_target(const CliOptions *options);
 // In nanoseconds: --max-compile-time, or else what --timeout implies, or CLI_NO_LIMIT.
 uint64_t cli_compile_time_limit(const CliOptions *options);
+bool cli_load(const CliOptions *options, wm_engine *engine, const char *path, CliGuest *guest);
+void cli_guest_free(CliGuest *guest);
 wm_module *cli_load_module(const CliOptions *options, wm_engine *engine, const char *path);
-void cli_print_stats(const CliOptions *options, const wm_module *module);
+void cli_print_stats(const CliOptions *options, const CliGuest *guest);
 // Ends the process if that option's output is the file that the first operand names.
 void cli_protect_input(const CliOptions *options, const char *option, const char *output);
 
-// Running (run.c).
+// Running (run.c, run_module.c, run_component.c and timeout.c).
 
+// The folder for `cache` in the options, or null if there is none to use.
+const char *cli_choose_cache(const CliOptions *options);
+int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module);
-// A folder by which the guest could change what `path` names, or null.
-const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *path);
+int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component);
+// Makes a linker with the interfaces that the options ask for. Free it also after an error.
+wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
+                                   wm_component_linker **linker);
+
+typedef struct CliRunSteps {
+    int (*prepare)(void *run, wm_store **store); // gives a status
+    wm_error *(*call)(void *run);
+    int (*report)(void *run, wm_error *error); // takes over the error, and gives the status
+} CliRunSteps;
+
+int cli_run_in_time(const CliOptions *options, const CliRunSteps *steps, void *run);
+double cli_seconds_now(void);
 
 enum {
     CLI_NANOSECONDS_PER_SECOND = 1000000000
@@ -75,8 +100,15 @@ enum {
 // Gives false if the time passes first, or a signal comes.
 bool cli_wait_briefly(sem_t *semaphore, long nanoseconds);
 
-// The guest's surroundings (aliases.c, sockets.c and imports.c).
+// The guest's surroundings (surroundings.c, aliases.c, sockets.c and imports.c).
 
+void cli_set_limits(const CliOptions *options, wm_store *store);
+// Gives the guest the standard streams, as the one program of this process.
+wm_error *cli_add_streams(const CliOptions *options, wm_wasi *wasi, bool prints_results);
+// Adds arguments, variables and folders. `module` is null for a component, here and below.
+wm_error *cli_describe_system(const CliOptions *options, wm_wasi *wasi, const wm_module *module);
+// A folder by which the guest could change what `path` names, or null.
+const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *path);
 // The name under which the module gets one of its folders.
 const char *cli_name_of_folder(const CliOptions *options, size_t index, const wm_module *module);
 // Once its folders are added.

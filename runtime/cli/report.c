@@ -1,6 +1,7 @@
 // Turns errors into messages on standard error, and into exit statuses.
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -179,6 +180,21 @@ int cli_report(const char *path, wm_error *error) {
     }
     wm_error_free(error);
     return status;
+}
+
+int cli_report_ending(const CliOptions *options, const char *path, wm_error *error) {
+    char cause[96];
+    if (wm_error_trap(error) == WM_TRAP_INTERRUPTED) {
+        snprintf(cause, sizeof cause, "timeout: %s after %g s", wm_error_message(error),
+                 (double)options->timeout_nanoseconds / 1e9);
+        return cli_report_trap(path, cause, error);
+    }
+    if (wm_error_trap(error) == WM_TRAP_OUT_OF_FUEL) {
+        snprintf(cause, sizeof cause, "%s (--fuel %" PRIu64 ")", wm_error_message(error),
+                 options->fuel);
+        return cli_report_trap(path, cause, error);
+    }
+    return cli_report(path, error);
 }
 
 // A null module matches any.

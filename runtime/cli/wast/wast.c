@@ -82,12 +82,13 @@ void wast_free(WastRun *run) {
     for (uint32_t index = 0; index < run->definitions.count; index++) {
         WastDefinition definition = run->definitions.items[index];
         if (definition.module != NULL) {
-            cli_print_stats(run->session->options, definition.module);
+            cli_print_stats(run->session->options, &(CliGuest){.module = definition.module});
         }
         size_t count =
             definition.component != NULL ? wm_component_module_count(definition.component) : 0;
         for (size_t part = 0; part < count; part++) {
-            cli_print_stats(run->session->options, wm_component_module(definition.component, part));
+            cli_print_stats(run->session->options,
+                            &(CliGuest){.module = wm_component_module(definition.component, part)});
         }
         wm_module_free(definition.module);
         wm_component_free(definition.component);
