@@ -10,9 +10,7 @@
 #include "runtime/wasi/preview1/imports.h"
 
 enum {
-    STREAM_COUNT = WM_STDERR + 1,
-    // Half of what a process usually has, so that one guest cannot starve its host.
-    DEFAULT_DESCRIPTOR_LIMIT = 512,
+    STREAM_COUNT = WM_STDERR + 1
 };
 
 static void set_stream(wm_wasi *wasi, wm_stream stream, HostFile file) {

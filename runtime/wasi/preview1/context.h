@@ -48,8 +48,14 @@ struct wm_wasi {
 };
 
 enum {
-    MOST_HELD_FILES = 4 // a folder, and the streams that a path may name
+    // Half of what a process usually has, so that one guest cannot starve its host.
+    DEFAULT_DESCRIPTOR_LIMIT = 512,
+    MOST_HELD_FILES = 4, // a folder, and the streams that a path may name
 };
+
+// Sets `spares_cache`, or gives the error. A host may set up the store in any order, so this waits
+// for a call of the guest.
+wm_error *wasi_spare_cache(wm_wasi *wasi, const wm_store *store) SHARED_AS(wasi_spare_cache);
 
 typedef struct WasiCall {
     wm_wasi *wasi;

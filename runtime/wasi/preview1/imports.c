@@ -99,8 +99,7 @@ static void await_time(void *caller, uint64_t nanoseconds) {
     task_wait_for_time(task_of_caller(caller), nanoseconds);
 }
 
-// A host may set up the store in any order, so this waits for the guest's first call.
-static wm_error *check_cache(wm_wasi *wasi, const wm_store *store) {
+wm_error *wasi_spare_cache(wm_wasi *wasi, const wm_store *store) {
     const char *cache = store->engine->settings.cache_folder;
     if (cache != NULL && wm_wasi_can_change(wasi, cache)) {
         return failure_new(
@@ -128,7 +127,7 @@ static wm_error *dispatch(wm_caller *caller, const WasiFunction *function, wm_ra
     }
     wasi_lock(&call);
     wm_error *error =
-        call.wasi->spares_cache ? NULL : check_cache(call.wasi, wm_caller_store(caller));
+        call.wasi->spares_cache ? NULL : wasi_spare_cache(call.wasi, wm_caller_store(caller));
     if (error != NULL) {
         wasi_unlock(&call);
         return error;
