@@ -57,7 +57,7 @@ void wasi_give_descriptor(wm_store *store) {
 }
 
 wm_error *wasi_pay(wm_store *store, uint64_t bytes) {
-    Meter meter = {store, store->engine->settings.options.metered};
+    Meter meter = {.store = store, .spends_fuel = store->engine->settings.options.metered};
     return meter_count(&meter, bytes) ? NULL : wm_trap_from_code((wm_trap)meter.trap);
 }
 

@@ -10,7 +10,7 @@ static void finalize_object(void *memory) {
 void *object_new(wm_store *store, size_t size, const ObjectOperations *operations) {
     WasiObject *object = component_allocate(store, size, finalize_object);
     if (object != NULL) {
-        *object = (WasiObject){operations, store, 1};
+        *object = (WasiObject){.operations = operations, .store = store, .holder_count = 1};
         list_init(&object->waiters);
     }
     return object;
