@@ -19,7 +19,7 @@ wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
         return error;
     }
     wm_component_linker_set_trap_unknown_imports(*linker, options->trap_unknown_imports);
-    return NULL;
+    return options->no_wasi ? NULL : wm_component_linker_define_wasi(*linker);
 }
 
 static wm_error *prepare_store(Run *run) {
