@@ -106,6 +106,8 @@ typedef struct Function {
     bool can_be_inlined : 1;
     bool has_calls : 1; // tail calls included
     bool has_loops : 1;
+    // Of an import that stands for context.get or context.set: one more than its slot; else 0.
+    uint8_t thread_slot : 2;
     bool
         is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
 } Function;

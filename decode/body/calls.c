@@ -139,10 +139,27 @@ __attribute__((noinline)) static bool call_likely_callee(BodyDecoder *body,
     return true;
 }
 
+// Toolchains keep the C stack pointer there, so this must cost no more than a global.
+__attribute__((noinline)) static void access_thread_slot(BodyDecoder *body, uint32_t function,
+                                                         const FunctionType *type) {
+    bool reads = type->result_count > 0;
+    SsaWasmOperation access = {
+        .opcode = reads ? OPCODE_GLOBAL_GET : OPCODE_GLOBAL_SET,
+        .index = NO_INDEX,
+        .second_index = body->module->functions[function].thread_slot - 1U,
+    };
+    finish_operation(body, &access, !reads, reads ? type->results[0] : NO_RESULT);
+}
+
 void decode_call(BodyDecoder *body, Opcode opcode) {
     SsaWasmOperation call = {.opcode = opcode};
     const FunctionType *type = NULL;
     uint32_t count = read_call(body, &call, &type);
+    if (opcode == OPCODE_CALL && UNLIKELY(body->module->functions[call.index].thread_slot != 0) &&
+        !flow_builds_plain(&body->flow)) {
+        access_thread_slot(body, call.index, type);
+        return;
+    }
     if (LIKELY(body->counts == NULL) || !call_likely_callee(body, &call, type, count)) {
         finish_call(body, &call, type, count);
     }

@@ -1,9 +1,10 @@
-// Reads the name section.
+// Reads the name section, and the one of thread slots.
 //
 // A fault in a custom section never makes a module invalid, so it is read under an error record
 // of its own, and whatever came before the fault is kept.
 #include "decode/module/module.h"
 #include "decode/module/sections.h"
+#include "wasm/abi/abi.h"
 #include "wasm/encoding.h"
 
 typedef struct CustomReader {
@@ -71,6 +72,30 @@ void apply_names(Module *module) {
     const CustomSection *names = module_find_custom_section(module, "name");
     if (names != NULL) {
         read_leniently(&custom, module->bytes, names->contents, read_name_section);
+    }
+}
+
+static void read_thread_slots(void *context) {
+    CustomReader *custom = context;
+    Module *module = custom->module;
+    for (uint32_t left = read_u32(&custom->reader); left > 0; left--) {
+        uint32_t index = read_index(&custom->reader, module->imported[EXTERN_FUNCTION], "function");
+        uint32_t slot = read_index(&custom->reader, THREAD_SLOT_COUNT, "slot");
+        const FunctionType *type = module_function_type(module, index);
+        const ValueType *values = type->result_count > 0 ? type->results : type->parameters;
+        if (type->parameter_count + type->result_count == 1 &&
+            (*values == TYPE_I32 || *values == TYPE_I64)) {
+            module->functions[index].thread_slot = slot + 1;
+        }
+    }
+}
+
+// Only the last section counts, which is where a plan puts its own.
+void apply_thread_slots(Module *module) {
+    uint32_t count = module->custom_section_count;
+    if (count > 0 && name_equals(module->custom_sections[count - 1].name, THREAD_SLOT_SECTION)) {
+        read_leniently(&(CustomReader){.module = module}, module->bytes,
+                       module->custom_sections[count - 1].contents, read_thread_slots);
     }
 }
 

@@ -1,7 +1,23 @@
 // Expands the instructions on what an instance stores: globals, tables and function references.
 #include "lower/expand/expansions.h"
 
+// An i32 is written whole, as the built-in would, so that no bits of an earlier i64 stay.
+static SsaValue expand_thread_slot(Lowering *lowering, const SsaWasmOperation *operation) {
+    size_t slot =
+        offsetof(StoreContext, thread_slots) + (operation->second_index * sizeof(uint64_t));
+    Place place = store_place(lowering, slot, ALIAS_GLOBAL);
+    if (operation->opcode == OPCODE_GLOBAL_GET) {
+        return make_resized(lowering, copied_type(current_source(lowering)->type),
+                            load_word(lowering, place));
+    }
+    store_word(lowering, place, make_resized(lowering, SSA_I64, operand(lowering, 0)));
+    return NO_VALUE;
+}
+
 SsaValue expand_global(Lowering *lowering, const SsaWasmOperation *operation) {
+    if (operation->index == NO_INDEX) {
+        return expand_thread_slot(lowering, operation);
+    }
     const Global *global = &lowering->facts->module->globals[operation->index];
     SsaType type = register_type(global->type);
     const ConstantExpression *initializer = &global->initializer;

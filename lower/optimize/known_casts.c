@@ -51,7 +51,7 @@ static ValueType type_of_source(const Lowering *lowering, SsaValue source, Value
     case OPCODE_ARRAY_GET:
         return module->types[operation->index].fields[0].type;
     case OPCODE_GLOBAL_GET:
-        return module->globals[operation->index].type;
+        return operation->index == NO_INDEX ? otherwise : module->globals[operation->index].type;
     default:
         return otherwise;
     }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #include "runtime/instance/failure.h"
+#include "runtime/instance/instance.h"
+#include "wasm/encoding.h"
 
 enum {
     MAX_LISTED_PROBLEMS = 20 // a screenful
@@ -134,6 +136,17 @@ void link_check_type(LinkReport *report, uint32_t import, const wm_extern_type *
     }
 }
 
+// Code does not call such an import, so no module may claim one that the host has not meant so.
+static bool may_be_bound(const Module *module, uint32_t index, wm_extern *item) {
+    const Import *import = &module->imports[index];
+    if (import->kind != EXTERN_FUNCTION || module->functions[import->index].thread_slot == 0 ||
+        extern_kind(item) != EXTERN_FUNCTION) {
+        return true;
+    }
+    const HostFunction *function = extern_item(item);
+    return function->func.context.instance == NULL && function->is_thread_slot;
+}
+
 void link_check_extern(LinkReport *report, uint32_t import, const wm_store *store,
                        wm_extern *item) {
     if (item == NULL) {
@@ -145,6 +158,10 @@ void link_check_extern(LinkReport *report, uint32_t import, const wm_store *stor
         return;
     }
     link_check_type(report, import, extern_current_type(item));
+    if (!may_be_bound(report->module->decoded, import, item) &&
+        begin_problem(report, import, "incompatible import")) {
+        print(report, ", a component's built-in, as the section " THREAD_SLOT_SECTION " says");
+    }
 }
 
 wm_error *link_report_finish(LinkReport *report) {

@@ -23,7 +23,8 @@ typedef struct HostFunction {
     // For the mixed stubs: where each integer register goes in the stub's frame, and then each
     // vector one. Zero for those that have no argument.
     uint8_t places[2][ARGUMENT_REGISTERS];
-    bool is_of_engine; // it stands for a function of an attached instance, for one call
+    bool is_thread_slot; // it is a context.get or context.set, which code may do by itself
+    bool is_of_engine;   // it stands for a function of an attached instance, for one call
 } HostFunction;
 
 struct wm_global {

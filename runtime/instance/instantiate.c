@@ -149,6 +149,11 @@ static void bind_function(wm_instance *instance, uint32_t index, const FunctionC
     }
 }
 
+void instance_note_memoryless(wm_instance *instance, uint32_t function) {
+    CallEntry *entry = instance_field(instance, instance->module->layout->functions[function]);
+    entry->code = stub_memoryless_call;
+}
+
 static bool bind_import(wm_instance *instance, const Import *import, wm_extern *item) {
     const InstanceLayout *layout = instance->module->layout;
     uint32_t index = import->index;

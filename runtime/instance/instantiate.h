@@ -9,3 +9,8 @@ wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *impo
 // An instance on the state of another engine, which stays as it is. `module` is an `attached` one.
 wm_error *instantiate_attached(wm_store *store, wm_module *module, const wm_attachment *state,
                                wm_instance **instance);
+
+// Makes the calls of an imported function cheaper; see stub_memoryless_call. The sandbox rests on
+// the caller's word that it is such a one.
+void instance_note_memoryless(wm_instance *instance, uint32_t function)
+    SHARED_AS(instance_note_memoryless);

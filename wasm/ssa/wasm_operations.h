@@ -11,6 +11,8 @@
 //
 // In a superblock, a call or a return has only those operands and RESULTs that travel in registers.
 //
+// A global.get or global.set whose `index` is NO_INDEX is of the thread's slot in `second_index`.
+//
 // A test or cast has the static type of its operand in `second_index`.
 //
 // A call, throw or throw_ref that has a handler is followed by CATCH. Its second successor starts

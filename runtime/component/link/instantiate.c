@@ -1,7 +1,9 @@
 // Carries out a plan: instantiates its core modules, and binds its canons to what they export.
+#include "runtime/instance/instantiate.h"
 #include "runtime/component/execute/builtins.h"
 #include "runtime/component/execute/lifetime.h"
 #include "runtime/component/link/linker.h"
+#include "runtime/component/plan/shortcuts.h"
 
 typedef struct Builder {
     ComponentState *state;
@@ -83,7 +85,9 @@ static wm_error *adapter_import(const Builder *builder, Binding *binding, Adapte
     return error;
 }
 
-static wm_error *make_adapter(const Builder *builder, wm_module *module, Binding *binding) {
+static wm_error *make_adapter(const Builder *builder, const PlannedCanon *planned,
+                              Binding *binding) {
+    wm_module *module = builder->component->modules[planned->adapter];
     wm_extern *imports[ADAPTER_DROP - ADAPTER_ENTRY + 1];
     size_t count = wm_module_import_count(module);
     wm_error *error = NULL;
@@ -95,8 +99,23 @@ static wm_error *make_adapter(const Builder *builder, wm_module *module, Binding
     wm_instance *adapter = NULL;
     error =
         error != NULL ? error : wm_instance_new(builder->store, module, imports, count, &adapter);
+    if (error != NULL) {
+        return error;
+    }
+    if (planned->canon->kind == CANON_LOWER &&
+        builder->component->plan.canons.items[planned->callee.index].is_memoryless) {
+        instance_note_memoryless(adapter, 0);
+    }
+    binding->core = wm_extern_func(wm_instance_export_at(adapter, 0));
+    return NULL;
+}
+
+static wm_error *make_builtin(const Builder *builder, const wm_signature *signature,
+                              Binding *binding) {
+    wm_error *error =
+        wm_func_new_raw(builder->store, signature, builtin_call, binding, NULL, &binding->core);
     if (error == NULL) {
-        binding->core = wm_extern_func(wm_instance_export_at(adapter, 0));
+        ((HostFunction *)binding->core)->is_thread_slot = accesses_context(binding->canon);
     }
     return error;
 }
@@ -126,11 +145,9 @@ static bool make_canon(const Builder *builder, uint32_t index) {
     } else {
         binding->table = wm_extern_table(core_item(builder, planned->operand));
     }
-    wm_error *error =
-        planned->adapter != NO_INDEX
-            ? make_adapter(builder, builder->component->modules[planned->adapter], binding)
-            : wm_func_new_raw(builder->store, builder->component->signatures[index], builtin_call,
-                              binding, NULL, &binding->core);
+    wm_error *error = planned->adapter != NO_INDEX
+                          ? make_adapter(builder, planned, binding)
+                          : make_builtin(builder, builder->component->signatures[index], binding);
     return state_accept(builder->state, error);
 }
 

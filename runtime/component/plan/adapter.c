@@ -166,7 +166,6 @@ static void print_call_imports(Text *text, const AdapterShape *shape) {
     const ComponentType *type = shape->caller->type;
     FunctionType caller = shape->caller->signature;
     FunctionType callee = shape->callee->signature;
-    print_import(text, ADAPTER_CALLEE, "callee", callee);
     if (shape->callee->post_return != NO_INDEX) {
         print_import(text, ADAPTER_POST_RETURN, "post_return",
                      (FunctionType){callee.results, NULL, callee.result_count, 0});
@@ -183,6 +182,9 @@ static void print_call_imports(Text *text, const AdapterShape *shape) {
 }
 
 static void print_imports(Text *text, const AdapterShape *shape) {
+    FunctionType destructor = {&shape->representation, NULL, 1, 0};
+    print_import(text, ADAPTER_CALLEE, "callee",
+                 shape->callee != NULL ? shape->callee->signature : destructor);
     text_print(text,
                "(import \"\" \"%c\" (global $entry (mut i32)))\n"
                "(import \"\" \"%c\" (global $first (mut i64)))\n"
@@ -195,10 +197,15 @@ static void print_imports(Text *text, const AdapterShape *shape) {
         print_call_imports(text, shape);
         return;
     }
-    text_print(text,
-               "(import \"\" \"%c\" (func $callee (param %s)))\n"
-               "(import \"\" \"%c\" (func $drop (param i32) (result i64 i32)))\n",
-               ADAPTER_CALLEE, type_name(shape->representation).text, ADAPTER_DROP);
+    text_print(text, "(import \"\" \"%c\" (func $drop (param i32) (result i64 i32)))\n",
+               ADAPTER_DROP);
+}
+
+static bool needs_no_thread(const AdapterShape *shape) {
+    const ComponentType *type = shape->caller->type;
+    return shape->is_memoryless && shape->callee->post_return == NO_INDEX &&
+           stays_in_registers(type->parameters, MOST_FLAT_PARAMETERS) &&
+           stays_in_registers(type->element, MOST_FLAT_RESULTS);
 }
 
 // The callee gets a new thread: one that is unrecorded, and whose context is zero.
@@ -208,6 +215,10 @@ static void print_body(Text *text, const AdapterShape *shape) {
     text_print(text, "global.get $entry local.tee $outer i32.const %d i32.and",
                ENTRY_MAY_NOT_LEAVE);
     print_failure(text, FAILURE_LEAVING);
+    if (needs_no_thread(shape)) {
+        print_call(text, shape);
+        return;
+    }
     if (shape->callee == NULL) {
         text_print(text, "local.get 0 call $drop br_if 0 local.set $returned\n");
     }

@@ -13,7 +13,7 @@ typedef enum AdapterImport {
     ADAPTER_ENTRY = 'a', // a global: the store's sum of EntryFlags
     ADAPTER_FIRST_SLOT,  // two globals: the thread's context
     ADAPTER_SECOND_SLOT,
-    ADAPTER_CALLEE, // the core function that is lifted, or the destructor
+    ADAPTER_CALLEE, // the core function that is lifted, or the destructor; the first import
     ADAPTER_POST_RETURN,
     ADAPTER_FAIL,      // takes an AdapterFailure, and traps
     ADAPTER_FINISH,    // ends the callee's task, if that has been recorded
@@ -42,6 +42,7 @@ typedef struct AdapterShape {
     const Canon *callee;      // null for resource.drop
     ValueType representation; // of that resource
     FeatureSet disabled;
+    bool is_memoryless; // so the callee can neither throw nor ask for its thread
 } AdapterShape;
 
 // In the text format.

@@ -42,7 +42,7 @@ static void prepare(void *context) {
 
     preparation->planned = hash_map_new(arena);
     for (uint32_t index = 0; index < plan->modules.count; index++) {
-        uintptr_t address = (uintptr_t)plan->modules.items[index].binary.data;
+        uintptr_t address = (uintptr_t)plan->modules.items[index].original.data;
         hash_map_set(&preparation->planned, 0, KEY_OF(address), index);
     }
     find_unused_modules(preparation, component->decoded);
@@ -134,7 +134,7 @@ wm_error *component_finish(wm_component *component, bool compiles) {
                                               &component->modules[index])
                               : wm_module_validate(component->engine, binary.data, binary.size);
         if (error != NULL) {
-            return module->is_adapter ? error : place_error(component, binary, error);
+            return module->is_adapter ? error : place_error(component, module->original, error);
         }
     }
     return NULL;

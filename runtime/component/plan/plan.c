@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "runtime/component/plan/adapter.h"
+#include "runtime/component/plan/shortcuts.h"
 #include "wasm/support/hash_map.h"
 
 // The index spaces of a part.
@@ -34,6 +35,7 @@ typedef struct Planner {
 
 enum {
     MODULES_BY_ADDRESS,
+    BOUND_MODULES, // likewise
     MODULES_BY_TEXT,
 };
 
@@ -206,8 +208,34 @@ static uint32_t add_module(Planner *planner, PlannedModule module) {
     return planner->plan->modules.count - 1;
 }
 
-static Item instantiate_module(Planner *planner, const Scope *scope, const Module *module,
-                               const Bundle *arguments) {
+// A module is compiled for the context of its first instance that has one, and else as it is.
+static uint32_t plan_module(Planner *planner, const Module *module, const CoreItem *imports) {
+    uintptr_t address = (uintptr_t)module;
+    Bytes section = thread_slot_section(planner->arena, planner->plan, module, imports);
+    if (section.size > 0) {
+        uint32_t *bound = hash_map_at(&planner->modules, BOUND_MODULES, KEY_OF(address));
+        if (*bound == NOT_IN_MAP) {
+            ByteVector binary = {0};
+            VECTOR_INIT(planner->arena, &binary, module->bytes.size + section.size);
+            bytes_append(planner->arena, &binary, module->bytes.data, module->bytes.size);
+            bytes_append(planner->arena, &binary, section.data, section.size);
+            *bound = add_module(
+                planner, (PlannedModule){{binary.items, binary.count}, module->bytes, false});
+        }
+        Bytes binary = planner->plan->modules.items[*bound].binary;
+        Bytes added = {binary.data + module->bytes.size, binary.size - module->bytes.size};
+        if (name_compare(added, section) == 0) {
+            return *bound;
+        }
+    }
+    uint32_t *known = hash_map_at(&planner->modules, MODULES_BY_ADDRESS, KEY_OF(address));
+    if (*known == NOT_IN_MAP) {
+        *known = add_module(planner, (PlannedModule){module->bytes, module->bytes, false});
+    }
+    return *known;
+}
+
+static Item instantiate_module(Planner *planner, const Module *module, const Bundle *arguments) {
     count_work(planner, module->import_count);
     CoreItem *imports = ARENA_ARRAY(planner->arena, CoreItem, module->import_count);
     for (uint32_t index = 0; index < module->import_count; index++) {
@@ -215,15 +243,11 @@ static Item instantiate_module(Planner *planner, const Scope *scope, const Modul
         imports[index] =
             export_of(export_of(arguments, import->module).instance, import->name).core;
     }
-    uintptr_t address = (uintptr_t)module;
-    uint32_t *known = hash_map_at(&planner->modules, MODULES_BY_ADDRESS, KEY_OF(address));
-    if (*known == NOT_IN_MAP) {
-        *known = add_module(planner, (PlannedModule){module->bytes, false});
-    }
+    uint32_t planned = plan_module(planner, module, imports);
     uint32_t index = planner->plan->core_instances.count;
     check_limit(planner, index + 1, MAX_PLAN_CORE_INSTANCES, "core instances");
     VECTOR_PUSH(planner->arena, &planner->plan->core_instances,
-                (PlannedCoreInstance){*known, scope->part, imports, module->import_count});
+                (PlannedCoreInstance){planned, module, imports, module->import_count});
     add_step(planner, STEP_CORE_INSTANCE, index);
     Bundle *bundle = ARENA_ARRAY(planner->arena, Bundle, 1);
     *bundle = (Bundle){.module = module, .core_instance = index};
@@ -236,7 +260,9 @@ static uint32_t plan_adapter(Planner *planner, const PlannedCanon *planned) {
     AdapterShape shape = {.caller = planned->canon, .disabled = planner->disabled};
     if (planned->canon->kind == CANON_LOWER && !planned->callee.is_import &&
         !planned->canon->type->is_async) {
-        shape.callee = plan->canons.items[planned->callee.index].canon;
+        const PlannedCanon *callee = &plan->canons.items[planned->callee.index];
+        shape.callee = callee->canon;
+        shape.is_memoryless = callee->is_memoryless;
     } else if (planned->canon->kind == CANON_RESOURCE_DROP &&
                plan->resources.items[planned->resource].destructor.source != CORE_ABSENT) {
         shape.representation = plan->resources.items[planned->resource].representation;
@@ -248,7 +274,8 @@ static uint32_t plan_adapter(Planner *planner, const PlannedCanon *planned) {
     Bytes text = adapter_text(planner->arena, &shape);
     uint32_t *known = hash_map_at(&planner->modules, MODULES_BY_TEXT, text);
     if (*known == NOT_IN_MAP) {
-        *known = add_module(planner, (PlannedModule){adapter_binary(planner->arena, text), true});
+        *known = add_module(
+            planner, (PlannedModule){adapter_binary(planner->arena, text), .is_adapter = true});
     }
     return *known;
 }
@@ -265,6 +292,7 @@ static Item plan_canon(Planner *planner, const Scope *scope, const Canon *canon)
     };
     if (canon->kind == CANON_LIFT) {
         planned.operand = core_item_at(scope, SORT_CORE_FUNCTION, canon->operand);
+        planned.is_memoryless = is_memoryless(planner->plan, planned.operand);
     } else if (canon->kind == CANON_LOWER) {
         planned.callee = item_at(scope, SORT_FUNCTION, canon->operand).function;
     } else if (canon->kind == CANON_THREAD_NEW_INDIRECT) {
@@ -289,7 +317,7 @@ static Item instantiate(Planner *planner, const Scope *scope, const Definition *
     const Bundle *arguments = gather(planner, scope, definition);
     if (definition->sort == SORT_CORE_INSTANCE) {
         const Module *module = item_at(scope, SORT_CORE_MODULE, definition->index).module;
-        return instantiate_module(planner, scope, module, arguments);
+        return instantiate_module(planner, module, arguments);
     }
     const Closure *closure = item_at(scope, SORT_COMPONENT, definition->index).component;
     return (Item){SORT_INSTANCE, .instance = plan_part(planner, closure, arguments)};

@@ -65,13 +65,14 @@ struct Bundle {
 };
 
 typedef struct PlannedModule {
-    Bytes binary;
-    bool is_adapter; // any other lies in the component's bytes
+    Bytes binary;   // perhaps with a section added; see shortcuts.h
+    Bytes original; // in the component's bytes; empty for an adapter
+    bool is_adapter;
 } PlannedModule;
 
 typedef struct PlannedCoreInstance {
     uint32_t module;
-    uint32_t part;
+    const Module *decoded;
     const CoreItem *imports;
     uint32_t import_count;
 } PlannedCoreInstance;
@@ -84,9 +85,10 @@ typedef struct PlannedCanon {
     CoreItem realloc;
     CoreItem post_return;
     CoreItem callback;
-    Callee callee;     // that is lowered
-    uint32_t resource; // of resource.new, resource.drop and resource.rep
-    uint32_t adapter;  // the module that stands for it, or NO_INDEX; see adapter.h
+    Callee callee;      // that is lowered
+    uint32_t resource;  // of resource.new, resource.drop and resource.rep
+    uint32_t adapter;   // the module that stands for it, or NO_INDEX; see adapter.h
+    bool is_memoryless; // it lifts a function that is; see shortcuts.h
 } PlannedCanon;
 
 typedef struct PlannedResource {

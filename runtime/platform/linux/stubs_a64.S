@@ -338,6 +338,7 @@ BEGIN stub_foreign_call
     b.ne .Lother_type
     // A loop of such calls spends most of its time here, where no signal can stop it.
     LABEL stub_import_call
+    LABEL stub_memoryless_call
     ldr x9, [x28, INSTANCE_STORE]
     ldrh w9, [x9, STORE_INTERRUPTIONS]
     cbnz w9, .Lpoll_before_call

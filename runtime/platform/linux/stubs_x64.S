@@ -401,6 +401,7 @@ BEGIN stub_foreign_call
     TRACKED_PUSH r8
     mov r8, [r11 + FUNCTION_INSTANCE]
     SWITCH_INSTANCE
+.Lswitched:
     lea rdi, [rip + stub_switch_return]
     cmp rdi, [rsp + 24]
     TRACKED_POP r8
@@ -418,6 +419,17 @@ BEGIN stub_foreign_call
     add rsp, 8
     .cfi_adjust_cfa_offset -8
     jmp [r11 + ENTRY_CODE]
+
+    .cfi_remember_state
+    LABEL stub_memoryless_call
+    FIND_CALLEE
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    TRACKED_PUSH rdi
+    TRACKED_PUSH r8
+    mov r15, [r11 + FUNCTION_INSTANCE]
+    jmp .Lswitched
+    .cfi_restore_state
 
     // Looks for the expected id among the ancestors of the function's type.
 .Lother_type:
