@@ -92,7 +92,7 @@ file(GLOB hot_sources wasm/*.c wasm/support/*.c wasm/ssa/*.c decode/body/*.c dec
 set(but_these "checker|continuations|counting|elf|instruction|join|loop_entry|plain|.*print|report")
 list(FILTER hot_sources EXCLUDE REGEX "/(${but_these}|superblocks|.*verify)\\.c$")
 set(hot_files "api/(aggregates|function)|checksum|pipeline|instance/(handles|instantiate|table|values)"
-    "execute/(call|fiber|frames|helpers|host_function|lists|roots|switching|unwind)")
+    "execute/(call|fiber|frames|helpers|host_function|lists|roots|switching|task|unwind)")
 list(JOIN hot_files "|" hot_files)
 set(rarely_run_sources ${library_sources})
 list(REMOVE_ITEM rarely_run_sources ${hot_sources})

@@ -7,6 +7,12 @@ add_dependencies(component_objects wasmunch_digest)
 target_link_libraries(component_objects PUBLIC wasmunch_options)
 target_include_directories(component_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(component_objects PRIVATE -ffunction-sections -fdata-sections -fno-lto)
+# Calls fill small records field by field. Copying those as vectors stalls, and `rep stos` takes
+# longer to start than a call should.
+target_compile_options(component_objects PRIVATE -fno-tree-slp-vectorize)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    target_compile_options(component_objects PRIVATE -mstringop-strategy=libcall)
+endif()
 set_target_properties(component_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
 

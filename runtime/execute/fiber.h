@@ -172,7 +172,7 @@ void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
 void fiber_shrink(const Call *call);
 
 // Gives generated code the call's buffer, and the limit of the stack that it is on.
-__attribute__((cold)) void call_select_stack(const Call *call);
+void call_select_stack(const Call *call);
 // The size of a guest's stack, as the store's limit gives it.
 size_t fiber_stack_size(const wm_store *store);
 

@@ -25,13 +25,9 @@ void task_restart(wm_task *task, const wm_func *func) {
     Fiber *fiber = task_fiber(task);
     fiber->call = NULL;
     Call *call = fiber_place_first_call(fiber);
-    *call = (Call){
-        .exit_frame = (StubFrame *)call - 1,
-        .store = task->store,
-        .fiber = fiber,
-        .host_float_mode = DEFAULT_FLOAT_MODE,
-        .registers[ENTRY_BUFFER_REGISTER] = (uintptr_t)fiber->transfer.overflow,
-    };
+    call->exit_frame = (StubFrame *)call - 1;
+    call->continuation = NULL;
+    call->registers[ENTRY_BUFFER_REGISTER] = (uintptr_t)fiber->transfer.overflow;
     *call->exit_frame = (StubFrame){func->context.instance, (uintptr_t)stub_entry_return};
     fiber->call = call;
     task->func = func;
@@ -56,6 +52,7 @@ wm_task *task_new(const wm_func *func) {
         store->tasks->previous = &fiber->task;
     }
     store->tasks = &fiber->task;
+    *fiber_place_first_call(fiber) = (Call){.store = store, .host_float_mode = DEFAULT_FLOAT_MODE};
     task_restart(&fiber->task, func);
     return &fiber->task;
 }
@@ -121,7 +118,7 @@ HostResult task_step(Call *call) {
 }
 
 // Calls that have returned leave their frames behind, and a frame is seldom all zeros.
-static void give_back_stack(const Call *call) {
+__attribute__((hot, noinline)) static void give_back_stack(const Call *call) {
     const uint8_t *end = (const uint8_t *)call_fiber_frame(call) - KEPT_STACK;
     end -= (uintptr_t)end % host_page_size();
     uint64_t written = 0;

@@ -8,7 +8,15 @@ const wm_component_type *wm_component_func_type(const wm_component_func *func) {
     return public_type(func->type);
 }
 
-static wm_error *check_arguments(const wm_component_func *func, const wm_val *arguments) {
+// A wm_val that was copied whole just after its fields were written would stall.
+static void as_record(const wm_val *arguments, size_t count, wm_val *record) {
+    record->kind = WM_VAL_RECORD;
+    record->index = 0;
+    record->list.items = arguments;
+    record->list.count = count;
+}
+
+ALWAYS_INLINE wm_error *check_arguments(const wm_component_func *func, const wm_val *arguments) {
     if (func == NULL) {
         return failure_new(WM_ERROR_ARGUMENT, "there is no such function");
     }
@@ -17,12 +25,18 @@ static wm_error *check_arguments(const wm_component_func *func, const wm_val *ar
         return failure_new(WM_ERROR_ARGUMENT, "expected %u arguments, found %zu",
                            parameters->member_count, arguments->list.count);
     }
-    return value_check_type(func->part, func->state, parameters, arguments, "argument");
+    for (uint32_t index = 0; index < parameters->member_count; index++) {
+        if (!is_scalar_of(parameters->members[index].type, &arguments->list.items[index])) {
+            return value_check_type(func->part, func->state, parameters, arguments, "argument");
+        }
+    }
+    return NULL;
 }
 
 wm_error *wm_component_func_call(wm_component_func *func, const wm_val *arguments,
                                  size_t argument_count, wm_val *result) {
-    wm_val record = wm_val_record(arguments, argument_count);
+    wm_val record;
+    as_record(arguments, argument_count, &record);
     wm_error *error = check_arguments(func, &record);
     if (error == NULL && result == NULL && func->type->element != NULL) {
         error = failure_new(WM_ERROR_ARGUMENT, "the function has a result, and no place for it");
@@ -42,12 +56,13 @@ wm_error *wm_component_func_call(wm_component_func *func, const wm_val *argument
 wm_error *wm_component_func_start(wm_component_func *func, const wm_val *arguments,
                                   size_t argument_count, wm_result_callback callback, void *data,
                                   wm_call **call) {
-    wm_val record = wm_val_record(arguments, argument_count);
+    wm_val record;
+    as_record(arguments, argument_count, &record);
     wm_error *error = check_arguments(func, &record);
     if (error != NULL) {
         return error;
     }
-    wm_call *started = func->state->now.has_failed ? NULL : call_from_host(func, &record, true);
+    wm_call *started = func->state->now.has_failed ? NULL : call_from_host(func, &record);
     if (started == NULL) {
         return state_failure_copy(func->state);
     }

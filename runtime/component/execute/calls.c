@@ -57,7 +57,9 @@ static void advance(wm_call *call, CallState state) {
 
 uint32_t call_report(wm_call *call) {
     if (call->is_resolved) {
-        lenders_release(call_state(call), &call->lenders);
+        if (call->lenders.count > 0) {
+            lenders_release(call_state(call), &call->lenders);
+        }
         call->is_reported = true;
     }
     return call->state;
@@ -81,6 +83,12 @@ static bool deliver_to_guest(wm_call *call, const wm_val *result, bool is_from_h
 static bool deliver_to_host(wm_call *call, const wm_val *result) {
     ComponentState *state = call_state(call);
     call_report(call);
+    if (call->is_awaited && result->kind <= WM_VAL_CHAR) {
+        call->value.kind = result->kind;
+        call->value.index = 0;
+        call->value.u64 = result->u64;
+        return true;
+    }
     if (call->is_awaited) {
         return state_accept(state, wm_val_copy(result, &call->value));
     }
@@ -399,13 +407,15 @@ static void begin_host_function(Job *job) {
     }
 }
 
-wm_call *call_from_host(const Binding *function, const wm_val *arguments, bool copies) {
+static wm_call *prepare_call(const Binding *function, const wm_val *arguments, bool copies) {
     ComponentState *state = function->state;
     wm_call *call = call_new(NULL, function);
     if (call == NULL) {
         return NULL;
     }
-    call->value = *arguments;
+    call->value.kind = WM_VAL_RECORD;
+    call->value.list.items = arguments->list.items;
+    call->value.list.count = arguments->list.count;
     if (copies && !value_keep(state, arguments, &call->value)) {
         return NULL;
     }
@@ -414,12 +424,15 @@ wm_call *call_from_host(const Binding *function, const wm_val *arguments, bool c
         job_post(state, &call->job, begin_host_function);
         return call;
     }
-    ComponentTask *task = task_for_call(call);
-    if (task == NULL) {
-        return NULL;
+    return task_for_call(call) != NULL ? call : NULL;
+}
+
+wm_call *call_from_host(const Binding *function, const wm_val *arguments) {
+    wm_call *call = prepare_call(function, arguments, true);
+    if (call != NULL && call->task != NULL) {
+        call->task->implicit.state = THREAD_WAITS;
+        thread_rouse(&call->task->implicit);
     }
-    task->implicit.state = THREAD_WAITS;
-    thread_rouse(&task->implicit);
     return call;
 }
 
@@ -437,12 +450,13 @@ void call_cancel_from_host(wm_call *call) {
 }
 
 bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *result) {
-    wm_call *call = call_from_host(function, arguments, false);
+    wm_call *call = prepare_call(function, arguments, false);
     if (call == NULL) {
         return false;
     }
     call->is_awaited = true;
-    bool has_returned = scheduler_run_until(function->state, &call->is_resolved);
+    ComponentThread *first = call->task != NULL ? &call->task->implicit : NULL;
+    bool has_returned = scheduler_run_until(function->state, first, &call->is_resolved);
     if (has_returned && result != NULL) {
         *result = call->value;
     } else if (call->is_resolved) {

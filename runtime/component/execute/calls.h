@@ -63,8 +63,9 @@ bool call_return_from_host(wm_call *call, const wm_val *result);
 // The payload of its event.
 uint32_t call_report(wm_call *call);
 
-// The arguments are a record, and have been checked. The call begins when the scheduler next runs.
-wm_call *call_from_host(const Binding *function, const wm_val *arguments, bool copies);
+// The arguments are a record, and have been checked. They are copied, and the call begins when the
+// scheduler next runs.
+wm_call *call_from_host(const Binding *function, const wm_val *arguments);
 void call_cancel_from_host(wm_call *call);
 // Runs the store until the call is over.
 bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *result);

@@ -49,7 +49,7 @@ wm_error *guest_resource_drop(ComponentState *state, const void *data, bool wait
     if (destructor->core != NULL && waits) {
         call_on_own_stack(destructor, &arguments, NULL);
     } else if (destructor->core != NULL) {
-        call_from_host(destructor, &arguments, true);
+        call_from_host(destructor, &arguments);
     }
     return NULL;
 }

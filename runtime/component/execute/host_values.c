@@ -77,8 +77,7 @@ static wm_val_kind value_kind_of(const ComponentType *type) {
 static bool check_whole(Checker *checker, const ComponentType *type, const wm_val *value);
 
 ALWAYS_INLINE bool check(Checker *checker, const ComponentType *type, const wm_val *value) {
-    return (type->kind <= KIND_F64 && value->kind == (wm_val_kind)type->kind) ||
-           check_whole(checker, type, value);
+    return is_scalar_of(type, value) || check_whole(checker, type, value);
 }
 
 static bool check_member(Checker *checker, const Member *member, const wm_val *value) {

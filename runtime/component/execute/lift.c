@@ -5,6 +5,7 @@
 
 #include "runtime/component/execute/channels.h"
 #include "runtime/component/execute/values.h"
+#include "runtime/instance/meter.h"
 
 enum {
     LEAST_CHUNK_SIZE = 8 << 10,
@@ -36,7 +37,7 @@ void *lifter_allocate(Lifter *lifter, size_t size) {
     return memset(lifter->next - size, 0, size);
 }
 
-void lifter_end(Lifter *lifter) {
+void lifter_free_chunks(Lifter *lifter) {
     while (lifter->chunks != NULL) {
         LiftedChunk *chunk = lifter->chunks;
         lifter->chunks = chunk->older;
@@ -48,15 +49,18 @@ bool lifter_count(Lifter *lifter, uint64_t size) {
     ComponentState *state = lifter->from->state;
     lifter->size += size;
     if (lifter->size <= FREE_BYTES) {
-        lifter->meter.bytes = lifter->size;
         return true;
     }
     if (lifter->size > MAX_LIFTED_BYTES) {
         return state_trap(state, "a value that leaves a component may take at most %d MiB",
                           MAX_LIFTED_BYTES >> 20);
     }
-    return meter_count(&lifter->meter, size) ||
-           state_fail(state, wm_trap_from_code((wm_trap)lifter->meter.trap));
+    Meter meter = {
+        .store = state->store,
+        .spends_fuel = state->store->engine->settings.options.metered,
+        .bytes = lifter->size - size,
+    };
+    return meter_count(&meter, size) || state_fail(state, wm_trap_from_code((wm_trap)meter.trap));
 }
 
 const void *lifter_keep(Lifter *lifter, const uint8_t *bytes, size_t size) {
@@ -83,8 +87,19 @@ uint8_t *guest_range(const Binding *binding, uint64_t address, uint64_t size, ui
     return size == 0 ? no_bytes : memory_span(binding->memory, address, size);
 }
 
-static wm_val *new_values(Lifter *lifter, size_t count) {
+// The few values of most calls fit the first chunk, and are too few to be metered.
+ALWAYS_INLINE wm_val *new_values(Lifter *lifter, size_t count) {
     size_t size = count * sizeof(wm_val);
+    if (LIKELY(lifter->size + size <= FREE_BYTES && size <= lifter->room)) {
+        wm_val *values = (wm_val *)lifter->next;
+        lifter->size += size;
+        lifter->next += size;
+        lifter->room -= size;
+        for (size_t index = 0; index < count; index++) {
+            values[index].kind = WM_VAL_BOOL;
+        }
+        return values;
+    }
     return lifter_count(lifter, size) ? lifter_allocate(lifter, size) : NULL;
 }
 
@@ -156,9 +171,7 @@ static bool lift_character(const Lifter *lifter, uint32_t code, wm_val *value) {
 // A value that is one core value, which may have bits to spare.
 ALWAYS_INLINE bool lift_word(Lifter *lifter, const ComponentType *type, uint64_t bits,
                              wm_val *value) {
-    value->kind = (wm_val_kind)type->kind;
-    value->index = 0;
-    value->u64 = bits;
+    lift_integer(type, bits, value);
     switch (type->kind) {
     case KIND_BOOL:
         value->u64 = (uint32_t)bits != 0;
@@ -202,11 +215,13 @@ static wm_val *begin_case(Lifter *lifter, const ComponentType *type, uint32_t in
     return payload;
 }
 
-static wm_val *begin_list(Lifter *lifter, wm_val_kind kind, size_t count, wm_val *value) {
+ALWAYS_INLINE wm_val *begin_list(Lifter *lifter, wm_val_kind kind, size_t count, wm_val *value) {
     wm_val *items = new_values(lifter, count);
     if (items != NULL) {
-        *value = wm_val_list(items, count);
         value->kind = kind;
+        value->index = 0;
+        value->list.items = items;
+        value->list.count = count;
     }
     return items;
 }
@@ -331,7 +346,9 @@ static bool lift_flat_record(Lifter *lifter, const ComponentType *type, const wm
     wm_val *fields = begin_list(lifter, WM_VAL_RECORD, type->member_count, value);
     for (uint32_t index = 0; fields != NULL && index < type->member_count; index++) {
         const ComponentType *field = type->members[index].type;
-        if (!lift_flat(lifter, field, slots, &fields[index])) {
+        if (kind_is_integer(field->kind)) {
+            lift_integer(field, slots->u64, &fields[index]);
+        } else if (!lift_flat(lifter, field, slots, &fields[index])) {
             return false;
         }
         slots += field->flat_count;
@@ -369,7 +386,7 @@ static bool lift_flat(Lifter *lifter, const ComponentType *type, const wm_raw *s
 bool lift_values(Lifter *lifter, const ComponentType *type, uint32_t most_flat, const wm_raw *slots,
                  wm_val *value) {
     bool is_lifted = false;
-    *value = (wm_val){0};
+    value->kind = WM_VAL_BOOL;
     if (type->flat_count <= most_flat) {
         is_lifted = lift_flat(lifter, type, slots, value);
     } else {

@@ -85,22 +85,11 @@ ALWAYS_INLINE bool lower_word(Lowerer *lowerer, const ComponentType *type, const
                               uint64_t *bits) {
     switch (type->kind) {
     case KIND_BOOL:
-    case KIND_U8:
-        *bits = value->u8;
+        *bits = value->boolean;
         return true;
-    case KIND_S8:
-        *bits = (uint32_t)(int32_t)value->s8;
-        return true;
-    case KIND_S16:
-        *bits = (uint32_t)(int32_t)value->s16;
-        return true;
-    case KIND_U16:
-        *bits = value->u16;
-        return true;
-    case KIND_S64:
-    case KIND_U64:
-    case KIND_F64:
-        *bits = value->u64;
+    case KIND_CHAR:
+    case KIND_FLAGS:
+        *bits = value->u32;
         return true;
     case KIND_ERROR_CONTEXT:
         *bits = error_context_new(lowerer->to, value->string);
@@ -114,7 +103,7 @@ ALWAYS_INLINE bool lower_word(Lowerer *lowerer, const ComponentType *type, const
         lowerer->owned_count += *bits != 0;
         return *bits != 0;
     default:
-        *bits = value->u32;
+        *bits = lower_number(type->kind, value);
         return true;
     }
 }
@@ -214,18 +203,17 @@ static bool lower_flat(Lowerer *lowerer, const ComponentType *type, const wm_val
                        wm_raw *slots);
 
 // For a plain type, from its bytes.
-static void unpack(Lowerer *lowerer, const ComponentType *type, const uint8_t *bytes,
-                   wm_raw *slots) {
+static void unpack(const ComponentType *type, const uint8_t *bytes, wm_raw *slots) {
     if (kind_is_number(type->kind)) {
         wm_val number = {0};
         memcpy(&number.u64, bytes, type->layouts[0].size);
-        lower_word(lowerer, type, &number, &slots[0].u64);
+        slots[0].u64 = lower_number(type->kind, &number);
         return;
     }
     bool is_list = type->kind == KIND_FIXED_LIST;
     for (uint32_t index = 0; index < (is_list ? type->length : type->member_count); index++) {
         const ComponentType *part = is_list ? type->element : type->members[index].type;
-        unpack(lowerer, part, bytes, slots);
+        unpack(part, bytes, slots);
         bytes += part->layouts[0].size;
         slots += part->flat_count;
     }
@@ -234,13 +222,15 @@ static void unpack(Lowerer *lowerer, const ComponentType *type, const uint8_t *b
 static bool lower_flat_parts(Lowerer *lowerer, const ComponentType *type, const wm_val *value,
                              wm_raw *slots) {
     if (value->kind == WM_VAL_NUMBERS) {
-        unpack(lowerer, type, value->numbers.data, slots);
+        unpack(type, value->numbers.data, slots);
         return true;
     }
     for (size_t index = 0; index < value->list.count; index++) {
         const ComponentType *part =
             type->kind == KIND_FIXED_LIST ? type->element : type->members[index].type;
-        if (!lower_flat(lowerer, part, &value->list.items[index], slots)) {
+        if (kind_is_number(part->kind)) {
+            slots->u64 = lower_number(part->kind, &value->list.items[index]);
+        } else if (!lower_flat(lowerer, part, &value->list.items[index], slots)) {
             return false;
         }
         slots += part->flat_count;

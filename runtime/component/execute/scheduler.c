@@ -143,7 +143,9 @@ static void resume(ComponentState *state, ComponentThread *thread) {
         thread->is_stacked = false;
         state->now.top = thread->below;
     }
-    thread_stop_waiting(thread);
+    if (thread->state == THREAD_WAITS) {
+        thread_stop_waiting(thread);
+    }
     thread->state = THREAD_RUNS;
     memcpy(state->store->context.thread_slots, thread->context, sizeof thread->context);
     state->entry = 0;
@@ -362,14 +364,14 @@ wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slot
     return run_to_goal(state, &goal) ? NULL : state_take_failure(state);
 }
 
-bool scheduler_run_until(ComponentState *state, const bool *flag) {
+bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bool *flag) {
     ComponentThread *current = state->now.current;
     ComponentThread *floor = state->now.floor;
     ComponentThread *next = state->now.next;
     OuterEntry outer = entry_begin(state, 0);
     state->now.current = NULL;
     state->now.floor = state->now.top;
-    state->now.next = NULL;
+    state->now.next = first;
     bool is_reached = run_to_goal(state, &(Goal){.flag = flag, .time_slice = WM_UNLIMITED});
     state->now.current = current;
     state->now.floor = floor;

@@ -27,7 +27,7 @@ static void resolve_as_cancelled(ComponentTask *task) {
     call_confirm_cancel(call);
 }
 
-static bool run_post_return(const Binding *function, wm_raw *slots) {
+static inline bool run_post_return(const Binding *function, wm_raw *slots) {
     if (function->post_return == NULL) {
         return true;
     }
@@ -203,11 +203,13 @@ Progress builtin_task_cancel(const Binding *builtin, wm_raw *slots) {
 static bool take_result(const Binding *function, const wm_raw *slots, wm_val *result) {
     const ComponentType *type = function->type->element;
     if (type == NULL) {
-        *result = (wm_val){WM_VAL_NONE, 0, {0}};
+        if (result != NULL) {
+            result->kind = WM_VAL_NONE;
+        }
         return true;
     }
-    if (type->kind >= KIND_S8 && type->kind <= KIND_U64) {
-        *result = (wm_val){(wm_val_kind)type->kind, 0, {slots[0].u64}};
+    if (kind_is_integer(type->kind)) {
+        lift_integer(type, slots[0].u64, result);
         return true;
     }
     Lifter lifter;
@@ -240,18 +242,16 @@ static bool call_unrecorded(const Binding *function, const wm_val *arguments, wm
         ((state->entry & ENTRY_UNRECORDED) != 0 || thread_return_to_caller(state))) {
         return true;
     }
-    value_drop(state, function->type->element, result, 0);
+    if (result != NULL) {
+        value_drop(state, function->type->element, result, 0);
+    }
     wm_val_free(result);
     return false;
 }
 
 bool call_on_own_stack(const Binding *function, const wm_val *arguments, wm_val *result) {
-    wm_val returned;
     OuterEntry outer = entry_begin(function->state, ENTRY_UNRECORDED);
-    bool has_returned = call_unrecorded(function, arguments, &returned);
+    bool has_returned = call_unrecorded(function, arguments, result);
     entry_end(function->state, outer);
-    if (has_returned && result != NULL) {
-        *result = returned;
-    }
     return has_returned;
 }

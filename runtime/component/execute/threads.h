@@ -168,8 +168,8 @@ static inline Progress thread_call(ComponentThread *thread, wm_func *callee, Ste
 
 // What the host function of a built-in that blocks must return.
 wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slots);
-// Runs threads and waits for the world, until the flag is set.
-bool scheduler_run_until(ComponentState *state, const bool *flag);
+// Runs threads and waits for the world, until the flag is set. `first` may be null.
+bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bool *flag);
 // Runs some of what is ready, and waits for nothing.
 bool scheduler_run_round(ComponentState *state);
 bool scheduler_has_work(const ComponentState *state);

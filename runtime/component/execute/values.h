@@ -14,7 +14,6 @@
 
 #include "runtime/component/execute/state.h"
 #include "runtime/instance/memory.h"
-#include "runtime/instance/meter.h"
 
 enum {
     MAX_LIST_BYTES = (1 << 28) - 1, // also of a string; the specification's
@@ -56,7 +55,6 @@ typedef struct Lifter {
     const Binding *from;
     Lenders *lenders; // null where no borrowed handle can be
     Destination destination;
-    Meter meter;
     size_t size; // against MAX_LIFTED_BYTES
     uint8_t *next;
     size_t room;
@@ -64,29 +62,56 @@ typedef struct Lifter {
     wm_val first_chunk[24];
 } Lifter;
 
-static inline Meter binding_meter(const Binding *binding) {
-    wm_store *store = binding->state->store;
-    return (Meter){.store = store, .spends_fuel = store->engine->settings.options.metered};
-}
-
 static inline void lifter_begin(Lifter *lifter, const Binding *from, Lenders *lenders,
                                 Destination destination) {
     lifter->from = from;
     lifter->lenders = lenders;
     lifter->destination = destination;
-    lifter->meter = binding_meter(from);
     lifter->size = 0;
     lifter->next = (uint8_t *)lifter->first_chunk;
     lifter->room = sizeof lifter->first_chunk;
     lifter->chunks = NULL;
 }
 
-void lifter_end(Lifter *lifter);
+void lifter_free_chunks(Lifter *lifter);
+
+static inline void lifter_end(Lifter *lifter) {
+    if (UNLIKELY(lifter->chunks != NULL)) {
+        lifter_free_chunks(lifter);
+    }
+}
+
 // Zeros that last until then.
 void *lifter_allocate(Lifter *lifter, size_t size);
 
 static inline Destination destination_of(const Part *from, const Binding *to) {
     return to == NULL || to->canon == NULL ? TO_HOST : to->part == from ? TO_SAME_PART : TO_GUEST;
+}
+
+static inline bool kind_is_integer(ComponentKind kind) {
+    return kind >= KIND_S8 && kind <= KIND_U64;
+}
+
+// Whoever reads it takes only the bits that its type has.
+static inline void lift_integer(const ComponentType *type, uint64_t bits, wm_val *value) {
+    value->kind = (wm_val_kind)type->kind;
+    value->index = 0;
+    value->u64 = bits;
+}
+
+// For an integer or a float: its bits as a slot has them.
+static inline uint64_t lower_number(ComponentKind kind, const wm_val *value) {
+    if (kind == KIND_S32 || kind == KIND_U32 || kind == KIND_F32) {
+        return value->u32;
+    }
+    if (kind >= KIND_S64) {
+        return value->u64;
+    }
+    int32_t narrow = kind == KIND_S8    ? value->s8
+                     : kind == KIND_U8  ? value->u8
+                     : kind == KIND_S16 ? value->s16
+                                        : value->u16;
+    return (uint32_t)narrow;
 }
 
 // Where these fail, they destroy the host's resources that were in the value and have not arrived.
@@ -152,6 +177,11 @@ typedef struct ErrorContext {
 uint32_t error_context_new(const Binding *to, wm_name message);
 
 // ---- The host's values (host_values.c) ----------------------------------------------------------
+
+// Such a value needs no further check.
+static inline bool is_scalar_of(const ComponentType *type, const wm_val *value) {
+    return type->kind <= KIND_F64 && value->kind == (wm_val_kind)type->kind;
+}
 
 // A WM_ERROR_ARGUMENT unless the value has the type, which is one of this part's. `role` names it.
 wm_error *value_check_type(const Part *part, ComponentState *state, const ComponentType *type,

@@ -208,6 +208,12 @@ static bool needs_no_thread(const AdapterShape *shape) {
            stays_in_registers(type->element, MOST_FLAT_RESULTS);
 }
 
+static bool passes_result_as_it_is(const AdapterShape *shape) {
+    const ComponentType *result = shape->caller->type->element;
+    return (shape->disabled & FEATURE_TAIL_CALL) == 0 &&
+           (result == NULL || (result->kind >= KIND_S32 && result->kind <= KIND_F64));
+}
+
 // The callee gets a new thread: one that is unrecorded, and whose context is zero.
 static void print_body(Text *text, const AdapterShape *shape) {
     const FunctionType *caller = &shape->caller->signature;
@@ -215,6 +221,11 @@ static void print_body(Text *text, const AdapterShape *shape) {
     text_print(text, "global.get $entry local.tee $outer i32.const %d i32.and",
                ENTRY_MAY_NOT_LEAVE);
     print_failure(text, FAILURE_LEAVING);
+    if (needs_no_thread(shape) && passes_result_as_it_is(shape)) {
+        print_arguments(text, shape);
+        text_print(text, "return_call $callee\n");
+        return;
+    }
     if (needs_no_thread(shape)) {
         print_call(text, shape);
         return;

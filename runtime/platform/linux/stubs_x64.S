@@ -165,6 +165,8 @@
 .macro SWITCH_INSTANCE
     xchg r15, r8
     mov rdi, [r15 + INSTANCE_PINNED_BASE]
+    test rdi, rdi
+    jz 1f
     cmp rdi, [r8 + INSTANCE_PINNED_BASE]
     je 1f
     call stub_set_base
@@ -401,12 +403,12 @@ BEGIN stub_foreign_call
     TRACKED_PUSH r8
     mov r8, [r11 + FUNCTION_INSTANCE]
     SWITCH_INSTANCE
-.Lswitched:
     lea rdi, [rip + stub_switch_return]
     cmp rdi, [rsp + 24]
     TRACKED_POP r8
     TRACKED_POP rdi
     je .Lreuse_frame
+.Lcall_in_frame:
     call [r11 + ENTRY_CODE]
     LABEL stub_switch_return
     TRACKED_POP r8
@@ -422,13 +424,16 @@ BEGIN stub_foreign_call
 
     .cfi_remember_state
     LABEL stub_memoryless_call
+    lea r11, [rip + stub_switch_return]
+    cmp r11, [rsp]
     FIND_CALLEE
-    TRACKED_PUSH r15
-    .cfi_offset r15, -16
-    TRACKED_PUSH rdi
-    TRACKED_PUSH r8
+    jne 1f
     mov r15, [r11 + FUNCTION_INSTANCE]
-    jmp .Lswitched
+    jmp [r11 + ENTRY_CODE]
+1:  TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    mov r15, [r11 + FUNCTION_INSTANCE]
+    jmp .Lcall_in_frame
     .cfi_restore_state
 
     // Looks for the expected id among the ancestors of the function's type.

@@ -1,4 +1,7 @@
-// Calls into, out of and between components, and the making of an instance of BENCH_MODULE.
+// Calls into, out of and between components. The instantiation is of the one that the variable
+// BENCH_COMPONENT names, if it is set.
+#include <stdlib.h>
+
 #include "test/bench/shim.h"
 #include "wasmunch_component.h"
 
@@ -19,7 +22,7 @@ typedef struct Case {
     const char *name;
     wm_error *(*run)(const Host *host, int32_t *count); // counts what it does
     int32_t batch;
-    const char *export; // null for the real component
+    const char *export; // null for an instantiation
 } Case;
 
 static wm_error *add(wm_call *call, void *data, const wm_val *arguments) {
@@ -67,12 +70,9 @@ static wm_error *instantiate(const Host *host, int32_t *count) {
 }
 
 static wm_error *load(Host *host, const Case *timed) {
-    if (timed->export != NULL) {
-        return wm_component_load(host->engine, BENCH_FOLDER "/guests/parts.wat", &host->component);
-    }
-    size_t size = 0;
-    const uint8_t *bytes = bench_real_module(&size);
-    return wm_component_new(host->engine, bytes, size, &host->component);
+    const char *real = timed->export == NULL ? getenv("BENCH_COMPONENT") : NULL;
+    return wm_component_load(host->engine, real != NULL ? real : BENCH_FOLDER "/guests/parts.wat",
+                             &host->component);
 }
 
 static wm_error *open_host(Host *host, const Case *timed) {
