@@ -31,7 +31,7 @@ wm_error *wm_struct_new(wm_store *store, wm_type type, const wm_value *fields, s
     if (error != NULL) {
         return error;
     }
-    ObjectHeader *object = object_new(&store->heap, definition, 0);
+    ObjectHeader *object = object_new_default(&store->heap, definition, 0);
     if (object == NULL) {
         return failure_from_trap(TRAP_HEAP_EXHAUSTED);
     }
@@ -93,7 +93,7 @@ wm_error *wm_array_new(wm_store *store, wm_type type, const void *elements, size
     }
     bool is_one_copy = elements != NULL && !is_reference(definition->fields);
     ObjectHeader *array = is_one_copy ? object_allocate(&store->heap, definition, count)
-                                      : object_new(&store->heap, definition, count);
+                                      : object_new_default(&store->heap, definition, count);
     if (array == NULL) {
         return failure_from_trap(TRAP_HEAP_EXHAUSTED);
     }

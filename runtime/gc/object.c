@@ -22,7 +22,7 @@ ObjectHeader *object_allocate(Heap *heap, const CanonicalType *type, uint32_t le
     return object;
 }
 
-ObjectHeader *object_new(Heap *heap, const CanonicalType *type, uint32_t length) {
+ObjectHeader *object_new_default(Heap *heap, const CanonicalType *type, uint32_t length) {
     ObjectHeader *object = object_allocate(heap, type, length);
     if (object != NULL) {
         size_t header_size = is_array(type) ? ARRAY_ELEMENTS_OFFSET : STRUCT_FIELDS_OFFSET;
@@ -34,7 +34,7 @@ ObjectHeader *object_new(Heap *heap, const CanonicalType *type, uint32_t length)
 ObjectHeader *host_object_new(Heap *heap, const CanonicalType *type, void *data,
                               wm_finalizer finalizer) {
     heap_expect_host(heap);
-    HostObject *host = (HostObject *)object_new(heap, type, 0);
+    HostObject *host = (HostObject *)object_new_default(heap, type, 0);
     if (host == NULL) {
         return NULL;
     }

@@ -42,7 +42,7 @@ static inline wm_tag *exception_tag(const ObjectHeader *exception) {
 // The caller must write every field before anything else allocates.
 ObjectHeader *object_allocate(Heap *heap, const CanonicalType *type, uint32_t length);
 // Its fields are zeros.
-ObjectHeader *object_new(Heap *heap, const CanonicalType *type, uint32_t length);
+ObjectHeader *object_new_default(Heap *heap, const CanonicalType *type, uint32_t length);
 ObjectHeader *host_object_new(Heap *heap, const CanonicalType *type, void *data,
                               wm_finalizer finalizer);
 

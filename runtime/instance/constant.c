@@ -87,7 +87,7 @@ static bool push_object(Meter *meter, const CanonicalType *type, uint32_t length
     }
     bool repeats = count < length;
     ObjectHeader *object =
-        (repeats || count > 0 ? object_allocate : object_new)(&store->heap, type, length);
+        (repeats || count > 0 ? object_allocate : object_new_default)(&store->heap, type, length);
     if (object == NULL) {
         meter->trap = TRAP_HEAP_EXHAUSTED;
         return false;

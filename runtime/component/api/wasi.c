@@ -2,7 +2,13 @@
 #include "runtime/component/wasi/interfaces.h"
 
 static const WasiInterface *const packages[] = {
-    (const WasiInterface[]){{0}},
+    // clang-format off
+    wasi_poll_interfaces,
+    wasi_stream_interfaces,
+    wasi_cli_interfaces,
+    wasi_clock_interfaces,
+    wasi_random_interfaces,
+    // clang-format on
 };
 
 wm_error *wm_component_linker_define_wasi(wm_component_linker *linker) {

@@ -45,6 +45,7 @@ typedef struct ChannelEnd {
 struct wm_reader {
     ChannelEnd end;
     wm_reader_callback callback;
+    ByteTaker *taker; // for this read; or null
 };
 
 struct wm_writer {

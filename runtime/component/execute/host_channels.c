@@ -76,6 +76,57 @@ static void take_from_host(Channel *channel, size_t count) {
     finish_write(writer);
 }
 
+// The rest of a part's buffer, which was checked when it was lent. Null unless it is of bytes.
+static uint8_t *lent_bytes(const ChannelEnd *end) {
+    const ComponentType *element = end->type->element;
+    if (element == NULL || element->kind != KIND_U8 || end_room(end) == 0) {
+        return NULL;
+    }
+    return guest_range(end->builtin, end->address + end->progress, end_room(end), 1, "buffer");
+}
+
+static void offer_to_taker(Channel *channel) {
+    wm_writer *writer = &channel->writer;
+    const uint8_t *bytes = NULL;
+    if (writer->end.part != NULL) {
+        bytes = lent_bytes(&writer->end);
+    } else if (writer->items.kind == WM_VAL_NUMBERS && writer->items.index == WM_VAL_U8) {
+        bytes = (const uint8_t *)writer->items.numbers.data + writer->end.progress;
+    }
+    if (bytes == NULL) {
+        state_trap(channel->state, "a stream<u8> has items of another type");
+        return;
+    }
+    wm_reader *reader = &channel->reader;
+    ByteTaker *taker = reader->taker;
+    reader->taker = NULL;
+    reader->end.state = END_IS_IDLE;
+    size_t size = taker(reader->end.data, bytes, end_room(&writer->end));
+    if (size > 0) {
+        writer->end.progress += size;
+        finish_write(writer);
+    }
+}
+
+Demand writer_demand(const wm_writer *writer) {
+    const ChannelEnd *reader = other_end(&writer->end);
+    if (!wants_to_copy(reader)) {
+        return (Demand){0};
+    }
+    return (Demand){true, end_room(reader), reader->part != NULL ? lent_bytes(reader) : NULL};
+}
+
+void writer_commit(wm_writer *writer, size_t size) {
+    ChannelEnd *reader = other_end(&writer->end);
+    reader->progress += size;
+    end_complete(reader, COPY_COMPLETED);
+}
+
+void reader_take(wm_reader *reader, ByteTaker *taker) {
+    reader->taker = taker;
+    wm_reader_read(reader, SIZE_MAX);
+}
+
 static bool can_exchange(const Channel *channel) {
     return !channel->state->now.has_failed && wants_to_copy(&channel->reader.end) &&
            wants_to_copy(&channel->writer.end);
@@ -90,6 +141,8 @@ static void exchange(Channel *channel) {
         finish_write(&channel->writer);
     } else if (count == 0) {
         end_complete(reader, COPY_COMPLETED);
+    } else if (channel->reader.taker != NULL) {
+        offer_to_taker(channel);
     } else if (writer->part != NULL) {
         take_from_guest(channel, count);
     } else {

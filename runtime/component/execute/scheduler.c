@@ -381,8 +381,16 @@ bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bo
 }
 
 bool scheduler_run_round(ComponentState *state) {
-    return watches_poll(state, false) &&
-           run_to_goal(state, &(Goal){.time_slice = state->time_slice, .is_round = true});
+    state->now.is_in_round = true;
+    bool has_run = watches_poll(state, false) &&
+                   run_to_goal(state, &(Goal){.time_slice = state->time_slice, .is_round = true});
+    state->now.is_in_round = false;
+    return has_run;
+}
+
+bool component_may_block(const wm_store *store) {
+    const ComponentState *state = state_of(store);
+    return !state->now.is_in_round && !watches_exist(state) && list_is_empty(&state->now.host_jobs);
 }
 
 bool scheduler_has_work(const ComponentState *state) {

@@ -52,5 +52,28 @@ void watch_stop(wm_store *store, Watch *watch);
 // For the functions of runtime/wasi/host/. An interruption of the store ends what blocks.
 HostClient component_client(wm_store *store);
 
+// Whether a host function that is about to defer its call may wait in a system call instead: the
+// host is blocked in a call of its own, and nothing else of the store could happen meanwhile.
+// It holds only for a function that is not async.
+bool component_may_block(const wm_store *store);
+
 // Ends the guest with this error, for a callback that has nobody to return it to.
 void component_fail(wm_store *store, wm_error *error);
+
+// ---- Streams of bytes, without a copy -----------------------------------------------------------
+
+// What the reader of a stream<u8> is waiting for now. An empty write tells when there is something.
+typedef struct Demand {
+    bool is_waiting;
+    size_t size;     // 0 if it only asks whether bytes are ready
+    uint8_t *buffer; // until a guest next runs; null if the reader is the host, which needs a write
+} Demand;
+
+Demand writer_demand(const wm_writer *writer);
+// Ends the read of a guest, whose buffer now has so many bytes.
+void writer_commit(wm_writer *writer, size_t size);
+
+// Gives how many of the bytes it has taken. The writer's turn is over only if that is not 0.
+typedef size_t ByteTaker(void *data, const uint8_t *bytes, size_t size);
+// As wm_reader_read, but the bytes go to `taker`, with the data of wm_reader_listen.
+void reader_take(wm_reader *reader, ByteTaker *taker);

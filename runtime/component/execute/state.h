@@ -132,6 +132,7 @@ typedef struct Activity {
     uint32_t depth;           // of the host's calls into the store
     uint32_t fiber_count;
     bool has_failed;
+    bool is_in_round;  // of wm_components_run, which must not block
     bool is_releasing; // all of `allocations`
     wm_error *failure; // until it has been reported
     Link ready;        // threads that may be able to go on

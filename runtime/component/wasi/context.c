@@ -74,6 +74,12 @@ void *wasi_scratch(wm_store *store, size_t size) {
     return context->scratch;
 }
 
+wm_error *wasi_return_none(wm_call *call, void *data, const wm_val *arguments) {
+    (void)data;
+    (void)arguments;
+    return wm_call_return(call, wm_val_case(WM_CASE_NONE, NULL));
+}
+
 wm_error *wasi_define_interfaces(wm_component_linker *linker, const WasiInterface *interfaces,
                                  void *data) {
     wm_error *error = NULL;

@@ -26,6 +26,18 @@ typedef struct WasiInterface {
 #define RESOURCE(name, type) {name, NULL, NULL, &(type)}
 #define USE(name, interface) {name, "use " interface}
 
+// A row leaves out the fields that its kind of member lacks.
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+// The head of a wm_component_callback, which need not use each parameter.
+#define WASI_FUNCTION(name)                                      \
+    static wm_error *name(wm_call *call __attribute__((unused)), \
+                          void *data __attribute__((unused)),    \
+                          const wm_val *arguments __attribute__((unused)))
+
+// A whole function whose result is always `none`.
+wm_error *wasi_return_none(wm_call *call, void *data, const wm_val *arguments);
+
 // The list ends with one that has no name. `data` goes to each function.
 wm_error *wasi_define_interfaces(wm_component_linker *linker, const WasiInterface *interfaces,
                                  void *data);

@@ -1,8 +1,8 @@
 // A source or a sink of bytes. Files, sockets and bodies implement it once, for both versions: it
 // is an input-stream or an output-stream of WASI 0.2, and pumps.h makes a stream<u8> of it for 0.3.
 //
-// What a sink does not take of a write is kept, at most one write, and passed on in the background.
-// Until then the guest may write no more, and the stream holds itself.
+// In 0.2, what a sink does not take of a write is its *backlog*, which is passed on in the
+// background. Until then the guest may write no more, and the stream holds itself.
 #pragma once
 
 #include "runtime/component/wasi/objects.h"
@@ -61,6 +61,7 @@ struct Stream {
     // The rest is private.
     bool is_ending;
     bool has_ended;
+    bool is_failure_told;
     uint8_t *backlog;
     size_t backlog_size;
     size_t backlog_offset;
@@ -84,7 +85,8 @@ extern const wm_resource_type stream_error_type;
 
 // These are as the operations, but keep the stream's state. After an error they give it again.
 HostError stream_read(Stream *stream, StreamTransfer *transfer);
-// Takes all of the bytes, or fails. It must have no backlog.
+HostError stream_write_some(Stream *stream, StreamTransfer *transfer); // it must have no backlog
+// Takes all of the bytes, or fails.
 HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_block);
 // Passes on what it can. Gives EAGAIN while a backlog is left, and the stream signals its end.
 HostError stream_flush(Stream *stream);

@@ -139,12 +139,13 @@ static ssize_t write_in_pieces(const HostFile *file, HostBuffer *buffers, int co
     return total;
 }
 
-// A named pipe refuses the flag, as does any pipe before Linux 6.4.
-static ssize_t write_to_pipe(const HostFile *file, HostBuffer *buffers, int count) {
+// A named pipe and most devices refuse the flag, as does any pipe before Linux 6.4.
+static ssize_t write_without_waiting(const HostFile *file, HostBuffer *buffers, int count,
+                                     size_t piece_size) {
     ssize_t written = syscall(SYS_pwritev2, file->descriptor, buffers, (long)count, -1L, 0L,
                               WRITE_WITHOUT_WAITING);
     bool is_refused = written < 0 && (errno == EOPNOTSUPP || errno == ENOSYS);
-    return is_refused ? write_in_pieces(file, buffers, count, PIPE_BUF) : written;
+    return is_refused ? write_in_pieces(file, buffers, count, piece_size) : written;
 }
 
 // Opens the terminal again, and so gets flags of its own. Gives -1 if it cannot.
@@ -183,10 +184,10 @@ ptrdiff_t host_write_what_fits(const HostFile *file, HostBuffer *buffers, int co
     }
     switch (file->type) {
     case HOST_FILE_PIPE:
-        return write_to_pipe(file, buffers, count);
+        return write_without_waiting(file, buffers, count, PIPE_BUF);
     case HOST_FILE_TERMINAL:
         return write_to_terminal(file, buffers, count);
     default:
-        return write_in_pieces(file, buffers, count, SIZE_MAX);
+        return write_without_waiting(file, buffers, count, SIZE_MAX);
     }
 }

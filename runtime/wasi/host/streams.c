@@ -2,7 +2,9 @@
 
 #include <limits.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "runtime/platform/files.h"
 #include "runtime/wasi/host/blocking.h"
@@ -14,7 +16,8 @@ _Static_assert(HOST_MAX_BUFFERS <= IOV_MAX, "and all of them at once");
 
 enum {
     // No signal ends a transfer with a regular file, so a longer one is made in pieces.
-    FILE_PIECE_SIZE = 16 << 20
+    FILE_PIECE_SIZE = 16 << 20,
+    WRITE_AT_END = 16, // RWF_APPEND, which musl lacks
 };
 
 static struct iovec *vectors(const HostTransfer *transfer) {
@@ -98,6 +101,10 @@ static ssize_t read_once(HostTransfer *transfer) {
 // Writes at the offset, or without one at the file's position.
 static ssize_t write_buffers(const HostTransfer *transfer, const uint64_t *offset) {
     const HostFile *file = transfer->file;
+    if (transfer->appends) {
+        return syscall(SYS_pwritev2, file->descriptor, transfer->buffers, (long)transfer->count, 0L,
+                       0L, WRITE_AT_END);
+    }
     if (offset != NULL) {
         return pwritev(file->descriptor, vectors(transfer), transfer->count, (off_t)*offset);
     }
@@ -114,6 +121,13 @@ static bool may_raise_signal(const HostTransfer *transfer) {
 }
 
 static ssize_t write_once(const HostTransfer *transfer, const uint64_t *offset) {
+    const HostFile *file = transfer->file;
+    // A socket has a flag for this, which saves the calls that hold the signal back.
+    if (offset == NULL && file->type == HOST_FILE_STREAM_SOCKET && may_raise_signal(transfer)) {
+        struct msghdr message = {.msg_iov = vectors(transfer), .msg_iovlen = transfer->count};
+        return sendmsg(file->descriptor, &message,
+                       MSG_NOSIGNAL | (file->flags & HOST_NONBLOCKING ? MSG_DONTWAIT : 0));
+    }
     return may_raise_signal(transfer) ? WITHOUT_WRITE_SIGNALS(write_buffers(transfer, offset))
                                       : write_buffers(transfer, offset);
 }
@@ -220,4 +234,17 @@ HostError host_read_at(HostTransfer *transfer, uint64_t offset) {
 
 HostError host_write_at(HostTransfer *transfer, uint64_t offset) {
     return move_all(transfer, HOST_OUTPUT, &offset);
+}
+
+// Without the system's flag, another process could append between the two steps.
+HostError host_append(HostTransfer *transfer) {
+    transfer->appends = true;
+    HostError error = host_write_at(transfer, 0);
+    transfer->appends = false;
+    if (error != ENOSYS && error != EOPNOTSUPP) {
+        return error;
+    }
+    HostStatus status;
+    HOST_TRY(host_file_status(transfer->file, &status));
+    return host_write_at(transfer, status.size);
 }

@@ -27,6 +27,7 @@ typedef struct HostTransfer {
     HostBuffer *buffers;
     int count;
     unsigned receive_flags; // for a socket
+    bool appends;           // host_append sets this
     // The results
     size_t moved;
     bool is_truncated; // a datagram did not fit
@@ -42,3 +43,5 @@ HostError host_write(HostTransfer *transfer);
 // These leave the file's position as it is.
 HostError host_read_at(HostTransfer *transfer, uint64_t offset);
 HostError host_write_at(HostTransfer *transfer, uint64_t offset);
+// Writes at the end, whatever its flags are.
+HostError host_append(HostTransfer *transfer);
