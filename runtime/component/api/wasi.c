@@ -8,6 +8,7 @@ static const WasiInterface *const packages[] = {
     wasi_cli_interfaces,
     wasi_clock_interfaces,
     wasi_random_interfaces,
+    wasi_filesystem_interfaces,
     // clang-format on
 };
 

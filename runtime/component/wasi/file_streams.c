@@ -42,8 +42,9 @@ static HostError move_bytes(Stream *base, StreamTransfer *request) {
     FileStream *stream = (FileStream *)base;
     HostFile file = *file_of(stream);
     bool is_callback = file.origin == HOST_CALLBACK;
-    if (!request->may_block && !is_callback && !is_storage(&file) &&
-        !(file.flags & HOST_NONBLOCKING)) {
+    // A named pipe is opened without waiting for a writer, and until then only a poll would wait.
+    bool may_block = request->may_block && file.origin != HOST_OPENED;
+    if (!may_block && !is_callback && !is_storage(&file) && !(file.flags & HOST_NONBLOCKING)) {
         // For a shared file the host acts the flag out.
         file.origin = HOST_BORROWED;
         file.flags |= HOST_NONBLOCKING;

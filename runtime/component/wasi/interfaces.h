@@ -48,3 +48,4 @@ extern const WasiInterface wasi_stream_interfaces[];
 extern const WasiInterface wasi_cli_interfaces[];
 extern const WasiInterface wasi_clock_interfaces[];
 extern const WasiInterface wasi_random_interfaces[];
+extern const WasiInterface wasi_filesystem_interfaces[];
