@@ -29,6 +29,15 @@ TARGETS = {"modules": "wasm32-wasip1", "adapted": "wasm32-wasip1", "0.3": "wasm3
 NEW_NAMESPACE = ["unshare", "--map-root-user", "--net"]
 PATIENCE_SECONDS = 60
 
+# These fail inside the adapter, whatever runs it. They are run, and it is an error if one passes.
+OVERWRITTEN = "the program's allocator overwrites the pages that the adapter has added"
+ADAPTER_FAULTS = {
+    "adapted/assemblyscript/args_get-multiple-arguments": OVERWRITTEN,
+    "adapted/assemblyscript/environ_get-multiple-variables": OVERWRITTEN,
+    "adapted/assemblyscript/fd_write-to-invalid-fd": "an empty write checks no descriptor",
+    "adapted/assemblyscript/proc_exit-failure": "the adapter makes 1 of every status but 0",
+}
+
 
 class Program(NamedTuple):
     group: str
@@ -153,14 +162,19 @@ def main() -> int:
     signal.signal(signal.SIGALRM, lose_patience)
     runtime = Runtime(shlex.split(options.program))
     results: dict[str, list[bool]] = {}
+    status = 0
     for program, binary in zip(programs, binaries):
         failures = failures_of(program, binary, runtime, is_confined)
         results.setdefault(program.group, []).append(not failures)
-        if failures:
-            print(f"FAILED {program.name}", *failures, sep="\n", end="\n\n", flush=True)
+        if failures and program.name in ADAPTER_FAULTS:
+            print(f"failed as expected: {program.name}: {ADAPTER_FAULTS[program.name]}")
+        elif failures or program.name in ADAPTER_FAULTS:
+            reasons = failures or ["it has passed, but is listed as a fault of the adapter"]
+            print(f"FAILED {program.name}", *reasons, sep="\n", end="\n\n", flush=True)
+            status = 1
     for group, passes in results.items():
         print(f"{group}: {sum(passes)} of {len(passes)} passed")
-    return 0 if all(map(all, results.values())) else 1
+    return status
 
 
 if __name__ == "__main__":

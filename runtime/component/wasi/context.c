@@ -11,6 +11,7 @@ typedef struct WasiContext {
     uint32_t descriptor_count; // that the guest has opened
     void *scratch;
     size_t scratch_size;
+    uint64_t seed[2];
 } WasiContext;
 
 // Null if memory is short.
@@ -59,6 +60,11 @@ void wasi_give_descriptor(wm_store *store) {
 wm_error *wasi_pay(wm_store *store, uint64_t bytes) {
     Meter meter = {.store = store, .spends_fuel = store->engine->settings.options.metered};
     return meter_count(&meter, bytes) ? NULL : wm_trap_from_code((wm_trap)meter.trap);
+}
+
+uint64_t *wasi_seed(wm_store *store) {
+    WasiContext *context = context_of(store);
+    return context != NULL ? context->seed : NULL;
 }
 
 void *wasi_scratch(wm_store *store, size_t size) {

@@ -31,3 +31,6 @@ enum {
 // Room for up to WASI_PIECE_SIZE bytes on their way to a guest, or null. It lasts until the next
 // WASI function or callback of the store.
 void *wasi_scratch(wm_store *store, size_t size);
+
+// Two words for the guest's insecure seed, which are 0 at first and after a checkpoint; or null.
+uint64_t *wasi_seed(wm_store *store);

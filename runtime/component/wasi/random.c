@@ -54,9 +54,14 @@ WASI_FUNCTION(get_number) {
     return error != NULL ? error : wm_call_return(call, wm_val_u64(number));
 }
 
+// It stays the same, so that nobody takes it for a source of random numbers.
 WASI_FUNCTION(get_seed) {
-    uint64_t seed[2] = {0};
-    wm_error *error = fill(wm_call_store(call), seed, sizeof seed);
+    wm_store *store = wm_call_store(call);
+    uint64_t *seed = wasi_seed(store);
+    if (seed == NULL) {
+        return component_memory_failure();
+    }
+    wm_error *error = (seed[0] | seed[1]) == 0 ? fill(store, seed, 2 * sizeof *seed) : NULL;
     return error != NULL
                ? error
                : wm_call_return(call, WM_RECORD(wm_val_u64(seed[0]), wm_val_u64(seed[1])));
