@@ -118,6 +118,9 @@ void cli_add_listener(CliOptions *options, CliListener listener);
 bool cli_has_sockets(const CliOptions *options);
 // False comes after a message.
 bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi);
+// Ends the process unless the rule is one that wm_wasi_allow_network takes.
+void cli_add_network_rule(CliOptions *options, const char *rule);
+wm_error *cli_allow_network(const CliOptions *options, wm_wasi *wasi);
 // Makes each function that the module imports give zeros, until it is defined otherwise.
 wm_error *cli_define_zero_stubs(wm_linker *linker, const wm_module *module);
 // A standalone Emscripten program calls this so that JavaScript can renew its views of the memory.

@@ -44,6 +44,8 @@ const OptionInfo cli_option_table[] = {
      "the guest's own name; default: the file's base name"},
     {"listen", "HOST:PORT", RUNNING, OPTION_LISTENER, 0,
      "hand the guest a listening socket, after its folders"},
+    {"allow-network", "HOST[:PORT]", RUNNING, OPTION_NETWORK_RULE, 0,
+     "let a component reach or bind this; by default nothing"},
     {"timeout", "TIME", RUNNING, OPTION_DURATION, FIELD(timeout_nanoseconds),
      "stop the guest after 500ms, 2s, 5m or the like"},
     {"fuel", "N", RUNNING, OPTION_COUNT, FIELD(fuel),

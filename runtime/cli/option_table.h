@@ -30,6 +30,7 @@ typedef enum OptionKind {
     OPTION_TARGET, // a choice, which may also be given as a triple
     OPTION_PRELOAD,
     OPTION_LISTENER,
+    OPTION_NETWORK_RULE,
     OPTION_GROUP, // one of Wasmtime's, as is the next
     OPTION_CONFIG_FILE,
 } OptionKind;

@@ -232,6 +232,9 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
     case OPTION_LISTENER:
         cli_add_listener(options, (CliListener){text, false});
         break;
+    case OPTION_NETWORK_RULE:
+        cli_add_network_rule(options, text);
+        break;
     case OPTION_GROUP:
         cli_add_settings(options, cli_find_group(option->name), text);
         break;
@@ -440,6 +443,7 @@ void cli_options_free(CliOptions *options) {
     free(options->settings);
     free(options->preloads);
     free(options->listeners);
+    free(options->network_rules);
     free(options->default_output);
     free(options->features);
     free(options->folders);

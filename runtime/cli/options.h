@@ -86,6 +86,8 @@ typedef struct CliOptions {
     size_t preload_count;
     CliListener *listeners;
     size_t listener_count;
+    const char **network_rules;
+    size_t network_rule_count;
     CliFolder *folders;
     size_t folder_count;
     const char **variables; // NAME or NAME=VALUE
@@ -109,6 +111,10 @@ typedef struct CliOptions {
     bool zero_unknown_imports;
     bool inherit_variables;
     bool inherit_sockets;
+    bool inherit_network;
+    bool allow_any_lookup;
+    bool no_tcp;
+    bool no_udp;
     bool no_stream[3];
     bool no_wasi;
     bool no_threads;

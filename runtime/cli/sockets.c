@@ -1,4 +1,5 @@
-// The sockets that a guest is handed, since preview 1 cannot make one.
+// The sockets that a module is handed, since preview 1 cannot make one, and the network in which a
+// component may make its own.
 
 #include <errno.h>
 #include <netdb.h>
@@ -118,4 +119,38 @@ bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi) {
         }
     }
     return true;
+}
+
+// ---- The network of a component -----------------------------------------------------------------
+
+void cli_add_network_rule(CliOptions *options, const char *rule) {
+    wm_wasi *trial = NULL;
+    wm_error *error = wm_wasi_new(&trial);
+    if (error == NULL) {
+        error = wm_wasi_allow_network(trial, rule);
+    }
+    wm_wasi_free(trial);
+    if (error != NULL) {
+        cli_wrong_usage("--allow-network: %s", wm_error_message(error));
+    }
+    CLI_APPEND(options->network_rules, options->network_rule_count, rule);
+}
+
+wm_error *cli_allow_network(const CliOptions *options, wm_wasi *wasi) {
+    wm_wasi_set_tcp(wasi, !options->no_tcp);
+    wm_wasi_set_udp(wasi, !options->no_udp);
+    wm_wasi_set_any_lookup(wasi, options->allow_any_lookup);
+    wm_error *error = NULL;
+    for (size_t index = 0; error == NULL && index < options->network_rule_count; index++) {
+        error = wm_wasi_allow_network(wasi, options->network_rules[index]);
+    }
+    if (error != NULL || !options->inherit_network) {
+        return error;
+    }
+    // As in Wasmtime, that gives every address, but no name by itself.
+    if (options->allow_any_lookup) {
+        return wm_wasi_allow_network(wasi, "*");
+    }
+    error = wm_wasi_allow_network(wasi, "0.0.0.0/0");
+    return error != NULL ? error : wm_wasi_allow_network(wasi, "[::]/0");
 }

@@ -1,5 +1,5 @@
 // What the options give a guest, be it a module or a component: its limits, streams, arguments,
-// variables and folders.
+// variables, folders and network.
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +90,9 @@ wm_error *cli_describe_system(const CliOptions *options, wm_wasi *wasi, const wm
         CliFolder folder = options->folders[index];
         folder.guest = cli_name_of_folder(options, index, module);
         error = add_folder(wasi, &folder);
+    }
+    if (error == NULL) {
+        error = cli_allow_network(options, wasi);
     }
     return error != NULL ? error : cli_add_aliases(options, wasi);
 }

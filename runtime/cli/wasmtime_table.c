@@ -84,6 +84,10 @@ static const WasmtimeKey wasi_keys[] = {
     FIELD("inherit-stderr", SWITCH, SET_IF_OFF, no_stream[2], "with n, discard the errors"),
     FIELD("listenfd", SWITCH, SET_IF_ON, inherit_sockets, "hand over the sockets of $LISTEN_FDS"),
     {"tcplisten", KEY_TEXT, EFFECT_LISTEN, 0, "--listen, with a socket that does not block"},
+    FIELD("inherit-network", SWITCH, SET_IF_ON, inherit_network, "allow every address"),
+    FIELD("allow-ip-name-lookup", SWITCH, SET_IF_ON, allow_any_lookup, "look up every name"),
+    FIELD("tcp", SWITCH, SET_IF_OFF, no_tcp, "with n, a component gets no TCP socket"),
+    FIELD("udp", SWITCH, SET_IF_OFF, no_udp, "with n, no UDP socket"),
     ALWAYS_ON("preview0"),
     FIELD("threads", SWITCH, SET_IF_OFF, no_threads, "with n, leave out thread-spawn"),
 
@@ -102,17 +106,13 @@ static const WasmtimeKey wasi_keys[] = {
     // It chooses between two implementations of preview 1.
     IGNORED("preview2", SWITCH),
     // These change nothing for a core module.
-    IGNORED("allow-ip-name-lookup", SWITCH),
     IGNORED("cli-exit-with-code", SWITCH),
     IGNORED("cwd", TEXT),
     IGNORED("http-outgoing-body-buffer-chunks", NUMBER),
     IGNORED("http-outgoing-body-chunk-size", NUMBER),
-    IGNORED("inherit-network", SWITCH),
     IGNORED("max-http-fields-size", NUMBER),
     IGNORED("network-error-code", SWITCH),
     IGNORED("p3", SWITCH),
-    IGNORED("tcp", SWITCH),
-    IGNORED("udp", SWITCH),
     {0},
 };
 

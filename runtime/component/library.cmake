@@ -43,7 +43,8 @@ set_target_properties(component_static PROPERTIES
 add_library(component_shared SHARED $<TARGET_OBJECTS:component_objects>)
 target_link_libraries(component_shared PUBLIC wasmunch_shared)
 target_link_libraries(component_shared PRIVATE $<BUILD_INTERFACE:wasmunch_stateless> Threads::Threads)
-target_link_options(component_shared PRIVATE
+# A thread that looks up a name may outlast its store, so its code must outlive a dlclose.
+target_link_options(component_shared PRIVATE LINKER:-z,nodelete
     LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:-z,noexecstack)
 set_target_properties(component_shared PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN

@@ -9,6 +9,8 @@ static const WasiInterface *const packages[] = {
     wasi_clock_interfaces,
     wasi_random_interfaces,
     wasi_filesystem_interfaces,
+    wasi_socket_02_interfaces,
+    wasi_socket_03_interfaces,
     // clang-format on
 };
 

@@ -49,3 +49,5 @@ extern const WasiInterface wasi_cli_interfaces[];
 extern const WasiInterface wasi_clock_interfaces[];
 extern const WasiInterface wasi_random_interfaces[];
 extern const WasiInterface wasi_filesystem_interfaces[];
+extern const WasiInterface wasi_socket_02_interfaces[];
+extern const WasiInterface wasi_socket_03_interfaces[];

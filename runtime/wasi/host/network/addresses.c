@@ -67,6 +67,11 @@ bool host_name_is_local(const char *name) {
     return strcmp(label, "localhost") == 0 || strcmp(label, "localhost.") == 0;
 }
 
+HostAddress host_localhost(bool is_ipv6) {
+    return is_ipv6 ? (HostAddress){.bytes[HOST_IPV6_SIZE - 1] = 1, .is_ipv6 = true}
+                   : (HostAddress){.bytes = {127, 0, 0, 1}};
+}
+
 // ---- The system's records -----------------------------------------------------------------------
 
 bool host_address_from_system(const struct sockaddr *system, HostAddress *address) {
@@ -168,18 +173,16 @@ static HostAddress embedded_ipv4(const HostAddress *address) {
 
 bool host_addresses_share(const HostAddress *first, const HostAddress *second, unsigned bits) {
     return first->is_ipv6 == second->is_ipv6 &&
-           starts_alike(first->bytes, second->bytes, bits < ALL_BITS ? bits : ALL_BITS);
+           starts_alike(first->bytes, second->bytes, bits);
+}
+
+bool host_addresses_equal(const HostAddress *first, const HostAddress *second) {
+    return host_addresses_share(first, second, ALL_BITS);
 }
 
 bool host_address_is_unspecified(const HostAddress *address) {
     static const Range zeros = {{0}, ALL_BITS};
     return is_in(address, &zeros, 1);
-}
-
-bool host_address_is_localhost(const HostAddress *address) {
-    static const Range ipv4 = {{127, 0, 0, 1}, ALL_BITS};
-    static const Range ipv6 = {{[15] = 1}, ALL_BITS};
-    return is_in(address, address->is_ipv6 ? &ipv6 : &ipv4, 1);
 }
 
 bool host_address_is_unicast(const HostAddress *address) {

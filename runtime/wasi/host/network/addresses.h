@@ -28,6 +28,9 @@ bool host_parse_name(Bytes text, char name[HOST_NAME_SIZE]);
 // Whether such a name is localhost or below it.
 bool host_name_is_local(const char *name);
 
+// 127.0.0.1 or ::1.
+HostAddress host_localhost(bool is_ipv6);
+
 // False for a family that is not the Internet's.
 bool host_address_from_system(const struct sockaddr *system, HostAddress *address);
 // Gives the size.
@@ -35,11 +38,10 @@ unsigned host_address_to_system(const HostAddress *address, struct sockaddr_stor
 
 // These look at neither port nor scope.
 
-// Whether both have one family, and the same first `bits`. Those may be more than there are.
+bool host_addresses_equal(const HostAddress *first, const HostAddress *second);
+// Whether both have one family, and the same first `bits`.
 bool host_addresses_share(const HostAddress *first, const HostAddress *second, unsigned bits);
 bool host_address_is_unspecified(const HostAddress *address);
-// Whether it is 127.0.0.1 or ::1.
-bool host_address_is_localhost(const HostAddress *address);
 // Whether it is neither multicast nor broadcast.
 bool host_address_is_unicast(const HostAddress *address);
 // Whether it is an IPv4 address in the form of IPv6, as ::ffff:127.0.0.1 is.

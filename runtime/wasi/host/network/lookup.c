@@ -1,7 +1,6 @@
 #include "runtime/wasi/host/network/lookup.h"
 
 #include <netdb.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +35,7 @@ static HostError resolver_error(int code) {
 
 static void add_once(HostAddresses *addresses, HostAddress address) {
     for (size_t index = 0; index < addresses->count; index++) {
-        if (host_addresses_share(&addresses->items[index], &address, UINT8_MAX)) {
+        if (host_addresses_equal(&addresses->items[index], &address)) {
             return;
         }
     }
@@ -71,19 +70,15 @@ static void *run(void *data) {
     return NULL;
 }
 
-// The thread takes none of the process's signals.
 static bool start_thread(HostLookup *lookup) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = atomic_fetch_add(&running_count, 1) < HOST_MAX_LOOKUPS &&
-                       thread_start_for_guest(run, lookup);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!has_started) {
+    ThreadHandle thread = 0;
+    if (atomic_fetch_add(&running_count, 1) >= HOST_MAX_LOOKUPS ||
+        !thread_start(&thread, run, lookup)) {
         atomic_fetch_sub(&running_count, 1);
+        return false;
     }
-    return has_started;
+    thread_detach(thread);
+    return true;
 }
 
 HostError host_lookup_start(const char *name, HostLookup **lookup) {

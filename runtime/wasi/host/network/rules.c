@@ -15,7 +15,7 @@ typedef struct Rule {
     int port;
     HostAddress address;
     unsigned bits; // of the address that must match
-    char name[HOST_NAME_SIZE];
+    char name[sizeof "*." + HOST_NAME_SIZE]; // with that start, if it has it; without a last dot
 } Rule;
 
 struct NetworkRules {
@@ -49,12 +49,10 @@ static const char *read_names(Bytes host, Rule *rule) {
         rule->kind = RULE_EVERYTHING;
         return NULL;
     }
-    rule->kind = RULE_NAME;
-    if (host.size > 2 && memcmp(host.data, "*.", 2) == 0) {
-        rule->kind = RULE_NAMES_BELOW;
-        host = (Bytes){host.data + 2, host.size - 2};
-    }
-    if (!host_parse_name(host, rule->name)) {
+    size_t start = host.size > 2 && memcmp(host.data, "*.", 2) == 0 ? 2 : 0;
+    rule->kind = start > 0 ? RULE_NAMES_BELOW : RULE_NAME;
+    memcpy(rule->name, host.data, start);
+    if (!host_parse_name((Bytes){host.data + start, host.size - start}, rule->name + start)) {
         return "expected HOST or HOST:PORT, where HOST is a name, *.NAME, an address, "
                "ADDRESS/BITS or *";
     }
@@ -119,20 +117,19 @@ static bool covers_name(const Rule *rule, const char *name) {
     }
     size_t length = strlen(name);
     length -= name[length - 1] == '.';
-    size_t ending = strlen(rule->name);
-    if (length < ending || memcmp(name + length - ending, rule->name, ending) != 0) {
-        return false;
-    }
-    return rule->kind == RULE_NAME ? length == ending
-                                   : length > ending && name[length - ending - 1] == '.';
+    const char *ending = rule->name + (rule->kind == RULE_NAMES_BELOW);
+    size_t size = strlen(ending);
+    return (rule->kind == RULE_NAME ? length == size : length > size) &&
+           memcmp(name + length - size, ending, size) == 0;
 }
 
 static bool covers_address(const Rule *rule, const HostAddress *address) {
     if (rule->kind == RULE_ADDRESSES) {
         return host_addresses_share(&rule->address, address, rule->bits);
     }
+    HostAddress localhost = host_localhost(address->is_ipv6);
     return rule->kind == RULE_EVERYTHING ||
-           (host_name_is_local(rule->name) && host_address_is_localhost(address));
+           (host_name_is_local(rule->name) && host_addresses_equal(address, &localhost));
 }
 
 bool rules_cover_name(const NetworkRules *rules, const char *name, int port) {
@@ -142,6 +139,23 @@ bool rules_cover_name(const NetworkRules *rules, const char *name, int port) {
         }
     }
     return false;
+}
+
+const char *rules_pattern(const NetworkRules *rules, const char *name) {
+    const char *longest = NULL;
+    for (size_t index = 0; rules != NULL && index < rules->count; index++) {
+        const Rule *rule = &rules->items[index];
+        if (rule->kind == RULE_EVERYTHING || !covers_name(rule, name)) {
+            continue;
+        }
+        if (rule->kind == RULE_NAME) {
+            return rule->name;
+        }
+        if (longest == NULL || strlen(rule->name) > strlen(longest)) {
+            longest = rule->name;
+        }
+    }
+    return longest;
 }
 
 bool rules_cover_address(const NetworkRules *rules, const HostAddress *address, int port) {
@@ -166,7 +180,7 @@ bool rules_allow_host(const NetworkRules *rules, Bytes host, uint16_t port) {
 }
 
 bool rules_allow_peer(const NetworkRules *rules, Bytes host, const HostAddress *peer) {
-    // The system takes the unspecified address for loopback, which a rule for binding does not mean.
+    // The system takes the unspecified address for loopback, which no rule for it means.
     HostAddress plain = host_address_unmapped(peer);
     if (host_address_is_unspecified(&plain)) {
         return false;

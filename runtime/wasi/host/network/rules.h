@@ -27,7 +27,10 @@ bool rules_allow_peer(const NetworkRules *rules, Bytes host, const HostAddress *
 
 // The parts of those. `port` may be ANY_PORT, to ask whether there is one that is covered.
 
-// `name` is from host_parse_name.
+// `name` is from host_parse_name, or from the next function.
 bool rules_cover_name(const NetworkRules *rules, const char *name, int port);
+// The HOST of the narrowest rule for the name. The same rules cover both, so it can stand for the
+// name. Null if there is none but *.
+const char *rules_pattern(const NetworkRules *rules, const char *name);
 // This is the whole rule for binding. Only a rule with the port 0, or none, covers that port.
 bool rules_cover_address(const NetworkRules *rules, const HostAddress *address, int port);

@@ -121,6 +121,10 @@ HostError host_disconnect(const HostFile *socket) {
     return host_bind(socket, &after);
 }
 
+bool host_can_send_datagram(const HostFile *socket) {
+    return host_is_ready(socket, HOST_OUTPUT);
+}
+
 HostError host_send_datagram(const HostFile *socket, Bytes data, const HostAddress *address) {
     struct sockaddr_storage system;
     socklen_t size = address != NULL ? host_address_to_system(address, &system) : 0;

@@ -29,6 +29,7 @@ HostError host_take_connection(const HostFile *listener, HostFile *connection, H
 
 // The socket keeps its port.
 HostError host_disconnect(const HostFile *socket);
+bool host_can_send_datagram(const HostFile *socket);
 // `address` is null if the socket is connected.
 HostError host_send_datagram(const HostFile *socket, Bytes data, const HostAddress *address);
 HostError host_receive_datagram(const HostFile *socket, uint8_t data[HOST_DATAGRAM_SIZE],
