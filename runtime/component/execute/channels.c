@@ -335,6 +335,12 @@ Progress builtin_channel_drop(const Binding *builtin, wm_raw *slots) {
     }
     handles_remove(&builtin->part->handles, slots[0].u32);
     waitable_join(&end->waitable, NULL);
+    // The host lets go before the guest goes on, which may bind the port of a listener again.
+    ChannelEnd *other = other_end(end);
+    bool has_host_end = other->part == NULL && !other->is_dropped;
     end_drop(end);
-    return PROGRESS_ANSWERS;
+    if (has_host_end) {
+        channel_serve_host(other->channel);
+    }
+    return answer_if(!builtin->state->now.has_failed);
 }
