@@ -18,8 +18,9 @@ static wm_val tuple_value(const HostAddress *address, AddressParts *parts) {
     size_t count = address->is_ipv6 ? HOST_IPV6_SIZE / 2 : HOST_IPV4_SIZE;
     for (size_t index = 0; index < count; index++) {
         parts->numbers[index] =
-            address->is_ipv6 ? wm_val_u16((uint16_t)(bytes[2 * index] << 8 | bytes[(2 * index) + 1]))
-                             : wm_val_u8(bytes[index]);
+            address->is_ipv6
+                ? wm_val_u16((uint16_t)(bytes[2 * index] << 8 | bytes[(2 * index) + 1]))
+                : wm_val_u8(bytes[index]);
     }
     return wm_val_record(parts->numbers, count);
 }
@@ -76,15 +77,32 @@ const HostAddress *optional_address_from(const wm_val *option, HostAddress *addr
 // `unknown`, which is the first in WASI 0.2, or `other`, which follows the last in 0.3.
 
 static const HostError cases_02[] = {
-    HOST_SUCCESS, EACCES, EOPNOTSUPP, EINVAL, ENOMEM, ETIMEDOUT, EALREADY, SOCKET_NOT_IN_PROGRESS,
-    EAGAIN, SOCKET_WRONG_STATE, EMFILE, EADDRNOTAVAIL, EADDRINUSE, EHOSTUNREACH, ECONNREFUSED,
-    ECONNRESET, ECONNABORTED, EMSGSIZE, HOST_NO_SUCH_NAME, HOST_RESOLVER_IS_BUSY,
+    HOST_SUCCESS,
+    EACCES,
+    EOPNOTSUPP,
+    EINVAL,
+    ENOMEM,
+    ETIMEDOUT,
+    EALREADY,
+    SOCKET_NOT_IN_PROGRESS,
+    EAGAIN,
+    SOCKET_WRONG_STATE,
+    EMFILE,
+    EADDRNOTAVAIL,
+    EADDRINUSE,
+    EHOSTUNREACH,
+    ECONNREFUSED,
+    ECONNRESET,
+    ECONNABORTED,
+    EMSGSIZE,
+    HOST_NO_SUCH_NAME,
+    HOST_RESOLVER_IS_BUSY,
     HOST_RESOLVER_FAILED,
 };
 
 static const HostError cases_03[] = {
-    EACCES, EOPNOTSUPP, EINVAL, ENOMEM, ETIMEDOUT, SOCKET_WRONG_STATE, EADDRNOTAVAIL, EADDRINUSE,
-    EHOSTUNREACH, ECONNREFUSED, EPIPE, ECONNRESET, ECONNABORTED, EMSGSIZE,
+    EACCES,     EOPNOTSUPP,   EINVAL,       ENOMEM, ETIMEDOUT,  SOCKET_WRONG_STATE, EADDRNOTAVAIL,
+    EADDRINUSE, EHOSTUNREACH, ECONNREFUSED, EPIPE,  ECONNRESET, ECONNABORTED,       EMSGSIZE,
 };
 
 static const HostError lookup_cases_03[] = {

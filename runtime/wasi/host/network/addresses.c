@@ -172,8 +172,7 @@ static HostAddress embedded_ipv4(const HostAddress *address) {
 }
 
 bool host_addresses_share(const HostAddress *first, const HostAddress *second, unsigned bits) {
-    return first->is_ipv6 == second->is_ipv6 &&
-           starts_alike(first->bytes, second->bytes, bits);
+    return first->is_ipv6 == second->is_ipv6 && starts_alike(first->bytes, second->bytes, bits);
 }
 
 bool host_addresses_equal(const HostAddress *first, const HostAddress *second) {

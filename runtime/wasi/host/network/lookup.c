@@ -89,7 +89,7 @@ HostError host_lookup_start(const char *name, HostLookup **lookup) {
     if (made != NULL) {
         atomic_init(&made->owners, 2);
         made->signal = signal;
-        memcpy(made->name, name, strlen(name));
+        memcpy(made->name, name, strlen(name) + 1);
     }
     if (made == NULL || !start_thread(made)) {
         HostError error = made == NULL ? ENOMEM : HOST_RESOLVER_IS_BUSY;

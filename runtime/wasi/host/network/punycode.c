@@ -105,7 +105,10 @@ bool host_parse_unicode_name(Bytes text, char name[HOST_NAME_SIZE]) {
         } else if ((byte & 0xc0) == 0x80 && count > 0) {
             label[count - 1] = label[count - 1] << 6 | (byte & 0x3f);
         } else {
-            label[count++] = byte & (byte >= 0xf0 ? 0x07 : byte >= 0xe0 ? 0x0f : byte >= 0xc0 ? 0x1f : 0x7f);
+            label[count++] = byte & (byte >= 0xf0   ? 0x07
+                                     : byte >= 0xe0 ? 0x0f
+                                     : byte >= 0xc0 ? 0x1f
+                                                    : 0x7f);
         }
     }
     put_label(&output, label, count);

@@ -14,7 +14,7 @@ typedef struct Rule {
     RuleKind kind;
     int port;
     HostAddress address;
-    unsigned bits; // of the address that must match
+    unsigned bits;                           // of the address that must match
     char name[sizeof "*." + HOST_NAME_SIZE]; // with that start, if it has it; without a last dot
 } Rule;
 

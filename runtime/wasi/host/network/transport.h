@@ -11,7 +11,7 @@ enum {
 };
 
 // `type` is one of the two of sockets.
-HostError host_new_socket(HostFileType type, bool is_ipv6, HostFile *socket);
+HostError host_new_socket(HostFileType type, bool is_ipv6, HostFile *made);
 HostError host_bind(const HostFile *socket, const HostAddress *address);
 HostError host_local_address(const HostFile *socket, HostAddress *address);
 // After EAGAIN, wait until the socket can be written to, and ask host_finish_connect.
