@@ -15,7 +15,6 @@ struct wm_config {
     bool has_canonical_nans;
     bool allows_precompiled;
     bool stresses_collector;
-    bool uses_huge_pages;
 };
 
 const char *wm_version(void) {
@@ -152,7 +151,7 @@ void wm_config_set_gc_stress(wm_config *config, bool stress) {
 }
 
 void wm_config_set_huge_pages(wm_config *config, bool huge) {
-    config->uses_huge_pages = huge;
+    config->settings.uses_huge_pages = huge;
 }
 
 wm_error *wm_config_set_cache(wm_config *config, const char *folder, uint64_t size_limit) {
@@ -197,7 +196,6 @@ wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
         .has_automatic_bounds = config->bounds == WM_BOUNDS_AUTOMATIC,
         .allows_precompiled = config->allows_precompiled,
         .stresses_collector = config->stresses_collector,
-        .uses_huge_pages = config->uses_huge_pages,
     };
     fork_guard_add(&result->fork_guard, NULL, abandon_twin);
     pool_init(&result->memories);

@@ -178,12 +178,16 @@ static wm_error *system_error(const char *action) {
 }
 
 // Reads on until the contents fill `capacity` bytes or the file ends.
-static wm_error *read_more(int descriptor, Bytes *contents, size_t capacity) {
+static wm_error *read_more(const wm_engine *engine, int descriptor, Bytes *contents,
+                           size_t capacity) {
     uint8_t *data = realloc((uint8_t *)contents->data, capacity);
     if (data == NULL) {
         return failure_out_of_memory();
     }
     contents->data = data;
+    if (engine->settings.uses_huge_pages) {
+        pages_prefer_huge(data, capacity);
+    }
     for (ptrdiff_t count = 1; count != 0 && contents->size < capacity;) {
         count = file_read(descriptor, data + contents->size, capacity - contents->size);
         if (count < 0) {
@@ -195,7 +199,8 @@ static wm_error *read_more(int descriptor, Bytes *contents, size_t capacity) {
 }
 
 // Reads what follows a first read. `known_size` is that of the file, or 0.
-static wm_error *read_rest(int descriptor, Bytes *contents, size_t known_size) {
+static wm_error *read_rest(const wm_engine *engine, int descriptor, Bytes *contents,
+                           size_t known_size) {
     wm_error *error = NULL;
     for (size_t capacity = FIRST_READ_SIZE; error == NULL && contents->size == capacity;) {
         if (MAX(capacity, known_size) > MAX_MODULE_SIZE) {
@@ -203,7 +208,7 @@ static wm_error *read_rest(int descriptor, Bytes *contents, size_t known_size) {
         }
         capacity = known_size >= capacity ? known_size + 1
                                           : MIN(2 * capacity, (size_t)MAX_MODULE_SIZE + 1);
-        error = read_more(descriptor, contents, capacity);
+        error = read_more(engine, descriptor, contents, capacity);
     }
     return error;
 }
@@ -216,14 +221,14 @@ wm_error *load_file(wm_engine *engine, const char *path, const FileLoader *loade
         return system_error("open");
     }
     Bytes contents = {0};
-    wm_error *error = read_more(descriptor, &contents, FIRST_READ_SIZE);
+    wm_error *error = read_more(engine, descriptor, &contents, FIRST_READ_SIZE);
     size_t known_size = 0;
     bool is_regular = file_size(descriptor, &known_size);
     if (error == NULL && loader->map != NULL && engine->allows_precompiled &&
         is_compiled_file(contents) && is_regular) {
         error = loader->map(engine, descriptor, result);
     } else if (error == NULL) {
-        error = read_rest(descriptor, &contents, known_size);
+        error = read_rest(engine, descriptor, &contents, known_size);
         error = error != NULL ? error : loader->read(engine, &contents, result);
     }
     free((uint8_t *)contents.data);

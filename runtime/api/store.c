@@ -38,7 +38,7 @@ wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
         .quota = &result->quota,
         .mutator = &store_mutator,
         .is_stressed = engine->stresses_collector,
-        .uses_huge_pages = engine->uses_huge_pages,
+        .uses_huge_pages = engine->settings.uses_huge_pages,
     };
     memcpy(result->quota.limits, default_limits, sizeof default_limits);
     *store = result;

@@ -22,6 +22,7 @@ typedef struct CompileSettings {
     unsigned jobs;                // 0: one for each core
     CompileLimits limits;         // of each call of the functions below
     bool stats;
+    bool uses_huge_pages;
     bool records_hints; // a module makes a recording, unless `options` gives it another's
     ProfileFormat profile;
     Demangler *demangler;     // or null; for backtraces and profiles

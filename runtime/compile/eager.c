@@ -154,6 +154,7 @@ static bool run_build(Build *build, CompileStats *stats, Error *error) {
         .run = compile_task,
         .context = build,
         .arena_size = compiled_module_arena_size(compiled, stats->threads),
+        .uses_huge_pages = compiled->settings.uses_huge_pages,
         .supervisor = build->supervisor,
         .totals = &stats->totals,
     };

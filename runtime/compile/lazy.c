@@ -73,7 +73,7 @@ static void run_pipeline(void *context) {
     Job *job = context;
     Worker *worker = &job->worker;
     arena_reset(&worker->arena);
-    arena_expect(&worker->arena, job->lazy->arena_size);
+    worker_expect(worker, job->lazy->arena_size, job->lazy->compiled->settings.uses_huge_pages);
     pipeline_run(&job->lazy->compiled->pipeline, &worker->arena,
                  job->lazy->image.first_function + job->index, &worker->compilation);
 }

@@ -27,6 +27,13 @@ void error_copy(Error *to, const Error *from) {
     to->catcher = catcher;
 }
 
+void worker_expect(Worker *worker, size_t size, bool uses_huge_pages) {
+    void *room = arena_expect(&worker->arena, size);
+    if (room != NULL && uses_huge_pages) {
+        pages_prefer_huge(room, size);
+    }
+}
+
 static void take_tasks(void *context) {
     Member *member = context;
     const Tasks *tasks = member->crew->tasks;
@@ -61,7 +68,7 @@ static void *work(void *context) {
     error_init(&worker->error);
     arena_init(&worker->arena, &worker->error);
     arena_watch(&worker->arena, &crew->tasks->supervisor->watcher);
-    arena_expect(&worker->arena, crew->tasks->arena_size);
+    worker_expect(worker, crew->tasks->arena_size, crew->tasks->uses_huge_pages);
     bool succeeded = error_catch(&worker->error, take_tasks, &member);
     if (!succeeded) {
         atomic_store(&crew->next_task, crew->tasks->count);

@@ -12,12 +12,16 @@ typedef struct Worker {
     Compilation compilation;
 } Worker;
 
+// Readies an empty arena for tasks that take about `size` bytes.
+void worker_expect(Worker *worker, size_t size, bool uses_huge_pages);
+
 typedef struct Tasks {
     uint32_t count;
     // May raise on the worker's error.
     void (*run)(void *context, Worker *worker, uint32_t task);
     void *context;
     size_t arena_size; // that each worker should expect to need
+    bool uses_huge_pages;
     Supervisor *supervisor;
     PipelineTotals *totals; // to add the workers' to, or null
 } Tasks;

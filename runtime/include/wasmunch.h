@@ -449,8 +449,9 @@ WM_API void wm_config_set_demangler(wm_config *config, wm_demangler *demangler);
 WM_API void wm_config_set_allow_precompiled(wm_config *config, bool allow);
 // Collects at every allocation, which is slow and exposes references that were not rooted.
 WM_API void wm_config_set_gc_stress(wm_config *config, bool stress);
-// Asks the system to back memories with huge pages. A guest with megabytes of data starts and runs
-// faster, but one byte that it touches can then cost 2 MiB, so this suits a few large instances.
+// Asks the system to back memories, and the compiler's scratch space, with huge pages. A guest with
+// megabytes of code or data starts and runs faster, but one byte that it touches can then cost
+// 2 MiB, so this suits a few large instances.
 WM_API void wm_config_set_huge_pages(wm_config *config, bool huge);
 // Keeps up to `size_limit` bytes of compiled code in `folder` and reuses it. The folder is made
 // if need be, must be private to the user, and must be out of every guest's reach: the WASI calls

@@ -10,7 +10,6 @@ struct wm_engine {
     bool has_automatic_bounds; // a memory may go without the guards that `settings` ask for
     bool allows_precompiled;
     bool stresses_collector;
-    bool uses_huge_pages;
     _Atomic(uint64_t) store_count; // of all that were ever made
     TypeRegistry types;
     Lock twin_lock; // held while a twin is compiled

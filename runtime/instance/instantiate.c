@@ -276,7 +276,7 @@ static wm_error *define_globals(wm_instance *instance, Meter *meter) {
 
 // A host that asks for huge pages has few instances, and often one. Its data is best copied.
 static bool first_goes_without_images(const wm_module *module) {
-    return module->engine->uses_huge_pages;
+    return module->engine->settings.uses_huge_pages;
 }
 
 static wm_error *define_tables(wm_instance *instance, Meter *meter) {

@@ -143,7 +143,7 @@ static bool reserve(const wm_memory *memory, uint32_t count, uint64_t initial_si
 }
 
 static void choose_page_size(const LinearMemory *linear) {
-    if (linear->engine->uses_huge_pages) {
+    if (linear->engine->settings.uses_huge_pages) {
         pages_prefer_huge(linear->reservation.base, linear->reservation.size);
     }
 }

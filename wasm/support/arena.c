@@ -134,14 +134,16 @@ void arena_init(Arena *arena, Error *error) {
     *arena = (Arena){.error = error};
 }
 
-void arena_expect(Arena *arena, size_t size) {
+void *arena_expect(Arena *arena, size_t size) {
     size = align_up(size, ARENA_ALIGNMENT);
     ArenaChunk *chunk = size > room(arena) ? malloc(sizeof *chunk + size) : NULL;
-    if (chunk != NULL) {
-        *chunk = (ArenaChunk){.size = size};
-        count_held(arena, (ptrdiff_t)size);
-        share_chunk(arena, chunk);
+    if (chunk == NULL) {
+        return NULL;
     }
+    *chunk = (ArenaChunk){.size = size};
+    count_held(arena, (ptrdiff_t)size);
+    share_chunk(arena, chunk);
+    return chunk->bytes;
 }
 
 // Keeps the largest shared chunk.

@@ -36,8 +36,9 @@ typedef struct Arena {
 
 void arena_init(Arena *arena, Error *error);
 // Makes room for `size` bytes in one piece, which resets keep. Memory that is used again does not
-// fault again, and what is never used costs only addresses. Does nothing if there is no memory.
-void arena_expect(Arena *arena, size_t size);
+// fault again, and what is never used costs only addresses. Gives the piece, or null if there was
+// room already or there is no memory.
+void *arena_expect(Arena *arena, size_t size);
 // Forgets every allocation and the budget, and keeps a bounded amount of memory for reuse.
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

@@ -17,6 +17,7 @@ enum {
     // A larger write makes the page cache take larger blocks of memory. In a virtual machine those
     // have often been given back to the host, and then cost five times as much to fill.
     LARGEST_WRITE = 64 << 10,
+    WRITTEN_BETWEEN_FLUSHES = 512 << 10,
     PERMISSION_BITS = S_ISUID | S_ISGID | S_ISVTX | S_IRWXU | S_IRWXG | S_IRWXO,
 };
 
@@ -108,10 +109,21 @@ bool file_write(int descriptor, Bytes bytes) {
     return bytes.size == 0;
 }
 
-static bool write_pieces(int descriptor, const Bytes *pieces, size_t count) {
+// If the file is to be synced, the disk starts on each part while the next is written.
+static bool write_pieces(int descriptor, const Bytes *pieces, size_t count, bool will_sync) {
+    size_t written = 0;
     for (size_t index = 0; index < count; index++) {
-        if (!file_write(descriptor, pieces[index])) {
-            return false;
+        for (Bytes rest = pieces[index]; rest.size > 0;) {
+            size_t size =
+                MIN(rest.size, WRITTEN_BETWEEN_FLUSHES - (written % WRITTEN_BETWEEN_FLUSHES));
+            if (!file_write(descriptor, (Bytes){rest.data, size})) {
+                return false;
+            }
+            rest = (Bytes){rest.data + size, rest.size - size};
+            written += size;
+            if (will_sync && written % WRITTEN_BETWEEN_FLUSHES == 0) {
+                (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+            }
         }
     }
     return true;
@@ -187,7 +199,7 @@ static bool replace(const Replacement *replacement, const Bytes *pieces, size_t 
         return false;
     }
     allocate_ahead(descriptor, pieces, count);
-    bool written = write_pieces(descriptor, pieces, count) &&
+    bool written = write_pieces(descriptor, pieces, count, replacement->syncs) &&
                    (is_new || take_owner_and_mode(descriptor, replacement)) &&
                    (!replacement->syncs || sync_file(descriptor));
     if (close_after(descriptor, written) && renameat(folder, temporary, folder, name) == 0) {
@@ -220,7 +232,7 @@ bool file_save(const char *path, unsigned mode, const Bytes *pieces, size_t coun
         if (!S_ISREG(earlier.st_mode)) {
             int descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
             return descriptor >= 0 &&
-                   close_after(descriptor, write_pieces(descriptor, pieces, count));
+                   close_after(descriptor, write_pieces(descriptor, pieces, count, false));
         }
         // Likewise a link, such as /dev/stdout: it is the link's target that is replaced.
         replacement.name = realpath(path, resolved);
