@@ -64,14 +64,15 @@ void occupancy_release(Occupancy *occupancy, unsigned column, ProgramPoint from,
     }
 }
 
+enum {
+    POINTS_BETWEEN_LOOKS = 16 * POINTS_PER_ROW
+};
+
 // It gives up on a long span once none of the columns is free. A search then goes far only where
 // a column is taken next, so all of them together cost columns times points, not ranges times
 // points.
 ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, ColumnMask columns,
                                        const Segment *segments, uint32_t count) {
-    enum {
-        POINTS_BETWEEN_LOOKS = 16 * POINTS_PER_ROW
-    };
     Row sum = {.fours = {{0}}};
     for (const Segment *segment = segments; segment < segments + count; segment++) {
         ProgramPoint from = segment->from;
@@ -86,8 +87,10 @@ ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, ColumnMask columns,
     return empty_columns(&sum);
 }
 
-ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
-                               const Segment *segments, uint32_t count) {
+__attribute__((noinline)) static ColumnMask free_in_general(const Occupancy *occupancy,
+                                                            ColumnMask columns,
+                                                            const Segment *segments,
+                                                            uint32_t count) {
     ColumnMask free = 0;
     if (columns_in_plane(columns, 0) != 0) {
         free = free_in_plane(occupancy->planes[0], columns, segments, count);
@@ -101,14 +104,21 @@ ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
 
 ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
                           ProgramPoint to) {
-    if (columns_in_plane(columns, 1) != 0) {
-        return occupancy_free_over(occupancy, columns, &(Segment){.from = from, .to = to}, 1);
-    }
     if (columns == 0) {
         return 0;
     }
-    return columns &
-           free_in_plane(occupancy->planes[0], columns, &(Segment){.from = from, .to = to}, 1);
+    if (UNLIKELY(columns_in_plane(columns, 1) != 0 || to - from > POINTS_BETWEEN_LOOKS)) {
+        return free_in_general(occupancy, columns, &(Segment){.from = from, .to = to}, 1);
+    }
+    Row sum = {.fours = {{0}}};
+    gather_span(&sum, occupancy->planes[0], from, to);
+    return columns & empty_columns(&sum);
+}
+
+ColumnMask occupancy_free_over(const Occupancy *occupancy, ColumnMask columns,
+                               const Segment *segments, uint32_t count) {
+    return count == 1 ? occupancy_free(occupancy, columns, segments->from, segments->to)
+                      : free_in_general(occupancy, columns, segments, count);
 }
 
 ProgramPoint occupancy_first(const Occupancy *occupancy, unsigned column, ProgramPoint from,

@@ -5,6 +5,10 @@
 // Further columns have rows of their own, in a second plane. Spans are half-open and never empty.
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "regalloc/program_point.h"
 #include "wasm/support/arena.h"
 
@@ -81,6 +85,12 @@ ALWAYS_INLINE void gather_span(Row *sum, const Row *plane, ProgramPoint from, Pr
 }
 
 ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
+#ifdef __SSE2__
+    // Narrowing saturates, so only a word of zeros becomes a byte of zeros.
+    __m128i low = _mm_packs_epi32((__m128i)row->fours[0], (__m128i)row->fours[1]);
+    __m128i high = _mm_packs_epi32((__m128i)row->fours[2], (__m128i)row->fours[3]);
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_packs_epi16(low, high), _mm_setzero_si128()));
+#else
     const FourWords columns = {1, 2, 4, 8};
     FourWords empty = ((FourWords)(row->fours[0] == 0) & columns) |
                       ((FourWords)(row->fours[1] == 0) & columns << 4) |
@@ -89,6 +99,7 @@ ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
     empty |= __builtin_shufflevector(empty, empty, 2, 3, 0, 1);
     empty |= __builtin_shufflevector(empty, empty, 1, 0, 3, 2);
     return empty[0];
+#endif
 }
 
 ALWAYS_INLINE void occupancy_take(Occupancy *occupancy, unsigned column, ProgramPoint from,

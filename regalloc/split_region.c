@@ -240,21 +240,32 @@ static void order_chosen_visits(Region *region) {
     sort_items(region->allocator->arena, region->order.items, region->order.count);
 }
 
+typedef float FourFloats __attribute__((vector_size(16)));
+
+// Of a block without a use, where the value can step aside, and of one with.
+static const float VISIT_WEIGHTS[] = {0.5F, 2};
+
 // The register that is in the way least often. Solving for the next best too gains next to nothing.
 static unsigned choose_column(const Region *region) {
     ColumnMask columns = region->columns;
     const Allocator *allocator = region->allocator;
     const LiveRange *range = region->range;
-    double interference[MAX_COLUMNS] = {0};
+    union {
+        float columns[MAX_COLUMNS];
+        FourFloats fours[MAX_COLUMNS / 4];
+    } sums = {{0}};
+    float *interference = sums.columns;
+    unsigned four_count = ((MAX_COLUMNS - 1 - (unsigned)__builtin_clz(columns)) / 4) + 1;
     FOR_EACH_BIT (column, allocator->files[range->register_class].unsaved) {
         interference[column] = allocator->saving_cost;
     }
     for (uint32_t i = 0; i < region->visits.count; i++) {
         const Visit *visit = &region->visits.items[i];
-        // A block with a use matters most: elsewhere the value can step aside.
-        double weight = has_uses(visit) ? 2 * visit->frequency : visit->frequency / 2;
-        FOR_EACH_BIT (column, columns & ~(visit->free_to_first_use & visit->free_from_last_use)) {
-            interference[column] += weight;
+        FourFloats weight = (FourFloats){0} + (visit->frequency * VISIT_WEIGHTS[has_uses(visit)]);
+        FourWords free = (FourWords){0} + (visit->free_to_first_use & visit->free_from_last_use);
+        for (unsigned four = 0; four < four_count; four++, free >>= 4) {
+            FourWords is_taken = (FourWords)((free & (FourWords){1, 2, 4, 8}) == 0);
+            sums.fours[four] += (FourFloats)((FourWords)weight & is_taken);
         }
     }
     for (uint32_t i = 0; i < range->use_count; i++) {
