@@ -12,7 +12,7 @@ static const float LEAST_MEAN_FREQUENCY = 0.5F;
 enum {
     LEAST_VISITS = 6,
     VISITS_PER_USED_BLOCK = 3,
-    VISITS_PER_MEAN_USE = 5, // for each use, weighed by its frequency over the function's mean
+    VISITS_PER_MEAN_USE = 2, // for each use, weighed by its frequency over the function's mean
     STEPS_PER_VISIT = 16,    // of the budget, for solving it too
 };
 

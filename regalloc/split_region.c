@@ -19,6 +19,9 @@ static const float HOLDING_COST = 0.02F;
 // A range whose spill cost is less than this share of what its loops execute gets no region. With
 // one for every range, allocation takes a quarter longer and the code is no faster.
 static const float LEAST_SHARE_OF_WORK = 0.015F;
+// The same for a second region, around its loops. That takes a register from others, and so it
+// seldom gains where the range matters less.
+static const float LEAST_SHARE_AROUND_LOOPS = 0.1F;
 // In instructions, the callee's included. Beside that a reload matters little.
 static const float WORK_OF_CALL = 150;
 
@@ -373,6 +376,6 @@ bool split_into_regions(Allocator *allocator, RangeId id) {
     Shares shares = shares_of_work(allocator, range);
     return (splits.around_interference && shares.all >= LEAST_SHARE_OF_WORK &&
             split_around_interference(allocator, id)) ||
-           (splits.around_loops && shares.without_calls >= LEAST_SHARE_OF_WORK &&
+           (splits.around_loops && shares.without_calls >= LEAST_SHARE_AROUND_LOOPS &&
             split_around_loops(allocator, id));
 }
