@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ PEERS = {"v8": "V8", "cranelift": "Cranelift", "llvm": "LLVM", "native": "native
 # By default V8 optimizes only what is hot, but inlines by what it has seen. Either can be faster.
 V8_SETTINGS: dict[str, list[str]] = {"tiered": [], "turbofan": ["--no-liftoff"]}
 WARM_UP_RUNS = 2
+EMULATOR = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 SECONDS_IN = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 
 
@@ -47,6 +49,15 @@ def precompile(bench: Bench, module: str, options: Sequence[str] = ()) -> Path:
     if not file.exists():
         execute([bench.wasmunch, "compile", *options, bench.workloads.wasm(module), "-o", file])
     return file
+
+
+def build_for_aarch64(bench: Bench) -> Bench:
+    """The same with a build that runs under the EMULATOR."""
+    cross = replace(bench, build=bench.build / "emulated")
+    execute(["cmake", "-S", FOLDER.parents[1], "-B", cross.build, "-DWASMUNCH_TESTS=OFF",
+             "--toolchain", FOLDER.parent / "aarch64-linux-gnu.cmake"])
+    cross.build_target("wasmunch")
+    return cross
 
 
 def race_at_once(bench: Bench, contestants: Mapping[str, tuple[Bench, Program, Path]]) -> Race:

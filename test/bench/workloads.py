@@ -43,6 +43,7 @@ COMPILERS = {
 # Native code may use all that generated code may.
 NATIVE_PROCESSOR = "x86-64-v3" if platform.machine() == "x86_64" else "generic"
 NATIVE_CLANG_FLAGS = ["-O3", *(["-march=x86-64-v3"] if platform.machine() == "x86_64" else [])]
+AARCH64_CLANG_FLAGS = ["-O3", "--target=aarch64-linux-gnu", "-fsigned-char"]
 NATIVE_RUST_FLAGS = ["-Copt-level=3", f"-Ctarget-cpu={NATIVE_PROCESSOR}"]
 WAT_FEATURES = ["--enable-gc", "--enable-reference-types", "--enable-exception-handling",
                 "--enable-tail-call", "--enable-multivalue", "--enable-bulk-memory"]
@@ -261,5 +262,15 @@ class Workloads:
         if source.suffix not in COMPILERS:
             return None
         flags = NATIVE_RUST_FLAGS if source.suffix == ".rs" else NATIVE_CLANG_FLAGS
+        return self._program_from(entry, flags)
+
+    def for_aarch64(self, module: str) -> Path | None:
+        """The same source built for AArch64, if it is in C."""
+        entry = self.modules[module]
+        is_in_c = entry.get("source", "").endswith(".c")
+        return self._program_from(entry, AARCH64_CLANG_FLAGS) if is_in_c else None
+
+    def _program_from(self, entry: dict[str, Any], flags: list[str]) -> Path:
+        source = GUESTS / entry["source"]
         flags = self._with_library(entry, [*flags, *entry.get("flags", []), "-lm"])
         return built(source.stem, source, flags, ".native")

@@ -17,11 +17,16 @@ USUAL_MODULES = ["sqljs", "sqlite", "zstd", "python", "esbuild", "yosys"]
 
 
 def measure_module(bench: Bench, module: str, table: Table) -> dict[str, float]:
-    files: Command = [bench.workloads.wasm(module), "-o", bench.scratch / "discarded"]
+    output = bench.scratch / "discarded"
+    files: Command = [bench.workloads.wasm(module), "-o", output]
+
+    def timed(command: Command) -> float:
+        output.unlink(missing_ok=True)  # or this run would pay for freeing the last one's file
+        return execute(command).seconds
 
     def own(cores: int) -> Timer:
-        return lambda: execute([*on_cores(cores), bench.wasmunch, "compile", "--jobs", str(cores),
-                                *files]).seconds
+        return lambda: timed([*on_cores(cores), bench.wasmunch, "compile", "--jobs", str(cores),
+                              *files])
 
     report = bench.scratch / "peak"
     log = execute([*with_peak_memory(report), bench.wasmunch, "compile", "--stats", *files]).stderr
@@ -35,7 +40,7 @@ def measure_module(bench: Bench, module: str, table: Table) -> dict[str, float]:
     if "cranelift" in bench.peers:
         command: Command = [*on_cores(1), peer("wasmer"), "compile", "-q", "--cranelift",
                             "--compiler-threads", "1", *files]
-        beside = bench.race({"own": own(1), "cranelift": lambda: execute(command).seconds}, 1)
+        beside = bench.race({"own": own(1), "cranelift": lambda: timed(command)}, 1)
         row["cranelift"] = beside.ratio("cranelift", "own")
     seconds = result.seconds("one")
     table.row(module, megabytes, duration(seconds), megabytes / seconds, row.get("cranelift"),
