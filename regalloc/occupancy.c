@@ -102,6 +102,7 @@ __attribute__((noinline)) static ColumnMask free_in_general(const Occupancy *occ
     return columns & free;
 }
 
+// Nearly every span is short and in the first plane, and then no register need be saved here.
 ColumnMask occupancy_free(const Occupancy *occupancy, ColumnMask columns, ProgramPoint from,
                           ProgramPoint to) {
     if (columns == 0) {

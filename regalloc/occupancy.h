@@ -5,10 +5,6 @@
 // Further columns have rows of their own, in a second plane. Spans are half-open and never empty.
 #pragma once
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "regalloc/program_point.h"
 #include "wasm/support/arena.h"
 
@@ -86,10 +82,13 @@ ALWAYS_INLINE void gather_span(Row *sum, const Row *plane, ProgramPoint from, Pr
 
 ALWAYS_INLINE ColumnMask empty_columns(const Row *row) {
 #ifdef __SSE2__
+    typedef int Words __attribute__((vector_size(16)));
+    typedef char Chars __attribute__((vector_size(16)));
     // Narrowing saturates, so only a word of zeros becomes a byte of zeros.
-    __m128i low = _mm_packs_epi32((__m128i)row->fours[0], (__m128i)row->fours[1]);
-    __m128i high = _mm_packs_epi32((__m128i)row->fours[2], (__m128i)row->fours[3]);
-    return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_packs_epi16(low, high), _mm_setzero_si128()));
+    Chars narrow = __builtin_ia32_packsswb128(
+        __builtin_ia32_packssdw128((Words)row->fours[0], (Words)row->fours[1]),
+        __builtin_ia32_packssdw128((Words)row->fours[2], (Words)row->fours[3]));
+    return __builtin_ia32_pmovmskb128((Chars)(narrow == 0));
 #else
     const FourWords columns = {1, 2, 4, 8};
     FourWords empty = ((FourWords)(row->fours[0] == 0) & columns) |

@@ -50,7 +50,7 @@ static bool calls_itself(const Allocator *allocator) {
 }
 
 // By header, and last for the blocks in no loop. Those are one too if the function is recursive,
-// and otherwise count as endless work, beside which no range matters.
+// and otherwise count as endless work, beside which no range matters. So does a cold loop.
 static LoopWork *measure_loops(const Allocator *allocator) {
     uint32_t count = allocator->function->blocks.count;
     LoopWork *loops = ARENA_ZEROS(allocator->arena, LoopWork, count + 1);
@@ -61,6 +61,9 @@ static LoopWork *measure_loops(const Allocator *allocator) {
         loop->calls +=
             WORK_OF_CALL * calls_crossed(allocator, block_start(block), block_end(block));
         loop->is_interpreter |= block->successors.count >= FEWEST_HANDLERS;
+        if (block->loop == id && block->is_cold) {
+            loop->instructions = INFINITY;
+        }
     }
     loops[count].calls = calls_itself(allocator) ? 0 : INFINITY;
     loops[count].is_interpreter = false;
