@@ -64,7 +64,8 @@ static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump, uint3
     if (target <= jump->block) {
         repeat_counted_loop(lowering, target, copier->scratch.items);
     } else if (block->is_loop_header) {
-        vectorize_loop(lowering, target, load_memory_size);
+        static const Expansions expansions = {load_memory_size, guest_place, expand_poll};
+        vectorize_loop(lowering, target, &expansions);
         if (peel_loop(lowering, target)) {
             return NO_BLOCK;
         }

@@ -155,11 +155,11 @@ static SsaValue is_hazardous(const VectorLoop *loop, uint32_t one, uint32_t othe
     return make_immediate(lowering, SSA_LE_U, excess, (uint32_t)(hazard.high - hazard.low));
 }
 
-void make_guards(VectorLoop *loop, SizeLoader *load_size) {
+void make_guards(VectorLoop *loop) {
     const VectorPlan *plan = loop->plan;
     test_steps(loop);
     test_length(loop);
-    SsaValue memory_size = load_size(loop->lowering, 0);
+    SsaValue memory_size = loop->expansions->load_memory_size(loop->lowering, 0);
     for (uint32_t i = 0; i < plan->stream_count; i++) {
         loop->starts[i] = make_initial(loop, &plan->streams[i].start);
         bypass_if(loop, make_binary(loop->lowering, SSA_GT_U, make_limit(loop, i), memory_size),

@@ -10,6 +10,7 @@ enum {
 
 typedef struct VectorLoop {
     Lowering *lowering;
+    const Expansions *expansions;
     VectorPlan *plan;
     SsaType type;   // of its vectors
     SsaValue turns; // how many of the loop's it does
@@ -32,4 +33,4 @@ static inline SsaValue initial_value(const VectorLoop *loop, SsaValue source) {
 SsaValue make_step(const VectorLoop *loop, Step step);
 
 // Goes to `bypass` unless the plan holds. Sets `turns` and `starts`.
-void make_guards(VectorLoop *loop, SizeLoader *load_size);
+void make_guards(VectorLoop *loop);

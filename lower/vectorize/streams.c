@@ -4,6 +4,7 @@
 // accesses to memory 0, at addresses that stay or that rise by the same in each turn.
 #include "lower/analysis/loops.h"
 #include "lower/vectorize/plan.h"
+#include "wasm/ssa/wasm_operations.h"
 
 enum {
     // Sums of a few of these fit an int32_t.
@@ -230,7 +231,9 @@ static bool study_instruction(VectorPlan *plan, SsaValue source) {
     node->last_pack = NO_PACK;
     switch (instruction->op) {
     case SSA_WASM:
-        return add_access(plan, source);
+        // The vector loop has a poll of its own.
+        return plan->input->wasm_operations.items[instruction->index].opcode == WASM_POLL ||
+               add_access(plan, source);
     case SSA_BRANCH:
         return add_exit_test(plan, instruction);
     case SSA_JUMP:

@@ -69,12 +69,11 @@ static bool pays(const Lowering *lowering, const VectorPlan *plan) {
     return false;
 }
 
-// With guard pages, even a vector loop that runs on by misprediction stays in the sandbox.
 // Deterministic code would need its NaNs made canonical in every lane.
 static bool may_vectorize(const Lowering *lowering) {
     const ModuleFacts *facts = lowering->facts;
     return is_enabled(lowering, OPTIMIZATION_VECTORIZATION) && facts->module->memory_count > 0 &&
-           facts->layout->memory_styles[0] == MEMORY_PINNED && !facts->options.deterministic &&
+           !facts->module->memories[0].limits.is_64 && !facts->options.deterministic &&
            !input_of(lowering)->is_superblock;
 }
 
@@ -125,10 +124,9 @@ static SsaValue make_pack_access(const VectorLoop *loop, const Pack *pack, SsaTy
     const Node *node = node_of(loop->plan, pack->sources[0]);
     SsaValue address =
         make_binary(lowering, SSA_ADD, loop->ends[node->stream], loop->cursors[node->stream]);
-    Place place = {make_immediate(lowering, SSA_ADD, address, (uint32_t)node->displacement),
-                   {.flags = ACCESS_PINNED,
-                    .trap = TRAP_MEMORY_OUT_OF_BOUNDS,
-                    .alias_class = loop->plan->is_shared ? ALIAS_SHARED_MEMORY : ALIAS_MEMORY}};
+    address = make_immediate(lowering, SSA_ADD, address, (uint32_t)node->displacement);
+    // An explicit check never fails here. It keeps a loop that runs on by misprediction in bounds.
+    Place place = loop->expansions->guest_place(lowering, 0, address, 0, size);
     const OpcodeInfo *info = access_info(loop->plan, pack->sources[0]);
     place.access.flags |= info->is_signed && ssa_type_is_integer(type) ? ACCESS_SIGNED : 0;
     return make_access(lowering, type == SSA_VOID ? SSA_STORE : SSA_LOAD, type, place, size, stored,
@@ -227,6 +225,10 @@ static void make_pack(const VectorLoop *loop, Pack *pack) {
 
 static void make_body(const VectorLoop *loop) {
     const VectorPlan *plan = loop->plan;
+    if (loop->lowering->facts->options.no_signals) {
+        loop->expansions->poll(loop->lowering);
+        forget_contents(loop->lowering); // the host may have moved the memory meanwhile
+    }
     for (uint32_t i = 0; i < plan->schedule.count; i++) {
         Pack *pack = &plan->packs.items[plan->schedule.items[i]];
         builder_of(loop->lowering)->position = ssa_at(plan->input, pack->sources[0])->position;
@@ -367,12 +369,13 @@ static SsaValue make_final(const VectorLoop *loop, SsaValue parameter) {
     return total;
 }
 
-static void build_vector_loop(Lowering *lowering, VectorPlan *plan, SizeLoader *load_size) {
+static void build_vector_loop(Lowering *lowering, VectorPlan *plan, const Expansions *expansions) {
     SsaBuilder *builder = builder_of(lowering);
     IndexVector *arguments = &lowering->copier.scratch;
     uint32_t position = builder->position;
     VectorLoop loop = {
         .lowering = lowering,
+        .expansions = expansions,
         .plan = plan,
         .type = plan->width == sizeof(SsaVector) ? SSA_V128 : SSA_V256,
         .bypass = new_block(lowering),
@@ -382,7 +385,7 @@ static void build_vector_loop(Lowering *lowering, VectorPlan *plan, SizeLoader *
     log_applied(lowering, OPTIMIZATION_VECTORIZATION);
     output_of(lowering)->has_wide_vectors |= loop.type == SSA_V256;
 
-    make_guards(&loop, load_size);
+    make_guards(&loop);
     note_skipped_turns(&lowering->copier, plan->header, NULL);
     enter_vector_loop(&loop, header);
     open_vector_loop(&loop, header);
@@ -409,9 +412,9 @@ static void build_vector_loop(Lowering *lowering, VectorPlan *plan, SizeLoader *
     forget_contents(lowering);
 }
 
-void vectorize_loop(Lowering *lowering, BlockId header, SizeLoader *load_size) {
+void vectorize_loop(Lowering *lowering, BlockId header, const Expansions *expansions) {
     VectorPlan plan;
     if (plan_vector_loop(lowering, header, &plan)) {
-        build_vector_loop(lowering, &plan, load_size);
+        build_vector_loop(lowering, &plan, expansions);
     }
 }

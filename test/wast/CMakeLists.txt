@@ -34,7 +34,8 @@ function(add_mode_test option)
 endfunction()
 
 add_mode_test(gc-stress gc-*.wast continuation-*.wast exception-*.wast)
-add_mode_test(bounds=explicit memory-*.wast exception-*.wast tail-call-*.wast)
+add_mode_test(bounds=explicit memory-*.wast exception-*.wast tail-call-*.wast vector-*.wast
+    ${CMAKE_CURRENT_BINARY_DIR}/vector-*.wast)
 add_mode_test(lazy gc-*.wast continuation-*.wast exception-*.wast tail-call-*.wast)
 add_mode_test(no-signals *.wast)
 add_test(NAME wast-modes/plain
