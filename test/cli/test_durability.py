@@ -32,6 +32,12 @@ class Durability(ProgramTest):
                 self.assertRegex("\n".join(calls), r"^fsync\(.*/real/.*\.tmp>\) += 0\n"
                                  r"rename.* = 0\nfsync\(.*/real>\) += 0$")
 
+    def test_large_file_starts_for_the_disk_before_its_sync(self):
+        self.write("large.wat", f'(module (memory 20) (data (i32.const 0) "{"x" * 1_200_000}"))')
+        self.traced(["-e", "trace=/sync"], "compile", "large.wat", "-o", "real/file")
+        self.assertRegex((self.folder / "trace").read_text(),
+                         r"(sync_file_range.*\.tmp>.*\n){2}fsync\(.*\.tmp>")
+
     def test_failed_sync_keeps_the_earlier_file(self):
         for option in ["--verify", "--executable"]:
             result = self.traced(["-e", "inject=fsync:error=EIO"], "compile", option, "add.wat",
