@@ -19,7 +19,11 @@ wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
         return error;
     }
     wm_component_linker_set_trap_unknown_imports(*linker, options->trap_unknown_imports);
-    return options->no_wasi ? NULL : wm_component_linker_define_wasi(*linker);
+    if (options->no_wasi) {
+        return NULL;
+    }
+    error = wm_component_linker_define_wasi(*linker);
+    return error != NULL ? error : wm_component_linker_define_http(*linker);
 }
 
 static wm_error *prepare_store(Run *run) {

@@ -16,9 +16,20 @@ endif()
 set_target_properties(component_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
 
+# libcurl is opened when a guest first sends a request, so only its header is needed here. A static
+# program cannot open it.
+if(NOT WASMUNCH_STATIC)
+    check_c_source_compiles("#include <curl/curl.h>
+        int main(void) { return CURLOPT_PROTOCOLS_STR; }" WASMUNCH_HAVE_CURL)
+endif()
+if(WASMUNCH_HAVE_CURL)
+    file(GLOB http_sources runtime/component/http/*.c)
+    set_property(SOURCE ${http_sources} APPEND PROPERTY COMPILE_DEFINITIONS WASMUNCH_HAVE_CURL)
+endif()
+
 # For the program and the tests, like wasmunch_internal.
 add_library(component_internal STATIC $<TARGET_OBJECTS:component_objects>)
-target_link_libraries(component_internal PUBLIC wasmunch_internal)
+target_link_libraries(component_internal PUBLIC wasmunch_internal ${CMAKE_DL_LIBS})
 
 # The core hides its internal names. Of the code that has no state, this library therefore takes a
 # copy of what it needs. The rest it calls through the names that are marked SHARED_AS.
@@ -36,12 +47,12 @@ add_custom_command(OUTPUT wasmunch_component.o
     COMMENT "Hiding the internal names of libwasmunch-component.a"
     COMMAND_EXPAND_LISTS VERBATIM)
 add_library(component_static STATIC ${PROJECT_BINARY_DIR}/wasmunch_component.o)
-target_link_libraries(component_static INTERFACE wasmunch_static)
+target_link_libraries(component_static INTERFACE wasmunch_static ${CMAKE_DL_LIBS})
 set_target_properties(component_static PROPERTIES
     LINKER_LANGUAGE C OUTPUT_NAME wasmunch-component EXPORT_NAME component)
 
 add_library(component_shared SHARED $<TARGET_OBJECTS:component_objects>)
-target_link_libraries(component_shared PUBLIC wasmunch_shared)
+target_link_libraries(component_shared PUBLIC wasmunch_shared PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(component_shared PRIVATE $<BUILD_INTERFACE:wasmunch_stateless> Threads::Threads)
 # A thread that looks up a name may outlast its store, so its code must outlive a dlclose.
 target_link_options(component_shared PRIVATE LINKER:-z,nodelete

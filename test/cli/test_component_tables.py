@@ -5,9 +5,9 @@ import unittest
 from components import WASI_02, WASI_03, dummy, interfaces, world
 from harness import ProgramTest
 
-PACKAGES = ["io", "cli", "clocks", "random", "filesystem"]
+PACKAGES = ["io", "cli", "clocks", "random", "filesystem", "http"]
 # What a component exports, and a host does not provide.
-EXPORTED = ["wasi:cli/run@", "wasi:http/incoming-handler@", "wasi:http/handler@"]
+EXPORTED = ["wasi:cli/run@", "wasi:http/incoming-handler@"]
 
 
 class Tables(ProgramTest):

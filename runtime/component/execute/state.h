@@ -138,6 +138,7 @@ typedef struct Activity {
     Link ready;        // threads that may be able to go on
     Link jobs;
     Link host_jobs; // which touch no guest, and so need not wait
+    Link farewells; // jobs that run only when the store fails or stops, after all other callbacks
     Link tasks;
     Link calls;
     Link channels;

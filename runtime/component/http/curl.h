@@ -1,0 +1,64 @@
+// Opens libcurl on first use, and runs the transfers of a store on that store's watches.
+//
+// A store has its own multi handle, so no guest gets a connection or a TLS session of another's.
+// The callbacks of libcurl may only take notes and post jobs: it cannot be called from them.
+#pragma once
+
+#include "runtime/component/http/body.h"
+
+#ifdef WASMUNCH_HAVE_CURL
+
+// Its checks of types are macros, which cannot be called through a table.
+#define CURL_DISABLE_TYPECHECK
+#include <curl/curl.h>
+#undef curl_easy_getinfo
+#undef curl_easy_setopt
+#undef curl_multi_setopt
+
+#define CURL_FUNCTIONS(FUNCTION)                                                                   \
+    FUNCTION(global_init) FUNCTION(version_info) FUNCTION(slist_append) FUNCTION(slist_free_all)   \
+    FUNCTION(easy_init) FUNCTION(easy_cleanup) FUNCTION(easy_setopt) FUNCTION(easy_getinfo)        \
+    FUNCTION(easy_pause) FUNCTION(easy_nextheader) FUNCTION(easy_strerror) FUNCTION(multi_init)    \
+    FUNCTION(multi_cleanup) FUNCTION(multi_setopt) FUNCTION(multi_assign)                          \
+    FUNCTION(multi_add_handle) FUNCTION(multi_remove_handle) FUNCTION(multi_socket_action)         \
+    FUNCTION(multi_info_read) FUNCTION(easy_header)
+
+typedef struct CurlLibrary {
+#define DECLARE_FUNCTION(name) __typeof__(curl_##name) *name;
+    CURL_FUNCTIONS(DECLARE_FUNCTION)
+#undef DECLARE_FUNCTION
+} CurlLibrary;
+
+// It may be used once curl_client_of has given a client.
+extern CurlLibrary libcurl;
+
+typedef struct CurlClient CurlClient;
+
+// One easy handle. Its job is posted when it is done.
+typedef struct CurlTask {
+    CurlClient *client;
+    CURL *easy;
+    Job job;
+    Link link;
+    Link overfull;
+    bool is_running;
+    bool is_done;
+    CURLcode result;
+    int pauses; // a sum of CURLPAUSE_RECV and CURLPAUSE_SEND
+} CurlTask;
+
+// Gives null and the error if there is no such library, or no memory.
+CurlClient *curl_client_of(wm_store *store, HttpError *error);
+
+// Gives it a handle. False if memory is short.
+bool curl_task_open(CurlTask *task, CurlClient *client);
+bool curl_task_run(CurlTask *task);
+// It may be done twice, and to a task that is all zeros.
+void curl_task_close(CurlTask *task);
+
+// For the callback that takes a body: stops reading, once libcurl has passed on what it has read.
+void curl_task_pause_input(CurlTask *task);
+// Ends these pauses.
+void curl_task_resume(CurlTask *task, int pauses);
+
+#endif
