@@ -172,8 +172,10 @@ include(runtime/component/library.cmake)
 # The program
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS runtime/cli/*.c)
+list(FILTER program_sources EXCLUDE REGEX "/runtime/cli/serve/")
 add_library(wasmunch_program OBJECT ${program_sources})
 target_link_libraries(wasmunch_program PRIVATE wasmunch_options)
+include(runtime/cli/serve/serve.cmake)
 add_executable(wasmunch)
 target_link_libraries(wasmunch PRIVATE wasmunch_program component_internal ${CMAKE_DL_LIBS})
 # gdb must find its two symbols also in a stripped program.

@@ -7,7 +7,7 @@
 #include "runtime/cli/options.h"
 #include "wasmunch_component.h"
 
-int cli_run(const CliOptions *options); // also for `snapshot`
+int cli_run(const CliOptions *options); // also for `serve` and `snapshot`
 int cli_compile(const CliOptions *options);
 int cli_validate(const CliOptions *options);
 int cli_wast(const CliOptions *options);
@@ -80,6 +80,9 @@ const char *cli_choose_cache(const CliOptions *options);
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module);
 int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component);
+// Whether it is a component that exports a handler of wasi:http.
+bool cli_is_server(const CliGuest *guest);
+int cli_serve_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);
 // Makes a linker with the interfaces that the options ask for. Free it also after an error.
 wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
                                    wm_component_linker **linker);
@@ -113,8 +116,14 @@ const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *
 const char *cli_name_of_folder(const CliOptions *options, size_t index, const wm_module *module);
 // Once its folders are added.
 wm_error *cli_add_aliases(const CliOptions *options, wm_wasi *wasi);
-// Ends the process unless the address has the form HOST:PORT.
+// These two end the process unless the address has the form HOST:PORT.
+void cli_check_address(const char *option, const char *address);
 void cli_add_listener(CliOptions *options, CliListener listener);
+// Gives -1 after a message.
+int cli_open_listener(const CliListener *wanted);
+// Prints a line with the host of `address` and the port that the listener has got.
+void cli_announce_listener(int listener, const char *address, const char *before,
+                           const char *after);
 bool cli_has_sockets(const CliOptions *options);
 // False comes after a message.
 bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi);

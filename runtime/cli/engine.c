@@ -62,7 +62,8 @@ static wm_error *configure(wm_config *config, const CliOptions *options) {
     wm_config_set_record_hints(config, options->record_hints != NULL);
     wm_config_set_deterministic(config, options->deterministic);
     wm_config_set_no_signals(config, options->no_signals);
-    wm_config_set_huge_pages(config, true);
+    // A server's instances are many, and give back after each request what they have grown by.
+    wm_config_set_huge_pages(config, options->command != CLI_SERVE);
     wm_config_set_verify(config, options->verify);
     wm_config_set_stats(config, options->stats);
     wm_config_set_debug_info(config, options->debug_info);

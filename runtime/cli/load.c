@@ -20,8 +20,9 @@ static bool check_format(const CliOptions *options, const char *path, wm_bytes b
     }
     if (wm_format_of(bytes.data, bytes.size) == WM_FORMAT_COMPILED && !options->allow_precompiled) {
         cli_fail("%s: this is a compiled file, which is native code%s", cli_file_name(path),
-                 options->command == CLI_RUN ? "; if you trust it, add --allow-precompiled"
-                                             : "; give the module that it was made from");
+                 options->command & (CLI_RUN | CLI_SERVE)
+                     ? "; if you trust it, add --allow-precompiled"
+                     : "; give the module that it was made from");
         return false;
     }
     return true;

@@ -20,6 +20,7 @@ static void fill_closed_streams(void) {
 static int run_command(const CliOptions *options) {
     switch (options->command) {
     case CLI_RUN:
+    case CLI_SERVE:
     case CLI_SNAPSHOT:
         return cli_run(options);
     case CLI_COMPILE:

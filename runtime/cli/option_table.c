@@ -10,6 +10,7 @@
 
 const CommandInfo cli_command_table[] = {
     {CLI_RUN, "run", "[OPTION...] FILE [ARG...]", "run a .wasm, a .wat or a compiled file", false},
+    {CLI_SERVE, "serve", "[OPTION...] FILE", "answer HTTP requests with a component", true},
     {CLI_COMPILE, "compile", "[OPTION...] FILE -o OUT", "compile every function to an ELF file",
      true},
     {CLI_VALIDATE, "validate", "[OPTION...] FILE...", "check modules, and compile nothing", false},
@@ -21,9 +22,10 @@ const CommandInfo cli_command_table[] = {
 };
 
 enum {
-    RUNNING = CLI_RUN | CLI_SNAPSHOT | KEPT_BY_EXECUTABLE,
-    LOADING = CLI_RUN | CLI_COMPILE | CLI_VALIDATE | CLI_WAST | CLI_SNAPSHOT,
-    COMPILING = CLI_RUN | CLI_COMPILE | CLI_WAST | CLI_EXPLAIN | CLI_SNAPSHOT,
+    RUNNING = CLI_RUN | CLI_SERVE | CLI_SNAPSHOT | KEPT_BY_EXECUTABLE,
+    SERVING = CLI_SERVE | KEPT_BY_EXECUTABLE,
+    LOADING = CLI_RUN | CLI_SERVE | CLI_COMPILE | CLI_VALIDATE | CLI_WAST | CLI_SNAPSHOT,
+    COMPILING = CLI_RUN | CLI_SERVE | CLI_COMPILE | CLI_WAST | CLI_EXPLAIN | CLI_SNAPSHOT,
 };
 
 #define FIELD(name) offsetof(CliOptions, name)
@@ -42,8 +44,6 @@ const OptionInfo cli_option_table[] = {
      "pass a variable; by default none"},
     {"argv0", "NAME", RUNNING, OPTION_TEXT, FIELD(argv0),
      "the guest's own name; default: the file's base name"},
-    {"listen", "HOST:PORT", RUNNING, OPTION_LISTENER, 0,
-     "hand the guest a listening socket, after its folders"},
     {"allow-network", "HOST[:PORT]", RUNNING, OPTION_NETWORK_RULE, 0,
      "let a component reach or bind this; by default nothing"},
     {"timeout", "TIME", RUNNING, OPTION_DURATION, FIELD(timeout_nanoseconds),
@@ -59,20 +59,47 @@ const OptionInfo cli_option_table[] = {
     {"trap-unknown-imports", NULL, RUNNING, OPTION_FLAG, FIELD(trap_unknown_imports),
      "link missing functions to stubs that trap"},
 
+    {"listen", "HOST:PORT", RUNNING & ~CLI_SERVE, OPTION_LISTENER, 0,
+     "hand the guest a listening socket, after its folders"},
+
     {"preload", "NAME=FILE", CLI_RUN, OPTION_PRELOAD, 0,
      "instantiate a module first, and offer its exports"},
-    {"allow-precompiled", NULL, CLI_RUN, OPTION_FLAG, FIELD(allow_precompiled),
-     "accept a compiled file, which is trusted native code"},
-    {"cache", "DIR", CLI_RUN, OPTION_TEXT, FIELD(cache),
-     "keep compiled code here; default: $WASMUNCH_CACHE"},
-    {"cache-size", "SIZE", CLI_RUN, OPTION_SIZE, FIELD(cache_size),
-     "limit that folder; default: 1G"},
-    {"eager", NULL, CLI_RUN, OPTION_FLAG, FIELD(eager),
-     "compile every function before the guest starts"},
-    {"profile", "perfmap|jitdump", CLI_RUN, OPTION_CHOICE, FIELD(profile),
-     "name the guest's functions for perf"},
     {"record-hints", "OUT", CLI_RUN, OPTION_TEXT, FIELD(record_hints),
      "write the module again, with this run's counts"},
+
+    {"allow-precompiled", NULL, CLI_RUN | CLI_SERVE, OPTION_FLAG, FIELD(allow_precompiled),
+     "accept a compiled file, which is trusted native code"},
+    {"cache", "DIR", CLI_RUN | CLI_SERVE, OPTION_TEXT, FIELD(cache),
+     "keep compiled code here; default: $WASMUNCH_CACHE"},
+    {"cache-size", "SIZE", CLI_RUN | CLI_SERVE, OPTION_SIZE, FIELD(cache_size),
+     "limit that folder; default: 1G"},
+    {"eager", NULL, CLI_RUN | CLI_SERVE, OPTION_FLAG, FIELD(eager),
+     "compile every function before the guest starts"},
+    {"profile", "perfmap|jitdump", CLI_RUN | CLI_SERVE, OPTION_CHOICE, FIELD(profile),
+     "name the guest's functions for perf"},
+
+    {"addr", "HOST:PORT", SERVING, OPTION_ADDRESS, FIELD(address),
+     "where to listen; default: 127.0.0.1:8080"},
+    {"shutdown-addr", "HOST:PORT", SERVING, OPTION_ADDRESS, FIELD(shutdown_address),
+     "a connection to this has the effect of SIGTERM"},
+    {"workers", "N", SERVING, OPTION_JOBS, FIELD(workers),
+     "threads that serve; default: every core"},
+    {"stall-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(stall_nanoseconds),
+     "end a request that makes no progress; default: 30s"},
+    {"header-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(header_nanoseconds),
+     "how long to wait for a request's headers; default: 30s"},
+    {"max-connections", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(max_connections),
+     "answer any more with 503; default: 10000"},
+    {"max-instances", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(max_instances),
+     "past these, requests wait; default: 256"},
+    {"max-instance-reuse-count", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(reuse_count),
+     "requests until it is reset; default: 1, or 128 for WASI 0.3"},
+    {"max-instance-concurrent-reuse-count", "N", SERVING, OPTION_POSITIVE_COUNT,
+     FIELD(concurrent_count), "requests at once, for WASI 0.3; default: 16"},
+    {"idle-instance-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(idle_instance_nanoseconds),
+     "drop an instance that has no request; default: 1s"},
+    {"no-logging-prefix", NULL, SERVING, OPTION_FLAG, FIELD(no_logging_prefix),
+     "do not mark the lines that the guest prints"},
 
     {"init", "NAME", CLI_SNAPSHOT, OPTION_TEXT, FIELD(initializer),
      "the export to run; default: wizer-initialize, wizer.initialize"},
@@ -93,9 +120,9 @@ const OptionInfo cli_option_table[] = {
     {"target", "x86_64|aarch64", CLI_COMPILE | CLI_EXPLAIN, OPTION_TARGET, FIELD(target),
      "the machine, also as a triple; default: the host"},
 
-    {"lazy", NULL, CLI_RUN | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(lazy),
+    {"lazy", NULL, CLI_RUN | CLI_SERVE | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(lazy),
      "compile on first call, however small the module"},
-    {"gc-stress", NULL, CLI_RUN | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(gc_stress),
+    {"gc-stress", NULL, CLI_RUN | CLI_SERVE | CLI_WAST | CLI_SNAPSHOT, OPTION_FLAG, FIELD(gc_stress),
      "collect at every allocation, to test the collector"},
 
     {"features", "[-]NAME,...", COMPILING | CLI_VALIDATE, OPTION_FEATURES, FIELD(features),

@@ -20,7 +20,8 @@ typedef enum OptionKind {
     OPTION_STAGE,      // the same, and the names of the optimizations follow those words
     OPTION_TECHNIQUES, // uint32_t: the bit of each technique that was named
     OPTION_FEATURES,   // char *: all the lists that were given, joined by commas
-    OPTION_COUNT,      // uint64_t, as are the next three
+    OPTION_COUNT,      // uint64_t, as are the next four
+    OPTION_POSITIVE_COUNT,
     OPTION_JOBS,
     OPTION_SIZE,
     OPTION_DURATION,
@@ -31,13 +32,14 @@ typedef enum OptionKind {
     OPTION_PRELOAD,
     OPTION_LISTENER,
     OPTION_NETWORK_RULE,
+    OPTION_ADDRESS, // const char *
     OPTION_GROUP, // one of Wasmtime's, as is the next
     OPTION_CONFIG_FILE,
 } OptionKind;
 
 // With the commands of an option: `compile --executable` takes it, and keeps it for the run.
 enum {
-    KEPT_BY_EXECUTABLE = CLI_SNAPSHOT << 1
+    KEPT_BY_EXECUTABLE = CLI_SERVE << 1
 };
 
 typedef struct OptionInfo {

@@ -207,6 +207,9 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
     case OPTION_COUNT:
         *amount = amount_of(option, text, no_units, 0, UINT64_MAX, "a whole number");
         break;
+    case OPTION_POSITIVE_COUNT:
+        *amount = amount_of(option, text, no_units, 1, UINT64_MAX, "a whole number above 0");
+        break;
     case OPTION_JOBS:
         *amount = amount_of(option, text, no_units, 1, MAX_JOBS, "a number from 1 to 1024");
         break;
@@ -234,6 +237,10 @@ static void store_option(CliOptions *options, const OptionInfo *option, const ch
         break;
     case OPTION_NETWORK_RULE:
         cli_add_network_rule(options, text);
+        break;
+    case OPTION_ADDRESS:
+        cli_check_address(option->name, text);
+        *(const char **)field = text;
         break;
     case OPTION_GROUP:
         cli_add_settings(options, cli_find_group(option->name), text);

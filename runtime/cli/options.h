@@ -13,6 +13,7 @@ typedef enum CliCommand {
     CLI_WAST = 1 << 3,
     CLI_EXPLAIN = 1 << 4,
     CLI_SNAPSHOT = 1 << 5,
+    CLI_SERVE = 1 << 6,
 } CliCommand;
 
 typedef enum CliStatus {
@@ -129,6 +130,19 @@ typedef struct CliOptions {
 
     // snapshot, which also has `output` and most of those of run
     const char *initializer;
+
+    // serve, which also has most of those of run. Zero stands for the default.
+    const char *address;
+    const char *shutdown_address;
+    uint64_t workers;
+    uint64_t max_connections;
+    uint64_t max_instances;
+    uint64_t reuse_count;
+    uint64_t concurrent_count;
+    uint64_t stall_nanoseconds;
+    uint64_t header_nanoseconds;
+    uint64_t idle_instance_nanoseconds;
+    bool no_logging_prefix;
 
     // explain
     const char *function;

@@ -1,6 +1,8 @@
-// The commands `run` and `snapshot`: load the file, and run it as a module or as a component.
+// The commands `run`, `serve` and `snapshot`: load the file, and run it as a module or as a
+// component.
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/cli/cli.h"
 
@@ -18,7 +20,35 @@ const char *cli_choose_cache(const CliOptions *options) {
     return cache;
 }
 
+static bool names_interface(wm_name name, const char *interface) {
+    size_t size = strlen(interface);
+    return name.size >= size && memcmp(name.data, interface, size) == 0 &&
+           (name.size == size || name.data[size] == '@');
+}
+
+bool cli_is_server(const CliGuest *guest) {
+    if (guest->component == NULL) {
+        return false;
+    }
+    const wm_component_type *exports = wm_component_exports(guest->component);
+    for (size_t index = 0; index < wm_component_type_member_count(exports); index++) {
+        wm_name name = wm_component_type_member_name(exports, index);
+        if (names_interface(name, "wasi:http/handler") ||
+            names_interface(name, "wasi:http/incoming-handler")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest) {
+    if (options->command == CLI_SERVE) {
+#ifdef WASMUNCH_HAVE_LLHTTP
+        return cli_serve_guest(options, engine, guest);
+#else
+        return cli_fail("this program cannot serve: it was built without llhttp");
+#endif
+    }
     return guest->component != NULL ? cli_run_component(options, engine, guest->component)
                                     : cli_run_module(options, engine, guest->module);
 }

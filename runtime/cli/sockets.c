@@ -1,5 +1,5 @@
-// The sockets that a module is handed, since preview 1 cannot make one, and the network in which a
-// component may make its own.
+// Listening sockets, for `serve` and for a module, since preview 1 cannot make one; and the network
+// in which a component may make its own.
 
 #include <errno.h>
 #include <netdb.h>
@@ -15,14 +15,17 @@ enum {
     FIRST_PASSED_SOCKET = 3, // as in sd_listen_fds(3)
 };
 
-void cli_add_listener(CliOptions *options, CliListener listener) {
-    const char *colon = strrchr(listener.address, ':');
-    if (colon == NULL || colon == listener.address || colon[1] == '\0' ||
+void cli_check_address(const char *option, const char *address) {
+    const char *colon = strrchr(address, ':');
+    if (colon == NULL || colon == address || colon[1] == '\0' ||
         colon[1 + strspn(colon + 1, "0123456789")] != '\0' ||
         strtoul(colon + 1, NULL, 10) > MAX_PORT) {
-        cli_wrong_usage("--listen takes HOST:PORT, such as 127.0.0.1:8080, not '%s'",
-                        listener.address);
+        cli_wrong_usage("--%s takes HOST:PORT, such as 127.0.0.1:8080, not '%s'", option, address);
     }
+}
+
+void cli_add_listener(CliOptions *options, CliListener listener) {
+    cli_check_address("listen", listener.address);
     CLI_APPEND(options->listeners, options->listener_count, listener);
 }
 
@@ -46,19 +49,21 @@ static int listen_at(const struct addrinfo *address, bool is_nonblocking) {
     return listener;
 }
 
-static void announce_port(int listener, wm_name host) {
-    struct sockaddr_storage address;
-    socklen_t size = sizeof address;
+void cli_announce_listener(int listener, const char *address, const char *before,
+                           const char *after) {
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
     char port[sizeof "65535"];
-    if (getsockname(listener, (struct sockaddr *)&address, &size) == 0 &&
-        getnameinfo((struct sockaddr *)&address, size, NULL, 0, port, sizeof port,
-                    NI_NUMERICSERV) == 0) {
-        fprintf(stderr, "wasmunch: listening on %.*s:%s\n", (int)host.size, host.data, port);
+    if (getsockname(listener, (struct sockaddr *)&bound, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) ==
+            0) {
+        int host_size = (int)(strrchr(address, ':') - address);
+        fprintf(stderr, "wasmunch: %s%.*s:%s%s\n", before, host_size, address, port, after);
     }
 }
 
-// Takes the first of the host's addresses that can be had. Gives -1 after a message.
-static int open_listener(const CliListener *wanted) {
+// Takes the first of the host's addresses that can be had.
+int cli_open_listener(const CliListener *wanted) {
     const char *port = strrchr(wanted->address, ':') + 1;
     wm_name host = {wanted->address, (size_t)(port - 1 - wanted->address)};
     size_t brackets = host.size > 2 && host.data[0] == '[' && host.data[host.size - 1] == ']';
@@ -77,8 +82,6 @@ static int open_listener(const CliListener *wanted) {
     }
     if (listener < 0) {
         cli_fail("cannot listen on %s: %s", wanted->address, strerror(errno));
-    } else if (strtoul(port, NULL, 10) == 0) {
-        announce_port(listener, host);
     }
     freeaddrinfo(addresses);
     return listener;
@@ -113,7 +116,11 @@ bool cli_add_sockets(const CliOptions *options, wm_wasi *wasi) {
         }
     }
     for (size_t index = 0; index < options->listener_count; index++) {
-        int listener = open_listener(&options->listeners[index]);
+        const char *address = options->listeners[index].address;
+        int listener = cli_open_listener(&options->listeners[index]);
+        if (listener >= 0 && strtoul(strrchr(address, ':') + 1, NULL, 10) == 0) {
+            cli_announce_listener(listener, address, "listening on ", "");
+        }
         if (listener < 0 || !hand_over(wasi, listener)) {
             return false;
         }

@@ -2,7 +2,7 @@
 
 _wasmunch() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local commands="run compile validate wast explain snapshot" command=run help options value
+    local commands="run serve compile validate wast explain snapshot" command=run help options value
     if [[ $current == = ]]; then
         current=
     elif [[ $previous == = ]]; then

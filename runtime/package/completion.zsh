@@ -1,7 +1,7 @@
 #compdef wasmunch
 # Completion of wasmunch for zsh. Options and their values come from the program's own help.
 
-local -a commands=(run compile validate wast explain snapshot) specs match mbegin mend
+local -a commands=(run serve compile validate wast explain snapshot) specs match mbegin mend
 local program=$words[1] command=run line letter name value action
 if (( CURRENT > 2 && ${commands[(Ie)$words[2]]} )); then
     command=$words[2]

@@ -5,6 +5,11 @@ if(CMAKE_CROSSCOMPILING OR WASMUNCH_SANITIZE)
     return()
 endif()
 
+if(WASMUNCH_HAVE_LLHTTP)
+    add_executable(bare_server EXCLUDE_FROM_ALL bare_server.c)
+    target_link_libraries(bare_server PRIVATE wasmunch_options llhttp)
+endif()
+
 find_path(BENCHMARK_INCLUDE_DIR benchmark/benchmark.h)
 find_library(BENCHMARK_LIBRARY benchmark)
 if(NOT BENCHMARK_INCLUDE_DIR OR NOT BENCHMARK_LIBRARY)

@@ -40,6 +40,8 @@ foreach(script ${test_scripts})
     file(STRINGS ${script} makes_components REGEX "^(from|import) components")
     if(NOT Python3_FOUND)
         add_skipped_test(${name} "Python is not installed")
+    elseif(name STREQUAL cli/serve AND NOT WASMUNCH_HAVE_LLHTTP)
+        add_skipped_test(${name} "node-llhttp is not installed")
     elseif(makes_components AND NOT (guests AND NPM))
         add_skipped_test(${name} "npm, clang-19 or wasi-libc is not installed")
     elseif(name MATCHES "^cli/(wasi|world|lookups|streams|durability)$" AND NOT guests)
@@ -66,6 +68,14 @@ if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
     set_tests_properties(cli/spawn-no-signals PROPERTIES TIMEOUT 600
         ENVIRONMENT "WASMUNCH=${command_words};MODE=--no-signals")
     add_thread_test(cli/spawn-no-signals wasmunch)
+endif()
+
+if(Python3_FOUND AND WASMUNCH_HAVE_LLHTTP AND guests AND NPM AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME cli/serve-no-signals COMMAND ${Python3_EXECUTABLE} -B
+        ${CMAKE_CURRENT_SOURCE_DIR}/test_serve.py -k many_clients -k spins -k sigterm)
+    set_tests_properties(cli/serve-no-signals PROPERTIES TIMEOUT 600
+        ENVIRONMENT "WASMUNCH=${command_words};MODE=--no-signals")
+    add_thread_test(cli/serve-no-signals wasmunch)
 endif()
 
 # ThreadSanitizer cannot follow the deep recursion in the rest of that file.

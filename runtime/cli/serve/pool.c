@@ -1,0 +1,394 @@
+// A worker's instances: which takes a request, when each runs, and when it is made clean again.
+//
+// Each has a store of its own, with a checkpoint from before its first request. One that is retired
+// finishes the requests that it has, and then returns there. A handler of WASI 0.2 retires with
+// its first request, so both versions take the same path.
+#include "runtime/cli/serve/server.h"
+
+enum {
+    // How long a guest that computes holds up the rest of its worker. A request that takes longer
+    // makes the next need another instance.
+    TIME_SLICE_NANOSECONDS = 5000000,
+    // As in Wasmtime, for a handler that is async.
+    USUAL_REUSE_COUNT = 128,
+    USUAL_CONCURRENT_COUNT = 16,
+    LONGEST_CAUSE = 96,
+};
+
+void pool_set_up(Pool *pool, size_t most_instances) {
+    *pool = (Pool){.most_instances = most_instances};
+    Link *lists[] = {&pool->instances, &pool->queue,   &pool->open, &pool->ready,
+                     &pool->computing, &pool->waiting, &pool->spent};
+    for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) {
+        list_init(lists[index]);
+    }
+}
+
+// ---- Making and cleaning ------------------------------------------------------------------------
+
+static void end_lines(Instance *instance) {
+    log_end_guest_line(&instance->outputs[0]);
+    log_end_guest_line(&instance->outputs[1]);
+}
+
+static void free_instance(Instance *instance) {
+    wm_store_free(instance->store);
+    end_lines(instance);
+    buffer_free(&instance->outputs[0].line);
+    buffer_free(&instance->outputs[1].line);
+    list_remove(&instance->link);
+    list_remove(&instance->open_link);
+    list_remove(&instance->turn_link);
+    instance->worker->pool.instance_count--;
+    free(instance);
+}
+
+void pool_free_instances(Pool *pool) {
+    FOR_EACH_LINK(link, &pool->instances) {
+        free_instance(ITEM_OF(link, Instance, link));
+    }
+}
+
+// A time slice cannot end a start function, or a guest that a host function has called back. The
+// store's timeout can. Setting it takes a lock of the whole process, so that is done seldom.
+static wm_error *renew_timeout(Instance *instance) {
+    const Server *server = instance->worker->server;
+    uint64_t now = instance->worker->now;
+    if (instance->timeout_set_at != 0 &&
+        now - instance->timeout_set_at < server->sweep_nanoseconds) {
+        return NULL;
+    }
+    instance->timeout_set_at = now;
+    uint64_t total = server->options.timeout_nanoseconds;
+    uint64_t stall = server->options.stall_nanoseconds;
+    return wm_store_set_timeout(instance->store,
+                                (total < stall ? total : stall) + (2 * server->sweep_nanoseconds));
+}
+
+static wm_error *prepare_store(Instance *instance) {
+    const Server *server = instance->worker->server;
+    wm_wasi *wasi = NULL;
+    wm_error *error = wm_store_new(server->engine, &instance->store);
+    error = error != NULL ? error : wm_wasi_new(&wasi);
+    if (error != NULL) {
+        return error;
+    }
+    cli_set_limits(&server->options, instance->store);
+    wm_store_set_wasi(instance->store, wasi);
+    for (wm_stream stream = WM_STDOUT; stream <= WM_STDERR; stream++) {
+        GuestOutput *output = &instance->outputs[stream - WM_STDOUT];
+        *output = (GuestOutput){.stream = stream, .has_prefix = !server->options.no_logging_prefix};
+        if (!server->options.no_stream[stream]) {
+            wm_wasi_set_output(wasi, stream, log_guest_bytes, output);
+        }
+    }
+    error = cli_describe_system(&server->options, wasi, NULL);
+    return error != NULL ? error
+                         : wm_components_set_time_slice(instance->store, TIME_SLICE_NANOSECONDS);
+}
+
+static wm_error *instantiate(Instance *instance) {
+    wm_component_instance *made = NULL;
+    wm_error *error = prepare_store(instance);
+    error = error != NULL ? error : renew_timeout(instance);
+    if (error == NULL) {
+        error = wm_linked_component_instantiate(instance->worker->server->linked, instance->store,
+                                                &made);
+    }
+    if (error != NULL) {
+        return error;
+    }
+    instance->handler = wm_http_handler(made);
+    if (instance->handler == NULL) {
+        return wm_trap_new("its export of wasi:http has no function handle of the right type");
+    }
+    instance->is_async = wm_component_type_is_async(wm_component_func_type(instance->handler));
+    end_lines(instance);
+    // One that holds a resource of the host from its start is made anew each time.
+    error = wm_store_checkpoint(instance->store);
+    instance->has_checkpoint = error == NULL;
+    wm_error_free(error);
+    instance->clean_bytes = wm_store_bytes_used(instance->store);
+    return NULL;
+}
+
+wm_error *pool_add_instance(Worker *worker) {
+    Pool *pool = &worker->pool;
+    Instance *instance = cli_allocate(1, sizeof *instance);
+    instance->worker = worker;
+    list_init(&instance->requests);
+    list_append(&pool->instances, &instance->link);
+    pool->instance_count++;
+    wm_error *error = instantiate(instance);
+    worker->now = monotonic_now();
+    if (error != NULL) {
+        free_instance(instance);
+        return error;
+    }
+    instance->idle_since = worker->now;
+    list_prepend(&pool->open, &instance->open_link);
+    return NULL;
+}
+
+// Ends all that is under way in it, and gives whether it can serve again.
+static bool restore(Instance *instance) {
+    wm_error *error = instance->has_checkpoint ? wm_store_restore(instance->store) : NULL;
+    bool is_clean = instance->has_checkpoint && error == NULL;
+    wm_error_free(error);
+    if (!is_clean) {
+        wm_store_free(instance->store);
+        instance->store = NULL;
+    }
+    end_lines(instance);
+    return is_clean;
+}
+
+static void reopen(Instance *instance) {
+    if (wm_store_is_interrupted(instance->store)) {
+        wm_store_clear_interrupt(instance->store);
+        instance->timeout_set_at = 0;
+    }
+    instance->served = 0;
+    instance->failed_count = 0;
+    instance->is_computing = false;
+    instance->is_retired = false;
+    list_remove(&instance->turn_link);
+    list_prepend(&instance->worker->pool.open, &instance->open_link);
+}
+
+static void clean(Instance *instance) {
+    if (restore(instance)) {
+        reopen(instance);
+    } else {
+        free_instance(instance);
+    }
+}
+
+void pool_clean_spent(Pool *pool) {
+    for (Link *link = NULL; (link = list_take_first(&pool->spent)) != NULL;) {
+        clean(ITEM_OF(link, Instance, turn_link));
+    }
+}
+
+// ---- Running ------------------------------------------------------------------------------------
+
+static void describe_timeout(char cause[LONGEST_CAUSE], const Worker *worker, uint64_t start) {
+    const CliOptions *options = &worker->server->options;
+    bool is_total = worker->now - start >= options->timeout_nanoseconds;
+    uint64_t limit = is_total ? options->timeout_nanoseconds : options->stall_nanoseconds;
+    snprintf(cause, LONGEST_CAUSE,
+             is_total ? "timeout: not finished after %g s (--timeout)"
+                      : "timeout: no progress for %g s (--stall-timeout)",
+             (double)limit / CLI_NANOSECONDS_PER_SECOND);
+}
+
+// Its requests end as it is restored, and only then is their number known.
+static void fail(Instance *instance, wm_error *error, uint64_t start) {
+    char cause[LONGEST_CAUSE];
+    describe_timeout(cause, instance->worker, start);
+    bool is_clean = restore(instance);
+    log_failure(&instance->label, instance->failed_count - (instance->failed_count > 0),
+                wm_error_trap(error) == WM_TRAP_INTERRUPTED ? cause : NULL, error);
+    if (is_clean) {
+        reopen(instance);
+    } else {
+        free_instance(instance);
+    }
+}
+
+static bool takes_another(Instance *instance) {
+    const CliOptions *options = &instance->worker->server->options;
+    bool is_async = instance->is_async;
+    uint64_t reuses = options->reuse_count != 0 ? options->reuse_count
+                      : is_async                ? USUAL_REUSE_COUNT
+                                                : 1;
+    uint64_t at_once = !is_async                        ? 1
+                       : options->concurrent_count != 0 ? options->concurrent_count
+                                                        : USUAL_CONCURRENT_COUNT;
+    // So a request starts with at least half of the room that a clean instance has.
+    uint64_t most_bytes = (instance->clean_bytes / 2) + (options->max_memory / 2) + 1;
+    instance->is_retired |=
+        instance->served >= reuses || wm_store_bytes_used(instance->store) > most_bytes;
+    return !instance->is_retired && !instance->is_computing && instance->request_count < at_once;
+}
+
+static bool has_served_its_last(const Instance *instance) {
+    return instance->is_retired && instance->request_count == 0;
+}
+
+// Puts it in the lists that it now belongs in.
+static void file_instance(Instance *instance) {
+    Pool *pool = &instance->worker->pool;
+    instance->is_computing = instance->deadline == 0;
+    if (!takes_another(instance)) {
+        list_remove(&instance->open_link);
+    } else if (!is_linked(&instance->open_link)) {
+        list_prepend(&pool->open, &instance->open_link);
+    }
+    size_t wait_count = 0;
+    wm_components_waits(instance->store, &wait_count);
+    bool has_work = wait_count > 0 || instance->deadline != NEVER;
+    // An async guest may have work left when all its handlers have returned.
+    if (has_served_its_last(instance) && !(instance->is_async && has_work)) {
+        list_append(&pool->spent, &instance->turn_link);
+    } else if (has_work) {
+        list_append(instance->is_computing ? &pool->computing : &pool->waiting,
+                    &instance->turn_link);
+    } else {
+        list_remove(&instance->turn_link);
+    }
+}
+
+// Runs it until it waits, or for one time slice. A timeout is counted from `start`.
+static void run_instance(Instance *instance, uint64_t start) {
+    Worker *worker = instance->worker;
+    uint64_t end = worker->now + TIME_SLICE_NANOSECONDS;
+    wm_error *error = renew_timeout(instance);
+    while (error == NULL) {
+        error = wm_components_run(instance->store);
+        instance->deadline = wm_components_deadline(instance->store);
+        worker->now = monotonic_now();
+        if (instance->deadline != 0 || worker->now >= end) {
+            break;
+        }
+    }
+    if (error != NULL) {
+        fail(instance, error, start);
+    } else {
+        file_instance(instance);
+    }
+}
+
+void instance_wake(Instance *instance) {
+    if (!instance->is_computing) {
+        list_append(&instance->worker->pool.ready, &instance->turn_link);
+    }
+}
+
+static bool can_start_request(const Pool *pool) {
+    return !list_is_empty(&pool->queue) &&
+           (!list_is_empty(&pool->open) || pool->instance_count < pool->most_instances);
+}
+
+// A request comes before what a guest does after its last.
+static void make_room(Pool *pool) {
+    pool_clean_spent(pool);
+    FOR_EACH_LINK(link, &pool->waiting) {
+        if (can_start_request(pool)) {
+            return;
+        }
+        if (has_served_its_last(ITEM_OF(link, Instance, turn_link))) {
+            clean(ITEM_OF(link, Instance, turn_link));
+        }
+    }
+}
+
+// Running it at once lets the next request have the same instance, whose pages are in the cache.
+static void start_first_request(Worker *worker) {
+    Pool *pool = &worker->pool;
+    Request *request = ITEM_OF(pool->queue.next, Request, link);
+    wm_error *error = list_is_empty(&pool->open) ? pool_add_instance(worker) : NULL;
+    if (error != NULL) {
+        request_fail_to_start(request, HTTP_STATUS_INTERNAL_SERVER_ERROR, error);
+        return;
+    }
+    Instance *instance = ITEM_OF(pool->open.next, Instance, open_link);
+    if (instance->served == 0) {
+        instance->outputs[0].number = request->label.number;
+        instance->outputs[1].number = request->label.number;
+    } else if (worker->server->options.fuel != CLI_NO_LIMIT) {
+        wm_store_set_fuel(instance->store, worker->server->options.fuel);
+    }
+    request_start(request, instance);
+    run_instance(instance, worker->now);
+}
+
+void pool_run(Worker *worker) {
+    Pool *pool = &worker->pool;
+    for (Link *link = NULL; (link = list_take_first(&pool->ready)) != NULL;) {
+        run_instance(ITEM_OF(link, Instance, turn_link), worker->now);
+    }
+    while (!list_is_empty(&pool->queue)) {
+        make_room(pool);
+        if (!can_start_request(pool)) {
+            break;
+        }
+        start_first_request(worker);
+    }
+}
+
+void pool_run_computing(Worker *worker) {
+    Link *link = list_take_first(&worker->pool.computing);
+    if (link != NULL) {
+        run_instance(ITEM_OF(link, Instance, turn_link), worker->now);
+    }
+}
+
+bool pool_has_work(const Pool *pool) {
+    return !list_is_empty(&pool->ready) || !list_is_empty(&pool->computing) ||
+           !list_is_empty(&pool->spent) || can_start_request(pool);
+}
+
+// ---- Time ---------------------------------------------------------------------------------------
+
+// Stopping a guest ends all of its requests. So while one is still in time, those that are overdue
+// are only answered and abandoned.
+static void check_requests(Instance *instance) {
+    size_t overdue_count = 0;
+    FOR_EACH_LINK(link, &instance->requests) {
+        Request *request = ITEM_OF(link, Request, link);
+        request_check_time(request);
+        overdue_count += request->is_overdue;
+    }
+    if (overdue_count == 0) {
+        return;
+    }
+    instance->is_retired = true;
+    list_remove(&instance->open_link);
+    if (overdue_count == instance->request_count) {
+        const Request *first = ITEM_OF(instance->requests.next, Request, link);
+        instance->label = first->label;
+        wm_store_interrupt(instance->store);
+        run_instance(instance, first->start);
+        return;
+    }
+    FOR_EACH_LINK(link, &instance->requests) {
+        Request *request = ITEM_OF(link, Request, link);
+        if (request->is_overdue && request->connection != NULL) {
+            char cause[LONGEST_CAUSE];
+            describe_timeout(cause, instance->worker, request->start);
+            log_request(&request->label, "%s", cause);
+            connection_refuse(request->connection, HTTP_STATUS_GATEWAY_TIMEOUT);
+        }
+    }
+}
+
+// One clean instance stays, so that a request after a quiet spell need not wait for a new one.
+static void check_idle(Instance *instance) {
+    const Worker *worker = instance->worker;
+    if (worker->now - instance->idle_since < worker->server->options.idle_instance_nanoseconds) {
+        return;
+    }
+    if (worker->pool.instance_count > 1) {
+        free_instance(instance);
+    } else if (instance->served > 0) {
+        clean(instance);
+    }
+}
+
+bool pool_check_time(Worker *worker) {
+    Pool *pool = &worker->pool;
+    FOR_EACH_LINK(link, &pool->queue) {
+        request_check_time(ITEM_OF(link, Request, link));
+    }
+    FOR_EACH_LINK(link, &pool->instances) {
+        Instance *instance = ITEM_OF(link, Instance, link);
+        if (instance->request_count > 0) {
+            check_requests(instance);
+        } else {
+            check_idle(instance);
+        }
+    }
+    return pool->instance_count > 1 ||
+           (pool->instance_count == 1 && ITEM_OF(pool->instances.next, Instance, link)->served > 0);
+}
