@@ -47,8 +47,8 @@ static void no_path_leads_out(void **state) {
     wm_val box = files->folders[BOX];
     char absolute[128];
     (void)snprintf(absolute, sizeof absolute, "%s/secret", files->scratch);
-    const char *paths[] = {"..", "../secret", "../new", "inner/../../secret", "../box/file",
-                           absolute};
+    const char *paths[] = {"..",          "../secret", "../new", "inner/../../secret",
+                           "../box/file", absolute};
     for (size_t index = 0; index < COUNT_OF(paths); index++) {
         expect_no_way(files, box, paths[index]);
     }
@@ -142,7 +142,8 @@ static void aliases_lead_into_the_sandbox_of_their_folder(void **state) {
     EXPECT_OK(wm_wasi_add_alias(files->wasi, "shelf", "/home/shelf"));
     files_get_folders(files);
     wm_val root = files->folders[SHELF + 1];
-    IS(files_write(files, files_opened(files, root, "./home/box/new", CREATE, WRITE), 0, "x"), "ok");
+    IS(files_write(files, files_opened(files, root, "./home/box/new", CREATE, WRITE), 0, "x"),
+       "ok");
     IS(file_text("box/new"), "x");
     IS(files_open(files, root, "home/shelf/file", 0, WRITE), "read-only");
     IS(files_open(files, root, "home/secret", 0, READ), "no-entry");

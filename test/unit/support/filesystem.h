@@ -40,7 +40,7 @@ typedef struct Files {
 
 // Two tests whose state is a Files, one for each version. Each checks at its end that the store
 // has left no descriptor open, and that `secret` and `shelf` are as they were.
-#define FILES_TESTS(name)                                              \
+#define FILES_TESTS(name)                                             \
     {#name " (0.2)", name, files_set_up_02, files_tear_down, NULL}, { \
         #name " (0.3)", name, files_set_up_03, files_tear_down, NULL  \
     }
@@ -56,8 +56,7 @@ const char *file_text(const char *path);
 
 wm_component_func *files_method(const Files *files, const char *name);
 // Calls a method of `descriptor`, and gives "ok" or the name of its error.
-#define METHOD(name, ...) \
-    files_call(files, files_method(files, name), WM_RECORD(__VA_ARGS__))
+#define METHOD(name, ...) files_call(files, files_method(files, name), WM_RECORD(__VA_ARGS__))
 const char *files_call(Files *files, wm_component_func *func, wm_val arguments);
 const char *files_outcome(const Files *files, const wm_val *result);
 
