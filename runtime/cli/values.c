@@ -145,20 +145,39 @@ static Decimal shortest_decimal(double number, FloatFormat format) {
     }
 }
 
-static void print_decimal(FILE *stream, Decimal decimal) {
-    static const char zeros[] = "000000000000000";
+static void print_zeros(FILE *stream, int count) {
+    for (int index = 0; index < count; index++) {
+        fputc('0', stream);
+    }
+}
+
+static void print_decimal(FILE *stream, Decimal decimal, bool allows_exponent) {
     char digits[24];
     int count = snprintf(digits, sizeof digits, "%" PRIu64, decimal.digits);
     int whole_count = count + decimal.exponent;
-    if (whole_count - 1 < LEAST_PLAIN_EXPONENT || whole_count - 1 > GREATEST_PLAIN_EXPONENT) {
+    if (allows_exponent &&
+        (whole_count - 1 < LEAST_PLAIN_EXPONENT || whole_count - 1 > GREATEST_PLAIN_EXPONENT)) {
         fprintf(stream, "%c%s%se%+03d", digits[0], count > 1 ? "." : "", digits + 1,
                 whole_count - 1);
     } else if (whole_count <= 0) {
-        fprintf(stream, "0.%.*s%s", -whole_count, zeros, digits);
+        fputs("0.", stream);
+        print_zeros(stream, -whole_count);
+        fputs(digits, stream);
     } else if (whole_count < count) {
         fprintf(stream, "%.*s.%s", whole_count, digits, digits + whole_count);
     } else {
-        fprintf(stream, "%s%.*s", digits, decimal.exponent, zeros);
+        fputs(digits, stream);
+        print_zeros(stream, decimal.exponent);
+    }
+}
+
+void cli_print_plain_float(FILE *stream, double number, bool is_f32) {
+    fputs(signbit(number) && !isnan(number) ? "-" : "", stream);
+    if (isfinite(number)) {
+        print_decimal(stream, shortest_decimal(fabs(number), is_f32 ? f32_format : f64_format),
+                      false);
+    } else {
+        fputs(isnan(number) ? "nan" : "inf", stream);
     }
 }
 
@@ -169,7 +188,7 @@ static void print_float(FILE *stream, double number, uint64_t bits, FloatFormat 
     if (isinf(number)) {
         fputs("inf", stream);
     } else if (!isnan(number)) {
-        print_decimal(stream, shortest_decimal(fabs(number), format));
+        print_decimal(stream, shortest_decimal(fabs(number), format), true);
     } else if (fraction == (uint64_t)1 << (format.fraction_bits - 1)) {
         fputs("nan", stream);
     } else {

@@ -9,5 +9,8 @@
 // low end is lane 0. The only reference is "null".
 bool cli_parse_value(const char *text, wm_type type, wm_value *value);
 
+// With the fewest digits that read back as the number, and no exponent. Every NaN is "nan".
+void cli_print_plain_float(FILE *stream, double number, bool is_f32);
+
 // Prints one line.
 void cli_print_value(FILE *stream, wm_value value);
