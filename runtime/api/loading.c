@@ -17,36 +17,47 @@ enum {
     FIRST_READ_SIZE = 64 << 10 // also more than enough to tell a file's format
 };
 
-// Takes over the binary. `supervisor` is null unless the compilation has begun with text.
-static wm_error *compile_binary(wm_engine *engine, Bytes binary, Supervisor *supervisor,
-                                wm_module **module) {
+// Takes over the binary.
+static wm_error *compile_binary(wm_engine *engine, Bytes binary, wm_module **module) {
     if (binary.data == NULL) {
         return failure_out_of_memory();
     }
     Error error;
     error_init(&error);
     return module_adopt(engine,
-                        compile_through_cache(&engine->settings, binary, supervisor, &error),
+                        compile_through_cache(&engine->settings, binary, NULL, &error),
                         &error, module);
 }
 
 wm_error *wm_module_new(wm_engine *engine, const void *bytes, size_t size, wm_module **module) {
-    return compile_binary(engine, copy_binary(bytes, size), NULL, module);
+    return compile_binary(engine, copy_binary(bytes, size), module);
 }
 
-wm_error *wm_module_validate(wm_engine *engine, const void *bytes, size_t size) {
-    Bytes binary = copy_binary(bytes, size);
+wm_error *load_part(wm_engine *engine, const CompileSettings *settings, Bytes part,
+                    Supervisor *supervisor, wm_module **module) {
+    Bytes binary = copy_binary(part.data, part.size);
     if (binary.data == NULL) {
         return failure_out_of_memory();
     }
     Error error;
     error_init(&error);
-    CompiledModule *compiled = compiled_module_validate(&engine->settings, binary, &error);
-    if (compiled == NULL) {
-        return failure_from_error(&error);
+    if (settings != NULL) {
+        return module_adopt(engine, compile_through_cache(settings, binary, supervisor, &error),
+                            &error, module);
     }
+    size_t held = supervisor->watcher.held;
+    CompiledModule *compiled =
+        compiled_module_validate_under(&engine->settings, binary, supervisor, &error);
+    wm_error *failure = compiled == NULL ? failure_from_error(&error) : NULL;
     compiled_module_free(compiled);
-    return NULL;
+    supervisor->watcher.held = held;
+    return failure;
+}
+
+wm_error *wm_module_validate(wm_engine *engine, const void *bytes, size_t size) {
+    Supervisor supervisor;
+    supervisor_init(&supervisor, engine->settings.limits, NULL);
+    return load_part(engine, NULL, (Bytes){bytes, size}, &supervisor, NULL);
 }
 
 // ---- Text ---------------------------------------------------------------------------------------
@@ -143,7 +154,7 @@ wm_error *load_text(wm_engine *engine, Bytes text, TextTranslator *translator,
 
 static wm_error *compile_translation(wm_engine *engine, Bytes binary, Supervisor *supervisor,
                                      void *module) {
-    return compile_binary(engine, copy_binary(binary.data, binary.size), supervisor, module);
+    return load_part(engine, &engine->settings, binary, supervisor, module);
 }
 
 // ---- Any format ---------------------------------------------------------------------------------
@@ -249,7 +260,7 @@ static wm_error *read_module(wm_engine *engine, Bytes *contents, void *module) {
     }
     Bytes binary = *contents;
     *contents = (Bytes){0};
-    return compile_binary(engine, binary, NULL, module);
+    return compile_binary(engine, binary, module);
 }
 
 wm_error *wm_module_load(wm_engine *engine, const char *path, wm_module **module) {

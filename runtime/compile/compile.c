@@ -29,6 +29,13 @@ CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error 
     return compiled;
 }
 
+void shared_pages_release(SharedPages *shared) {
+    if (shared != NULL && atomic_fetch_sub(&shared->holders, 1) == 1) {
+        pages_release(shared->pages);
+        free(shared);
+    }
+}
+
 void compiled_module_free(CompiledModule *compiled) {
     if (compiled == NULL) {
         return;
@@ -40,6 +47,7 @@ void compiled_module_free(CompiledModule *compiled) {
     recording_free(compiled->recording);
     arena_free(&compiled->arena);
     pages_release(compiled->file);
+    shared_pages_release(compiled->shared_file);
     free(compiled->block);
     free(compiled);
 }
@@ -123,7 +131,7 @@ bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *super
     return compiled->module->bodies_are_valid;
 }
 
-static CompiledModule *validate_module(const CompileSettings *settings, Bytes binary,
+CompiledModule *compiled_module_validate_under(const CompileSettings *settings, Bytes binary,
                                        Supervisor *supervisor, Error *error) {
     CompiledModule *compiled = compiled_module_allocate(settings, error);
     if (compiled == NULL) {
@@ -149,7 +157,7 @@ CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes 
                                          Error *error) {
     Supervisor supervisor;
     supervisor_init(&supervisor, settings->limits, NULL);
-    return validate_module(settings, binary, &supervisor, error);
+    return compiled_module_validate_under(settings, binary, &supervisor, error);
 }
 
 // ---- Getting code -------------------------------------------------------------------------------
@@ -241,7 +249,7 @@ CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binar
         supervisor = &own;
         supervisor_init(supervisor, settings->limits, NULL);
     }
-    CompiledModule *compiled = validate_module(settings, binary, supervisor, error);
+    CompiledModule *compiled = compiled_module_validate_under(settings, binary, supervisor, error);
     if (compiled != NULL && !give_code(compiled, supervisor, error)) {
         compiled_module_free(compiled);
         return NULL;

@@ -35,6 +35,15 @@ typedef struct CompileSettings {
     uint64_t eager_limit; // a module with no more bytes of bodies is compiled whole all the same
 } CompileSettings;
 
+// Pages that several modules lie in. The record is from malloc, and goes with the last holder.
+typedef struct SharedPages {
+    atomic_size_t holders;
+    Reservation pages;
+} SharedPages;
+
+// Takes null too.
+void shared_pages_release(SharedPages *shared) SHARED_AS(shared_pages_release);
+
 // Decodes and validates a module, and gives it code. Takes over `binary`, which is from malloc,
 // also when it fails. Code for another target can be saved but not run.
 // `supervisor` is that of a compilation which has begun already, or null.
@@ -45,6 +54,9 @@ void compiled_module_free(CompiledModule *compiled);
 // The two halves of compiled_module_new. If the second fails the module is as it was before.
 CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes binary,
                                          Error *error);
+// The first, as part of a compilation that has begun already.
+CompiledModule *compiled_module_validate_under(const CompileSettings *settings, Bytes binary,
+                                               Supervisor *supervisor, Error *error);
 bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel, Error *error);
 
 // Safe while another thread gives it code.

@@ -30,6 +30,7 @@ struct CompiledModule {
     // What the module's bytes lie in: a block from malloc, or a mapped compiled file.
     void *block;
     Reservation file;
+    SharedPages *shared_file; // in place of `file`, for a module of a component
     Bytes binary;
     Module *module;
     uint64_t body_bytes;
@@ -77,7 +78,7 @@ bool compiled_module_publish(CompiledModule *compiled, Error *error);
 // Compiles and links every function. On failure there is nothing to free.
 bool compile_eagerly(const CompiledModule *compiled, Supervisor *supervisor, LinkedCode *linked,
                      CompileStats *stats, Error *error);
-void linked_code_free(LinkedCode *linked);
+void linked_code_free(LinkedCode *linked) SHARED_AS(linked_code_free);
 
 // ---- lazy.c
 

@@ -33,7 +33,7 @@ target_link_libraries(component_internal PUBLIC wasmunch_internal ${CMAKE_DL_LIB
 
 # The core hides its internal names. Of the code that has no state, this library therefore takes a
 # copy of what it needs. The rest it calls through the names that are marked SHARED_AS.
-set(stateless_sources "wasm/|decode/|runtime/wasi/(host/|preview1/aliases)|runtime/platform/[^/]+/(files|sync)\\.c")
+set(stateless_sources "wasm/|decode/|emit/elf\\.c|runtime/compile/files/checksum\\.c|runtime/wasi/(host/|preview1/aliases)|runtime/platform/[^/]+/(files|sync)\\.c")
 add_library(wasmunch_stateless STATIC
     "$<FILTER:$<TARGET_OBJECTS:wasmunch_objects>,INCLUDE,objects\\.dir/(\\./)?(${stateless_sources})>")
 set_target_properties(wasmunch_stateless PROPERTIES LINKER_LANGUAGE C)

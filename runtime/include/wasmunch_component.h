@@ -40,10 +40,12 @@ typedef struct wm_val wm_val;
 
 // ---- Components ---------------------------------------------------------------------------------
 
-// Whether wm_component_read would take these bytes for a component, and not for a module.
+// Whether wm_component_read would take these bytes for a component, and not for a module. Of a
+// binary or a compiled file, the first 4,096 are enough.
 WM_API bool wm_is_component(const void *bytes, size_t size);
 
 // Each of these is like the function of wasmunch.h that has "module" for "component" in its name.
+// The engine's limits on compiling hold for all of a component's modules together.
 WM_FALLIBLE wm_error *wm_component_new(wm_engine *engine, const void *bytes, size_t size,
                                        wm_component **component);
 WM_FALLIBLE wm_error *wm_component_read(wm_engine *engine, const void *bytes, size_t size,
@@ -51,6 +53,13 @@ WM_FALLIBLE wm_error *wm_component_read(wm_engine *engine, const void *bytes, si
 WM_FALLIBLE wm_error *wm_component_load(wm_engine *engine, const char *path,
                                         wm_component **component);
 WM_FALLIBLE wm_error *wm_component_validate(wm_engine *engine, const void *bytes, size_t size);
+WM_FALLIBLE wm_error *wm_component_with_hints(const wm_component *component, uint8_t **bytes,
+                                              size_t *size);
+WM_FALLIBLE wm_error *wm_component_serialize(const wm_component *component, uint8_t **bytes,
+                                             size_t *size);
+WM_FALLIBLE wm_error *wm_component_save(const wm_component *component, const char *path);
+WM_FALLIBLE wm_error *wm_component_deserialize(wm_engine *engine, const void *bytes, size_t size,
+                                               wm_component **component);
 WM_API wm_component *wm_component_copy(wm_component *component);
 WM_API void wm_component_free(wm_component *component);
 WM_API wm_bytes wm_component_binary(const wm_component *component);
@@ -58,6 +67,15 @@ WM_API wm_bytes wm_component_binary(const wm_component *component);
 // The core modules that it runs: its own, and the adapters between its parts. Borrowed.
 WM_API size_t wm_component_module_count(const wm_component *component);
 WM_API wm_module *wm_component_module(const wm_component *component, size_t index);
+
+// Where one of those comes from. A frame's module is wm_instance_module of wm_frame_instance.
+typedef struct wm_module_place {
+    size_t number; // among all core modules of the binary, in its order; adapters follow them
+    size_t offset; // in the binary; WM_NO_OFFSET for an adapter
+    wm_name name;  // from its name section; else empty
+} wm_module_place;
+
+WM_API wm_module_place wm_component_module_place(const wm_component *component, size_t index);
 
 // ---- Types --------------------------------------------------------------------------------------
 
@@ -394,6 +412,9 @@ WM_API const wm_wait *wm_components_waits(wm_store *store, size_t *count);
 WM_API uint64_t wm_components_deadline(const wm_store *store);
 // Waits for those, for a host that has nothing else to wait for. Without any, that is a trap.
 WM_FALLIBLE wm_error *wm_components_wait(wm_store *store);
+// For a store that is about to be freed: passes on what its guests have handed to streams, and
+// waits for whoever reads that. It lets no guest go on.
+WM_FALLIBLE wm_error *wm_components_flush(wm_store *store);
 // Makes wm_components_run return after about this long, also while a guest computes.
 WM_FALLIBLE wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nanoseconds);
 

@@ -35,7 +35,7 @@ void module_release(wm_module *module);
 
 // Takes over `compiled`, also when it fails. If that is null, it gives `error`.
 wm_error *module_adopt(wm_engine *engine, CompiledModule *compiled, Error *error,
-                       wm_module **module);
+                       wm_module **module) SHARED_AS(module_adopt);
 
 // The module's twin, which is compiled when it is first asked for. It lasts as long as the module.
 wm_error *module_twin(wm_module *module, wm_module **twin);
@@ -44,4 +44,4 @@ wm_error *module_twin(wm_module *module, wm_module **twin);
 wm_extern_type module_extern_type(const wm_module *module, ExternKind kind, uint32_t index);
 
 // A copy from malloc, as the compiler takes its input; its data is null if memory is short.
-Bytes copy_binary(const void *bytes, size_t size);
+Bytes copy_binary(const void *bytes, size_t size) SHARED_AS(copy_binary);

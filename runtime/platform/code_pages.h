@@ -14,6 +14,7 @@ bool code_pages_grow(Reservation *pages, size_t size);
 // Gives back the pages after the first `size` bytes.
 void code_pages_trim(Reservation *pages, size_t size);
 // Turns pages that have been written, or mapped from a file, into code that any thread may run.
+// That is every page that the bytes touch.
 bool code_pages_publish(Bytes code);
 // The same with a copy in new pages, for a process in which nothing may become executable later.
 bool code_pages_publish_copy(Bytes code, Reservation *copy);

@@ -1,58 +1,21 @@
-// Compiled files: ELF objects that hold a module and its linked code.
-//
-// A FileHeader directly follows the ELF header, so loading parses no ELF. Its Envelope is the same
-// in every version, which lets any version check the file and find the module to recompile. Code
-// comes last and starts a page, so it can be run from the file's own mapping.
+// Compiled files: ELF objects that hold a module and its linked code, as format.h lays them out.
 #include "runtime/compile/files/compiled_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "emit/elf.h"
-#include "runtime/compile/compiled.h"
 #include "runtime/compile/files/cache.h"
 #include "runtime/compile/files/checksum.h"
+#include "runtime/compile/files/format.h"
 #include "runtime/compile/tools/symbols.h"
 #include "runtime/compile/workers.h"
 #include "runtime/platform/files.h"
 #include "source_digest.h"
 
-enum {
-    FORMAT_VERSION = 1,
-    LARGEST_AARCH64_PAGE = 64 << 10,
-};
-
-static const char magic[8] = "wasmunch";
-
-typedef struct Extent {
-    uint64_t offset;
-    uint64_t size;
-} Extent;
-
-typedef struct Envelope {
-    char magic[sizeof magic];
-    uint64_t checksum; // of the whole file but for these 8 bytes
-    uint64_t file_size;
-    Extent module;
-    uint64_t format_version;
-} Envelope;
-
-typedef struct FileHeader {
-    Envelope envelope;
-    // Of the compiler's sources. Code depends on many layouts, and this changes with any of them.
-    char digest[32];
-    uint64_t options; // an options_key
-    Extent functions;
-    Extent order;
-    Extent veneers;
-    Extent tables;
-    Extent code;
-    uint64_t code_takes_functions; // as validation has found
-} FileHeader;
+static const char magic[sizeof((Envelope){0}.magic)] = "wasmunch";
 
 enum {
-    HEADER_OFFSET = sizeof(ElfHeader),
-    CHECKSUM_OFFSET = HEADER_OFFSET + offsetof(Envelope, checksum),
+    CHECKSUM_OFFSET = HEADER_OFFSET + offsetof(Envelope, checksum)
 };
 
 // Where each option is in an options_key.
@@ -100,35 +63,49 @@ static CompileOptions options_from_key(uint64_t key) {
 typedef struct Draft {
     const CompiledModule *compiled;
     LinkedCode own_code; // for a lazy module, which has no image
-    const LinkedCode *linked;
+    const Image *image;
     Arena arena;
     Error error;
     FileHeader header;
     ElfFile elf;
 } Draft;
 
-static Extent extent_of(const ElfFile *elf, uint32_t section) {
-    return (Extent){elf_section_offset(elf, section), elf->sections.items[section].bytes.size};
+const Image *image_to_save(const CompiledModule *compiled, LinkedCode *own, Error *error) {
+    if (compiled->settings.records_hints) {
+        error_set(error, ERROR_UNSUPPORTED, "code that records hints cannot be saved");
+        return NULL;
+    }
+    if (compiled->lazy == NULL && compiled->has_code) {
+        return &compiled->linked.image;
+    }
+    CompileStats stats;
+    Supervisor supervisor;
+    supervisor_init(&supervisor, compiled->settings.limits, NULL);
+    return compile_eagerly(compiled, &supervisor, own, &stats, error) ? &own->image : NULL;
 }
 
-static uint64_t checksum_of_draft(const Draft *draft) {
+void seal_file(const ElfFile *elf, FileHeader *header, const CompileOptions *options) {
+    memcpy(header->envelope.magic, magic, sizeof magic);
+    header->envelope.file_size = elf->size;
+    memcpy(header->digest, SOURCE_DIGEST, sizeof header->digest);
+    header->options = options_key(options);
     Checksum checksum = {0};
-    for (uint32_t index = 0; index < draft->elf.pieces.count; index++) {
-        Bytes piece = draft->elf.pieces.items[index];
-        if (piece.data == (const uint8_t *)&draft->header) {
+    for (uint32_t index = 0; index < elf->pieces.count; index++) {
+        Bytes piece = elf->pieces.items[index];
+        if (piece.data == (const uint8_t *)header) {
             checksum_add(&checksum, (Bytes){piece.data, offsetof(Envelope, checksum)});
             size_t rest = offsetof(Envelope, file_size);
             piece = (Bytes){piece.data + rest, piece.size - rest};
         }
         checksum_add(&checksum, piece);
     }
-    return checksum_finish(&checksum);
+    header->envelope.checksum = checksum_finish(&checksum);
 }
 
 static void lay_out_file(void *context) {
     Draft *draft = context;
     const CompiledModule *compiled = draft->compiled;
-    const Image *image = &draft->linked->image;
+    const Image *image = draft->image;
     FileHeader *header = &draft->header;
     ElfFile *elf = &draft->elf;
     elf_init(elf, &draft->arena, image->target);
@@ -144,18 +121,14 @@ static void lay_out_file(void *context) {
         elf, ".wasmunch.veneers",
         (Bytes){(const uint8_t *)image->veneers, image->veneer_count * sizeof(Veneer)});
     uint32_t tables = elf_add_data(elf, ".wasmunch.tables", image->tables);
-    uint32_t code =
-        elf_add_code(elf, image->code,
-                     image->target == TARGET_AARCH64 ? LARGEST_AARCH64_PAGE : CODE_BASE_ALIGNMENT);
+    uint32_t code = elf_add_code(elf, image->code, code_alignment_in_file(image->target));
     elf_add_debug_sections(elf, &image->debug);
-    add_function_symbols(elf, compiled->module, image);
+    add_function_symbols(elf, compiled->module, image, 0);
     elf_finish(elf);
 
-    *header = (FileHeader){
-        .envelope = {.file_size = elf->size,
-                     .module = extent_of(elf, module),
-                     .format_version = FORMAT_VERSION},
-        .options = options_key(&compiled->settings.options),
+    header->envelope.binary = extent_of(elf, module);
+    header->envelope.format_version = MODULE_FORMAT_VERSION;
+    header->image = (StoredImage){
         .functions = extent_of(elf, functions),
         .order = extent_of(elf, order),
         .veneers = extent_of(elf, veneers),
@@ -163,27 +136,17 @@ static void lay_out_file(void *context) {
         .code = extent_of(elf, code),
         .code_takes_functions = compiled->module->code_takes_functions,
     };
-    memcpy(header->envelope.magic, magic, sizeof magic);
-    memcpy(header->digest, SOURCE_DIGEST, sizeof header->digest);
-    header->envelope.checksum = checksum_of_draft(draft);
+    seal_file(elf, header, &compiled->settings.options);
 }
 
 // The draft is to be freed also if this fails.
 static bool draft_init(Draft *draft, const CompiledModule *compiled, Error *error) {
-    *draft = (Draft){.compiled = compiled, .linked = &compiled->linked};
+    *draft = (Draft){.compiled = compiled};
     error_init(&draft->error);
     arena_init(&draft->arena, &draft->error);
-    if (compiled->settings.records_hints) {
-        return error_set(error, ERROR_UNSUPPORTED, "code that records hints cannot be saved");
-    }
-    if (compiled->lazy != NULL || !compiled->has_code) {
-        CompileStats stats;
-        draft->linked = &draft->own_code;
-        Supervisor supervisor;
-        supervisor_init(&supervisor, compiled->settings.limits, NULL);
-        if (!compile_eagerly(compiled, &supervisor, &draft->own_code, &stats, error)) {
-            return false;
-        }
+    draft->image = image_to_save(compiled, &draft->own_code, error);
+    if (draft->image == NULL) {
+        return false;
     }
     if (!error_catch(&draft->error, lay_out_file, draft)) {
         error_copy(error, &draft->error);
@@ -254,15 +217,6 @@ bool is_compiled_file(Bytes bytes) {
            memcmp(bytes.data + HEADER_OFFSET, magic, sizeof magic) == 0;
 }
 
-static bool is_inside(Bytes file, Extent extent) {
-    return extent.offset <= file.size && extent.size <= file.size - extent.offset;
-}
-
-static Bytes bytes_at(Bytes file, Extent extent) {
-    return (Bytes){file.data + extent.offset, extent.size};
-}
-
-// Past the envelope, the header means something only in a file of this version.
 static bool read_header(Bytes file, FileHeader *header, Error *error) {
     *header = (FileHeader){0};
     if (!is_compiled_file(file)) {
@@ -277,18 +231,36 @@ static bool read_header(Bytes file, FileHeader *header, Error *error) {
     Checksum checksum = {0};
     checksum_add(&checksum, (Bytes){file.data, CHECKSUM_OFFSET});
     checksum_add(&checksum, (Bytes){file.data + rest, file.size - rest});
-    if (checksum_finish(&checksum) != envelope->checksum || !is_inside(file, envelope->module)) {
+    if (checksum_finish(&checksum) != envelope->checksum || !is_inside(file, envelope->binary)) {
         return error_set(error, ERROR_MALFORMED, "the compiled file is damaged: wrong checksum");
     }
     return true;
 }
 
-static bool is_of_this_version(Bytes file, const FileHeader *header) {
-    return header->envelope.format_version == FORMAT_VERSION &&
-           memcmp(header->digest, SOURCE_DIGEST, sizeof header->digest) == 0 &&
-           is_inside(file, header->functions) && is_inside(file, header->order) &&
-           is_inside(file, header->veneers) && is_inside(file, header->tables) &&
-           is_inside(file, header->code);
+bool loaded_file_open(LoadedFile *file, int descriptor, Bytes bytes, Error *error) {
+    *file = (LoadedFile){0};
+    if (descriptor >= 0) {
+        if (!file_map(descriptor, &file->pages)) {
+            return error_set(error, ERROR_SYSTEM, "cannot map the compiled file: %s",
+                             strerror(errno));
+        }
+        bytes.size = file->pages.size;
+    } else if (!code_pages_grow(&file->pages, bytes.size + 1)) {
+        return error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
+    } else if (bytes.size != 0) {
+        memcpy(file->pages.base, bytes.data, bytes.size);
+    }
+    file->bytes = (Bytes){file->pages.base, bytes.size};
+    if (!read_header(file->bytes, &file->header, error)) {
+        pages_release(file->pages);
+        return false;
+    }
+    return true;
+}
+
+static bool is_of_this_build(const FileHeader *header, uint64_t format_version) {
+    return header->envelope.format_version == format_version &&
+           memcmp(header->digest, SOURCE_DIGEST, sizeof header->digest) == 0;
 }
 
 // Code may do more than is asked: count fuel, check instead of faulting, be deterministic.
@@ -299,14 +271,27 @@ static bool suits(const CompileOptions *had, const CompileOptions *wanted) {
            (had->bounds == BOUNDS_EXPLICIT || wanted->bounds == BOUNDS_GUARD);
 }
 
-// ---- Loading ------------------------------------------------------------------------------------
+bool code_suits(const FileHeader *header, uint64_t format_version,
+                const CompileSettings *settings) {
+    CompileOptions had = options_from_key(header->options);
+    return is_of_this_build(header, format_version) && suits(&had, &settings->options) &&
+           !settings->records_hints;
+}
 
-// Private pages that hold a file, and are given to the module that is made from them.
-typedef struct LoadedFile {
-    Reservation pages;
-    Bytes bytes;
-    FileHeader header;
-} LoadedFile;
+CompileSettings settings_for_recompiling(const FileHeader *header,
+                                         const CompileSettings *settings) {
+    CompileSettings merged = *settings;
+    uint64_t version = header->envelope.format_version;
+    if (version == MODULE_FORMAT_VERSION || version == COMPONENT_FORMAT_VERSION) {
+        // These two change what the program does, so they last.
+        CompileOptions had = options_from_key(header->options);
+        merged.options.metered |= had.metered;
+        merged.options.deterministic |= had.deterministic;
+    }
+    return merged;
+}
+
+// ---- Loading ------------------------------------------------------------------------------------
 
 // Profilers look up names only for anonymous memory, and a file system may forbid execution.
 static bool move_code_out_of_file(LinkedCode *linked, Error *error) {
@@ -318,9 +303,8 @@ static bool move_code_out_of_file(LinkedCode *linked, Error *error) {
     return true;
 }
 
-static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *error) {
-    const FileHeader *header = &file->header;
-    if (!compiled_module_decode(compiled, bytes_at(file->bytes, header->envelope.module), error)) {
+static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, const StoredImage *stored, Bytes binary, Error *error) {
+    if (!compiled_module_decode(compiled, binary, error)) {
         return false;
     }
     // The checksum shows that this is the module that was validated, but not for which features.
@@ -330,18 +314,18 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         !compiled_module_validate_bodies(compiled, &supervisor, error)) {
         return false;
     }
-    compiled->module->code_takes_functions = header->code_takes_functions != 0;
-    compiled->settings.options = options_from_key(header->options);
+    compiled->module->code_takes_functions = stored->code_takes_functions != 0;
+    compiled->settings.options = options_from_key(file->header.options);
     compiled->linked.image = (Image){
         .target = compiled->settings.options.target,
-        .code = bytes_at(file->bytes, header->code),
-        .tables = bytes_at(file->bytes, header->tables),
+        .code = bytes_at(file->bytes, stored->code),
+        .tables = bytes_at(file->bytes, stored->tables),
         .first_function = first_defined_function(compiled->module),
         .function_count = defined_function_count(compiled->module),
-        .functions = (const void *)bytes_at(file->bytes, header->functions).data,
-        .order = (const void *)bytes_at(file->bytes, header->order).data,
-        .veneer_count = (uint32_t)(header->veneers.size / sizeof(Veneer)),
-        .veneers = (const void *)bytes_at(file->bytes, header->veneers).data,
+        .functions = (const void *)bytes_at(file->bytes, stored->functions).data,
+        .order = (const void *)bytes_at(file->bytes, stored->order).data,
+        .veneer_count = (uint32_t)(stored->veneers.size / sizeof(Veneer)),
+        .veneers = (const void *)bytes_at(file->bytes, stored->veneers).data,
     };
     if (compiled->settings.profile != PROFILE_NONE || !compiled_module_publish(compiled, error)) {
         error->code = ERROR_NONE;
@@ -351,7 +335,7 @@ static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, Error *
         }
     }
     if (compiled->linked.pages.size != 0) {
-        code_pages_trim(&compiled->file, header->code.offset); // the code is not held twice
+        code_pages_trim(&compiled->file, stored->code.offset); // the code is not held twice
     }
     return true;
 }
@@ -364,23 +348,40 @@ static CompiledModule *adopt(const CompileSettings *settings, const LoadedFile *
         return NULL;
     }
     compiled->file = file->pages;
-    if (!adopt_code(compiled, file, error)) {
+    Bytes binary = bytes_at(file->bytes, file->header.envelope.binary);
+    if (!adopt_code(compiled, file, &file->header.image, binary, error)) {
         compiled_module_free(compiled);
         return NULL;
     }
     return compiled;
 }
 
+CompiledModule *compiled_module_borrow(const CompileSettings *settings, const LoadedFile *file,
+                                       SharedPages *pages, const StoredImage *image, Bytes binary,
+                                       Error *error) {
+    CompiledModule *compiled = compiled_module_allocate(settings, error);
+    if (compiled == NULL) {
+        return NULL;
+    }
+    compiled->shared_file = pages;
+    atomic_fetch_add_explicit(&pages->holders, 1, memory_order_relaxed);
+    if ((uintptr_t)binary.data - (uintptr_t)file->bytes.data >= file->bytes.size) {
+        compiled->block = malloc(binary.size);
+        binary.data = compiled->block == NULL ? NULL : memcpy(compiled->block, binary.data, binary.size);
+    }
+    if (binary.data == NULL) {
+        error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
+    } else if (adopt_code(compiled, file, image, binary, error)) {
+        return compiled;
+    }
+    compiled_module_free(compiled);
+    return NULL;
+}
+
 static CompiledModule *recompile(const CompileSettings *settings, const LoadedFile *file,
                                  Error *error) {
-    CompileSettings merged = *settings;
-    if (file->header.envelope.format_version == FORMAT_VERSION) {
-        // These two change what the program does, so they last.
-        CompileOptions had = options_from_key(file->header.options);
-        merged.options.metered |= had.metered;
-        merged.options.deterministic |= had.deterministic;
-    }
-    Bytes module = bytes_at(file->bytes, file->header.envelope.module);
+    CompileSettings merged = settings_for_recompiling(&file->header, settings);
+    Bytes module = bytes_at(file->bytes, file->header.envelope.binary);
     uint8_t *copy = malloc(module.size + 1);
     if (copy != NULL) {
         memcpy(copy, module.data, module.size);
@@ -393,44 +394,25 @@ static CompiledModule *recompile(const CompileSettings *settings, const LoadedFi
     return compile_through_cache(&merged, (Bytes){copy, module.size}, NULL, error);
 }
 
-static CompiledModule *load(const CompileSettings *settings, LoadedFile *file, Error *error) {
-    if (!read_header(file->bytes, &file->header, error)) {
-        pages_release(file->pages);
+static CompiledModule *load(const CompileSettings *settings, int descriptor, Bytes bytes,
+                            Error *error) {
+    LoadedFile file;
+    if (!loaded_file_open(&file, descriptor, bytes, error)) {
         return NULL;
     }
-    CompileOptions had = options_from_key(file->header.options);
-    return is_of_this_version(file->bytes, &file->header) && suits(&had, &settings->options) &&
-                   !settings->records_hints
-               ? adopt(settings, file, error)
-               : recompile(settings, file, error);
-}
-
-static bool map_file(LoadedFile *file, int descriptor, Error *error) {
-    if (!file_map(descriptor, &file->pages)) {
-        error_set(error, ERROR_SYSTEM, "cannot map the compiled file: %s", strerror(errno));
-        return false;
-    }
-    file->bytes = (Bytes){file->pages.base, file->pages.size};
-    return true;
+    return code_suits(&file.header, MODULE_FORMAT_VERSION, settings) &&
+                   image_is_inside(file.bytes, &file.header.image)
+               ? adopt(settings, &file, error)
+               : recompile(settings, &file, error);
 }
 
 CompiledModule *compiled_module_map(const CompileSettings *settings, int descriptor, Error *error) {
-    LoadedFile file;
-    return map_file(&file, descriptor, error) ? load(settings, &file, error) : NULL;
+    return load(settings, descriptor, (Bytes){0}, error);
 }
 
 CompiledModule *compiled_module_deserialize(const CompileSettings *settings, Bytes file,
                                             Error *error) {
-    LoadedFile copy = {0};
-    if (!code_pages_grow(&copy.pages, file.size + 1)) {
-        error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
-        return NULL;
-    }
-    copy.bytes = (Bytes){copy.pages.base, file.size};
-    if (file.size != 0) {
-        memcpy(copy.pages.base, file.data, file.size);
-    }
-    return load(settings, &copy, error);
+    return load(settings, -1, file, error);
 }
 
 CompiledModule *map_exact_compiled_file(const CompileSettings *settings, int descriptor,
@@ -438,14 +420,15 @@ CompiledModule *map_exact_compiled_file(const CompileSettings *settings, int des
     Error ignored;
     error_init(&ignored);
     LoadedFile file;
-    if (!map_file(&file, descriptor, &ignored)) {
+    if (!loaded_file_open(&file, descriptor, (Bytes){0}, &ignored)) {
         return NULL;
     }
     const FileHeader *header = &file.header;
-    if (read_header(file.bytes, &file.header, &ignored) && is_of_this_version(file.bytes, header) &&
+    if (is_of_this_build(header, MODULE_FORMAT_VERSION) &&
+        image_is_inside(file.bytes, &header->image) &&
         header->options == options_key(&settings->options) &&
-        header->envelope.module.size == binary.size &&
-        memcmp(file.bytes.data + header->envelope.module.offset, binary.data, binary.size) == 0) {
+        header->envelope.binary.size == binary.size &&
+        memcmp(file.bytes.data + header->envelope.binary.offset, binary.data, binary.size) == 0) {
         return adopt(settings, &file, &ignored);
     }
     pages_release(file.pages);

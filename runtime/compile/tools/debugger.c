@@ -54,7 +54,7 @@ static void make_entry(void *context) {
     ElfFile elf;
     elf_init(&elf, &draft->arena, image->target);
     elf_add_running_code(&elf, image->code);
-    add_function_symbols(&elf, draft->module, image);
+    add_function_symbols(&elf, draft->module, image, 0);
     uint32_t first_section = elf_add_debug_sections(&elf, &image->debug);
     elf_finish(&elf);
 

@@ -146,6 +146,10 @@ wm_error *wm_components_wait(wm_store *store) {
     return run_store(store, wait_unless_there_is_work);
 }
 
+wm_error *wm_components_flush(wm_store *store) {
+    return run_store(store, scheduler_flush);
+}
+
 wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nanoseconds) {
     ComponentState *state = NULL;
     wm_error *error = state_for_store(store, &state);

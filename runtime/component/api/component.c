@@ -1,26 +1,5 @@
-// Components in the binary format, and their types.
+// What a component holds: its modules and its types.
 #include "runtime/component/plan/component.h"
-
-wm_error *wm_component_new(wm_engine *engine, const void *bytes, size_t size,
-                           wm_component **component) {
-    wm_component *result = NULL;
-    wm_error *error = component_new(engine, bytes, size, &result);
-    error = error != NULL ? error : component_finish(result, true);
-    if (error != NULL) {
-        component_release(result);
-        return error;
-    }
-    *component = result;
-    return NULL;
-}
-
-wm_error *wm_component_validate(wm_engine *engine, const void *bytes, size_t size) {
-    wm_component *component = NULL;
-    wm_error *error = component_new(engine, bytes, size, &component);
-    error = error != NULL ? error : component_finish(component, false);
-    component_release(component);
-    return error;
-}
 
 wm_component *wm_component_copy(wm_component *component) {
     return component_hold(component);
@@ -40,6 +19,11 @@ size_t wm_component_module_count(const wm_component *component) {
 
 wm_module *wm_component_module(const wm_component *component, size_t index) {
     return index < component->plan.modules.count ? component->modules[index] : NULL;
+}
+
+wm_module_place wm_component_module_place(const wm_component *component, size_t index) {
+    return index < component->plan.modules.count ? component->places[index]
+                                                 : (wm_module_place){0, WM_NO_OFFSET, {"", 0}};
 }
 
 // ---- Types --------------------------------------------------------------------------------------

@@ -393,6 +393,30 @@ bool component_may_block(const wm_store *store) {
     return !state->now.is_in_round && !watches_exist(state) && list_is_empty(&state->now.host_jobs);
 }
 
+static bool waits_to_write(ComponentState *state) {
+    size_t count = 0;
+    const wm_wait *waits = watches_waits(state, &count);
+    for (size_t index = 0; index < count; index++) {
+        if ((waits[index].events & WM_WRITABLE) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool scheduler_flush(ComponentState *state) {
+    while (!state->now.has_failed && check_interruption(state)) {
+        if (has_job(state)) {
+            run_job(state);
+        } else if (waits_to_write(state)) {
+            watches_poll(state, true);
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool scheduler_has_work(const ComponentState *state) {
     const Activity *now = &state->now;
     if (now->paused != NULL || now->next != NULL || !list_is_empty(&now->host_jobs)) {

@@ -172,6 +172,8 @@ wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slot
 bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bool *flag);
 // Runs some of what is ready, and waits for nothing.
 bool scheduler_run_round(ComponentState *state);
+// Runs jobs and no thread, until none is left and no descriptor waits to be written.
+bool scheduler_flush(ComponentState *state);
 bool scheduler_has_work(const ComponentState *state);
 // Waits until a watch may be due.
 bool scheduler_wait(ComponentState *state);

@@ -3,27 +3,57 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "wasm/limits.h"
+#include "runtime/api/loading.h"
 #include "wasm/support/hash_map.h"
+
+enum {
+    // A smaller module compiles about as soon as it is found, and each entry slows the next.
+    SMALLEST_CACHED_MODULE = 4096
+};
 
 typedef struct Preparation {
     wm_component *component;
-    HashMap planned;              // the addresses of the plan's modules
-    VECTOR(Bytes) unused_modules; // that nothing instantiates
+    VECTOR(const Module *) modules; // in the order of the binary
+    HashMap numbers;                // from the address of one's bytes to its index there
+    bool *is_planned;
 } Preparation;
 
-static void find_unused_modules(Preparation *preparation, const Component *component) {
+static void list_modules(Preparation *preparation, const Component *component) {
     for (uint32_t index = 0; index < component->definition_count; index++) {
         const Definition *definition = &component->definitions[index];
         if (definition->kind == DEFINITION_COMPONENT) {
-            find_unused_modules(preparation, definition->component);
+            list_modules(preparation, definition->component);
         } else if (definition->kind == DEFINITION_MODULE) {
             uintptr_t address = (uintptr_t)definition->module->bytes.data;
-            if (hash_map_get(&preparation->planned, 0, KEY_OF(address)) == NOT_IN_MAP) {
-                VECTOR_PUSH(&preparation->component->arena, &preparation->unused_modules,
-                            definition->module->bytes);
-            }
+            hash_map_set(&preparation->numbers, 0, KEY_OF(address), preparation->modules.count);
+            VECTOR_PUSH(&preparation->component->arena, &preparation->modules, definition->module);
         }
+    }
+}
+
+static void find_places(Preparation *preparation) {
+    wm_component *component = preparation->component;
+    Arena *arena = &component->arena;
+    preparation->numbers = hash_map_new(arena);
+    list_modules(preparation, component->decoded);
+    preparation->is_planned = ARENA_ZEROS(arena, bool, preparation->modules.count);
+    component->places = ARENA_ARRAY(arena, wm_module_place, component->plan.modules.count);
+    size_t next_adapter = preparation->modules.count;
+    for (uint32_t index = 0; index < component->plan.modules.count; index++) {
+        const PlannedModule *planned = &component->plan.modules.items[index];
+        if (planned->is_adapter) {
+            component->places[index] = (wm_module_place){next_adapter++, WM_NO_OFFSET, {"", 0}};
+            continue;
+        }
+        uintptr_t address = (uintptr_t)planned->original.data;
+        uint32_t number = hash_map_get(&preparation->numbers, 0, KEY_OF(address));
+        Name name = preparation->modules.items[number]->name;
+        preparation->is_planned[number] = true;
+        component->places[index] = (wm_module_place){
+            .number = number,
+            .offset = (size_t)(planned->original.data - component->bytes.data),
+            .name = {name.size > 0 ? (const char *)name.data : "", name.size},
+        };
     }
 }
 
@@ -39,19 +69,13 @@ static void prepare(void *context) {
     plan_component(arena, component->decoded, disabled, &component->plan);
     component->modules = ARENA_ZEROS(arena, wm_module *, plan->modules.count);
     component->signatures = ARENA_ZEROS(arena, wm_signature *, plan->canons.count);
-
-    preparation->planned = hash_map_new(arena);
-    for (uint32_t index = 0; index < plan->modules.count; index++) {
-        uintptr_t address = (uintptr_t)plan->modules.items[index].original.data;
-        hash_map_set(&preparation->planned, 0, KEY_OF(address), index);
-    }
-    find_unused_modules(preparation, component->decoded);
+    find_places(preparation);
 }
 
-// Makes the offset in an error of one of its modules count from the start of the component.
-static wm_error *place_error(const wm_component *component, Bytes module, wm_error *error) {
+wm_error *place_in_component(const wm_component *component, Bytes module, wm_error *error) {
     if (error != NULL && error->offset != WM_NO_OFFSET) {
-        error->offset += (size_t)(module.data - component->bytes.data);
+        error->offset = module.size == 0 ? WM_NO_OFFSET
+                                         : error->offset + (size_t)(module.data - component->bytes.data);
     }
     return error;
 }
@@ -80,43 +104,49 @@ static wm_error *make_signatures(wm_component *component) {
     return error;
 }
 
-static wm_error *fill_in(wm_component *component) {
+static wm_error *fill_in(wm_component *component, Supervisor *supervisor) {
     Preparation preparation = {.component = component};
-    if (!error_catch(&component->error, prepare, &preparation)) {
+    arena_watch(&component->arena, &supervisor->watcher);
+    bool is_prepared = error_catch(&component->error, prepare, &preparation);
+    // The component outlives the supervisor, for which its memory goes on counting.
+    arena_watch(&component->arena, NULL);
+    supervisor->watcher.held += component->arena.held;
+    if (!is_prepared) {
         return failure_from_error(&component->error);
     }
-    for (uint32_t index = 0; index < preparation.unused_modules.count; index++) {
-        Bytes module = preparation.unused_modules.items[index];
-        wm_error *error = wm_module_validate(component->engine, module.data, module.size);
+    for (uint32_t number = 0; number < preparation.modules.count; number++) {
+        Bytes module = preparation.modules.items[number]->bytes;
+        wm_error *error = preparation.is_planned[number]
+                              ? NULL
+                              : load_part(component->engine, NULL, module, supervisor, NULL);
         if (error != NULL) {
-            return place_error(component, module, error);
+            return place_in_component(component, module, error);
         }
     }
     return make_signatures(component);
 }
 
-wm_error *component_new(wm_engine *engine, const void *bytes, size_t size,
+static void release_bytes(Bytes bytes, SharedPages *file) {
+    if (file == NULL) {
+        free((void *)bytes.data);
+    }
+    shared_pages_release(file);
+}
+
+wm_error *component_new(wm_engine *engine, Bytes bytes, SharedPages *file, Supervisor *supervisor,
                         wm_component **component) {
-    if (size > MAX_MODULE_SIZE) {
-        return failure_new(WM_ERROR_LIMIT, "a component may have at most %d bytes",
-                           MAX_MODULE_SIZE);
-    }
-    wm_component *result = calloc(1, sizeof *result);
-    uint8_t *copy = malloc(MAX(size, 1));
-    if (result == NULL || copy == NULL) {
-        free(result);
-        free(copy);
+    wm_component *result = bytes.data == NULL ? NULL : calloc(1, sizeof *result);
+    if (result == NULL) {
+        release_bytes(bytes, file);
         return failure_out_of_memory();
-    }
-    if (size > 0) {
-        memcpy(copy, bytes, size);
     }
     result->holders = 1;
     result->engine = engine_hold(engine);
-    result->bytes = (Bytes){copy, size};
+    result->bytes = bytes;
+    result->file = file;
     error_init(&result->error);
     arena_init(&result->arena, &result->error);
-    wm_error *error = fill_in(result);
+    wm_error *error = fill_in(result, supervisor);
     if (error != NULL) {
         component_release(result);
         return error;
@@ -125,16 +155,17 @@ wm_error *component_new(wm_engine *engine, const void *bytes, size_t size,
     return NULL;
 }
 
-wm_error *component_finish(wm_component *component, bool compiles) {
+wm_error *component_finish(wm_component *component, const CompileSettings *settings,
+                           Supervisor *supervisor) {
+    CompileSettings uncached = settings != NULL ? *settings : (CompileSettings){0};
+    uncached.cache_folder = NULL;
     for (uint32_t index = 0; index < component->plan.modules.count; index++) {
         const PlannedModule *module = &component->plan.modules.items[index];
-        Bytes binary = module->binary;
-        wm_error *error = compiles
-                              ? wm_module_new(component->engine, binary.data, binary.size,
-                                              &component->modules[index])
-                              : wm_module_validate(component->engine, binary.data, binary.size);
+        bool is_small = settings != NULL && module->binary.size < SMALLEST_CACHED_MODULE;
+        wm_error *error = load_part(component->engine, is_small ? &uncached : settings,
+                                    module->binary, supervisor, &component->modules[index]);
         if (error != NULL) {
-            return module->is_adapter ? error : place_error(component, module->original, error);
+            return place_in_component(component, module->original, error);
         }
     }
     return NULL;
@@ -166,6 +197,6 @@ void component_release(wm_component *component) {
     }
     arena_free(&component->arena);
     wm_engine_free(component->engine);
-    free((void *)component->bytes.data);
+    release_bytes(component->bytes, component->file);
     free(component);
 }

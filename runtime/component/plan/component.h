@@ -9,22 +9,28 @@
 struct wm_component {
     atomic_size_t holders;
     wm_engine *engine;
-    Bytes bytes; // from malloc
+    Bytes bytes;       // from malloc, unless they lie in the next
+    SharedPages *file; // a compiled file, or null
     Error error; // of the arena
     Arena arena; // of all that follows
     const Component *decoded;
     ComponentType exports;
     Plan plan;
     wm_module **modules;       // for each of the plan
+    wm_module_place *places;   // likewise
     wm_signature **signatures; // for each canon that defines a core function; else null
 };
 
-// Decodes and plans a copy of the bytes, and validates the modules that the plan does not name.
-// Each place of `modules` is null.
-wm_error *component_new(wm_engine *engine, const void *bytes, size_t size,
+// Decodes and plans the bytes, and validates the modules that the plan does not name. Each place of
+// `modules` is null. Also when it fails, it takes over the file that the bytes lie in, or without
+// one the bytes, which are then from malloc.
+wm_error *component_new(wm_engine *engine, Bytes bytes, SharedPages *file, Supervisor *supervisor,
                         wm_component **component);
-// Validates the bodies of the plan's modules, and fills in `modules` if it compiles them.
-wm_error *component_finish(wm_component *component, bool compiles);
+// Validates the bodies of the plan's modules. With settings it compiles them, into `modules`.
+wm_error *component_finish(wm_component *component, const CompileSettings *settings,
+                           Supervisor *supervisor);
+// Makes the offset in an error of one of its modules count from the start of the component.
+wm_error *place_in_component(const wm_component *component, Bytes module, wm_error *error);
 
 static inline const wm_component_type *public_type(const ComponentType *type) {
     return (const wm_component_type *)type;

@@ -68,7 +68,8 @@ bool code_pages_publish(Bytes code) {
         return true;
     }
     clear_caches(code.data, code.size);
-    if (mprotect((void *)code.data, code.size, PROT_READ | PROT_EXEC) != 0) {
+    size_t before = (uintptr_t)code.data % host_page_size();
+    if (mprotect((void *)(code.data - before), before + code.size, PROT_READ | PROT_EXEC) != 0) {
         return false;
     }
     // Without the system call there is still no stale fetch: these pages were not executable.
