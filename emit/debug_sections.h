@@ -31,7 +31,8 @@ typedef struct DebugSections {
 void debug_sections_add(DebugSections *sections, Arena *arena, Bytes unit, uint32_t start);
 
 // Gives the number of the first section. The others follow in order.
-uint32_t elf_add_debug_sections(ElfFile *elf, const DebugSections *sections) SHARED_AS(elf_add_debug_sections);
+uint32_t elf_add_debug_sections(ElfFile *elf, const DebugSections *sections)
+    SHARED_AS(elf_add_debug_sections);
 
 // Makes a copy of that ELF file tell of code at the given address.
 void move_debug_addresses(uint8_t *copy, const ElfFile *elf, uint32_t first_section,

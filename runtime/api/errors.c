@@ -110,6 +110,10 @@ size_t wm_frame_omitted(const wm_frame *frame) {
     return frame->omitted;
 }
 
+const wm_module *wm_frame_module(const wm_frame *frame) {
+    return frame->module;
+}
+
 wm_instance *wm_frame_instance(const wm_frame *frame) {
     return frame->instance;
 }

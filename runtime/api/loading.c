@@ -24,8 +24,7 @@ static wm_error *compile_binary(wm_engine *engine, Bytes binary, wm_module **mod
     }
     Error error;
     error_init(&error);
-    return module_adopt(engine,
-                        compile_through_cache(&engine->settings, binary, NULL, &error),
+    return module_adopt(engine, compile_through_cache(&engine->settings, binary, NULL, &error),
                         &error, module);
 }
 

@@ -24,6 +24,12 @@ int cli_report(const char *path, wm_error *error);
 int cli_report_trap(const char *path, const char *cause, wm_error *error);
 // cli_report for what ended a guest. A trap that a limit caused is put in the words of its option.
 int cli_report_ending(const CliOptions *options, const char *path, wm_error *error);
+// Backtraces from now on say which of this component's modules a frame is in. It may be null.
+void cli_set_traced_component(const wm_component *component);
+// As "module 2 libc", or "adapter 5".
+void cli_print_module_place(FILE *stream, wm_module_place place);
+// When there is nothing to call: says so if --invoke stands among the guest's arguments.
+void cli_note_misplaced_invoke(const CliOptions *options);
 // After a link error: says so if the module was made for a JavaScript host.
 void cli_note_foreign_imports(const wm_module *module);
 // Prints a name from a module so that a terminal cannot act on it.
@@ -67,8 +73,9 @@ wm_target cli_target(const CliOptions *options);
 // In nanoseconds: --max-compile-time, or else what --timeout implies, or CLI_NO_LIMIT.
 uint64_t cli_compile_time_limit(const CliOptions *options);
 bool cli_load(const CliOptions *options, wm_engine *engine, const char *path, CliGuest *guest);
+// For bytes in any format.
+wm_error *cli_read_guest(wm_engine *engine, wm_bytes bytes, CliGuest *guest);
 void cli_guest_free(CliGuest *guest);
-wm_module *cli_load_module(const CliOptions *options, wm_engine *engine, const char *path);
 void cli_print_stats(const CliOptions *options, const CliGuest *guest);
 // Ends the process if that option's output is the file that the first operand names.
 void cli_protect_input(const CliOptions *options, const char *option, const char *output);
@@ -78,8 +85,12 @@ void cli_protect_input(const CliOptions *options, const char *option, const char
 // The folder for `cache` in the options, or null if there is none to use.
 const char *cli_choose_cache(const CliOptions *options);
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);
-int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module);
-int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component);
+// For that alone. `has_run` tells whether the guest got past linking.
+int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module, bool *has_run);
+int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component,
+                      bool *has_run);
+// False, after a message, if one of them is only for modules.
+bool cli_options_suit_component(const CliOptions *options);
 // Whether it is a component that exports a handler of wasi:http.
 bool cli_is_server(const CliGuest *guest);
 int cli_serve_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);
@@ -142,7 +153,7 @@ void cli_note_missing_functions(wm_linker *linker, wm_module *module);
 
 // The file to write, for `free`. Ask before the guest runs.
 char *cli_place_of_hints(const CliOptions *options);
-bool cli_write_hints(const CliOptions *options, const wm_module *module, const char *place);
+bool cli_write_hints(const CliOptions *options, const CliGuest *guest, const char *place);
 
 // Programs that run alone (executable.c).
 

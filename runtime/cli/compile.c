@@ -23,14 +23,19 @@ static bool targets_host(const CliOptions *options) {
             strcmp(host.machine, target == WM_TARGET_X86_64 ? "x86_64" : "aarch64") == 0);
 }
 
-static bool write_module(const CliOptions *options, const wm_module *module) {
+static bool write_guest(const CliOptions *options, const CliGuest *guest) {
     if (!options->executable && strcmp(options->output, "-") != 0) {
-        return cli_report(NULL, wm_module_save(module, options->output)) == CLI_SUCCESS;
+        wm_error *error = guest->component != NULL
+                              ? wm_component_save(guest->component, options->output)
+                              : wm_module_save(guest->module, options->output);
+        return cli_report(NULL, error) == CLI_SUCCESS;
     }
     uint8_t *bytes = NULL;
     size_t size = 0;
-    if (cli_report(options->operands[0], wm_module_serialize(module, &bytes, &size)) !=
-        CLI_SUCCESS) {
+    wm_error *error = guest->component != NULL
+                          ? wm_component_serialize(guest->component, &bytes, &size)
+                          : wm_module_serialize(guest->module, &bytes, &size);
+    if (cli_report(options->operands[0], error) != CLI_SUCCESS) {
         return false;
     }
     wm_bytes file = {bytes, size};
@@ -46,14 +51,17 @@ int cli_compile(const CliOptions *options) {
     }
     cli_protect_input(options, "-o", options->output);
     wm_engine *engine = cli_engine_new(options);
-    wm_module *module =
-        engine == NULL ? NULL : cli_load_module(options, engine, options->operands[0]);
-    bool written = false;
-    if (module != NULL) {
-        cli_print_stats(options, &(CliGuest){.module = module});
-        written = write_module(options, module);
+    CliGuest guest = {0};
+    int status = CLI_FAILURE;
+    if (engine != NULL && cli_load(options, engine, options->operands[0], &guest)) {
+        cli_print_stats(options, &guest);
+        if (guest.component != NULL && !cli_options_suit_component(options)) {
+            status = CLI_WRONG_USAGE;
+        } else if (write_guest(options, &guest)) {
+            status = CLI_SUCCESS;
+        }
     }
-    wm_module_free(module);
+    cli_guest_free(&guest);
     wm_engine_free(engine);
-    return written ? CLI_SUCCESS : CLI_FAILURE;
+    return status;
 }

@@ -143,17 +143,16 @@ int cli_run_embedded_module(int count, char **arguments) {
     options.allow_precompiled = true;
 
     wm_engine *engine = cli_engine_new(&options);
-    wm_module *module = NULL;
+    CliGuest guest = {0};
     int status = CLI_FAILURE;
     if (engine != NULL) {
-        status =
-            cli_report(arguments[0], wm_module_deserialize(engine, file + payload.module_offset,
-                                                           payload.module_size, &module));
+        wm_bytes bytes = {(const uint8_t *)file + payload.module_offset, payload.module_size};
+        status = cli_report(arguments[0], cli_read_guest(engine, bytes, &guest));
     }
-    if (module != NULL) {
-        status = cli_run_module(&options, engine, module);
+    if (status == CLI_SUCCESS) {
+        status = cli_run_guest(&options, engine, &guest);
     }
-    wm_module_free(module);
+    cli_guest_free(&guest);
     wm_engine_free(engine);
     cli_options_free(&options);
     free(words);

@@ -218,8 +218,8 @@ static Match match(const CliExport *export, wm_name wanted) {
     wm_name base = {export->interface.data, export->interface.size - version.size};
     const char *slash = memchr(base.data, '/', base.size);
     bool is_whole = take_prefix(&wanted, base);
-    if (!is_whole && (slash == NULL ||
-                      !take_prefix(&wanted, (wm_name){slash + 1, version.data - slash - 1}))) {
+    if (!is_whole &&
+        (slash == NULL || !take_prefix(&wanted, (wm_name){slash + 1, version.data - slash - 1}))) {
         return MATCH_NONE;
     }
     bool has_version = take_prefix(&wanted, version);
@@ -305,7 +305,7 @@ static bool has_type_of_run(const wm_component_type *function) {
 }
 
 // Larger for a newer one, and 0 if it is not the `run` of a version that is known.
-static uint64_t rank_of_command(const CliExport *export) {
+static uint64_t rank_of_command(const CliOptions *options, const CliExport *export) {
     wm_name rest = export->interface;
     uint64_t minor = take_prefix(&rest, name_of("wasi:cli/run@0.2."))   ? 2
                      : take_prefix(&rest, name_of("wasi:cli/run@0.3.")) ? 3
@@ -314,26 +314,26 @@ static uint64_t rank_of_command(const CliExport *export) {
     for (size_t index = 0; index < rest.size && isdigit((unsigned char)rest.data[index]); index++) {
         patch = (patch * 10) + (uint32_t)(rest.data[index] - '0');
     }
-    return minor > 0 && equals(export->name, name_of("run")) ? minor << 32 | patch : 0;
+    bool is_known = minor == 2 || (minor == 3 && !options->no_wasi_p3);
+    return is_known && equals(export->name, name_of("run")) ? minor << 32 | patch : 0;
 }
 
-bool cli_find_command(const char *path, const wm_component *component, CliExport *found) {
+bool cli_find_command(const CliOptions *options, wm_component *component, CliExport *found) {
     uint64_t best = 0;
-    bool serves_http = false;
     for (ExportWalk walk = walk_of(component); walk_next(&walk);) {
-        if (rank_of_command(&walk.current) > best) {
-            best = rank_of_command(&walk.current);
+        if (rank_of_command(options, &walk.current) > best) {
+            best = rank_of_command(options, &walk.current);
             *found = walk.current;
         }
-        serves_http |= take_prefix(&walk.current.interface, name_of("wasi:http/"));
     }
     if (best > 0 && has_type_of_run(found->type)) {
         return true;
     }
-    cli_fail("%s: the component is no command: %s", cli_file_name(path),
-             best > 0 ? "its run is not of type func() -> result"
-                      : "it does not export wasi:cli/run 0.2 or 0.3");
-    if (serves_http) {
+    cli_fail("%s: the component is no command: %s", cli_file_name(options->operands[0]),
+             best > 0              ? "its run is not of type func() -> result"
+             : options->no_wasi_p3 ? "it does not export wasi:cli/run 0.2"
+                                   : "it does not export wasi:cli/run 0.2 or 0.3");
+    if (cli_is_server(&(CliGuest){.component = component})) {
         fputs("It handles HTTP requests. Run it with wasmunch serve.\n", stderr);
     } else {
         list_all_exports(component);

@@ -1,6 +1,7 @@
 // The functions that a component exports: finds one by the name that a user gives, and lists them.
 #pragma once
 
+#include "runtime/cli/options.h"
 #include "wasmunch_component.h"
 
 typedef struct CliExport {
@@ -15,6 +16,6 @@ typedef struct CliExport {
 bool cli_find_export(const char *path, const wm_component *component, wm_name wanted,
                      CliExport *found);
 // The `run` of the newest wasi:cli/run that is known. False comes after a message.
-bool cli_find_command(const char *path, const wm_component *component, CliExport *found);
+bool cli_find_command(const CliOptions *options, wm_component *component, CliExport *found);
 // As in WIT, to standard error, and cut if it is long.
 void cli_print_signature(const wm_component *component, const CliExport *export);

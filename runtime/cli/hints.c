@@ -1,4 +1,4 @@
-// --record-hints: where the module is written again once it has run.
+// --record-hints: where the module or component is written again once it has run.
 //
 // The guest may be able to write to the output's folder. So the place is settled before it runs,
 // and nothing is written if the path leads elsewhere afterwards.
@@ -49,7 +49,7 @@ char *cli_place_of_hints(const CliOptions *options) {
     return place;
 }
 
-bool cli_write_hints(const CliOptions *options, const wm_module *module, const char *place) {
+bool cli_write_hints(const CliOptions *options, const CliGuest *guest, const char *place) {
     char *now = resolve(place);
     bool has_moved = now != NULL && strcmp(now, place) != 0;
     free(now);
@@ -60,9 +60,11 @@ bool cli_write_hints(const CliOptions *options, const wm_module *module, const c
     }
     uint8_t *bytes = NULL;
     size_t size = 0;
-    bool is_written =
-        cli_report(NULL, wm_module_with_hints(module, &bytes, &size)) == CLI_SUCCESS &&
-        cli_write_file(place, &(wm_bytes){bytes, size}, 1, false);
+    wm_error *error = guest->component != NULL
+                          ? wm_component_with_hints(guest->component, &bytes, &size)
+                          : wm_module_with_hints(guest->module, &bytes, &size);
+    bool is_written = cli_report(NULL, error) == CLI_SUCCESS &&
+                      cli_write_file(place, &(wm_bytes){bytes, size}, 1, false);
     wm_buffer_free(bytes);
     return is_written;
 }

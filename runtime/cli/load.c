@@ -45,17 +45,22 @@ static ssize_t read_sample(const char *path, uint8_t sample[FORMAT_SAMPLE_SIZE])
     return size;
 }
 
-static wm_error *read_guest(wm_engine *engine, wm_bytes bytes, CliGuest *guest) {
-    return wm_is_component(bytes.data, bytes.size)
-               ? wm_component_read(engine, bytes.data, bytes.size, &guest->component)
-               : wm_module_read(engine, bytes.data, bytes.size, &guest->module);
+wm_error *cli_read_guest(wm_engine *engine, wm_bytes bytes, CliGuest *guest) {
+    if (!wm_is_component(bytes.data, bytes.size)) {
+        return wm_module_read(engine, bytes.data, bytes.size, &guest->module);
+    }
+    wm_error *error = wm_component_read(engine, bytes.data, bytes.size, &guest->component);
+    cli_set_traced_component(guest->component);
+    return error;
 }
 
 // This way a binary is not copied, and a compiled file is mapped.
 static bool load_in_place(wm_engine *engine, const char *path, wm_bytes sample, CliGuest *guest) {
-    wm_error *error = wm_is_component(sample.data, sample.size)
-                          ? wm_component_load(engine, path, &guest->component)
-                          : wm_module_load(engine, path, &guest->module);
+    if (!wm_is_component(sample.data, sample.size)) {
+        return cli_report(path, wm_module_load(engine, path, &guest->module)) == CLI_SUCCESS;
+    }
+    wm_error *error = wm_component_load(engine, path, &guest->component);
+    cli_set_traced_component(guest->component);
     return cli_report(path, error) == CLI_SUCCESS;
 }
 
@@ -82,7 +87,7 @@ bool cli_load(const CliOptions *options, wm_engine *engine, const char *path, Cl
     bool is_loaded =
         cli_read_module(path, &bytes, &size) &&
         check_format(options, path, (wm_bytes){bytes, size}) &&
-        cli_report(path, read_guest(engine, (wm_bytes){bytes, size}, guest)) == CLI_SUCCESS;
+        cli_report(path, cli_read_guest(engine, (wm_bytes){bytes, size}, guest)) == CLI_SUCCESS;
     free(bytes);
     return is_loaded;
 }
@@ -90,21 +95,22 @@ bool cli_load(const CliOptions *options, wm_engine *engine, const char *path, Cl
 void cli_guest_free(CliGuest *guest) {
     wm_module_free(guest->module);
     wm_component_free(guest->component);
+    cli_set_traced_component(NULL);
 }
 
 void cli_print_stats(const CliOptions *options, const CliGuest *guest) {
-    if (options->stats && guest->module != NULL) {
+    if (!options->stats) {
+        return;
+    }
+    if (guest->component == NULL) {
         fputs(wm_module_stats(guest->module), stderr);
+        return;
     }
-}
-
-wm_module *cli_load_module(const CliOptions *options, wm_engine *engine, const char *path) {
-    CliGuest guest;
-    if (cli_load(options, engine, path, &guest) && guest.component != NULL) {
-        cli_fail("%s: this is a component, and only a module will do here", cli_file_name(path));
-        wm_component_free(guest.component);
+    for (size_t index = 0; index < wm_component_module_count(guest->component); index++) {
+        fputs(index > 0 ? "\n" : "", stderr);
+        cli_print_module_place(stderr, wm_component_module_place(guest->component, index));
+        fprintf(stderr, "\n%s", wm_module_stats(wm_component_module(guest->component, index)));
     }
-    return guest.module;
 }
 
 static wm_error *validate_bytes(wm_engine *engine, wm_bytes bytes) {
@@ -115,7 +121,7 @@ static wm_error *validate_bytes(wm_engine *engine, wm_bytes bytes) {
     }
     // Only this way does an error come with its line. The engine is lazy, so it compiles nothing.
     CliGuest guest = {0};
-    wm_error *error = read_guest(engine, bytes, &guest);
+    wm_error *error = cli_read_guest(engine, bytes, &guest);
     cli_guest_free(&guest);
     return error;
 }

@@ -9,11 +9,13 @@
 #include "runtime/cli/wasmtime.h"
 
 const CommandInfo cli_command_table[] = {
-    {CLI_RUN, "run", "[OPTION...] FILE [ARG...]", "run a .wasm, a .wat or a compiled file", false},
+    {CLI_RUN, "run", "[OPTION...] FILE [ARG...]",
+     "run a module or a component: a .wasm, a .wat or a compiled file", false},
     {CLI_SERVE, "serve", "[OPTION...] FILE", "answer HTTP requests with a component", true},
     {CLI_COMPILE, "compile", "[OPTION...] FILE -o OUT", "compile every function to an ELF file",
      true},
-    {CLI_VALIDATE, "validate", "[OPTION...] FILE...", "check modules, and compile nothing", false},
+    {CLI_VALIDATE, "validate", "[OPTION...] FILE...",
+     "check modules or components, and compile nothing", false},
     {CLI_WAST, "wast", "[OPTION...] PATH...", "run spec scripts, or folders of them", false},
     {CLI_EXPLAIN, "explain", "[OPTION...] FILE", "show a function at each stage", true},
     {CLI_SNAPSHOT, "snapshot", "[OPTION...] FILE -o OUT",
@@ -34,7 +36,7 @@ enum {
 // clang-format off
 const OptionInfo cli_option_table[] = {
     {"invoke", "NAME", CLI_RUN | KEPT_BY_EXECUTABLE, OPTION_TEXT, FIELD(invoke),
-     "call this export with the ARGs; print its results"},
+     "call an export with the ARGs; for a component, 'NAME(ARG, ...)'"},
 
     {"dir", "HOST[::GUEST]", RUNNING, OPTION_FOLDER, 0,
      "let the guest into a folder; by default it has none"},
@@ -65,7 +67,7 @@ const OptionInfo cli_option_table[] = {
     {"preload", "NAME=FILE", CLI_RUN, OPTION_PRELOAD, 0,
      "instantiate a module first, and offer its exports"},
     {"record-hints", "OUT", CLI_RUN, OPTION_TEXT, FIELD(record_hints),
-     "write the module again, with this run's counts"},
+     "write the file again, with this run's counts"},
 
     {"allow-precompiled", NULL, CLI_RUN | CLI_SERVE, OPTION_FLAG, FIELD(allow_precompiled),
      "accept a compiled file, which is trusted native code"},
@@ -110,6 +112,8 @@ const OptionInfo cli_option_table[] = {
     {"executable", NULL, CLI_COMPILE, OPTION_FLAG, FIELD(executable),
      "write a program that runs alone; host target only"},
 
+    {"module", "NAME|NUMBER", CLI_EXPLAIN, OPTION_TEXT, FIELD(module),
+     "the module of a component to look in; default: all"},
     {"func", "NAME|INDEX", CLI_EXPLAIN, OPTION_TEXT, FIELD(function),
      "the function to show"},
     {"stage", "ssa|lower|munch|regalloc|asm", CLI_EXPLAIN, OPTION_STAGE, FIELD(stage),

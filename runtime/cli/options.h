@@ -118,6 +118,7 @@ typedef struct CliOptions {
     bool no_udp;
     bool no_stream[3];
     bool no_wasi;
+    bool no_wasi_p3;
     bool no_threads;
     bool no_cache;
 
@@ -145,6 +146,7 @@ typedef struct CliOptions {
     bool no_logging_prefix;
 
     // explain
+    const char *module; // of a component
     const char *function;
     int stage; // ssa, lower, munch, regalloc, asm, and then each optimization
     const char *html;

@@ -41,16 +41,53 @@ void cli_print_name(FILE *stream, wm_name name) {
     fputs(name.size > MAX_PRINTED_NAME ? "..." : "", stream);
 }
 
+// A process runs one guest, and any thread may report on it.
+static const wm_component *traced_component;
+
+void cli_set_traced_component(const wm_component *component) {
+    traced_component = component;
+}
+
+void cli_print_module_place(FILE *stream, wm_module_place place) {
+    fprintf(stream, "%s %zu%s", place.offset == WM_NO_OFFSET ? "adapter" : "module", place.number,
+            place.name.size > 0 ? " " : "");
+    cli_print_name(stream, place.name);
+}
+
+// False if the frame is not in a component.
+static bool find_module_place(const wm_frame *frame, wm_module_place *place) {
+    size_t count = traced_component != NULL ? wm_component_module_count(traced_component) : 0;
+    for (size_t index = 0; index < count; index++) {
+        if (wm_component_module(traced_component, index) == wm_frame_module(frame)) {
+            *place = wm_component_module_place(traced_component, index);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_same_place(const wm_frame *left, const wm_frame *right) {
     return wm_frame_instance(left) == wm_frame_instance(right) &&
            wm_frame_function(left) == wm_frame_function(right) &&
            wm_frame_module_offset(left) == wm_frame_module_offset(right);
 }
 
+// Its byte counts from the start of the file, also in a component.
 static void print_frame(const wm_frame *frame) {
-    fprintf(stderr, "  at %s (function %u", wm_frame_name(frame), wm_frame_function(frame));
+    wm_module_place place = {0};
+    bool is_in_component = find_module_place(frame, &place);
+    if (place.offset == WM_NO_OFFSET) {
+        fputs("     ... a call between components\n", stderr);
+        return;
+    }
+    fprintf(stderr, "  at %s (", wm_frame_name(frame));
+    if (is_in_component) {
+        cli_print_module_place(stderr, place);
+        fputs(", ", stderr);
+    }
+    fprintf(stderr, "function %u", wm_frame_function(frame));
     if (wm_frame_module_offset(frame) != WM_NO_OFFSET) {
-        fprintf(stderr, ", byte 0x%zx", wm_frame_module_offset(frame));
+        fprintf(stderr, ", byte 0x%zx", place.offset + wm_frame_module_offset(frame));
     }
     fputc(')', stderr);
     if (wm_frame_file(frame) != NULL) {
@@ -195,6 +232,15 @@ int cli_report_ending(const CliOptions *options, const char *path, wm_error *err
         return cli_report_trap(path, cause, error);
     }
     return cli_report(path, error);
+}
+
+void cli_note_misplaced_invoke(const CliOptions *options) {
+    for (size_t index = 1; index < options->operand_count; index++) {
+        if (strncmp(options->operands[index], "--invoke", strlen("--invoke")) == 0) {
+            fputs("Put --invoke before the file: all that follows it goes to the guest.\n", stderr);
+            return;
+        }
+    }
 }
 
 // A null module matches any.

@@ -42,6 +42,9 @@ bool cli_is_server(const CliGuest *guest) {
 }
 
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest) {
+    if (guest->component != NULL && !cli_options_suit_component(options)) {
+        return CLI_WRONG_USAGE;
+    }
     if (options->command == CLI_SERVE) {
 #ifdef WASMUNCH_HAVE_LLHTTP
         return cli_serve_guest(options, engine, guest);
@@ -49,8 +52,19 @@ int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *
         return cli_fail("this program cannot serve: it was built without llhttp");
 #endif
     }
-    return guest->component != NULL ? cli_run_component(options, engine, guest->component)
-                                    : cli_run_module(options, engine, guest->module);
+    char *hints = options->record_hints != NULL ? cli_place_of_hints(options) : NULL;
+    if (options->record_hints != NULL && hints == NULL) {
+        return CLI_FAILURE;
+    }
+    bool has_run = false;
+    int status = guest->component != NULL
+                     ? cli_run_component(options, engine, guest->component, &has_run)
+                     : cli_run_module(options, engine, guest->module, &has_run);
+    if (hints != NULL && has_run && !cli_write_hints(options, guest, hints)) {
+        status = status == CLI_SUCCESS ? CLI_FAILURE : status;
+    }
+    free(hints);
+    return status;
 }
 
 static int load_and_run(const CliOptions *options) {

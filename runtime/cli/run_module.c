@@ -83,12 +83,7 @@ static int report_missing_entry(const Run *run) {
         cli_print_name(stderr, wm_module_export_name(run->module, index));
     }
     fputs(listed > 0 ? "\n" : "", stderr);
-    for (size_t index = 1; index < run->options->operand_count; index++) {
-        if (strncmp(run->options->operands[index], "--invoke", strlen("--invoke")) == 0) {
-            fputs("Put --invoke before the file: all that follows it goes to the guest.\n", stderr);
-            break;
-        }
-    }
+    cli_note_misplaced_invoke(run->options);
     cli_note_foreign_imports(run->module);
     return CLI_FAILURE;
 }
@@ -196,7 +191,14 @@ static const char *preloaded_path(const Run *run, size_t index) {
 static bool load_preloads(Run *run, wm_engine *engine) {
     run->preloaded = cli_allocate(run->options->preload_count, sizeof *run->preloaded);
     for (size_t index = 0; index < run->options->preload_count; index++) {
-        run->preloaded[index] = cli_load_module(run->options, engine, preloaded_path(run, index));
+        CliGuest guest;
+        const char *path = preloaded_path(run, index);
+        if (cli_load(run->options, engine, path, &guest) && guest.component != NULL) {
+            cli_fail("%s: this is a component, and --preload takes only a module",
+                     cli_file_name(path));
+            cli_guest_free(&guest);
+        }
+        run->preloaded[index] = guest.module;
         if (run->preloaded[index] == NULL) {
             return false;
         }
@@ -330,19 +332,12 @@ static wm_error *run_to_end(void *data) {
     return error;
 }
 
-int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module) {
-    char *hints = options->record_hints != NULL ? cli_place_of_hints(options) : NULL;
-    if (options->record_hints != NULL && hints == NULL) {
-        return CLI_FAILURE;
-    }
+int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module, bool *has_run) {
     static const CliRunSteps steps = {prepare_run, run_to_end, report_outcome};
     Run run = {
         .options = options, .engine = engine, .path = options->operands[0], .module = module};
     int status = load_preloads(&run, engine) ? cli_run_in_time(options, &steps, &run) : CLI_FAILURE;
-    if (hints != NULL && run.has_run && !cli_write_hints(options, module, hints)) {
-        status = status == CLI_SUCCESS ? CLI_FAILURE : status;
-    }
-    free(hints);
+    *has_run = run.has_run;
     if (run.snapshot != NULL &&
         !cli_write_file(options->output, &(wm_bytes){run.snapshot, run.snapshot_size}, 1, false)) {
         status = CLI_FAILURE;

@@ -76,7 +76,8 @@ wm_error *cli_describe_system(const CliOptions *options, wm_wasi *wasi, const wm
     wm_error *error = NULL;
     const char *name =
         options->argv0 != NULL ? options->argv0 : cli_base_name(options->operands[0]);
-    size_t argument_count = options->invoke != NULL ? 1 : options->operand_count;
+    // The arguments of a module's function follow the file, and those of a component's its name.
+    size_t argument_count = options->invoke != NULL && module != NULL ? 1 : options->operand_count;
     for (size_t index = 0; error == NULL && index < argument_count; index++) {
         error = wm_wasi_add_argument(wasi, index == 0 ? name : options->operands[index]);
     }

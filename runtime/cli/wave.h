@@ -1,7 +1,7 @@
 // WAVE, the text of a component's values, in which --invoke takes arguments and prints results.
 //
-// Its grammar is that of wasm-tools, crates/wasm-wave. Types steer both directions, so a value nests
-// no deeper than a type may. What can fail raises on the arena's error.
+// Its grammar is that of wasm-tools, crates/wasm-wave. Types steer both directions, so a value
+// nests no deeper than a type may. What can fail raises on the arena's error.
 #pragma once
 
 #include <stdio.h>
@@ -66,10 +66,10 @@ static inline bool wave_is_number(wm_component_kind kind) {
 }
 
 static inline size_t wave_number_size(wm_component_kind kind) {
-    return kind <= WM_TYPE_U8                         ? sizeof(uint8_t)
-           : kind <= WM_TYPE_U16                      ? sizeof(uint16_t)
+    return kind <= WM_TYPE_U8                           ? sizeof(uint8_t)
+           : kind <= WM_TYPE_U16                        ? sizeof(uint16_t)
            : kind <= WM_TYPE_U32 || kind == WM_TYPE_F32 ? sizeof(uint32_t)
-                                                      : sizeof(uint64_t);
+                                                        : sizeof(uint64_t);
 }
 
 static inline bool wave_is_signed(wm_component_kind kind) {

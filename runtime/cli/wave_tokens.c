@@ -27,9 +27,10 @@ static const uint8_t leading_bits[] = {0, 0, 0xc0, 0xe0, 0xf0, 0xf8};
 
 const char *wave_kind_name(wm_component_kind kind) {
     static const char *const names[] = {
-        "bool", "s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64", "f32", "f64", "char",
-        "string", "error-context", "list", "list", "map", "record", "tuple", "variant", "enum",
-        "option", "result", "flags", "own", "borrow", "stream", "future",
+        "bool",   "s8",     "u8",    "s16",    "u16",    "s32",     "u32",
+        "s64",    "u64",    "f32",   "f64",    "char",   "string",  "error-context",
+        "list",   "list",   "map",   "record", "tuple",  "variant", "enum",
+        "option", "result", "flags", "own",    "borrow", "stream",  "future",
     };
     _Static_assert(COUNT_OF(names) == WM_TYPE_RESOURCE, "one for each kind of value");
     return names[kind];

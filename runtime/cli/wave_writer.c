@@ -17,10 +17,9 @@ static void write_value(const Writer *writer, const wm_component_type *type, con
 // Controls, what hides or reorders the text around it, and what has no agreed look.
 static bool is_unprintable(uint32_t character) {
     static const uint32_t ranges[][2] = {
-        {0, 0x1f},        {0x7f, 0xa0},     {0xad, 0xad},     {0x61c, 0x61c},
-        {0x180e, 0x180e}, {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f},
-        {0xe000, 0xf8ff}, {0xfeff, 0xfeff}, {0xfff0, 0xfffb}, {0xfffe, 0xffff},
-        {0x40000, 0x10ffff},
+        {0, 0x1f},        {0x7f, 0xa0},     {0xad, 0xad},        {0x61c, 0x61c},   {0x180e, 0x180e},
+        {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f},    {0xe000, 0xf8ff}, {0xfeff, 0xfeff},
+        {0xfff0, 0xfffb}, {0xfffe, 0xffff}, {0x40000, 0x10ffff},
     };
     for (size_t index = 0; index < COUNT_OF(ranges) && character >= ranges[index][0]; index++) {
         if (character <= ranges[index][1]) {
@@ -33,7 +32,8 @@ static bool is_unprintable(uint32_t character) {
 static void write_character(FILE *stream, uint32_t character) {
     static const char meanings[] = "'\"\\\t\n\r";
     static const char letters[] = "'\"\\tnr";
-    const char *meaning = character > 0 && character <= '\\' ? strchr(meanings, (int)character) : NULL;
+    const char *meaning =
+        character > 0 && character <= '\\' ? strchr(meanings, (int)character) : NULL;
     if (meaning != NULL) {
         fprintf(stream, "\\%c", letters[meaning - meanings]);
     } else if (is_unprintable(character)) {
@@ -96,8 +96,8 @@ static Bytes bytes_of_key(const wm_val *key) {
         return key->string.size > 0 ? (Bytes){(const uint8_t *)key->string.data, key->string.size}
                                     : (Bytes){(const uint8_t *)"\xff", 1};
     }
-    size_t size = key->kind == WM_VAL_CHAR ? sizeof key->u32
-                                           : wave_number_size((wm_component_kind)key->kind);
+    size_t size =
+        key->kind == WM_VAL_CHAR ? sizeof key->u32 : wave_number_size((wm_component_kind)key->kind);
     return (Bytes){&key->u8, size};
 }
 
@@ -128,7 +128,8 @@ static void write_map(const Writer *writer, const wm_component_type *type, const
     fputc('}', writer->stream);
 }
 
-static void write_record(const Writer *writer, const wm_component_type *type, const wm_val *record) {
+static void write_record(const Writer *writer, const wm_component_type *type,
+                         const wm_val *record) {
     bool is_empty = true;
     fputc('{', writer->stream);
     for (size_t index = 0; index < record->list.count; index++) {

@@ -132,7 +132,7 @@ bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *super
 }
 
 CompiledModule *compiled_module_validate_under(const CompileSettings *settings, Bytes binary,
-                                       Supervisor *supervisor, Error *error) {
+                                               Supervisor *supervisor, Error *error) {
     CompiledModule *compiled = compiled_module_allocate(settings, error);
     if (compiled == NULL) {
         free((void *)binary.data);

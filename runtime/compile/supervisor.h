@@ -21,7 +21,8 @@ typedef struct Supervisor {
 } Supervisor;
 
 // The time counts from now.
-void supervisor_init(Supervisor *supervisor, CompileLimits limits, const atomic_bool *cancel) SHARED_AS(supervisor_init);
+void supervisor_init(Supervisor *supervisor, CompileLimits limits, const atomic_bool *cancel)
+    SHARED_AS(supervisor_init);
 
 // Counts memory that is in no arena, until the compilation ends. It may raise.
 void supervisor_charge(Supervisor *supervisor, size_t bytes, Error *error);

@@ -27,6 +27,7 @@ void failure_add_place(wm_error *error, wm_instance *instance, uint32_t function
     const Module *module = instance->module->decoded;
     const LineTable *lines = compiled_module_lines(instance->module->compiled);
     wm_frame frame = {instance, NULL, function, WM_NO_OFFSET, WM_NO_OFFSET, .omitted = omitted};
+    frame.module = instance->module->origin;
     const LineRow *row = NULL;
     if (offset != NO_POSITION) {
         frame.module_offset = offset;

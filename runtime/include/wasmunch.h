@@ -185,6 +185,8 @@ WM_API uint32_t wm_frame_column(const wm_frame *frame);
 WM_API size_t wm_frame_omitted(const wm_frame *frame);
 // Valid only while its store is.
 WM_API wm_instance *wm_frame_instance(const wm_frame *frame);
+// That instance's module. The frame does not hold it.
+WM_API const wm_module *wm_frame_module(const wm_frame *frame);
 
 // For a host function to return. These never give null.
 WM_FALLIBLE wm_error *wm_trap_new(const char *format, ...) __attribute__((format(printf, 1, 2)));

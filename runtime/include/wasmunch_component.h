@@ -68,7 +68,7 @@ WM_API wm_bytes wm_component_binary(const wm_component *component);
 WM_API size_t wm_component_module_count(const wm_component *component);
 WM_API wm_module *wm_component_module(const wm_component *component, size_t index);
 
-// Where one of those comes from. A frame's module is wm_instance_module of wm_frame_instance.
+// Where one of those comes from. For a backtrace, look for wm_frame_module among them.
 typedef struct wm_module_place {
     size_t number; // among all core modules of the binary, in its order; adapters follow them
     size_t offset; // in the binary; WM_NO_OFFSET for an adapter

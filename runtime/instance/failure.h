@@ -26,6 +26,7 @@ struct wm_frame {
     uint32_t line;
     uint32_t column;
     size_t omitted;
+    const wm_module *module;
 };
 
 struct wm_error {

@@ -52,7 +52,6 @@ class BadFiles(ProgramTest):
 
     def test_foreign_files(self):
         self.refused_by_all(self.write("a.gz", gzip.compress(ADD_BINARY)), "gzip")
-        self.refused_by_all(self.write("a.wasm", b"\0asm\x0d\0\x01\0"), "component")
         self.refused_by_all(self.write("a.wat", ADD.encode("utf-16")), "UTF-16")
 
     def test_too_large(self):

@@ -69,9 +69,10 @@ class Usage(ProgramTest):
         sources = (PROJECT / "runtime/cli").glob("*.[ch]")  # explain/ and wast/ may look inside
         included = {name for path in sources
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
-        know_nothing_of_wasm = {"wasm/support/float_mode.h", "wasm/support/spelling.h"}
+        know_nothing_of_wasm = {f"wasm/support/{name}.h"
+                                for name in ["float_mode", "hash_map", "spelling", "text"]}
         self.assertEqual({name for name in included if not name.startswith("runtime/cli/")},
-                         {"wasmunch.h", *know_nothing_of_wasm})
+                         {"wasmunch.h", "wasmunch_component.h", *know_nothing_of_wasm})
 
     def test_manual_page_has_no_faults(self):
         manual = str(PROJECT / "docs/wasmunch.1")

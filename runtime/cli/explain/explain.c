@@ -1,18 +1,11 @@
-// The command `explain`: finds the functions, runs the pipeline on each and shows what it saw.
+// The command `explain`: runs the pipeline on each function that was chosen, and shows what it saw.
 #include "runtime/cli/explain/explain.h"
 
-#include <stdlib.h>
-
 #include "runtime/cli/cli.h"
+#include "runtime/cli/explain/subjects.h"
 #include "runtime/compile/compiled.h"
 #include "runtime/compile/tools/symbols.h"
 #include "runtime/instance/failure.h"
-#include "wasm/support/spelling.h"
-
-enum {
-    // A browser is slow to lay out more.
-    MOST_FUNCTIONS_ON_A_PAGE = 50
-};
 
 static const char *const stage_words[LISTING_COUNT] = {"ssa",      "lower", "munch",
                                                        "regalloc", "asm",   "wasm"};
@@ -25,6 +18,7 @@ typedef struct Explainer {
     Arena arena; // of one function
     Arena page_arena;
     Text page;
+    uint32_t base;  // of the module in its file
     uint32_t first; // the functions to show
     uint32_t end;
     Explanation explanation;
@@ -79,7 +73,8 @@ static void print_remarks(const Explanation *explanation, const Compilation *com
         }
         SourceFrame source = source_frame_at(module, explanation->function,
                                              compilation->ssa->inlined_calls, remark.position);
-        printf("%s applied at 0x%x", optimization_name(optimization), source.offset);
+        printf("%s applied at 0x%x", optimization_name(optimization),
+               explanation->base + source.offset);
         if (source.is_inlined) {
             printf(", in function %u", source.function);
         }
@@ -135,6 +130,7 @@ static void explain_function(Explainer *explainer, uint32_t function) {
     *explanation = (Explanation){
         .arena = arena,
         .module = module,
+        .base = explainer->base,
         .function = function,
         .name = text_string(&name),
         .report.decisions.arena = arena,
@@ -147,7 +143,7 @@ static void explain_function(Explainer *explainer, uint32_t function) {
                explanation->name);
     }
     if (shows(explainer, LISTING_WASM)) {
-        list_wasm(&explanation->listings[LISTING_WASM], module, function);
+        list_wasm(&explanation->listings[LISTING_WASM], module, function, explainer->base);
         print_listing(explainer, LISTING_WASM);
     }
     Compilation compilation = {
@@ -188,78 +184,15 @@ static void explain_functions(void *context) {
     }
 }
 
-// A name comes before an index, so that a function called "7" can be found.
-static uint32_t find_function(const Module *module, const char *wanted) {
-    for (uint32_t function = first_defined_function(module); function < module->function_count;
-         function++) {
-        Name name = module->functions[function].name;
-        DemangledName room;
-        if (*wanted != '\0' && (name_equals(name, wanted) ||
-                                name_equals(demangle(cli_demangle, name, &room), wanted))) {
-            return function;
-        }
-    }
-    const Export *export = module_find_export(module, name_from_string(wanted));
-    if (export != NULL && export->kind == EXTERN_FUNCTION) {
-        return export->index;
-    }
-    const char *digits =
-        strncmp(wanted, "func", strlen("func")) == 0 ? wanted + strlen("func") : wanted;
-    char *end = NULL;
-    unsigned long long index = strtoull(digits, &end, 10);
-    bool is_number = *digits >= '0' && *digits <= '9' && *end == '\0';
-    return is_number && index < module->function_count ? (uint32_t)index : NO_INDEX;
-}
-
-static void suggest_function(const Module *module, const char *wanted) {
-    Suggestion suggestion = {.wanted = name_from_string(wanted)};
-    for (uint32_t function = first_defined_function(module); function < module->function_count;
-         function++) {
-        suggestion_offer(&suggestion, module->functions[function].name);
-    }
-    for (uint32_t index = 0; index < module->export_count; index++) {
-        if (module->exports[index].kind == EXTERN_FUNCTION) {
-            suggestion_offer(&suggestion, module->exports[index].name);
-        }
-    }
-    if (suggestion.best.data != NULL) {
-        fprintf(stderr, "Did you mean %s?\n", printable_name(suggestion.best).text);
-    }
-}
-
-static bool choose_functions(Explainer *explainer) {
-    const CliOptions *options = explainer->options;
-    const char *path = cli_file_name(options->operands[0]);
-    const Module *module = explainer->compiled->module;
-    explainer->first = first_defined_function(module);
-    explainer->end = module->function_count;
-    if (options->function != NULL) {
-        uint32_t function = find_function(module, options->function);
-        if (function == NO_INDEX || function < explainer->first) {
-            cli_fail(function == NO_INDEX ? "%s: there is no function \"%s\""
-                                          : "%s: function \"%s\" is imported, so it has no code",
-                     path, options->function);
-            if (function == NO_INDEX) {
-                suggest_function(module, options->function);
-            }
-            return false;
-        }
-        explainer->first = function;
-        explainer->end = function + 1;
-    }
-    if (options->html != NULL && explainer->end - explainer->first > MOST_FUNCTIONS_ON_A_PAGE) {
-        cli_fail("%s: %u functions are too many for one page; choose one with --func", path,
-                 explainer->end - explainer->first);
-        return false;
-    }
-    return true;
-}
-
-static int explain_module(const CliOptions *options, const CompiledModule *compiled) {
-    Explainer explainer = {.options = options, .compiled = compiled};
-    if (!choose_functions(&explainer)) {
-        return CLI_FAILURE;
-    }
+static int explain_module(const CliOptions *options, const Subject *subject) {
+    const CompiledModule *compiled = subject->compiled;
+    Explainer explainer = {
+        .options = options,
+        .compiled = compiled,
+        .base = subject->place.offset != WM_NO_OFFSET ? (uint32_t)subject->place.offset : 0,
+        .first = subject->first,
+        .end = subject->end,
+    };
     if (shows(&explainer, LISTING_ASSEMBLY)) {
         explainer.disassembler = disassembler_open(compiled->settings.options.target);
         if (explainer.disassembler == NULL) {
@@ -287,7 +220,7 @@ static int explain_module(const CliOptions *options, const CompiledModule *compi
 }
 
 static CompileSettings settings_from(const CliOptions *options) {
-    return (CompileSettings){
+    CompileSettings settings = {
         .jobs = (unsigned)options->jobs,
         .options =
             {
@@ -306,50 +239,36 @@ static CompileSettings settings_from(const CliOptions *options) {
                 .verify = options->verify,
             },
     };
+    if (options->features != NULL) {
+        Error error;
+        error_init(&error);
+        features_choose(&settings.disabled_features, options->features, &error); // it was checked
+    }
+    return settings;
 }
 
-// Gives the module in the binary format, from malloc; or null, after a message.
-static Bytes read_binary(const char *path) {
-    uint8_t *bytes = NULL;
-    size_t size = 0;
-    if (!cli_read_module(path, &bytes, &size)) {
-        return (Bytes){0};
+static void print_heading(const Subject *subject, bool is_first) {
+    fputs(is_first ? "== " : "\n== ", stdout);
+    cli_print_module_place(stdout, subject->place);
+    if (subject->place.offset != WM_NO_OFFSET) {
+        printf(", from byte 0x%zx", subject->place.offset);
     }
-    wm_format format = size == 0 ? WM_FORMAT_BINARY : wm_format_of(bytes, size);
-    if (format == WM_FORMAT_BINARY) {
-        return (Bytes){bytes, size};
-    }
-    uint8_t *binary = NULL;
-    size_t binary_size = 0;
-    if (format == WM_FORMAT_COMPILED) {
-        cli_fail("%s: this is a compiled file; give the module that it was made from",
-                 cli_file_name(path));
-    } else {
-        cli_report(path, wm_text_to_binary((const char *)bytes, size, &binary, &binary_size));
-    }
-    free(bytes);
-    return (Bytes){binary, binary_size};
+    fputs("\n\n", stdout);
 }
 
 int cli_explain(const CliOptions *options) {
     if (options->html != NULL) {
         cli_protect_input(options, "--html", options->html);
     }
-    Bytes binary = read_binary(options->operands[0]);
-    if (binary.data == NULL) {
-        return CLI_FAILURE;
-    }
-    Error error;
-    error_init(&error);
+    Subjects subjects = {0};
     CompileSettings settings = settings_from(options);
-    if (options->features != NULL) {
-        features_choose(&settings.disabled_features, options->features, &error); // it was checked
+    int status = find_subjects(options, &settings, &subjects) ? CLI_SUCCESS : CLI_FAILURE;
+    for (size_t index = 0; status == CLI_SUCCESS && index < subjects.count; index++) {
+        if (subjects.component != NULL && options->html == NULL) {
+            print_heading(&subjects.items[index], index == 0);
+        }
+        status = explain_module(options, &subjects.items[index]);
     }
-    CompiledModule *compiled = compiled_module_validate(&settings, binary, &error);
-    if (compiled == NULL) {
-        return cli_report(options->operands[0], failure_from_error(&error));
-    }
-    int status = explain_module(options, compiled);
-    compiled_module_free(compiled);
+    subjects_free(&subjects);
     return cli_flush_output(status);
 }

@@ -31,6 +31,7 @@ typedef struct Disassembler Disassembler;
 typedef struct Explanation {
     Arena *arena;
     const Module *module;
+    uint32_t base; // of the module in its file, from whose start the offsets that are shown count
     uint32_t function;
     const char *name; // escaped for a terminal
     const MachineFunction *machine;
@@ -56,7 +57,7 @@ void list_ssa(Listing *listing, const SsaFunction *function);
 void list_machine(Listing *listing, const MachineFunction *function, bool shows_tiles);
 
 // wasm.c
-void list_wasm(Listing *listing, const Module *module, uint32_t function);
+void list_wasm(Listing *listing, const Module *module, uint32_t function, uint32_t base);
 
 // assembly.c. Without Capstone the disassembler is null, and the code is shown as bytes.
 Disassembler *disassembler_open(TargetId target);

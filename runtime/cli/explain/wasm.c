@@ -185,12 +185,12 @@ static void print_immediates(Lister *lister, ImmediateKind kind) {
     }
 }
 
-void list_wasm(Listing *listing, const Module *module, uint32_t function) {
+void list_wasm(Listing *listing, const Module *module, uint32_t function, uint32_t base) {
     const Function *declared = &module->functions[function];
     Bytes body = {module->bytes.data + declared->body_offset, declared->body_size};
     Text *text = &listing->text;
     Lister lister = {text, module, reader_of(module->bytes, body, text->arena->error)};
-    text_print(text, "%6x function %u\n", declared->body_offset, function);
+    text_print(text, "%6x function %u\n", base + declared->body_offset, function);
     listing_end_lines(listing, declared->body_offset);
     for (uint32_t groups = read_u32(&lister.reader); groups > 0; groups--) {
         text_print(text, "        locals: %u of", read_u32(&lister.reader));
@@ -207,7 +207,8 @@ void list_wasm(Listing *listing, const Module *module, uint32_t function) {
         bool divides =
             opcode == OPCODE_ELSE || opcode == OPCODE_CATCH || opcode == OPCODE_CATCH_ALL;
         depth -= divides || opcode == OPCODE_END || opcode == OPCODE_DELEGATE;
-        text_print(text, "%6x %*s%s", position, MIN(depth, DEEPEST_INDENT), "", info->mnemonic);
+        text_print(text, "%6x %*s%s", base + position, MIN(depth, DEEPEST_INDENT), "",
+                   info->mnemonic);
         print_immediates(&lister, info->immediate);
         text_print(text, "\n");
         listing_end_lines(listing, position);

@@ -81,14 +81,9 @@ void wast_free(WastRun *run) {
     wm_component_linker_free(run->component_linker);
     for (uint32_t index = 0; index < run->definitions.count; index++) {
         WastDefinition definition = run->definitions.items[index];
-        if (definition.module != NULL) {
-            cli_print_stats(run->session->options, &(CliGuest){.module = definition.module});
-        }
-        size_t count =
-            definition.component != NULL ? wm_component_module_count(definition.component) : 0;
-        for (size_t part = 0; part < count; part++) {
+        if (definition.module != NULL || definition.component != NULL) {
             cli_print_stats(run->session->options,
-                            &(CliGuest){.module = wm_component_module(definition.component, part)});
+                            &(CliGuest){definition.module, definition.component});
         }
         wm_module_free(definition.module);
         wm_component_free(definition.component);

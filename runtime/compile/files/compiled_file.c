@@ -303,7 +303,8 @@ static bool move_code_out_of_file(LinkedCode *linked, Error *error) {
     return true;
 }
 
-static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, const StoredImage *stored, Bytes binary, Error *error) {
+static bool adopt_code(CompiledModule *compiled, const LoadedFile *file, const StoredImage *stored,
+                       Bytes binary, Error *error) {
     if (!compiled_module_decode(compiled, binary, error)) {
         return false;
     }
@@ -367,7 +368,8 @@ CompiledModule *compiled_module_borrow(const CompileSettings *settings, const Lo
     atomic_fetch_add_explicit(&pages->holders, 1, memory_order_relaxed);
     if ((uintptr_t)binary.data - (uintptr_t)file->bytes.data >= file->bytes.size) {
         compiled->block = malloc(binary.size);
-        binary.data = compiled->block == NULL ? NULL : memcpy(compiled->block, binary.data, binary.size);
+        binary.data =
+            compiled->block == NULL ? NULL : memcpy(compiled->block, binary.data, binary.size);
     }
     if (binary.data == NULL) {
         error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");

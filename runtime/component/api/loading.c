@@ -60,7 +60,8 @@ wm_error *wm_component_read(wm_engine *engine, const void *bytes, size_t size,
     case WM_FORMAT_BINARY:
         return wm_component_new(engine, bytes, size, component);
     case WM_FORMAT_TEXT:
-        return load_text(engine, (Bytes){bytes, size}, component_translate, compile_copy, component);
+        return load_text(engine, (Bytes){bytes, size}, component_translate, compile_copy,
+                         component);
     default:
         if (!engine->allows_precompiled) {
             return failure_new(WM_ERROR_UNSUPPORTED,

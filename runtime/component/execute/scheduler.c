@@ -406,13 +406,13 @@ static bool waits_to_write(ComponentState *state) {
 
 bool scheduler_flush(ComponentState *state) {
     while (!state->now.has_failed && check_interruption(state)) {
-        if (has_job(state)) {
-            run_job(state);
-        } else if (waits_to_write(state)) {
-            watches_poll(state, true);
-        } else {
+        if (run_jobs(state)) {
+            continue;
+        }
+        if (!waits_to_write(state)) {
             return true;
         }
+        watches_poll(state, true);
     }
     return false;
 }

@@ -128,9 +128,9 @@ static void lay_out_file(void *context) {
     elf_init(elf, &draft->arena, options->target);
     elf_add_data(elf, ".wasmunch", (Bytes){(const uint8_t *)&draft->header, sizeof draft->header});
     uint32_t binary = elf_add_data(elf, ".wasmunch.component", component->bytes);
-    uint32_t modules = elf_add_data(
-        elf, ".wasmunch.modules",
-        (Bytes){(const uint8_t *)draft->stored, count * sizeof(StoredModule)});
+    uint32_t modules =
+        elf_add_data(elf, ".wasmunch.modules",
+                     (Bytes){(const uint8_t *)draft->stored, count * sizeof(StoredModule)});
     uint32_t tables =
         elf_add_data(elf, ".wasmunch.tables", (Bytes){draft->tables.items, draft->tables.count});
     uint32_t code = elf_add_code(elf, (Bytes){draft->code.items, draft->code.count},

@@ -74,8 +74,9 @@ static void prepare(void *context) {
 
 wm_error *place_in_component(const wm_component *component, Bytes module, wm_error *error) {
     if (error != NULL && error->offset != WM_NO_OFFSET) {
-        error->offset = module.size == 0 ? WM_NO_OFFSET
-                                         : error->offset + (size_t)(module.data - component->bytes.data);
+        error->offset = module.size == 0
+                            ? WM_NO_OFFSET
+                            : error->offset + (size_t)(module.data - component->bytes.data);
     }
     return error;
 }

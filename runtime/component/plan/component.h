@@ -11,8 +11,8 @@ struct wm_component {
     wm_engine *engine;
     Bytes bytes;       // from malloc, unless they lie in the next
     SharedPages *file; // a compiled file, or null
-    Error error; // of the arena
-    Arena arena; // of all that follows
+    Error error;       // of the arena
+    Arena arena;       // of all that follows
     const Component *decoded;
     ComponentType exports;
     Plan plan;
