@@ -34,6 +34,8 @@ class Usage(ProgramTest):
             ("help nothing", "no command nothing"),
             ("--listen 8080 a.wasm", "HOST:PORT"),
             ("--listen 127.0.0.1:65536 a.wasm", "HOST:PORT"),
+            ("--allow-network ::1 a.wasm", "needs brackets"),
+            ("--allow-network localhost:65536 a.wasm", "at most 65535"),
             ("-x a.wasm", "unknown option -x"),
             ("run --dir", "--dir needs a value"),
             ("--verify=yes a.wasm", "takes no value"),
