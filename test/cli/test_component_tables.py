@@ -5,7 +5,7 @@ import unittest
 from components import WASI_02, WASI_03, dummy, interfaces, world
 from harness import ProgramTest
 
-PACKAGES = ["io", "cli", "clocks", "random", "filesystem", "http"]
+PACKAGES = ["io", "cli", "clocks", "random", "filesystem", "sockets", "http"]
 # What a component exports, and a host does not provide.
 EXPORTED = ["wasi:cli/run@", "wasi:http/incoming-handler@"]
 
