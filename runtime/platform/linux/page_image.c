@@ -6,7 +6,7 @@
 // - Ask PAGEMAP_SCAN (Linux 6.7) for those pages, and copy over them. They stay resident, so the
 //   next round does not fault.
 // - Discard all pages, after which each faults again.
-// - Compare all pages.
+// - Compare all pages. Where they are few, that is the fastest.
 //
 // An emulator or a filter may pretend to do either of the first two. So the first page is always
 // spoiled beforehand, and a way counts only if it has mended that.
@@ -50,6 +50,8 @@ enum {
     // A page that one round has written is compared in every later one. All are discarded when
     // those that have not changed outnumber the others by this much. Less would mean more faults.
     MOST_IDLE_BYTES = 2 << 20,
+    // Comparing this much takes no longer than the three system calls of a scan.
+    MOST_COMPARED_BYTES = 256 << 10,
 };
 
 static bool is_zeros(const uint8_t *bytes, size_t size) {
@@ -175,7 +177,7 @@ static bool is_mended(const PageImage *image) {
 }
 
 void page_image_restore(const PageImage *image, PageScanner *scanner) {
-    if (image->is_mapped) {
+    if (image->is_mapped && image->pages.size > MOST_COMPARED_BYTES) {
         spoil(image);
         if (page_map_of(scanner) >= 0 && restore_by_scanning(image, scanner->descriptor) &&
             is_mended(image)) {
