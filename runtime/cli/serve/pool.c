@@ -6,9 +6,11 @@
 #include "runtime/cli/serve/server.h"
 
 enum {
-    // How long a guest that computes holds up the rest of its worker. A request that takes longer
-    // makes the next need another instance.
+    // How long a guest that computes holds up the rest of its worker.
     TIME_SLICE_NANOSECONDS = 5000000,
+    // A guest gets so many before another instance is made, which takes about as long for a large
+    // component. So a slice that was lost to another process does not make the pool grow.
+    SLICES_WORTH_WAITING = 4,
     // As in Wasmtime, for a handler that is async.
     USUAL_REUSE_COUNT = 128,
     USUAL_CONCURRENT_COUNT = 16,
@@ -150,7 +152,7 @@ static void reopen(Instance *instance) {
     }
     instance->served = 0;
     instance->failed_count = 0;
-    instance->is_computing = false;
+    instance->slices_in_a_row = 0;
     instance->is_retired = false;
     list_remove(&instance->turn_link);
     list_prepend(&instance->worker->pool.open, &instance->open_link);
@@ -209,7 +211,7 @@ static bool takes_another(Instance *instance) {
     uint64_t most_bytes = (instance->clean_bytes / 2) + (options->max_memory / 2) + 1;
     instance->is_retired |=
         instance->served >= reuses || wm_store_bytes_used(instance->store) > most_bytes;
-    return !instance->is_retired && !instance->is_computing && instance->request_count < at_once;
+    return !instance->is_retired && !is_computing(instance) && instance->request_count < at_once;
 }
 
 static bool has_served_its_last(const Instance *instance) {
@@ -219,7 +221,7 @@ static bool has_served_its_last(const Instance *instance) {
 // Puts it in the lists that it now belongs in.
 static void file_instance(Instance *instance) {
     Pool *pool = &instance->worker->pool;
-    instance->is_computing = instance->deadline == 0;
+    instance->slices_in_a_row = instance->deadline == 0 ? instance->slices_in_a_row + 1 : 0;
     if (!takes_another(instance)) {
         list_remove(&instance->open_link);
     } else if (!is_linked(&instance->open_link)) {
@@ -232,7 +234,7 @@ static void file_instance(Instance *instance) {
     if (has_served_its_last(instance) && !(instance->is_async && has_work)) {
         list_append(&pool->spent, &instance->turn_link);
     } else if (has_work) {
-        list_append(instance->is_computing ? &pool->computing : &pool->waiting,
+        list_append(is_computing(instance) ? &pool->computing : &pool->waiting,
                     &instance->turn_link);
     } else {
         list_remove(&instance->turn_link);
@@ -260,7 +262,7 @@ static void run_instance(Instance *instance, uint64_t start) {
 }
 
 void instance_wake(Instance *instance) {
-    if (!instance->is_computing) {
+    if (!is_computing(instance)) {
         list_append(&instance->worker->pool.ready, &instance->turn_link);
     }
 }
@@ -270,9 +272,19 @@ static bool can_start_request(const Pool *pool) {
            (!list_is_empty(&pool->open) || pool->instance_count < pool->most_instances);
 }
 
-// A request comes before what a guest does after its last.
-static void make_room(Pool *pool) {
+// The last of those that compute is the one that ran last.
+static void make_room(Worker *worker) {
+    Pool *pool = &worker->pool;
     pool_clean_spent(pool);
+    while (list_is_empty(&pool->open) && !list_is_empty(&pool->computing)) {
+        Instance *latest = ITEM_OF(pool->computing.previous, Instance, turn_link);
+        if (latest->slices_in_a_row >= SLICES_WORTH_WAITING) {
+            break;
+        }
+        run_instance(latest, worker->now);
+        pool_clean_spent(pool);
+    }
+    // A request comes before what a guest does after its last.
     FOR_EACH_LINK(link, &pool->waiting) {
         if (can_start_request(pool)) {
             return;
@@ -309,7 +321,7 @@ void pool_run(Worker *worker) {
         run_instance(ITEM_OF(link, Instance, turn_link), worker->now);
     }
     while (!list_is_empty(&pool->queue)) {
-        make_room(pool);
+        make_room(worker);
         if (!can_start_request(pool)) {
             break;
         }

@@ -230,7 +230,7 @@ void request_detach(Request *request, bool is_whole) {
 
 static bool waits_for_client(const Request *request) {
     const Connection *connection = request->connection;
-    return connection != NULL && !request->instance->is_computing &&
+    return connection != NULL && !is_computing(request->instance) &&
            (buffer_size(&connection->response.output) > 0 ||
             (request->takes_body && !request->has_offer && !request->is_asking));
 }

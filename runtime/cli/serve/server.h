@@ -77,7 +77,7 @@ typedef struct Instance {
     size_t failed_count;
     bool is_async; // its handler
     bool has_checkpoint;
-    bool is_computing;
+    uint64_t slices_in_a_row; // that it has used up
     bool is_retired; // it takes no more requests until it is clean again
 } Instance;
 
@@ -179,3 +179,7 @@ bool pool_has_work(const Pool *pool);
 // Holds requests and idle instances to their limits. False if there is nothing left to watch.
 bool pool_check_time(Worker *worker);
 void instance_wake(Instance *instance);
+
+static inline bool is_computing(const Instance *instance) {
+    return instance->slices_in_a_row > 0;
+}
