@@ -26,7 +26,7 @@ from commands import BenchError, Command, execute
 from tables import Table, duration
 from workloads import CACHE, FOLDER, GUESTS, cached, peer, short_hash
 
-sys.path.append(str(FOLDER.parent / "cli"))  # the tests' components
+sys.path.insert(1, str(FOLDER.parent / "cli"))  # the tests' components
 components = import_module("components")
 handlers = import_module("handlers")
 
