@@ -5,16 +5,15 @@ import unittest
 from components import WASI_02, WASI_03, dummy, interfaces, world
 from harness import ProgramTest
 
-PACKAGES = ["io", "cli", "clocks", "random", "filesystem", "sockets", "http"]
 # What a component exports, and a host does not provide.
 EXPORTED = ["wasi:cli/run@", "wasi:http/incoming-handler@"]
 
 
 class Tables(ProgramTest):
     def test_every_function_links(self):
-        names = [name for version in [WASI_02, WASI_03] for name in interfaces(version, *PACKAGES)
+        names = [name for version in [WASI_02, WASI_03] for name in interfaces(version)
                  if not name.startswith(tuple(EXPORTED))]
-        for name in ["wasi:clocks/timezone@0.2.12", "wasi:cli/stdout@0.3.0"]:
+        for name in ["wasi:clocks/timezone@0.2.12", "wasi:http/client@0.3.0"]:
             self.assertIn(name, names)
         component = dummy(world(names, [f"wasi:cli/run@{WASI_02}"]))
         with open(component, "rb") as file:

@@ -108,12 +108,12 @@ static void attempt_again(Waiter *waiter) {
     wm_error *error = request->attempt(request);
     if (request->awaited != NULL) {
         await_stream(waiting);
-        return;
+    } else if (error != NULL) {
+        // If the call is not over, its cancellation frees the request.
+        component_fail(store, error);
+    } else {
+        component_free(store, waiting);
     }
-    if (error != NULL) {
-        wm_call_fail(request->call, error);
-    }
-    component_free(store, waiting);
 }
 
 static wm_error *run_request(Request *request) {
