@@ -23,7 +23,7 @@ if(NOT WASMUNCH_STATIC)
         int main(void) { return CURLOPT_PROTOCOLS_STR; }" WASMUNCH_HAVE_CURL)
 endif()
 if(WASMUNCH_HAVE_CURL)
-    file(GLOB http_sources runtime/component/http/*.c)
+    file(GLOB http_sources runtime/component/http/client/*.c)
     set_property(SOURCE ${http_sources} APPEND PROPERTY COMPILE_DEFINITIONS WASMUNCH_HAVE_CURL)
 endif()
 

@@ -34,6 +34,7 @@ if(PROJECT_IS_TOP_LEVEL)
         "Compiles WebAssembly 3.0 for x86-64 and AArch64, and runs WASI programs in a sandbox.")
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
     set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libcurl4)
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS libcapstone4)
     set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # also runs ldconfig after installation
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)

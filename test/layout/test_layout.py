@@ -20,7 +20,8 @@ ADDED_TO_ISO_C = (
     "getline open_memstream mkstemp posix_memalign qsort_r reallocarray realpath setenv memmem "
     "mempcpy memrchr stpcpy strcasecmp strchrnul strerror_r strnlen strsep strtok_r sigsetjmp"
 ).split()
-KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/", "runtime/cli/")
+KNOW_THE_SYSTEM = ("runtime/platform/linux/", "runtime/wasi/host/",
+                   "runtime/component/http/client/", "runtime/cli/")
 # Preview 1 is a client of the public interface, like any host.
 USE_PUBLIC_FUNCTIONS = ("runtime/include/", "runtime/wasi/preview1/", "runtime/api/",
                         "runtime/component/", "runtime/cli/")

@@ -28,8 +28,9 @@ static void clear_queues(Part *part) {
 static void begin_activity(ComponentState *state) {
     Activity *now = &state->now;
     *now = (Activity){0};
-    Link *lists[] = {&now->ready, &now->jobs,     &now->host_jobs, &now->farewells,   &now->tasks,
-                     &now->calls, &now->channels, &now->allocations, &now->watches.descriptors};
+    Link *lists[] = {&now->ready,     &now->jobs,        &now->host_jobs,
+                     &now->farewells, &now->tasks,       &now->calls,
+                     &now->channels,  &now->allocations, &now->watches.descriptors};
     for (size_t index = 0; index < COUNT_OF(lists); index++) {
         list_init(lists[index]);
     }
@@ -152,7 +153,8 @@ static const char *obstacle_to_saving(ComponentState *state) {
         return "a component of the store has failed";
     }
     if (!list_is_empty(&now->tasks) || !list_is_empty(&now->calls) ||
-        !list_is_empty(&now->channels) || !list_is_empty(&now->farewells) || watches_exist(state) || now->depth > 0) {
+        !list_is_empty(&now->channels) || !list_is_empty(&now->farewells) || watches_exist(state) ||
+        now->depth > 0) {
         return "a call, a stream or a future of a component is under way";
     }
     FOR_EACH_PART(state, part) {

@@ -30,8 +30,9 @@ static bool read_host(const Authority *authority, Destination *destination) {
     if (authority->is_bracketed || !host_parse_name(host, destination->host)) {
         return false;
     }
-    // libcurl knows this one without a resolver.
-    destination->needs_lookup = strcmp(destination->host, "localhost") != 0;
+    // libcurl knows localhost and the names below it without a resolver, but not with a last dot.
+    destination->needs_lookup =
+        !host_name_is_local(destination->host) || host.data[host.size - 1] == '.';
     return true;
 }
 
@@ -46,6 +47,10 @@ HttpErrorCode destination_find(const Message *request, Destination *destination)
     }
     if (text_equals(request->parts[PART_METHOD], "CONNECT")) {
         return HTTP_METHOD_INVALID;
+    }
+    uint64_t length = 0;
+    if (!fields_content_length(request->headers, &length)) {
+        return HTTP_REQUEST_BODY_SIZE;
     }
     if (!parse_authority(request->parts[PART_AUTHORITY], &authority) || authority.has_user ||
         !is_sendable_path(request) || !read_host(&authority, destination)) {

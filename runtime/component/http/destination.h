@@ -16,6 +16,7 @@ typedef struct Destination {
     char host[HOST_NAME_SIZE];
 } Destination;
 
+// Gives why not, if the request may not or cannot be sent.
 HttpErrorCode destination_find(const Message *request, Destination *destination);
 bool destination_allows(const wm_store *store, const Destination *destination,
                         const HostAddress *peer);

@@ -66,6 +66,7 @@ static void set_number(HttpError *error, uint64_t number) {
     error->has_number = true;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a value is at most MAX_VALUE_DEPTH deep
 static void gather_payload(HttpError *error, const wm_val *value) {
     switch (value->kind) {
     case WM_VAL_STRING:

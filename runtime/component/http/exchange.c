@@ -82,7 +82,7 @@ static void feed_request(wm_http_exchange *exchange) {
     }
 }
 
-void wm_http_exchange_write(wm_http_exchange *exchange, wm_bytes bytes) {
+void exchange_write(wm_http_exchange *exchange, wm_bytes bytes) {
     if (exchange->is_writing) {
         component_fail(exchange->store,
                        failure_new(WM_ERROR_ARGUMENT, "a request takes one write at a time"));
@@ -101,7 +101,7 @@ static void fail_request(wm_http_exchange *exchange, HttpErrorCode code) {
     }
 }
 
-void wm_http_exchange_end_request(wm_http_exchange *exchange, wm_http_fields trailers) {
+void exchange_end_request(wm_http_exchange *exchange, wm_http_fields trailers) {
     if (exchange->is_request_whole || exchange->is_host_silent) {
         return;
     }
@@ -111,14 +111,14 @@ void wm_http_exchange_end_request(wm_http_exchange *exchange, wm_http_fields tra
     }
     exchange->is_request_whole = true;
     if (error != FIELD_IS_FINE) {
-        body_fail(exchange->request, HTTP_ERROR(error == FIELD_IS_TOO_LARGE
-                                                    ? HTTP_REQUEST_TRAILERS_SIZE
-                                                    : HTTP_PROTOCOL_ERROR));
+        body_fail(exchange->request,
+                  HTTP_ERROR(error == FIELD_IS_TOO_LARGE ? HTTP_REQUEST_TRAILERS_SIZE
+                                                         : HTTP_PROTOCOL_ERROR));
     }
     wake(exchange);
 }
 
-void wm_http_exchange_break_request(wm_http_exchange *exchange) {
+void exchange_break_request(wm_http_exchange *exchange) {
     fail_request(exchange, HTTP_CONNECTION_TERMINATED);
 }
 
@@ -127,8 +127,7 @@ void wm_http_exchange_break_request(wm_http_exchange *exchange) {
 void exchange_answer(wm_http_exchange *exchange, Message *response, const HttpError *error) {
     if (exchange->has_answer || exchange->has_ended) {
         if (response != NULL) {
-            body_close(response->body, HTTP_ERROR(HTTP_CONNECTION_TERMINATED));
-            message_destroy(exchange->store, response);
+            message_refuse(response, HTTP_ERROR(HTTP_CONNECTION_TERMINATED));
         }
         return;
     }
@@ -245,12 +244,12 @@ static void send_body(wm_http_exchange *exchange) {
     }
 }
 
-void wm_http_exchange_read(wm_http_exchange *exchange, size_t most) {
+void exchange_read(wm_http_exchange *exchange, size_t most) {
     exchange->wanted = MAX(most, 1);
     wake(exchange);
 }
 
-void wm_http_exchange_abandon(wm_http_exchange *exchange) {
+void exchange_abandon(wm_http_exchange *exchange) {
     exchange->is_abandoned = true;
     fail_request(exchange, HTTP_CONNECTION_TERMINATED);
     if (exchange->call != NULL && exchange->is_async) {
@@ -291,7 +290,9 @@ static void advance(Job *job) {
         end_response(exchange, WM_HTTP_ABANDONED, "the client has gone",
                      HTTP_ERROR(HTTP_CONNECTION_TERMINATED));
     }
-    bool reads_on = body_is_open(exchange->request) && exchange->request->sink != NULL;
+    // Only a task of WASI 0.3 can go on after it has returned.
+    bool reads_on =
+        exchange->is_async && body_is_open(exchange->request) && exchange->request->sink != NULL;
     if (exchange->has_ended && exchange->call == NULL && !reads_on) {
         finish(exchange);
     }
@@ -304,30 +305,6 @@ static void say_farewell(Job *job) {
                      HTTP_ERROR(HTTP_INTERNAL_ERROR));
     }
     finish(exchange);
-}
-
-static bool is_handler(const wm_component_func *func, bool is_async) {
-    const ComponentType *type = func != NULL ? func->type : NULL;
-    if (type == NULL || type->parameters->member_count != (is_async ? 1 : 2)) {
-        return false;
-    }
-    for (uint32_t index = 0; index < type->parameters->member_count; index++) {
-        if (type->parameters->members[index].type->kind != KIND_OWN) {
-            return false;
-        }
-    }
-    return is_async ? type->element != NULL && type->element->kind == KIND_RESULT
-                    : type->element == NULL;
-}
-
-wm_component_func *wm_http_handler(wm_component_instance *instance) {
-    wm_component_func *func =
-        wm_component_instance_func(instance, "wasi:http/handler" WASI_03, "handle");
-    if (is_handler(func, true)) {
-        return func;
-    }
-    func = wm_component_instance_func(instance, "wasi:http/incoming-handler" WASI_02, "handle");
-    return is_handler(func, false) ? func : NULL;
 }
 
 static wm_error *call_handler(wm_http_exchange *exchange, wm_component_func *handler,
@@ -346,13 +323,10 @@ static wm_error *call_handler(wm_http_exchange *exchange, wm_component_func *han
     return error;
 }
 
-wm_error *wm_http_exchange_start(wm_component_func *handler, const wm_http_request *request,
-                                 const wm_http_callbacks *callbacks, void *data,
-                                 wm_http_exchange **exchange) {
-    bool is_async = is_handler(handler, true);
-    if (!is_async && !is_handler(handler, false)) {
-        return failure_new(WM_ERROR_ARGUMENT, "the function is no handler of wasi:http");
-    }
+wm_error *exchange_start(wm_component_func *handler, const wm_http_request *request,
+                         const wm_http_callbacks *callbacks, void *data,
+                         wm_http_exchange **exchange) {
+    bool is_async = handler->type->element != NULL;
     ComponentState *state = handler->state;
     Message *message = NULL;
     wm_error *error = state->now.has_failed ? state_failure_copy(state)

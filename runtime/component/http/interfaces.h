@@ -64,12 +64,13 @@ wm_val http_body_outcome(const Body *body, OutcomeParts *parts);
 #define SETTER(resource, name, type, function) \
     {"[method]" resource ".set-" name,         \
      "func(self: borrow<" resource ">, " name ": " type ") -> result", function}
+#define TIMEOUT_SETTER(name, result, function)       \
+    {"[method]request-options.set-" name "-timeout", \
+     "func(self: borrow<request-options>, duration: option<duration>) -> " result, function}
 // Two rows. `get` stands before the name of the first.
-#define TIMEOUT(get, name, word, result)                                                         \
+#define TIMEOUT(get, name, word, result)                                                           \
     GETTER("request-options", get name "-timeout", "option<duration>", http_get_##word##_timeout), \
-    {"[method]request-options.set-" name "-timeout",                                             \
-     "func(self: borrow<request-options>, duration: option<duration>) -> " result,               \
-     http_set_##word##_timeout}
+        TIMEOUT_SETTER(name, result, http_set_##word##_timeout)
 
 // field_functions.c
 HTTP_FUNCTION(http_fields_entries);

@@ -109,6 +109,11 @@ void message_destroy(wm_store *store, void *message) {
     component_free(store, self);
 }
 
+void message_refuse(Message *message, const HttpError *error) {
+    body_close(message->body, error);
+    message_destroy(message->store, message);
+}
+
 Body *message_take_body(Message *message, Job *sink) {
     message->has_sink = true;
     return body_join_as_sink(message->body, sink);

@@ -57,6 +57,8 @@ Message *message_from_guest(Fields *headers, bool is_request);
 wm_error *message_from_host(wm_store *store, const wm_http_request *request, Message **message);
 // As the `destroy` of a wm_resource_type.
 void message_destroy(wm_store *store, void *message);
+// The same for one that will not be sent, whose source is told why.
+void message_refuse(Message *message, const HttpError *error);
 
 // Makes the caller the sink of its body; see body_join_as_sink.
 Body *message_take_body(Message *message, Job *sink);

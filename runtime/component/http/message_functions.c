@@ -177,12 +177,12 @@ static wm_error *set_timeout(wm_call *call, const HttpVersion *version, const wm
     return wm_call_return(call, plain_result(true));
 }
 
-#define TIMEOUT_FUNCTIONS(name, kind)              \
-    HTTP_FUNCTION(http_get_##name##_timeout) {     \
-        (void)data;                                \
-        return get_timeout(call, arguments, kind); \
-    }                                              \
-    HTTP_FUNCTION(http_set_##name##_timeout) {     \
+#define TIMEOUT_FUNCTIONS(name, kind)                    \
+    HTTP_FUNCTION(http_get_##name##_timeout) {           \
+        (void)data;                                      \
+        return get_timeout(call, arguments, kind);       \
+    }                                                    \
+    HTTP_FUNCTION(http_set_##name##_timeout) {           \
         return set_timeout(call, data, arguments, kind); \
     }
 

@@ -13,6 +13,7 @@ typedef struct HttpTransfer HttpTransfer;
 typedef void (*TransferCallback)(void *data, Message *response, const HttpError *error);
 
 // Takes over the request. It gives null and the error for one that may not or cannot be sent.
-HttpTransfer *transfer_start(Message *request, TransferCallback callback, void *data, HttpError *error);
+HttpTransfer *transfer_start(Message *request, TransferCallback callback, void *data,
+                             HttpError *error);
 // Instead of the callback.
 void transfer_cancel(HttpTransfer *transfer);

@@ -294,16 +294,17 @@ WASI_FUNCTION(send_request) {
 #define OUTCOME "future<result<option<trailers>, error-code>>"
 #define RECEIPT "future<result<_, error-code>>"
 #define BODY "headers: headers, contents: option<stream<u8>>, trailers: " OUTCOME
-#define CONSUME_BODY(message)                                                                  \
-    {"[static]" message ".consume-body",                                                       \
+#define CONSUME_BODY(message)            \
+    {"[static]" message ".consume-body", \
      "func(this: " message ", res: " RECEIPT ") -> tuple<stream<u8>, " OUTCOME ">", consume_body}
-#define SENDING(function)                            \
-    USE("request", "wasi:http/types" WASI_03),       \
-    USE("response", "wasi:http/types" WASI_03),      \
-    USE("error-code", "wasi:http/types" WASI_03),    \
-    {function, "async func(request: request) -> result<response, error-code>", send_request}
 
 // clang-format off
+#define SENDING(function)                         \
+    USE("request", "wasi:http/types" WASI_03),    \
+    USE("response", "wasi:http/types" WASI_03),   \
+    USE("error-code", "wasi:http/types" WASI_03), \
+    {function, "async func(request: request) -> result<response, error-code>", send_request}
+
 const WasiInterface http_03_interfaces[] = {
     INTERFACE("wasi:http/types" WASI_03,
         {"header-error",

@@ -15,13 +15,14 @@
 #undef curl_easy_setopt
 #undef curl_multi_setopt
 
-#define CURL_FUNCTIONS(FUNCTION)                                                                   \
-    FUNCTION(global_init) FUNCTION(version_info) FUNCTION(slist_append) FUNCTION(slist_free_all)   \
-    FUNCTION(easy_init) FUNCTION(easy_cleanup) FUNCTION(easy_setopt) FUNCTION(easy_getinfo)        \
-    FUNCTION(easy_pause) FUNCTION(easy_nextheader) FUNCTION(easy_strerror) FUNCTION(multi_init)    \
-    FUNCTION(multi_cleanup) FUNCTION(multi_setopt) FUNCTION(multi_assign)                          \
-    FUNCTION(multi_add_handle) FUNCTION(multi_remove_handle) FUNCTION(multi_socket_action)         \
-    FUNCTION(multi_info_read) FUNCTION(easy_header)
+// clang-format off
+#define CURL_FUNCTIONS(X)                                                             \
+    X(global_init) X(version_info) X(slist_append) X(slist_free_all)                  \
+    X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_pause)         \
+    X(easy_header) X(easy_nextheader) X(easy_strerror)                                \
+    X(multi_init) X(multi_cleanup) X(multi_setopt) X(multi_assign) X(multi_info_read) \
+    X(multi_add_handle) X(multi_remove_handle) X(multi_socket_action)
+// clang-format on
 
 typedef struct CurlLibrary {
 #define DECLARE_FUNCTION(name) __typeof__(curl_##name) *name;

@@ -1,4 +1,4 @@
-#include "runtime/component/http/curl.h"
+#include "runtime/component/http/client/curl.h"
 
 #ifdef WASMUNCH_HAVE_CURL
 
@@ -20,8 +20,9 @@ static bool is_loaded;
 static void load(void) {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
     bool is_whole = library != NULL;
-#define FIND_FUNCTION(name) \
-    is_whole = is_whole && (libcurl.name = (__typeof__(libcurl.name))dlsym(library, "curl_" #name));
+#define FIND_FUNCTION(name)                                                                \
+    is_whole = is_whole && (libcurl.name = (__typeof__(libcurl.name))dlsym(library, "curl" \
+                                                                                    "_" #name));
     CURL_FUNCTIONS(FIND_FUNCTION)
 #undef FIND_FUNCTION
     is_loaded = is_whole && libcurl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK &&
@@ -91,7 +92,8 @@ static int change_timer(CURLM *multi, long milliseconds, void *data) {
     if (milliseconds < 0) {
         watch_stop(client->store, &client->timer);
     } else {
-        uint64_t deadline = monotonic_time() + (uint64_t)milliseconds * NANOSECONDS_IN_A_MILLISECOND;
+        uint64_t deadline =
+            monotonic_time() + (uint64_t)milliseconds * NANOSECONDS_IN_A_MILLISECOND;
         watch_start(client->store, &client->timer, (wm_wait){0}, deadline, act_on_time);
     }
     return 0;
@@ -166,8 +168,9 @@ CurlClient *curl_client_of(wm_store *store, HttpError *error) {
     }
     if (*slot == NULL) {
         *error = http_internal_error(
-            is_loaded ? "no memory is left for an HTTP client"
-                      : "outgoing HTTP needs libcurl.so.4, of version 7.85 or later, to be installed");
+            is_loaded
+                ? "no memory is left for an HTTP client"
+                : "outgoing HTTP needs libcurl.so.4, of version 7.85 or later, to be installed");
     }
     return *slot;
 }

@@ -3,43 +3,10 @@
 // Whatever happens is only noted, and posts the transfer's job, which takes the next step.
 #include "runtime/component/http/transfer.h"
 
-#include "runtime/component/http/curl.h"
+#include "runtime/component/http/client/curl.h"
 #include "runtime/component/http/destination.h"
 
-static HttpError check_request(const Message *request, Destination *destination) {
-    HttpErrorCode code = destination_find(request, destination);
-    uint64_t length = 0;
-    if (code == HTTP_NO_ERROR && !fields_content_length(request->headers, &length)) {
-        code = HTTP_REQUEST_BODY_SIZE;
-    }
-    return (HttpError){.code = code};
-}
-
-static HttpTransfer *refuse(Message *request, const HttpError *error) {
-    body_close(request->body, error);
-    message_destroy(request->store, request);
-    return NULL;
-}
-
-#ifndef WASMUNCH_HAVE_CURL
-
-HttpTransfer *transfer_start(Message *request, TransferCallback callback, void *data,
-                         HttpError *error) {
-    (void)callback;
-    (void)data;
-    Destination destination;
-    *error = check_request(request, &destination);
-    if (error->code == HTTP_NO_ERROR) {
-        *error = http_internal_error("outgoing HTTP needs libcurl, and this build is without it");
-    }
-    return refuse(request, error);
-}
-
-void transfer_cancel(HttpTransfer *transfer) {
-    (void)transfer;
-}
-
-#else
+#ifdef WASMUNCH_HAVE_CURL
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -261,7 +228,8 @@ static Fields *collect_fields(HttpTransfer *transfer, unsigned origin, HttpError
            (header = libcurl.easy_nextheader(transfer->task.easy, origin, -1, header)) != NULL) {
         // Some versions leave the end of the line in an empty value.
         bool is_empty = header->value[strspn(header->value, "\r\n")] == '\0';
-        error = fields_receive(fields, text_of(header->name), text_of(is_empty ? "" : header->value));
+        error =
+            fields_receive(fields, text_of(header->name), text_of(is_empty ? "" : header->value));
     }
     transfer->line_count = 0;
     transfer->line_bytes = 0;
@@ -274,10 +242,16 @@ static Fields *collect_fields(HttpTransfer *transfer, unsigned origin, HttpError
 }
 
 // libcurl is done only when the request is too, and the guest may be waiting for this end first.
-static void end_if_whole(const HttpTransfer *transfer) {
-    if (transfer->response_body->length == transfer->response_length) {
-        body_end(transfer->response_body, NULL);
+static void await_more(HttpTransfer *transfer) {
+    Body *body = transfer->response_body;
+    if (body->length == transfer->response_length) {
+        body_end(body, NULL);
+    } else if (body_room(body) == 0) {
+        curl_task_pause_input(&transfer->task);
     }
+    set_deadline(transfer, body->has_ended || body_room(body) == 0
+                               ? NO_DEADLINE
+                               : deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
 }
 
 static bool take_head(HttpTransfer *transfer) {
@@ -308,8 +282,7 @@ static bool take_head(HttpTransfer *transfer) {
     transfer->response = response;
     transfer->response_body = body_share(response->body);
     transfer->phase = PHASE_RECEIVING;
-    set_deadline(transfer, deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
-    end_if_whole(transfer);
+    await_more(transfer);
     wake(transfer);
     return true;
 }
@@ -341,14 +314,7 @@ static size_t take_body(const char *bytes, size_t item_size, size_t count, void 
     if (body == NULL || !body_write(body, bytes, size)) {
         return 0;
     }
-    end_if_whole(transfer);
-    bool waits_for_guest = body_room(body) == 0 && !body->has_ended;
-    if (waits_for_guest) {
-        curl_task_pause_input(&transfer->task);
-    }
-    set_deadline(transfer, waits_for_guest || body->has_ended
-                               ? NO_DEADLINE
-                               : deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
+    await_more(transfer);
     return size;
 }
 
@@ -431,8 +397,8 @@ static void connect_to_host(HttpTransfer *transfer) {
 // Tells libcurl those that are allowed, in an entry that expires, so that it looks nothing up.
 static HttpErrorCode note_addresses(HttpTransfer *transfer, const HostAddresses *found) {
     const Destination *to = &transfer->destination;
-    char entry[HOST_NAME_SIZE + sizeof "+:65535:" +
-               (MOST_TRIED_ADDRESSES * (INET6_ADDRSTRLEN + sizeof "[],"))];
+    char entry[HOST_NAME_SIZE +
+               sizeof "+:65535:" + (MOST_TRIED_ADDRESSES * (INET6_ADDRSTRLEN + sizeof "[],"))];
     size_t size = (size_t)snprintf(entry, sizeof entry, "+%s:%u", to->host, to->port);
     size_t count = 0;
     for (size_t index = 0; index < found->count && count < MOST_TRIED_ADDRESSES; index++) {
@@ -664,13 +630,14 @@ static void advance(Job *job) {
 // It begins from the scheduler. By then the guest has often written all of a small body, which so
 // needs no chunks.
 HttpTransfer *transfer_start(Message *request, TransferCallback callback, void *data,
-                         HttpError *error) {
+                             HttpError *error) {
     wm_store *store = request->store;
     Destination destination;
-    *error = check_request(request, &destination);
+    *error = (HttpError){.code = destination_find(request, &destination)};
     CurlClient *client = error->code == HTTP_NO_ERROR ? curl_client_of(store, error) : NULL;
     if (client == NULL) {
-        return refuse(request, error);
+        message_refuse(request, error);
+        return NULL;
     }
     size_t charge = LIBRARY_BYTES + (2 * request->headers->size);
     HttpTransfer *transfer = component_allocate(store, sizeof *transfer, finalize_transfer);
@@ -681,7 +648,8 @@ HttpTransfer *transfer_start(Message *request, TransferCallback callback, void *
     if (transfer == NULL || transfer->charge == 0 || !curl_task_open(&transfer->task, client)) {
         component_free(store, transfer);
         *error = http_internal_error("the request would pass the memory limit");
-        return refuse(request, error);
+        message_refuse(request, error);
+        return NULL;
     }
     transfer->task.job.run = advance;
     transfer->callback = callback;
