@@ -9,6 +9,7 @@ from harness import EMULATOR, PROJECT
 
 ERROR_CODES: list[str] = re.findall(
     r'^ERROR_CODE\(\w+, "(.*)"', (PROJECT / "runtime/component/http/errors.def").read_text(), re.M)
+HOST = [*EMULATOR, str(Path(os.environ["GUESTS"], "exchange_host"))]
 EXPORTS = {"fetch_02": f"wasi:cli/run@{WASI_02}",
            "exchange_02": f"wasi:http/incoming-handler@{WASI_02}",
            "exchange_03": f"wasi:http/handler@{WASI_03}"}
@@ -22,7 +23,7 @@ def http_guest(name: str) -> str:
 
 
 def exchange_host(name: str) -> list[str]:
-    return [*EMULATOR, str(Path(os.environ["GUESTS"], "exchange_host")), http_guest(name)]
+    return [*HOST, http_guest(name)]
 
 
 def lines_of(output: str) -> list[str]:

@@ -4,7 +4,7 @@ import shlex
 import unittest
 
 from harness import ProgramTest
-from http_guests import exchange_host, lines_of
+from http_guests import HOST, exchange_host, lines_of
 
 GREETING = ["head 200", "end complete 5", "finished"]
 
@@ -189,7 +189,36 @@ class Version03(EitherVersion):
                     "end error-code 0 HTTP-request-denied", "finished")
 
 
-del EitherVersion  # it runs only as the two above
+class OddHandlers(ProgramTest):
+    """Nothing but its name says that an export is a handler."""
+
+    def play(self, signature, result):
+        self.write("odd.wat", f"""(component
+          (import "wasi:http/types@0.3.0" (instance $types
+            (export "request" (type (sub resource))) (export "fields" (type (sub resource)))))
+          (alias export $types "request" (type $request))
+          (alias export $types "fields" (type $fields))
+          (core module $code (memory (export "memory") 1) (data (i32.const 8) "\\01")
+            (func (export "handle") (param i32) (result i32) i32.const {result}))
+          (core instance $code (instantiate $code))
+          (func $handle {signature}
+            (canon lift (core func $code "handle") (memory (core memory $code "memory"))))
+          (instance $handler (export "handle" (func $handle)))
+          (export "wasi:http/handler@0.3.0" (instance $handler)))""")
+        return self.execute([*HOST, "odd.wat", "ask", "GET", "/", "finish"]).stdout
+
+    def test_one_of_another_type_is_refused(self):
+        self.assertIn("no handler", self.play('(param "request" u32) (result u32)', 0))
+        self.assertIn("does not take the types",
+                      self.play('(param "request" (own $fields)) (result (result))', 0))
+
+    def test_a_result_of_another_type_is_no_response(self):
+        signature = '(param "request" (own $request)) (result (result u32 (error u32)))'
+        self.assertIn("end unanswered", self.play(signature, 0))
+        self.assertIn("end error-code 0 internal-error", self.play(signature, 8))
+
+
+del EitherVersion  # it runs only for each version
 
 if __name__ == "__main__":
     unittest.main()
