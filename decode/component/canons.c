@@ -292,6 +292,40 @@ static void read_built_in(ComponentDecoder *decoder, Canon *canon) {
     set_signature(decoder, canon, &parameters, &results);
 }
 
+static FeatureSet features_of_kind(const Canon *canon) {
+    switch (canon->kind) {
+    case CANON_LIFT:
+        return canon->is_async && canon->callback == NO_INDEX ? FEATURE_COMPONENT_STACKFUL : 0;
+    case CANON_LOWER:
+    case CANON_RESOURCE_NEW:
+    case CANON_RESOURCE_DROP:
+    case CANON_RESOURCE_REP:
+        return 0;
+    case CANON_ERROR_CONTEXT_NEW:
+    case CANON_ERROR_CONTEXT_MESSAGE:
+    case CANON_ERROR_CONTEXT_DROP:
+        return FEATURE_COMPONENT_ERROR_CONTEXT;
+    default:
+        break;
+    }
+    // At first, reads and writes could only be async, and cancellations could not.
+    unsigned immediates = built_ins[canon->kind].immediates;
+    if (canon->is_async ? immediates & HAS_ASYNC : immediates & HAS_OPTIONS) {
+        return FEATURE_COMPONENT_MORE_ASYNC;
+    }
+    return canon->kind >= CANON_THREAD_INDEX ? FEATURE_COMPONENT_THREADING
+                                             : FEATURE_COMPONENT_ASYNC;
+}
+
+static void check_features(const ComponentDecoder *decoder, const Canon *canon) {
+    bool has_wide_slot =
+        (built_ins[canon->kind].immediates & HAS_SLOT) && decoder->scope->context_type == TYPE_I64;
+    bool is_wide = has_wide_slot || canon->width == ADDRESSES_64;
+    require_component_features(decoder,
+                               features_of_kind(canon) | (is_wide ? FEATURE_COMPONENT_MEMORY64 : 0),
+                               "this canonical function");
+}
+
 void decode_canon(ComponentDecoder *decoder) {
     uint8_t code = read_byte(&decoder->reader, "a canonical function");
     spend_steps(decoder, STEPS_OF_CANON);
@@ -305,6 +339,7 @@ void decode_canon(ComponentDecoder *decoder) {
     Definition definition = {.kind = DEFINITION_CANON, .sort = SORT_CORE_FUNCTION, .canon = canon};
     if (code == CANON_LIFT) {
         read_lift(decoder, canon);
+        check_features(decoder, canon);
         definition.sort = SORT_FUNCTION;
         add_definition(decoder, definition, (Entry){canon->type});
         return;
@@ -321,6 +356,7 @@ void decode_canon(ComponentDecoder *decoder) {
     } else {
         raise_leading_byte(decoder, "canonical function");
     }
+    check_features(decoder, canon);
     add_definition(decoder, definition,
                    (Entry){.item = core_function_of(decoder, canon->signature)});
 }

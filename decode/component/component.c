@@ -174,6 +174,7 @@ const Component *decode_component(Arena *arena, Bytes bytes, FeatureSet disabled
     }
     decoder.step_limit =
         MIN(BASE_VALIDATION_STEPS + VALIDATION_STEPS_PER_BYTE * bytes.size, MAX_VALIDATION_STEPS);
+    require_component_features(&decoder, FEATURE_COMPONENT_MODEL, "a component");
     decoder.core = new_core_types(&decoder);
     return read_component(&decoder);
 }

@@ -21,6 +21,14 @@ enum {
     STEPS_OF_SCOPE = 8,
 };
 
+void require_component_features(const ComponentDecoder *decoder, FeatureSet needed,
+                                const char *what) {
+    if ((needed & decoder->disabled) != 0) {
+        raise_disabled_feature(&decoder->reader, decoder->place,
+                               &(Module){.disabled_features = decoder->disabled}, needed, what);
+    }
+}
+
 void spend_steps(ComponentDecoder *decoder, size_t steps) {
     decoder->steps += steps;
     if (decoder->steps > decoder->step_limit) {

@@ -84,6 +84,10 @@ typedef struct ComponentDecoder {
     RAISE_AT(&(decoder)->reader, code, (decoder)->place, __VA_ARGS__)
 #define REFUSE(decoder, ...) REFUSE_AS(decoder, ERROR_INVALID, __VA_ARGS__)
 
+// Raises if one of these features is turned off.
+void require_component_features(const ComponentDecoder *decoder, FeatureSet needed,
+                                const char *what);
+
 // Counts work, and raises once there has been too much.
 void spend_steps(ComponentDecoder *decoder, size_t steps);
 

@@ -247,6 +247,7 @@ ExternName read_name_and_attributes(ComponentDecoder *decoder) {
 }
 
 static void validate_implements(ComponentDecoder *decoder, const ExternName *name) {
+    require_component_features(decoder, FEATURE_COMPONENT_IMPLEMENTS, "`implements`");
     if (name->form != NAME_LABEL) {
         REFUSE(decoder, "name `%s` is not valid with `implements`", shown_name(name->text).text);
     }

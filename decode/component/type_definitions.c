@@ -60,6 +60,7 @@ static const MemberForm function_parameters = {KIND_RECORD, "function ", "parame
 static const ComponentType *accept_primitive(ComponentDecoder *decoder) {
     Reader *reader = &decoder->reader;
     if (accept_byte(reader, CODE_ERROR_CONTEXT)) {
+        require_component_features(decoder, FEATURE_COMPONENT_ERROR_CONTEXT, "error-context");
         return primitive_type(decoder, KIND_ERROR_CONTEXT);
     }
     if (reader_remaining(reader) == 0 || *reader->next < CODE_STRING || *reader->next > CODE_BOOL) {
@@ -163,6 +164,7 @@ static const ComponentType *type_around(ComponentDecoder *decoder, ComponentKind
 }
 
 static const ComponentType *read_fixed_list(ComponentDecoder *decoder) {
+    require_component_features(decoder, FEATURE_COMPONENT_FIXED_LISTS, "a fixed-length list");
     TypeNode draft = {.type.kind = KIND_FIXED_LIST};
     draft.type.element = read_component_value_type(decoder);
     draft.type.length = read_u32(&decoder->reader);
@@ -173,6 +175,7 @@ static const ComponentType *read_fixed_list(ComponentDecoder *decoder) {
 }
 
 static const ComponentType *read_map(ComponentDecoder *decoder) {
+    require_component_features(decoder, FEATURE_COMPONENT_MAP, "a map");
     const ComponentType *key = read_component_value_type(decoder);
     const ComponentType *value = read_component_value_type(decoder);
     if (key->kind > KIND_STRING || key->kind == KIND_F32 || key->kind == KIND_F64) {
@@ -187,6 +190,7 @@ static const ComponentType *read_result(ComponentDecoder *decoder) {
 }
 
 static const ComponentType *read_stream_or_future(ComponentDecoder *decoder, ComponentKind kind) {
+    require_component_features(decoder, FEATURE_COMPONENT_ASYNC, "a stream or a future");
     const ComponentType *element = read_optional_type(decoder);
     if (element != NULL && node_of(element)->has_borrow) {
         REFUSE(decoder, "a %s cannot contain a `borrow` type", component_kind_name(kind));
@@ -245,6 +249,8 @@ static const ComponentType *read_value_definition(ComponentDecoder *decoder, uin
 }
 
 static const ComponentType *read_function(ComponentDecoder *decoder, bool is_async) {
+    require_component_features(decoder, is_async ? FEATURE_COMPONENT_ASYNC : 0,
+                               "an async function");
     TypeNode draft = {.type = {.kind = KIND_FUNCTION, .is_async = is_async}};
     draft.type.parameters = read_members(decoder, &function_parameters);
     draft.type.element = read_result_list(decoder);
@@ -297,6 +303,9 @@ static void read_resource(ComponentDecoder *decoder) {
     ValueType representation = read_core_value_type(decoder);
     if (representation != TYPE_I32 && representation != TYPE_I64) {
         REFUSE(decoder, "resources can only be represented by `i32` or `i64`");
+    }
+    if (representation == TYPE_I64) {
+        require_component_features(decoder, FEATURE_COMPONENT_MEMORY64, "a resource of i64");
     }
     Definition definition = {.kind = DEFINITION_RESOURCE, .sort = SORT_TYPE, .index = NO_INDEX};
     if (read_choice(decoder, "resource destructor")) {

@@ -16,6 +16,8 @@ static const uint64_t default_limits[LIMIT_COUNT] = {
     [WM_LIMIT_TOTAL_BYTES] = WM_UNLIMITED,      [WM_LIMIT_MEMORY_BYTES] = WM_UNLIMITED,
     [WM_LIMIT_TABLE_ELEMENTS] = 10000000,       [WM_LIMIT_HEAP_BYTES] = (uint64_t)4 << 30,
     [WM_LIMIT_STACK_BYTES] = (uint64_t)8 << 20, [WM_LIMIT_THREADS] = 256,
+    [WM_LIMIT_HANDLES] = WM_UNLIMITED,          [WM_LIMIT_VALUE_BYTES] = WM_UNLIMITED,
+    [WM_LIMIT_RANDOM_BYTES] = WM_UNLIMITED,     [WM_LIMIT_HTTP_FIELDS_BYTES] = WM_UNLIMITED,
 };
 
 wm_error *wm_store_new(wm_engine *engine, wm_store **store) {

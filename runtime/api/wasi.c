@@ -61,6 +61,7 @@ void wm_wasi_free(wm_wasi *wasi) {
     free(wasi->arguments.bytes);
     free(wasi->variables.bytes);
     free(wasi->network_rules);
+    free(wasi->working_folder);
     free(wasi);
 }
 

@@ -89,8 +89,8 @@ int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *
 int cli_run_module(const CliOptions *options, wm_engine *engine, wm_module *module, bool *has_run);
 int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component,
                       bool *has_run);
-// False, after a message, if one of them is only for modules.
-bool cli_options_suit_component(const CliOptions *options);
+// Gives a status, after a message if an option is only for modules or rules this component out.
+int cli_check_component_options(const CliOptions *options, const wm_component *component);
 // Whether it is a component that exports a handler of wasi:http.
 bool cli_is_server(const CliGuest *guest);
 int cli_serve_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest);

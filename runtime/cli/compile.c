@@ -55,11 +55,11 @@ int cli_compile(const CliOptions *options) {
     int status = CLI_FAILURE;
     if (engine != NULL && cli_load(options, engine, options->operands[0], &guest)) {
         cli_print_stats(options, &guest);
-        if (guest.component != NULL && !cli_options_suit_component(options)) {
-            status = CLI_WRONG_USAGE;
-        } else if (write_guest(options, &guest)) {
-            status = CLI_SUCCESS;
-        }
+        status = guest.component != NULL ? cli_check_component_options(options, guest.component)
+                                         : CLI_SUCCESS;
+    }
+    if (status == CLI_SUCCESS && !write_guest(options, &guest)) {
+        status = CLI_FAILURE;
     }
     cli_guest_free(&guest);
     wm_engine_free(engine);

@@ -109,6 +109,12 @@ typedef struct CliOptions {
     // run, by Wasmtime's groups alone
     uint64_t max_memory_size; // of each memory
     uint64_t max_table_elements;
+    uint64_t max_handles;
+    uint64_t max_value_bytes;
+    uint64_t max_random_bytes;
+    uint64_t max_http_fields_bytes;
+    const char *working_folder;
+    bool no_http;
     bool zero_unknown_imports;
     bool inherit_variables;
     bool inherit_sockets;

@@ -42,8 +42,10 @@ bool cli_is_server(const CliGuest *guest) {
 }
 
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest) {
-    if (guest->component != NULL && !cli_options_suit_component(options)) {
-        return CLI_WRONG_USAGE;
+    int status = guest->component != NULL ? cli_check_component_options(options, guest->component)
+                                          : CLI_SUCCESS;
+    if (status != CLI_SUCCESS) {
+        return status;
     }
     if (options->command == CLI_SERVE) {
 #ifdef WASMUNCH_HAVE_LLHTTP
@@ -57,9 +59,9 @@ int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *
         return CLI_FAILURE;
     }
     bool has_run = false;
-    int status = guest->component != NULL
-                     ? cli_run_component(options, engine, guest->component, &has_run)
-                     : cli_run_module(options, engine, guest->module, &has_run);
+    status = guest->component != NULL
+                 ? cli_run_component(options, engine, guest->component, &has_run)
+                 : cli_run_module(options, engine, guest->module, &has_run);
     if (hints != NULL && has_run && !cli_write_hints(options, guest, hints)) {
         status = status == CLI_SUCCESS ? CLI_FAILURE : status;
     }

@@ -78,7 +78,7 @@ wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
         return NULL;
     }
     error = wm_component_linker_define_wasi(*linker);
-    return error != NULL ? error : wm_component_linker_define_http(*linker);
+    return error != NULL || options->no_http ? error : wm_component_linker_define_http(*linker);
 }
 
 static wm_error *prepare_store(Run *run) {
@@ -219,10 +219,28 @@ static const char *find_misfit(const CliOptions *options) {
     return NULL;
 }
 
-bool cli_options_suit_component(const CliOptions *options) {
+// Both versions are defined together, so it is here that the newer is withheld.
+static bool imports_wasi_p3(const char *path, const wm_component *component) {
+    const wm_component_type *imports = wm_component_imports(component);
+    for (size_t index = 0; index < wm_component_type_member_count(imports); index++) {
+        wm_name name = wm_component_type_member_name(imports, index);
+        if (memmem(name.data, name.size, "wasi:", strlen("wasi:")) == name.data &&
+            memmem(name.data, name.size, "@0.3.", strlen("@0.3.")) != NULL) {
+            fprintf(stderr, "wasmunch: %s: -S p3=n withholds the import ", path);
+            cli_print_name(stderr, name);
+            fputc('\n', stderr);
+            return true;
+        }
+    }
+    return false;
+}
+
+int cli_check_component_options(const CliOptions *options, const wm_component *component) {
+    const char *path = cli_file_name(options->operands[0]);
     const char *misfit = find_misfit(options);
     if (misfit != NULL) {
-        cli_fail("%s: this is a component, and %s", cli_file_name(options->operands[0]), misfit);
+        cli_fail("%s: this is a component, and %s", path, misfit);
+        return CLI_WRONG_USAGE;
     }
-    return misfit == NULL;
+    return options->no_wasi_p3 && imports_wasi_p3(path, component) ? CLI_FAILURE : CLI_SUCCESS;
 }

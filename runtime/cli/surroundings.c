@@ -92,6 +92,9 @@ wm_error *cli_describe_system(const CliOptions *options, wm_wasi *wasi, const wm
         folder.guest = cli_name_of_folder(options, index, module);
         error = add_folder(wasi, &folder);
     }
+    if (error == NULL && options->working_folder != NULL) {
+        error = wm_wasi_set_working_folder(wasi, options->working_folder);
+    }
     if (error == NULL) {
         error = cli_allow_network(options, wasi);
     }
@@ -120,20 +123,22 @@ const CliFolder *cli_folder_that_reaches(const CliOptions *options, const char *
 }
 
 void cli_set_limits(const CliOptions *options, wm_store *store) {
-    if (options->max_memory != CLI_NO_LIMIT) {
-        wm_store_set_limit(store, WM_LIMIT_TOTAL_BYTES, options->max_memory);
-    }
-    if (options->max_memory_size != CLI_NO_LIMIT) {
-        wm_store_set_limit(store, WM_LIMIT_MEMORY_BYTES, options->max_memory_size);
-    }
-    if (options->max_table_elements != CLI_NO_LIMIT) {
-        wm_store_set_limit(store, WM_LIMIT_TABLE_ELEMENTS, options->max_table_elements);
-    }
-    if (options->max_stack != CLI_NO_LIMIT) {
-        wm_store_set_limit(store, WM_LIMIT_STACK_BYTES, options->max_stack);
-    }
-    if (options->max_threads != CLI_NO_LIMIT) {
-        wm_store_set_limit(store, WM_LIMIT_THREADS, options->max_threads);
+    const uint64_t limits[] = {
+        [WM_LIMIT_TOTAL_BYTES] = options->max_memory,
+        [WM_LIMIT_MEMORY_BYTES] = options->max_memory_size,
+        [WM_LIMIT_TABLE_ELEMENTS] = options->max_table_elements,
+        [WM_LIMIT_HEAP_BYTES] = CLI_NO_LIMIT,
+        [WM_LIMIT_STACK_BYTES] = options->max_stack,
+        [WM_LIMIT_THREADS] = options->max_threads,
+        [WM_LIMIT_HANDLES] = options->max_handles,
+        [WM_LIMIT_VALUE_BYTES] = options->max_value_bytes,
+        [WM_LIMIT_RANDOM_BYTES] = options->max_random_bytes,
+        [WM_LIMIT_HTTP_FIELDS_BYTES] = options->max_http_fields_bytes,
+    };
+    for (wm_limit limit = 0; limit < sizeof limits / sizeof *limits; limit++) {
+        if (limits[limit] != CLI_NO_LIMIT) {
+            wm_store_set_limit(store, limit, limits[limit]);
+        }
     }
     if (options->fuel != CLI_NO_LIMIT) {
         wm_store_set_fuel(store, options->fuel);

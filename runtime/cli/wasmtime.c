@@ -234,7 +234,7 @@ void cli_add_settings(CliOptions *options, const WasmtimeGroup *group, const cha
 // Applying
 
 static void apply_feature(CliOptions *options, const CliSetting *setting) {
-    char list[sizeof "-shared-everything-threads"];
+    char list[sizeof "-component-model-more-async-builtins"];
     snprintf(list, sizeof list, "%s%s", is_off(setting->value) ? "-" : "",
              feature_of(setting->key));
     cli_add_features(options, list);
@@ -266,6 +266,9 @@ static void apply(CliOptions *options, const WasmtimeGroup *group, const CliSett
         break;
     case EFFECT_AMOUNT:
         parse_amount(setting, field);
+        break;
+    case EFFECT_TEXT:
+        *(const char **)field = setting->value;
         break;
     case EFFECT_ONE_JOB_IF_OFF:
         options->jobs = turns_off ? 1 : options->jobs;

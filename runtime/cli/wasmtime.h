@@ -16,7 +16,7 @@ typedef enum KeyType {
 } KeyType;
 
 typedef enum KeyEffect {
-    EFFECT_NONE,      // it tunes Wasmtime, or means nothing for a module
+    EFFECT_NONE,      // it only tunes Wasmtime
     EFFECT_MISSING,   // refused, unless it is a switch that is off
     EFFECT_ALWAYS_ON, // refused if it is off
     EFFECT_FEATURE,   // the proposal in `words`, or of the key's name; missing if there is none
@@ -24,6 +24,7 @@ typedef enum KeyEffect {
     EFFECT_SET_IF_ON, // the bool at `field`
     EFFECT_SET_IF_OFF,
     EFFECT_AMOUNT, // the uint64_t at `field`
+    EFFECT_TEXT,   // the string at `field`
     EFFECT_ONE_JOB_IF_OFF,
     EFFECT_LISTEN,
 } KeyEffect;

@@ -9,7 +9,7 @@
 #include "wasmunch.h"
 
 enum {
-    LIMIT_COUNT = WM_LIMIT_THREADS + 1
+    LIMIT_COUNT = WM_LIMIT_HTTP_FIELDS_BYTES + 1
 };
 
 typedef struct Quota {

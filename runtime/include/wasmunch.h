@@ -557,6 +557,11 @@ typedef enum wm_limit {
     WM_LIMIT_HEAP_BYTES,     // of the collected heap; default: 4 GiB
     WM_LIMIT_STACK_BYTES,    // of the guest's stack; default: 8 MiB
     WM_LIMIT_THREADS,        // that the guest has spawned and that run at once; default: 256
+    // These concern components, and can only tighten the limits of docs/limits.md.
+    WM_LIMIT_HANDLES,           // in each table
+    WM_LIMIT_VALUE_BYTES,       // that leave a component in one call, if more than 256
+    WM_LIMIT_RANDOM_BYTES,      // of one call
+    WM_LIMIT_HTTP_FIELDS_BYTES, // of a message's headers or trailers
 } wm_limit;
 
 // Past a limit, instantiation fails, `grow` gives -1, and an allocation or a call traps. A limit

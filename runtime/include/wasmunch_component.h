@@ -335,6 +335,8 @@ WM_API void wm_component_linker_set_trap_unknown_imports(wm_component_linker *li
 
 // Defines WASI 0.2 and 0.3, but for HTTP. The guest sees what wm_store_set_wasi has given it.
 WM_FALLIBLE wm_error *wm_component_linker_define_wasi(wm_component_linker *linker);
+// What a component gets as its initial working folder; by default none. It gives no access.
+WM_FALLIBLE wm_error *wm_wasi_set_working_folder(wm_wasi *wasi, const char *path);
 
 // A component has no network but what these rules give it, for sockets and for HTTP. A rule is HOST
 // or HOST:PORT, and HOST is one of:

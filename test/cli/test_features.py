@@ -63,6 +63,29 @@ USES = {
         "(tag (result i32)) (func)", "(tag) (func suspend 0)"],
 }
 
+MEMORY_64 = '(core module $m (memory (export "m") i64 0)) (core instance $i (instantiate $m))'
+COMPONENT_USES = {feature: [f"(component {text})" for text in texts] for feature, texts in {
+    "component-model": [""],
+    "component-model-async": [
+        "(type (func async))", "(type (future))", "(core func (canon waitable-set.new))",
+        "(core func (canon subtask.cancel))", "(core func (canon task.return))"],
+    "component-model-more-async-builtins": [
+        "(core func (canon subtask.cancel async))",
+        "(type $s (stream)) (core func (canon stream.read $s))"],
+    "component-model-async-stackful": [
+        '(core module $m (func (export "f"))) (core instance $i (instantiate $m))'
+        '(func async (canon lift (core func $i "f") async))'],
+    "component-model-threading": ["(core func (canon thread.index))"],
+    "component-model-error-context": [
+        "(type (list error-context))", "(core func (canon error-context.drop))"],
+    "component-model-fixed-length-lists": ["(type (list u8 2))"],
+    "component-model-map": ["(type (map u8 u8))"],
+    "component-model-memory64": [
+        "(type (resource (rep i64)))", "(core func (canon context.get i64 0))",
+        MEMORY_64 + '(core func (canon waitable-set.poll (memory (core memory $i "m"))))'],
+    "component-model-implements": ['(import "a" (implements "a:b/c") (instance))'],
+}.items()}
+
 FIRST_VERSION = """
     (import "a" "b" (global i32)) (global (mut i32) (global.get 0))
     (table funcref (elem $f $f)) (elem (i32.const 0) $f) (memory (data "a"))
@@ -105,8 +128,8 @@ class Features(ProgramTest):
     def test_each_use_is_refused_by_name(self):
         names = re.findall(r'^FEATURE\(\w+, +"(.*)"', (PROJECT / "wasm/features.def").read_text(),
                            re.M)
-        self.assertEqual(list(USES), names)
-        for feature, modules in USES.items():
+        self.assertEqual([*USES, *COMPONENT_USES], names)
+        for feature, modules in {**USES, **COMPONENT_USES}.items():
             with self.subTest(feature):
                 files = [self.write(f"{index}.wat", text) for index, text in enumerate(modules)]
                 self.output("validate", *files)
@@ -122,6 +145,13 @@ class Features(ProgramTest):
             files = [self.write(f"{index}.wat", text) for index, text in enumerate(modules)
                      if "return_call_ref" not in text or feature == "tail-call"]
             self.output("validate", "--features", f"mvp,{feature}{others}", *files)
+
+    def test_a_component_needs_no_other_feature(self):
+        for feature, texts in COMPONENT_USES.items():
+            files = [self.write(f"{index}.wat", text) for index, text in enumerate(texts)]
+            others = ",memory64,component-model-async" if feature.endswith("64") else ""
+            self.output("validate", "--features", f"mvp,{feature}{others}", *files)
+            self.refused(["-W", f"{feature}=n", files[0]], 1, f"needs the feature {feature},")
 
     def test_lists_apply_in_order_and_follow_dependencies(self):
         self.write("a.wat", USES["relaxed-simd"][0])

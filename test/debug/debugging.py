@@ -19,6 +19,18 @@ class DebugTest(ProgramTest):
         self.execute(["clang-19", "--target=wasm32-wasi", "guest.o", "-o", "guest.wasm"])
         return "guest.wasm"
 
+    def build_component(self) -> str:
+        """guests/checks.c with DWARF, in a component that exports its `run`."""
+        self.write("checks.c", (FOLDER / "guests/checks.c").read_bytes())
+        self.execute(["clang-19", "--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry",
+                      "checks.c", "-o", "checks.wasm"])
+        module = (self.folder / "checks.wasm").read_bytes()
+        size = bytes([len(module) & 127 | 128, len(module) >> 7 & 127 | 128, len(module) >> 14])
+        sections = [(2, b"\0\0\0"), (6, b"\0\0\1\0\3run"), (7, b"\x40\0\1\0"), (8, bytes(5)),
+                    (11, b"\0\3run\1\0\0")]  # instantiate, alias, type, lift, export
+        rest = b"".join(bytes([kind, len(item) + 1, 1]) + item for kind, item in sections)
+        return self.write("component.wasm", b"\0asm\x0d\0\1\0\1" + size + module + rest)
+
     def gdb(self, arguments: list[str], breakpoint: str, *commands: str,
             program: str = COMMAND[-1]) -> str:
         """Runs up to the breakpoint, then gives the commands. Gives all that gdb printed."""

@@ -82,5 +82,12 @@ class CompiledFiles(DebugTest):
                         == self.compile(module, "--debug-info", "--jobs", "4"))
 
 
+class Components(DebugTest):
+    def test_the_largest_module_has_its_lines(self):
+        self.output("compile", "--debug-info", self.build_component(), "-o", "a.elf")
+        self.assertIn("No errors", self.execute(["llvm-dwarfdump-19", "--verify", "a.elf"]).stdout)
+        self.assertIn("checks.c", self.execute(["readelf", "--debug-dump=line", "a.elf"]).stdout)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -4,6 +4,7 @@ import os
 import re
 import unittest
 
+from component_texts import NESTED
 from debugging import DebugTest
 
 NAMES = """(module (memory 1)
@@ -125,6 +126,16 @@ class Embedding(DebugTest):
         self.assert_in_order(log, r"^#0 .*third \(c=12\)", " in raw_host ", r" in second \(b=11\)",
                              " in checked_host ", r" in first \(a=10\)", r" in main \(",
                              'No symbol "third"|No symbol table')
+
+
+class Components(DebugTest):
+    def test_the_source_of_a_module_in_one(self):
+        self.assert_prints(["--invoke", "run()", self.build_component()], "checks.c:4", "value => 3")
+
+    def test_a_backtrace_crosses_an_adapter(self):
+        log = self.gdb(["--debug-info", "--invoke", "share(4)", self.write("a.wat", NESTED)],
+                       "divide", "backtrace")
+        self.assert_in_order(log, r"^#0 .*divide \(", r"^#\d .*adapter \(", r"^#\d .*share \(")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,10 @@ MODULE = """(module
       (br_if $again (local.tee $left (i32.sub (local.get $left) (i32.const 1)))))
     (local.get $state)))"""
 
+COMPONENT = f"""(component {MODULE.replace("(module", "(core module")}
+  (core instance (instantiate 0))
+  (func (export "run") (param "n" u32) (result u32) (canon lift (core func 0 "run"))))"""
+
 # The last call comes after an exception has landed in its caller.
 CALLERS = MODULE.replace('(export "run")', "")[:-1] + """
   (tag $tag)
@@ -47,6 +51,12 @@ class Perf(DebugTest):
     def test_perfmap(self):
         self.record("perfmap")
         self.assert_names_guest("perf.data")
+
+    def test_a_component(self):
+        self.execute([*RECORD, "-o", "perf.data", "-k", "mono", *COMMAND, "--profile", "jitdump",
+                      "--invoke", "run(100000000)", self.write("churn.wat", COMPONENT)])
+        self.perf("inject", "--jit", "-i", "perf.data", "-o", "injected.data")
+        self.assert_names_guest("injected.data")
 
     def test_callers(self):
         for setting in ["--disable=inlining", "--plain"]:

@@ -47,6 +47,84 @@ static void both_formats_are_read(void **state) {
     expect_empty(component);
 }
 
+static const char answering[] =
+    "(component (core module $m (func (export \"answer\") (result i32) i32.const 42))"
+    "(core instance (instantiate $m)))";
+
+// A lazy and metered engine writes it.
+static uint8_t *serialize_answering(size_t *size) {
+    wm_config *config = NULL;
+    wm_engine *engine = NULL;
+    assert_null(wm_config_new(&config));
+    wm_config_set_lazy(config, true);
+    wm_config_set_metered(config, true);
+    assert_null(wm_engine_new(config, &engine));
+    wm_config_free(config);
+    wm_component *component = NULL;
+    uint8_t *bytes = NULL;
+    assert_null(wm_component_read(engine, answering, strlen(answering), &component));
+    assert_null(wm_component_serialize(component, &bytes, size));
+    wm_component_free(component);
+    wm_engine_free(engine);
+    return bytes;
+}
+
+static void expect_refusal(wm_error *error, const char *phrase) {
+    assert_non_null(strstr(wm_error_message(error), phrase));
+    wm_error_free(error);
+}
+
+static void a_compiled_file_is_only_for_those_who_ask(void **state) {
+    size_t size = 0;
+    uint8_t *bytes = serialize_answering(&size);
+    assert_true(wm_is_component(bytes, 4096));
+    wm_component *component = NULL;
+    wm_module *module = NULL;
+    expect_refusal(wm_component_read(*state, bytes, size, &component), "not allowed");
+    expect_refusal(wm_module_deserialize(*state, bytes, size, &module), "component");
+    wm_buffer_free(bytes);
+
+    assert_null(wm_module_read(*state, "(module)", strlen("(module)"), &module));
+    assert_null(wm_module_serialize(module, &bytes, &size));
+    assert_false(wm_is_component(bytes, size));
+    expect_refusal(wm_component_deserialize(*state, bytes, size, &component), "core module");
+    wm_buffer_free(bytes);
+    wm_module_free(module);
+}
+
+static void expect_lasting_module(wm_engine *engine) {
+    size_t size = 0;
+    uint8_t *bytes = serialize_answering(&size);
+    wm_component *component = NULL;
+    assert_null(wm_component_deserialize(engine, bytes, size, &component));
+    wm_buffer_free(bytes);
+    wm_module *module = wm_module_copy(wm_component_module(component, 0));
+    wm_component_free(component);
+    assert_true(wm_module_is_metered(module));
+
+    wm_store *store = NULL;
+    wm_instance *instance = NULL;
+    wm_value answer;
+    assert_null(wm_store_new(engine, &store));
+    assert_null(wm_instance_new(store, module, NULL, 0, &instance));
+    assert_null(wm_func_call(wm_instance_func(instance, "answer"), NULL, 0, &answer, 1));
+    assert_int_equal(answer.i32, 42);
+    wm_store_free(store);
+    wm_module_free(module);
+}
+
+static void a_loaded_module_outlives_its_component_and_stays_metered(void **state) {
+    expect_lasting_module(*state);
+    wm_config *config = NULL;
+    wm_engine *recompiling = NULL;
+    assert_null(wm_config_new(&config));
+    wm_config_set_bounds(config, WM_BOUNDS_EXPLICIT);
+    assert_null(wm_engine_new(config, &recompiling));
+    expect_lasting_module(recompiling);
+    wm_engine_free(recompiling);
+    wm_config_free(config);
+}
+
 static void a_file_is_read_to_its_end(void **state) {
     char path[] = "/tmp/wasmunch-component-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "w");
@@ -89,6 +167,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(components_are_told_from_modules),
         cmocka_unit_test(both_formats_are_read),
+        cmocka_unit_test(a_compiled_file_is_only_for_those_who_ask),
+        cmocka_unit_test(a_loaded_module_outlives_its_component_and_stays_metered),
         cmocka_unit_test(a_file_is_read_to_its_end),
         cmocka_unit_test(errors_of_each_stage_show_their_place),
     };

@@ -9,10 +9,11 @@ enum {
 };
 
 static bool grow(ComponentState *state, HandleTable *table) {
-    if (table->capacity > MAX_HANDLES) {
-        return state_trap(state, "a component may have at most %d handles", MAX_HANDLES);
+    uint32_t most = (uint32_t)MIN(state->store->quota.limits[WM_LIMIT_HANDLES], MAX_HANDLES);
+    if (MAX(table->capacity, 1) > most) {
+        return state_trap(state, "a component may have at most %u handles", most);
     }
-    uint32_t capacity = MIN(MAX(2 * table->capacity, FIRST_CAPACITY), MAX_HANDLES + 1);
+    uint32_t capacity = MIN(MAX(2 * table->capacity, FIRST_CAPACITY), most + 1);
     size_t extra = (capacity - table->capacity) * sizeof(Handle);
     if (!state_charge(state, extra)) {
         return false;

@@ -102,9 +102,15 @@ static void offer_to_taker(Channel *channel) {
     reader->taker = NULL;
     reader->end.state = END_IS_IDLE;
     size_t size = taker(reader->end.data, bytes, end_room(&writer->end));
-    if (size > 0) {
-        writer->end.progress += size;
-        finish_write(writer);
+    if (size == 0) {
+        return;
+    }
+    writer->end.progress += size;
+    // The rest stays lent until the guest hears of this, which one that has returned never does.
+    bool stays_lent = channel->pending == &writer->end && end_room(&writer->end) > 0;
+    finish_write(writer);
+    if (stays_lent) {
+        channel->pending = &writer->end;
     }
 }
 

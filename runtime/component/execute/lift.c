@@ -55,6 +55,11 @@ bool lifter_count(Lifter *lifter, uint64_t size) {
         return state_trap(state, "a value that leaves a component may take at most %d MiB",
                           MAX_LIFTED_BYTES >> 20);
     }
+    uint64_t limit = state->store->quota.limits[WM_LIMIT_VALUE_BYTES];
+    if (lifter->size > limit) {
+        return state_trap(state, "a value that leaves a component may take at most %llu bytes",
+                          (unsigned long long)limit);
+    }
     Meter meter = {
         .store = state->store,
         .spends_fuel = state->store->engine->settings.options.metered,

@@ -14,8 +14,8 @@ static wm_error *return_failure(wm_call *call, const HttpVersion *version, Field
         return component_memory_failure();
     }
     if (error == FIELD_IS_TOO_LARGE && !version->has_size_error) {
-        return failure_new(WM_ERROR_TRAP, "HTTP fields may have at most %d entries, and %d bytes",
-                           MAX_FIELDS, MAX_FIELDS_BYTES);
+        return failure_new(WM_ERROR_TRAP, "HTTP fields may have at most %d entries, and %zu bytes",
+                           MAX_FIELDS, fields_most_bytes(wm_call_store(call)));
     }
     return wm_call_return(call, WM_ERR(wm_val_case(error, NULL)));
 }
@@ -131,7 +131,7 @@ static FieldError check_replacement(const Fields *fields, wm_name name, const wm
     for (size_t index = 0; index < values->list.count; index++) {
         wm_name value = bytes_of(&values->list.items[index]);
         size += name.size + value.size;
-        if (count > MAX_FIELDS || size > MAX_FIELDS_BYTES) {
+        if (count > MAX_FIELDS || size > fields_most_bytes(fields->store)) {
             return FIELD_IS_TOO_LARGE;
         }
         if (!is_field_value(value)) {

@@ -71,6 +71,10 @@ static void keep_all(Fields *fields, wm_http_fields others) {
     }
 }
 
+size_t fields_most_bytes(const wm_store *store) {
+    return MIN(store->quota.limits[WM_LIMIT_HTTP_FIELDS_BYTES], MAX_FIELDS_BYTES);
+}
+
 Fields *fields_new(wm_store *store, size_t count, size_t size) {
     count = count > 0 ? MIN(count, MAX_FIELDS) : USUAL_COUNT;
     size = size > 0 ? MIN(size, MAX_FIELDS_BYTES) : USUAL_SIZE;
@@ -120,7 +124,7 @@ FieldError fields_check_change(const Fields *fields, wm_name name) {
 // A new block leaves behind the texts of what was deleted. The name may lie in the old one.
 FieldError fields_append(Fields *fields, wm_name name, wm_name value) {
     size_t size = fields->size + name.size + value.size;
-    if (fields->count == MAX_FIELDS || size > MAX_FIELDS_BYTES) {
+    if (fields->count == MAX_FIELDS || size > fields_most_bytes(fields->store)) {
         return FIELD_IS_TOO_LARGE;
     }
     if (!is_field_value(value)) {

@@ -37,6 +37,9 @@ typedef enum FieldError {
 
 extern const wm_resource_type fields_resource;
 
+// MAX_FIELDS_BYTES, or the store's lower limit.
+size_t fields_most_bytes(const wm_store *store);
+
 // With room for so many fields and bytes, which is only a hint.
 Fields *fields_new(wm_store *store, size_t count, size_t size);
 Fields *fields_clone(const Fields *fields);

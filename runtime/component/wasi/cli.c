@@ -61,6 +61,12 @@ WASI_FUNCTION(get_environment) {
     return error;
 }
 
+WASI_FUNCTION(get_working_folder) {
+    const char *folder = wasi_settings(wm_call_store(call))->working_folder;
+    return wm_call_return(call, folder != NULL ? WM_SOME(wm_val_string(folder))
+                                               : wm_val_case(WM_CASE_NONE, NULL));
+}
+
 WASI_FUNCTION(exit_with_result) {
     return wm_exit_new(arguments[0].index == WM_CASE_OK ? 0 : 1);
 }
@@ -150,7 +156,7 @@ WASI_FUNCTION(stderr_terminal) {
     INTERFACE("wasi:cli/environment" version,                                               \
         {"get-environment", "func() -> list<tuple<string, string>>", get_environment},      \
         {"get-arguments", "func() -> list<string>", get_arguments},                         \
-        {get_initial_folder, "func() -> option<string>", wasi_return_none}),                \
+        {get_initial_folder, "func() -> option<string>", get_working_folder}),              \
     INTERFACE("wasi:cli/exit" version,                                                      \
         {"exit", "func(status: result)", exit_with_result},                                 \
         {"exit-with-code", "func(status-code: u8)", exit_with_code}),                       \

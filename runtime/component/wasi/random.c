@@ -2,6 +2,7 @@
 // that a checkpoint could repeat.
 #include "runtime/component/wasi/context.h"
 #include "runtime/component/wasi/interfaces.h"
+#include "runtime/instance/store.h"
 #include "runtime/wasi/host/process.h"
 
 enum {
@@ -36,16 +37,21 @@ static wm_error *return_bytes(wm_call *call, size_t size) {
     return error;
 }
 
+static uint64_t most_bytes(const wm_call *call) {
+    return MIN(wm_call_store(call)->quota.limits[WM_LIMIT_RANDOM_BYTES], MOST_RANDOM_BYTES);
+}
+
 WASI_FUNCTION(get_all_bytes) {
     uint64_t size = arguments[0].u64;
-    return size <= MOST_RANDOM_BYTES
+    return size <= most_bytes(call)
                ? return_bytes(call, size)
-               : wm_trap_new("one call can give at most %d random bytes, not %llu",
-                             MOST_RANDOM_BYTES, (unsigned long long)size);
+               : wm_trap_new("one call can give at most %u random bytes, not %llu",
+                             (unsigned)most_bytes(call), (unsigned long long)size);
 }
 
 WASI_FUNCTION(get_some_bytes) {
-    return return_bytes(call, MIN(arguments[0].u64, WASI_PIECE_SIZE));
+    uint64_t most = MIN(most_bytes(call), WASI_PIECE_SIZE);
+    return return_bytes(call, MIN(arguments[0].u64, most));
 }
 
 WASI_FUNCTION(get_number) {

@@ -42,6 +42,7 @@ struct wm_wasi {
 
     // Only components use these.
     struct NetworkRules *network_rules; // see runtime/wasi/host/network/rules.h
+    char *working_folder;               // or null
     bool lacks_tcp;
     bool lacks_udp;
     bool looks_up_any_name;
