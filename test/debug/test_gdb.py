@@ -130,7 +130,8 @@ class Embedding(DebugTest):
 
 class Components(DebugTest):
     def test_the_source_of_a_module_in_one(self):
-        self.assert_prints(["--invoke", "run()", self.build_component()], "checks.c:4", "value => 3")
+        words = ["--disable=inlining", "--invoke", "run()", self.build_component()]
+        self.assert_prints(words, "checks.c:4", "value => 3")
 
     def test_a_backtrace_crosses_an_adapter(self):
         log = self.gdb(["--debug-info", "--invoke", "share(4)", self.write("a.wat", NESTED)],
