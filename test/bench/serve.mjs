@@ -1,14 +1,13 @@
-// Serves what `jco transpile` has written, on loopback, with the server of jco's own shim.
+// Serves a handler of WASI 0.3 that `jco transpile` has written, on loopback, with the server of
+// jco's own shim. `jco serve` takes only WASI 0.2.
 //
 //   serve.mjs FILE.js PORT
 import { createRequire } from "node:module";
 
 const [file, port] = process.argv.slice(2);
-const component = await import(file);
-const shim = (version) =>
-  import(createRequire(file).resolve(`@bytecodealliance/preview${version}-shim/http`));
+const { handler } = await import(file);
+const shim = await import(createRequire(file).resolve("@bytecodealliance/preview3-shim/http"));
 
-const server = component.handler
-  ? new (await shim(3)).HttpServer(component.handler)
-  : new (await shim(2)).HTTPServer(component.incomingHandler);
-await server.listen(Number(port), "127.0.0.1");
+// The bindings unwrap a result, and the server expects it whole.
+const handle = async (request) => ({ tag: "ok", val: await handler.handle(request) });
+await new shim.HttpServer({ handle }).listen(Number(port), "127.0.0.1");

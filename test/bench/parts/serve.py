@@ -2,13 +2,14 @@
 
 wrk asks over 64 connections on loopback, from one thread that shares the cores with the server.
 `server` is SpiderMonkey with WASI 0.2, and `service` is QuickJS with 0.3, which sleeps for 1 ms.
-The trivial handlers are C. wasmunch starts each request to 0.2 from a clean state; jco has one
-instance for all. The last table is taken between bursts, once idle instances have been dropped.
+The trivial handlers are C. wasmunch starts each request to 0.2 from a clean state. jco does so only
+for `server`, which cannot answer twice; for 0.3, its shim takes one request at a time. The last
+table is taken between bursts, once idle instances have been dropped.
 """
 
 import os
 import re
-import shutil
+import signal
 import socket
 import statistics
 import subprocess
@@ -34,7 +35,7 @@ CONNECTIONS = 64
 SECONDS = 3
 START_SECONDS = 120
 SETTLING_SECONDS = 2
-SPIDERMONKEY_WASI = "0.2.10"  # which its toolchain exports
+SPIDERMONKEY_WASI = "0.2.10"  # which its toolchain exports; jco has it only under a later number
 UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1.0}
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -68,6 +69,8 @@ class Server:
         tail = re.search(r"99%\s*([\d.]+)(\w+)", report)
         if not (count and rate and tail) or "Non-2xx" in report or "Socket errors" in report:
             raise BenchError(f"some requests have failed:\n{report}")
+        if int(count[1]) == 0:
+            raise BenchError(f"no request was answered:\n{report}")
         return Load(int(count[1]), float(rate[1]), float(tail[1]) * UNITS[tail[2]])
 
     def footprint(self) -> list[str | int]:
@@ -83,7 +86,8 @@ def running(launcher: Launcher) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = launcher(port)
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                          start_new_session=True) as process:
         try:
             server = Server(process, f"http://127.0.0.1:{port}/")
             deadline = time.monotonic() + START_SECONDS
@@ -93,24 +97,24 @@ def running(launcher: Launcher) -> Iterator[Server]:
                 time.sleep(0.1)
             yield server
         finally:
-            process.kill()
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)  # jco serves from a child
 
 
-def jco(*arguments: str | Path) -> None:
+def jco(*arguments: str | Path) -> Command:
     components.install_jco()
-    execute([peer("node"), components.CACHE / "node_modules/.bin/jco", *arguments])
+    return [peer("node"), components.CACHE / "node_modules/.bin/jco", *arguments]
 
 
 def spidermonkey_server() -> Path:
     source = GUESTS / "server.js"
 
     def make(out: Path) -> None:
-        folder = out.parent / "wit"
-        for name, package in components.wit_packages(SPIDERMONKEY_WASI).items():
-            shutil.copytree(package, folder / "deps" / name)
-        (folder / "world.wit").write_text(
-            components.world([], [f"wasi:http/incoming-handler@{SPIDERMONKEY_WASI}"]))
-        jco("componentize", source, "-w", folder, "-o", out)
+        world = components.world([], [f"wasi:http/incoming-handler@{components.WASI_02}"])
+        folder = components.write_wit(out.parent, world)
+        for file in folder.rglob("*.wit"):
+            file.write_text(file.read_text().replace(components.WASI_02, SPIDERMONKEY_WASI))
+        execute(jco("componentize", source, "-w", folder, "-o", out))
 
     return cached(CACHE / f"server-{short_hash(source.read_text())}.wasm", make)
 
@@ -119,9 +123,14 @@ def with_wasmunch(bench: Bench, component: Path) -> Launcher:
     return lambda port: [bench.wasmunch, "serve", "--addr", f"127.0.0.1:{port}", component]
 
 
-def with_jco(bench: Bench, component: Path) -> Launcher:
+def with_jco_serve(bench: Bench, component: Path, *options: str) -> Launcher:
+    return lambda port: jco("serve", *options, "--host", "127.0.0.1", "--port", str(port),
+                            "--jco-dir", bench.scratch / component.stem, component)
+
+
+def with_jco_shim(bench: Bench, component: Path) -> Launcher:
     folder = bench.scratch / component.stem
-    jco("transpile", component, "--name", "served", "--no-typescript", "-o", folder)
+    execute(jco("transpile", component, "--name", "served", "--no-typescript", "-o", folder))
     (folder / "package.json").write_text('{"type": "module"}')
     (folder / "node_modules").symlink_to(components.CACHE / "node_modules")
     return lambda port: [peer("node"), FOLDER / "serve.mjs", folder / "served.js", str(port)]
@@ -132,11 +141,13 @@ def compare(bench: Bench, table: Table, name: str, launchers: dict[str, Launcher
     with ExitStack() as stack:
         def timer(contestant: str) -> Callable[[], float]:
             server = stack.enter_context(running(launchers[contestant]))
-            server.load(1)
+            server.load(SECONDS)
+            server.greets()
 
             def seconds_for_a_request() -> float:
                 loads[contestant].append(server.load(SECONDS))
-                return 1 / max(loads[contestant][-1].rate, 1 / SECONDS)
+                server.greets()  # which waits until it has worked off what wrk has left
+                return 1 / loads[contestant][-1].rate
             return seconds_for_a_request
         race = bench.race({contestant: timer(contestant) for contestant in launchers})
     for contestant in launchers:
@@ -154,28 +165,29 @@ def endure(bench: Bench, table: Table, name: str, component: Path) -> None:
             while served < goal:
                 load = server.load(seconds)
                 served += load.requests
-                seconds = 1 + int((goal - served) / max(load.rate, 1))
+                seconds = 1 + int((goal - served) / load.rate)
             table.row(name, served, *server.footprint())
 
 
 def measure(bench: Bench) -> None:
     os.environ["PATH"] += f":{peer('node').parent}"
     bench.build_target("bare_server")
-    bare = bench.build / "test/bench/bare_server"
-    guests = {
-        "server": spidermonkey_server(),
-        "service": Path(components.from_javascript("service", handlers.world_of_03())),
-        "trivial, 0.2": Path(handlers.of_02()),
-        "trivial, 0.3": Path(handlers.of_03()),
-    }
+    server = spidermonkey_server()
+    service = Path(components.from_javascript("service", handlers.world_of_03()))
+    old, new = Path(handlers.of_02()), Path(handlers.of_03())
+
+    def bare(port: int) -> Command:
+        return [bench.build / "test/bench/bare_server", str(port)]
+
+    rows: list[tuple[str, Path, dict[str, Launcher]]] = [
+        ("server", server, {"jco": with_jco_serve(bench, server, "--isolate-requests=instance")}),
+        ("service", service, {"jco": with_jco_shim(bench, service)}),
+        ("trivial, 0.2", old, {"jco": with_jco_serve(bench, old), "llhttp": bare}),
+        ("trivial, 0.3", new, {"jco": with_jco_shim(bench, new), "llhttp": bare}),
+    ]
     table = Table("Component", "Server", "Requests/s", "99th percentile", "wasmunch's rate over it")
-    for name, component in guests.items():
-        launchers = {"wasmunch": with_wasmunch(bench, component)}
-        if name != "trivial, 0.3":  # jco cannot run an async function that has no callback
-            launchers["jco"] = with_jco(bench, component)
-        if name.startswith("trivial"):
-            launchers["llhttp"] = lambda port: [bare, str(port)]
-        compare(bench, table, name, launchers)
+    for name, component, peers in rows:
+        compare(bench, table, name, {"wasmunch": with_wasmunch(bench, component), **peers})
     table = Table("Component", "Requests so far", "Resident", "Mappings", "Descriptors")
-    for name, component in guests.items():
+    for name, component, _ in rows:
         endure(bench, table, name, component)
