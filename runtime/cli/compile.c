@@ -39,7 +39,7 @@ static bool write_guest(const CliOptions *options, const CliGuest *guest) {
         return false;
     }
     wm_bytes file = {bytes, size};
-    bool written = options->executable ? cli_write_executable(options, file)
+    bool written = options->executable ? cli_write_executable(options, guest, file)
                                        : cli_write_file(options->output, &file, 1, false);
     wm_buffer_free(bytes);
     return written;

@@ -15,12 +15,14 @@
 #include <unistd.h>
 
 #include "runtime/cli/cli.h"
+#include "runtime/cli/option_table.h"
 
 typedef struct Payload {
     uint64_t words_offset; // terminated strings, end to end
     uint64_t word_count;
     uint64_t module_offset;
     uint64_t module_size;
+    uint64_t command; // CLI_RUN or CLI_SERVE
 } Payload;
 
 // The section keeps it in the file, though it is all zeros.
@@ -67,7 +69,27 @@ static char *join_kept_words(const CliOptions *options, size_t *size) {
     return words;
 }
 
-bool cli_write_executable(const CliOptions *options, wm_bytes compiled_file) {
+// A component that can both run and serve does the first, unless it is given an address.
+static CliCommand choose_command(const CliOptions *options, const CliGuest *guest) {
+    bool serves = cli_is_server(guest) && options->invoke == NULL &&
+                  (options->address != NULL || !cli_exports_interface(guest, "wasi:cli/run"));
+    CliCommand command = serves ? CLI_SERVE : CLI_RUN;
+    for (size_t index = 0; index < options->kept_word_count; index += 2) {
+        const OptionInfo *option = cli_option_table;
+        while (option->name != NULL && strcmp(option->name, options->kept_words[index]) != 0) {
+            option++;
+        }
+        if (option->name != NULL && !(option->commands & command)) {
+            cli_wrong_usage("--%s is not an option of a program that %s", option->name,
+                            serves ? "serves HTTP" : "does not serve HTTP");
+        }
+    }
+    return command;
+}
+
+bool cli_write_executable(const CliOptions *options, const CliGuest *guest,
+                          wm_bytes compiled_file) {
+    CliCommand command = choose_command(options, guest);
     uint8_t *program = NULL;
     size_t program_size = 0;
     if (!cli_read_file(own_file(), &program, &program_size)) {
@@ -88,6 +110,7 @@ bool cli_write_executable(const CliOptions *options, wm_bytes compiled_file) {
         .word_count = options->kept_word_count / 2,
         .module_offset = program_size + words_size,
         .module_size = compiled_file.size,
+        .command = command,
     };
     memcpy(program + offset, &filled, sizeof filled);
     wm_bytes parts[] = {{program, program_size}, {(uint8_t *)words, words_size}, compiled_file};
@@ -122,24 +145,32 @@ static char *map_own_file(const char *name, size_t size) {
 }
 
 int cli_run_embedded_module(int count, char **arguments) {
+    bool serves = payload.command == CLI_SERVE;
+    if (serves && count > 1 && getauxval(AT_SECURE) != 0) {
+        cli_wrong_usage("a server with rights that its caller lacks takes no options");
+    }
     char *file = map_own_file(arguments[0], payload.module_offset + payload.module_size);
     if (file == NULL) {
         return CLI_FAILURE;
     }
     // As if typed: wasmunch run KEPT-OPTION... -- PROGRAM ARG...
+    //          or: wasmunch serve KEPT-OPTION... ARG... -- PROGRAM
     char **words = cli_allocate(payload.word_count + count + 4, sizeof *words);
     int word_count = 0;
     words[word_count++] = arguments[0];
-    words[word_count++] = "run";
+    words[word_count++] = serves ? "serve" : "run";
     char *kept = file + payload.words_offset;
     for (uint64_t index = 0; index < payload.word_count; index++) {
         words[word_count++] = kept;
         kept += strlen(kept) + 1;
     }
+    size_t operand_count = serves ? 1 : count;
+    memcpy(words + word_count, arguments + 1, (count - operand_count) * sizeof *arguments);
+    word_count += count - (int)operand_count;
     words[word_count++] = "--";
-    memcpy(words + word_count, arguments, count * sizeof *arguments);
+    memcpy(words + word_count, arguments, operand_count * sizeof *arguments);
     CliOptions options;
-    cli_options_parse(&options, word_count + count, words);
+    cli_options_parse(&options, word_count + (int)operand_count, words);
     options.allow_precompiled = true;
 
     wm_engine *engine = cli_engine_new(&options);

@@ -20,25 +20,25 @@ const char *cli_choose_cache(const CliOptions *options) {
     return cache;
 }
 
-static bool names_interface(wm_name name, const char *interface) {
-    size_t size = strlen(interface);
-    return name.size >= size && memcmp(name.data, interface, size) == 0 &&
-           (name.size == size || name.data[size] == '@');
-}
-
-bool cli_is_server(const CliGuest *guest) {
+bool cli_exports_interface(const CliGuest *guest, const char *interface) {
     if (guest->component == NULL) {
         return false;
     }
     const wm_component_type *exports = wm_component_exports(guest->component);
+    size_t size = strlen(interface);
     for (size_t index = 0; index < wm_component_type_member_count(exports); index++) {
         wm_name name = wm_component_type_member_name(exports, index);
-        if (names_interface(name, "wasi:http/handler") ||
-            names_interface(name, "wasi:http/incoming-handler")) {
+        if (name.size >= size && memcmp(name.data, interface, size) == 0 &&
+            (name.size == size || name.data[size] == '@')) {
             return true;
         }
     }
     return false;
+}
+
+bool cli_is_server(const CliGuest *guest) {
+    return cli_exports_interface(guest, "wasi:http/handler") ||
+           cli_exports_interface(guest, "wasi:http/incoming-handler");
 }
 
 int cli_run_guest(const CliOptions *options, wm_engine *engine, const CliGuest *guest) {

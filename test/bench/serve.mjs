@@ -10,4 +10,6 @@ const shim = await import(createRequire(file).resolve("@bytecodealliance/preview
 
 // The bindings unwrap a result, and the server expects it whole.
 const handle = async (request) => ({ tag: "ok", val: await handler.handle(request) });
-await new shim.HttpServer({ handle }).listen(Number(port), "127.0.0.1");
+const server = new shim.HttpServer({ handle });
+server.on("error", () => {}); // wrk leaves with requests under way
+await server.listen(Number(port), "127.0.0.1");

@@ -533,6 +533,10 @@ class Lifetime(ServerTest):
             client.close()
             self.stop()
 
+    def test_executable_that_does_not_serve_takes_no_address(self):
+        self.refused(["compile", "--executable", "--addr", "127.0.0.1:0", "-o", "alone",
+                      self.write("a.wat", "(module)")], 2, "--addr", "does not serve")
+
     def test_service_in_javascript(self):
         self.serve(*ONE_WORKER, "--lazy",
                    components.from_javascript("service", handlers.world_of_03()))

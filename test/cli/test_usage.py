@@ -68,7 +68,8 @@ class Usage(ProgramTest):
             self.assertEqual(options - set(re.findall(r"--[a-z0-9-]+", text)), set(), manual)
 
     def test_program_uses_only_the_public_header(self):
-        sources = (PROJECT / "runtime/cli").glob("*.[ch]")  # explain/ and wast/ may look inside
+        folder = PROJECT / "runtime/cli"  # explain/ and wast/ may look inside
+        sources = [*folder.glob("*.[ch]"), *folder.glob("serve/*.[ch]")]
         included = {name for path in sources
                     for name in re.findall(r'#include "(.*)"', path.read_text())}
         know_nothing_of_wasm = {f"wasm/support/{name}.h"

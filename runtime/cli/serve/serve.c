@@ -72,8 +72,11 @@ static uint64_t raise_descriptor_limit(void) {
 static void choose_settings(Server *server) {
     CliOptions *options = &server->options;
     options->address = options->address != NULL ? options->address : "127.0.0.1:8080";
-    if (options->max_memory == CLI_NO_LIMIT && options->max_memory_size == CLI_NO_LIMIT) {
-        options->max_memory = USUAL_MEMORY;
+    if (options->max_memory == CLI_NO_LIMIT) {
+        // A limit on each memory must be within reach, and leave room for all else.
+        uint64_t of_each = options->max_memory_size;
+        options->max_memory =
+            USUAL_MEMORY + (of_each != CLI_NO_LIMIT ? least(of_each, INT64_MAX) : 0);
     }
     // Half of the descriptors are left for guests.
     fill_in(&options->max_connections, least(USUAL_CONNECTIONS, raise_descriptor_limit() / 2));
@@ -280,6 +283,7 @@ int cli_serve_guest(const CliOptions *options, wm_engine *engine, const CliGuest
                             : "the component exports neither wasi:http/handler nor "
                               "wasi:http/incoming-handler");
     }
+    cli_print_stats(options, guest);
     Server server = {.options = *options, .engine = engine};
     choose_settings(&server);
     wm_component_linker *linker = NULL;

@@ -78,7 +78,7 @@ typedef struct Instance {
     bool is_async; // its handler
     bool has_checkpoint;
     uint64_t slices_in_a_row; // that it has used up
-    bool is_retired; // it takes no more requests until it is clean again
+    bool is_retired;          // it takes no more requests until it is clean again
 } Instance;
 
 typedef struct Connection Connection;
