@@ -24,7 +24,8 @@ static wm_error *compile_binary(wm_engine *engine, Bytes binary, wm_module **mod
     }
     Error error;
     error_init(&error);
-    return module_adopt(engine, compile_through_cache(&engine->settings, binary, NULL, &error),
+    return module_adopt(engine,
+                        compile_through_cache(&engine->settings, binary, NULL, NULL, &error),
                         &error, module);
 }
 
@@ -33,20 +34,24 @@ wm_error *wm_module_new(wm_engine *engine, const void *bytes, size_t size, wm_mo
 }
 
 wm_error *load_part(wm_engine *engine, const CompileSettings *settings, Bytes part,
-                    Supervisor *supervisor, wm_module **module) {
-    Bytes binary = copy_binary(part.data, part.size);
+                    SharedPages *home, Supervisor *supervisor, wm_module **module) {
+    Bytes binary = home != NULL ? part : copy_binary(part.data, part.size);
     if (binary.data == NULL) {
         return failure_out_of_memory();
+    }
+    if (home != NULL) {
+        atomic_fetch_add_explicit(&home->holders, 1, memory_order_relaxed);
     }
     Error error;
     error_init(&error);
     if (settings != NULL) {
-        return module_adopt(engine, compile_through_cache(settings, binary, supervisor, &error),
+        return module_adopt(engine,
+                            compile_through_cache(settings, binary, home, supervisor, &error),
                             &error, module);
     }
     size_t held = supervisor->watcher.held;
     CompiledModule *compiled =
-        compiled_module_validate_under(&engine->settings, binary, supervisor, &error);
+        compiled_module_validate_under(&engine->settings, binary, home, supervisor, &error);
     wm_error *failure = compiled == NULL ? failure_from_error(&error) : NULL;
     compiled_module_free(compiled);
     supervisor->watcher.held = held;
@@ -56,7 +61,7 @@ wm_error *load_part(wm_engine *engine, const CompileSettings *settings, Bytes pa
 wm_error *wm_module_validate(wm_engine *engine, const void *bytes, size_t size) {
     Supervisor supervisor;
     supervisor_init(&supervisor, engine->settings.limits, NULL);
-    return load_part(engine, NULL, (Bytes){bytes, size}, &supervisor, NULL);
+    return load_part(engine, NULL, (Bytes){bytes, size}, NULL, &supervisor, NULL);
 }
 
 // ---- Text ---------------------------------------------------------------------------------------
@@ -153,7 +158,7 @@ wm_error *load_text(wm_engine *engine, Bytes text, TextTranslator *translator,
 
 static wm_error *compile_translation(wm_engine *engine, Bytes binary, Supervisor *supervisor,
                                      void *module) {
-    return load_part(engine, &engine->settings, binary, supervisor, module);
+    return load_part(engine, &engine->settings, binary, NULL, supervisor, module);
 }
 
 // ---- Any format ---------------------------------------------------------------------------------

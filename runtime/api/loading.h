@@ -5,10 +5,11 @@
 #include "runtime/compile/compile.h"
 #include "wasmunch.h"
 
-// Compiles a copy of a module, as part of a compilation that has begun already. Without settings it
-// only validates.
+// Compiles a module, as part of a compilation that has begun already. It holds the `home` that the
+// bytes lie in, or without one copies them. Without settings it only validates.
 wm_error *load_part(wm_engine *engine, const CompileSettings *settings, Bytes part,
-                    Supervisor *supervisor, wm_module **module) SHARED_AS(load_part);
+                    SharedPages *home, Supervisor *supervisor, wm_module **module)
+    SHARED_AS(load_part);
 
 typedef WatModule TextTranslator(Arena *arena, Bytes source);
 

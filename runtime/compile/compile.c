@@ -32,8 +32,16 @@ CompiledModule *compiled_module_allocate(const CompileSettings *settings, Error 
 void shared_pages_release(SharedPages *shared) {
     if (shared != NULL && atomic_fetch_sub(&shared->holders, 1) == 1) {
         pages_release(shared->pages);
+        free(shared->block);
         free(shared);
     }
+}
+
+void binary_release(Bytes binary, SharedPages *home) {
+    if (home == NULL) {
+        free((void *)binary.data);
+    }
+    shared_pages_release(home);
 }
 
 void compiled_module_free(CompiledModule *compiled) {
@@ -132,13 +140,15 @@ bool compiled_module_validate_bodies(CompiledModule *compiled, Supervisor *super
 }
 
 CompiledModule *compiled_module_validate_under(const CompileSettings *settings, Bytes binary,
-                                               Supervisor *supervisor, Error *error) {
+                                               SharedPages *home, Supervisor *supervisor,
+                                               Error *error) {
     CompiledModule *compiled = compiled_module_allocate(settings, error);
     if (compiled == NULL) {
-        free((void *)binary.data);
+        binary_release(binary, home);
         return NULL;
     }
-    compiled->block = (void *)binary.data;
+    compiled->shared_file = home;
+    compiled->block = home == NULL ? (void *)binary.data : NULL;
     arena_watch(&compiled->arena, &supervisor->watcher);
     if (!compiled_module_decode(compiled, binary, error) ||
         !compiled_module_validate_bodies(compiled, supervisor, error) ||
@@ -157,7 +167,7 @@ CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes 
                                          Error *error) {
     Supervisor supervisor;
     supervisor_init(&supervisor, settings->limits, NULL);
-    return compiled_module_validate_under(settings, binary, &supervisor, error);
+    return compiled_module_validate_under(settings, binary, NULL, &supervisor, error);
 }
 
 // ---- Getting code -------------------------------------------------------------------------------
@@ -243,13 +253,14 @@ bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel
 }
 
 CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary,
-                                    Supervisor *supervisor, Error *error) {
+                                    SharedPages *home, Supervisor *supervisor, Error *error) {
     Supervisor own;
     if (supervisor == NULL) {
         supervisor = &own;
         supervisor_init(supervisor, settings->limits, NULL);
     }
-    CompiledModule *compiled = compiled_module_validate_under(settings, binary, supervisor, error);
+    CompiledModule *compiled =
+        compiled_module_validate_under(settings, binary, home, supervisor, error);
     if (compiled != NULL && !give_code(compiled, supervisor, error)) {
         compiled_module_free(compiled);
         return NULL;

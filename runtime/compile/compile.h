@@ -35,20 +35,25 @@ typedef struct CompileSettings {
     uint64_t eager_limit; // a module with no more bytes of bodies is compiled whole all the same
 } CompileSettings;
 
-// Pages that several modules lie in. The record is from malloc, and goes with the last holder.
+// Memory that several modules lie in. The record is from malloc, and goes with the last holder.
 typedef struct SharedPages {
     atomic_size_t holders;
     Reservation pages;
+    void *block; // from malloc, in place of `pages`
 } SharedPages;
 
 // Takes null too.
 void shared_pages_release(SharedPages *shared) SHARED_AS(shared_pages_release);
 
-// Decodes and validates a module, and gives it code. Takes over `binary`, which is from malloc,
-// also when it fails. Code for another target can be saved but not run.
+// Gives up a binary as the next function takes it over.
+void binary_release(Bytes binary, SharedPages *home);
+
+// Decodes and validates a module, and gives it code. Code for another target can be saved but not
+// run. Also when it fails, it takes over one holder of the `home` that `binary` lies in, or without
+// one the binary, which is then from malloc.
 // `supervisor` is that of a compilation which has begun already, or null.
 CompiledModule *compiled_module_new(const CompileSettings *settings, Bytes binary,
-                                    Supervisor *supervisor, Error *error);
+                                    SharedPages *home, Supervisor *supervisor, Error *error);
 void compiled_module_free(CompiledModule *compiled);
 
 // The two halves of compiled_module_new. If the second fails the module is as it was before.
@@ -56,7 +61,8 @@ CompiledModule *compiled_module_validate(const CompileSettings *settings, Bytes 
                                          Error *error);
 // The first, as part of a compilation that has begun already.
 CompiledModule *compiled_module_validate_under(const CompileSettings *settings, Bytes binary,
-                                               Supervisor *supervisor, Error *error);
+                                               SharedPages *home, Supervisor *supervisor,
+                                               Error *error);
 bool compiled_module_compile(CompiledModule *compiled, const atomic_bool *cancel, Error *error);
 
 // Safe while another thread gives it code.

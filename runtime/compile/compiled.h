@@ -30,7 +30,7 @@ struct CompiledModule {
     // What the module's bytes lie in: a block from malloc, or a mapped compiled file.
     void *block;
     Reservation file;
-    SharedPages *shared_file; // in place of `file`, for a module of a component
+    SharedPages *shared_file; // in place of those, for a module of a component
     Bytes binary;
     Module *module;
     uint64_t body_bytes;

@@ -134,7 +134,7 @@ static wm_error *compile_twin(wm_module *module) {
     }
     Error failure;
     error_init(&failure);
-    CompiledModule *compiled = compiled_module_new(&settings, binary, NULL, &failure);
+    CompiledModule *compiled = compiled_module_new(&settings, binary, NULL, NULL, &failure);
     wm_module *twin = NULL;
     wm_error *error = module_adopt(module->engine, compiled, &failure, &twin);
     if (twin != NULL) {

@@ -128,22 +128,22 @@ static void cache_add(const Cache *cache, const CompiledModule *compiled) {
 }
 
 CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary,
-                                      Supervisor *supervisor, Error *error) {
+                                      SharedPages *home, Supervisor *supervisor, Error *error) {
     // Loading a compiled file does not describe its code to a debugger, and counting code is not
     // saved.
     if (settings->cache_folder == NULL || settings->options.debug_info || settings->records_hints) {
-        return compiled_module_new(settings, binary, supervisor, error);
+        return compiled_module_new(settings, binary, home, supervisor, error);
     }
     Cache cache;
     if (!cache_open(&cache, settings, binary, error)) {
-        free((void *)binary.data);
+        binary_release(binary, home);
         return NULL;
     }
     CompiledModule *compiled = cache_find(&cache, binary);
     if (compiled != NULL) {
-        free((void *)binary.data);
+        binary_release(binary, home);
     } else {
-        compiled = compiled_module_new(settings, binary, supervisor, error);
+        compiled = compiled_module_new(settings, binary, home, supervisor, error);
         if (compiled != NULL) {
             cache_add(&cache, compiled);
         }

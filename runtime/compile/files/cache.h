@@ -8,4 +8,4 @@
 
 // As compiled_module_new, but through the cache if the settings name one.
 CompiledModule *compile_through_cache(const CompileSettings *settings, Bytes binary,
-                                      Supervisor *supervisor, Error *error);
+                                      SharedPages *home, Supervisor *supervisor, Error *error);

@@ -393,7 +393,7 @@ static CompiledModule *recompile(const CompileSettings *settings, const LoadedFi
         error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
-    return compile_through_cache(&merged, (Bytes){copy, module.size}, NULL, error);
+    return compile_through_cache(&merged, (Bytes){copy, module.size}, NULL, NULL, error);
 }
 
 static CompiledModule *load(const CompileSettings *settings, int descriptor, Bytes bytes,

@@ -229,7 +229,7 @@ static wm_error *give_code(wm_component *component, const LoadedFile *file,
         Error failure;
         error_init(&failure);
         CompiledModule *compiled =
-            compiled_module_borrow(&engine->settings, file, component->file, &stored[index].image,
+            compiled_module_borrow(&engine->settings, file, component->home, &stored[index].image,
                                    planned->binary, &failure);
         wm_error *error = module_adopt(engine, compiled, &failure, &component->modules[index]);
         if (error != NULL) {
@@ -252,7 +252,7 @@ wm_error *component_load_compiled(wm_engine *engine, int descriptor, Bytes bytes
         free(pages);
         return failure_from_error(&failure);
     }
-    *pages = (SharedPages){1, file.pages};
+    *pages = (SharedPages){.holders = 1, .pages = file.pages};
     Supervisor supervisor;
     supervisor_init(&supervisor, engine->settings.limits, NULL);
     wm_component *result = NULL;

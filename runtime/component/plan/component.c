@@ -117,9 +117,10 @@ static wm_error *fill_in(wm_component *component, Supervisor *supervisor) {
     }
     for (uint32_t number = 0; number < preparation.modules.count; number++) {
         Bytes module = preparation.modules.items[number]->bytes;
-        wm_error *error = preparation.is_planned[number]
-                              ? NULL
-                              : load_part(component->engine, NULL, module, supervisor, NULL);
+        wm_error *error =
+            preparation.is_planned[number]
+                ? NULL
+                : load_part(component->engine, NULL, module, component->home, supervisor, NULL);
         if (error != NULL) {
             return place_in_component(component, module, error);
         }
@@ -127,24 +128,29 @@ static wm_error *fill_in(wm_component *component, Supervisor *supervisor) {
     return make_signatures(component);
 }
 
-static void release_bytes(Bytes bytes, SharedPages *file) {
-    if (file == NULL) {
+// Takes over the bytes, which are from malloc. Null if memory is short.
+static SharedPages *share_bytes(Bytes bytes) {
+    SharedPages *home = bytes.data == NULL ? NULL : malloc(sizeof *home);
+    if (home == NULL) {
         free((void *)bytes.data);
+        return NULL;
     }
-    shared_pages_release(file);
+    *home = (SharedPages){.holders = 1, .block = (void *)bytes.data};
+    return home;
 }
 
 wm_error *component_new(wm_engine *engine, Bytes bytes, SharedPages *file, Supervisor *supervisor,
                         wm_component **component) {
-    wm_component *result = bytes.data == NULL ? NULL : calloc(1, sizeof *result);
+    SharedPages *home = file != NULL ? file : share_bytes(bytes);
+    wm_component *result = home == NULL ? NULL : calloc(1, sizeof *result);
     if (result == NULL) {
-        release_bytes(bytes, file);
+        shared_pages_release(home);
         return failure_out_of_memory();
     }
     result->holders = 1;
     result->engine = engine_hold(engine);
     result->bytes = bytes;
-    result->file = file;
+    result->home = home;
     error_init(&result->error);
     arena_init(&result->arena, &result->error);
     wm_error *error = fill_in(result, supervisor);
@@ -163,8 +169,9 @@ wm_error *component_finish(wm_component *component, const CompileSettings *setti
     for (uint32_t index = 0; index < component->plan.modules.count; index++) {
         const PlannedModule *module = &component->plan.modules.items[index];
         bool is_small = settings != NULL && module->binary.size < SMALLEST_CACHED_MODULE;
+        SharedPages *home = module->binary.data == module->original.data ? component->home : NULL;
         wm_error *error = load_part(component->engine, is_small ? &uncached : settings,
-                                    module->binary, supervisor, &component->modules[index]);
+                                    module->binary, home, supervisor, &component->modules[index]);
         if (error != NULL) {
             return place_in_component(component, module->original, error);
         }
@@ -198,6 +205,6 @@ void component_release(wm_component *component) {
     }
     arena_free(&component->arena);
     wm_engine_free(component->engine);
-    release_bytes(component->bytes, component->file);
+    shared_pages_release(component->home);
     free(component);
 }

@@ -9,8 +9,8 @@
 struct wm_component {
     atomic_size_t holders;
     wm_engine *engine;
-    Bytes bytes;       // from malloc, unless they lie in the next
-    SharedPages *file; // a compiled file, or null
+    Bytes bytes;       // which lie in the next
+    SharedPages *home; // its modules hold this too, and so need no copies
     Error error;       // of the arena
     Arena arena;       // of all that follows
     const Component *decoded;
