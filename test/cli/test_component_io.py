@@ -8,13 +8,14 @@ import socket
 import threading
 import unittest
 
-from components import WASI_02, WASI_03, command_world, from_c
-from harness import PATIENCE_SECONDS, ProgramTest
+from components import WASI_02, WASI_03, adapted, command_world, from_c
+from harness import PATIENCE_SECONDS, ProgramTest, guest
 
 IO = from_c("io", command_world(WASI_02))
 PUMPS = from_c("pumps", command_world(WASI_03))
 COPIERS = [(IO, "copy_blocking"), (IO, "copy_polling"), (IO, "copy_splicing"),
-           (PUMPS, "copy"), (PUMPS, "join")]
+           (PUMPS, "copy"), (PUMPS, "join"), (adapted(guest("streams")), "copy_input")]
+SLEEPERS = [(IO, "endless_sleep"), (PUMPS, "endless_sleep")]
 DATA = random.Random(1).randbytes(3_000_001)
 SMALL_MEMORY = ["--max-memory", "2M"]
 TRAP = 134
@@ -82,11 +83,12 @@ class Streams(ProgramTest):
                 self.finish(process)
 
     def test_only_what_the_guest_asks_for_is_read(self):
-        for guest, rest in [((IO, "await_input"), b"fgh"), ((PUMPS, "read_three"), b"defgh")]:
+        for program, rest in [((IO, "await_input"), b"fgh"), ((PUMPS, "read_three"), b"defgh")]:
             reader, writer = os.pipe()
             with open(reader, "rb") as input:
-                process = self.start(*guest, stdin=input)
+                process = self.start(*program, stdin=input)
                 with open(writer, "wb") as source:
+                    assert process.stdout
                     self.assertEqual(process.stdout.readline(), b"waiting\n")
                     source.write(b"abcdefgh")
                 self.finish(process)
@@ -94,12 +96,15 @@ class Streams(ProgramTest):
 
     def test_a_backlog_outlasts_its_stream(self):
         process = self.start(IO, "drop_with_backlog")
+        assert process.stderr
         size = process.stderr.readline().count(b".") * 65536
+        assert process.stdout
         self.assertEqual(process.stdout.read(size), bytes(size))
         self.assertEqual(self.finish(process), b"")
 
     def test_backpressure(self):
         process = self.start(PUMPS, "fill_output")
+        assert process.stderr
         size = process.stderr.readline().count(b".") * 4096
         self.assertEqual(self.finish(process), bytes(size) + b"end")
 
@@ -124,6 +129,7 @@ class Limits(ProgramTest):
     def test_writes_need_a_permit(self):
         self.refused([IO, "write_past_permit"], TRAP, "check-write permits 65536")
         process = self.start(IO, "write_without_permit")
+        assert process.stderr
         self.assertIn(b"check-write permits 0", process.stderr.read())
 
     def test_lists_of_pollables(self):
@@ -138,19 +144,19 @@ class Limits(ProgramTest):
     def test_fuel_and_time(self):
         endless = [(IO, "endless_zeroes"), (IO, "copy_splicing"), (PUMPS, "join")]
         with open("/dev/zero") as input, open(os.devnull, "w") as output:
-            for guest in [*endless, (IO, "many_random_bytes")]:
-                self.refused(["--fuel", "100000", *guest], TRAP, "fuel", stdin=input, stdout=output)
-            for guest in endless:
-                self.refused(["--timeout", "50ms", *guest], TRAP, "timeout", stdin=input,
+            for program in [*endless, (IO, "many_random_bytes")]:
+                self.refused(["--fuel", "100000", *program], TRAP, "fuel", stdin=input,
+                             stdout=output)
+            for program in endless:
+                self.refused(["--timeout", "50ms", *program], TRAP, "timeout", stdin=input,
                              stdout=output)
 
     def test_waits_end_at_the_timeout(self):
         for descriptor in (ends := os.pipe()):
             self.addCleanup(os.close, descriptor)
-        for guest in [*COPIERS, (IO, "endless_sleep"), (PUMPS, "endless_sleep")]:
-            for mode in [[], ["--no-signals"]]:
-                self.refused([*mode, "--timeout", "50ms", *guest], TRAP, "timeout",
-                             stdin=ends[0])
+        for program in COPIERS + SLEEPERS:
+            for options in [["--timeout", "50ms"], ["--timeout", "50ms", "--no-signals"]]:
+                self.refused([*options, *program], TRAP, "timeout", stdin=ends[0])
 
 
 if __name__ == "__main__":

@@ -125,6 +125,20 @@ static void a_loaded_module_outlives_its_component_and_stays_metered(void **stat
     wm_config_free(config);
 }
 
+static void a_module_shares_the_bytes_and_outlasts_its_component(void **state) {
+    static const char text[] =
+        "(component (core module (memory 1)) (core instance (instantiate 0)))";
+    wm_component *component = NULL;
+    assert_null(wm_component_read(*state, text, strlen(text), &component));
+    wm_module *module = wm_module_copy(wm_component_module(component, 0));
+    wm_bytes whole = wm_component_binary(component);
+    wm_bytes part = wm_module_binary(module);
+    assert_true((uintptr_t)part.data - (uintptr_t)whole.data < whole.size);
+    wm_component_free(component);
+    assert_null(wm_module_validate(*state, part.data, part.size));
+    wm_module_free(module);
+}
+
 static void a_file_is_read_to_its_end(void **state) {
     char path[] = "/tmp/wasmunch-component-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "w");
@@ -169,6 +183,7 @@ int main(void) {
         cmocka_unit_test(both_formats_are_read),
         cmocka_unit_test(a_compiled_file_is_only_for_those_who_ask),
         cmocka_unit_test(a_loaded_module_outlives_its_component_and_stays_metered),
+        cmocka_unit_test(a_module_shares_the_bytes_and_outlasts_its_component),
         cmocka_unit_test(a_file_is_read_to_its_end),
         cmocka_unit_test(errors_of_each_stage_show_their_place),
     };

@@ -210,7 +210,8 @@ static void a_broken_pipe_raises_no_signal(void **state) {
     wm_reader *reader = NULL;
     wm_writer *writer = NULL;
     EXPECT_OK(wm_stream_new(host->store, &reader, &writer));
-    wm_reader *outcome = call(host, "sink", "write-via-stream", WM_VALS(wm_val_reader(reader))).reader;
+    wm_reader *outcome =
+        call(host, "sink", "write-via-stream", WM_VALS(wm_val_reader(reader))).reader;
     host->has_result = false;
     wm_reader_listen(outcome, keep_result, host);
     wm_reader_read(outcome, 1);

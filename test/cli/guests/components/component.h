@@ -52,8 +52,8 @@ static uintptr_t heap_end;
 
 EXPORT("cabi_realloc") void *reallocate(void *old, size_t old_size, size_t alignment, size_t size) {
     extern char __heap_base;
-    uintptr_t start = ((heap_end != 0 ? heap_end : (uintptr_t)&__heap_base) + alignment - 1) &
-                      ~(alignment - 1);
+    uintptr_t start =
+        ((heap_end != 0 ? heap_end : (uintptr_t)&__heap_base) + alignment - 1) & ~(alignment - 1);
     heap_end = start + size;
     size_t pages = (heap_end >> 16) + 1;
     if (pages > __builtin_wasm_memory_size(0)) {
