@@ -57,6 +57,9 @@ target_link_libraries(component_shared PRIVATE $<BUILD_INTERFACE:wasmunch_statel
 # A thread that looks up a name may outlast its store, so its code must outlive a dlclose.
 target_link_options(component_shared PRIVATE LINKER:-z,nodelete
     LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:-z,noexecstack)
+if(LIBC_READS_PACKED_RELOCATIONS AND LINKER_PACKS_RELOCATIONS)
+    target_link_options(component_shared PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
 set_target_properties(component_shared PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN
     OUTPUT_NAME wasmunch-component EXPORT_NAME component_shared)
