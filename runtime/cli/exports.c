@@ -82,6 +82,8 @@ static bool print_type_name(const Signature *signature, const wm_component_type 
     return false;
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value type
+
 static void print_type(Signature *signature, const wm_component_type *type);
 
 // `marks` stand before them all, between a label and its type, after that type, and at the end.
@@ -165,6 +167,8 @@ static void print_type(Signature *signature, const wm_component_type *type) {
         break;
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 void cli_print_signature(const wm_component *component, const CliExport *export) {
     Signature signature = {{export->scope, wm_component_imports(component)}, MOST_SHOWN_PARTS};

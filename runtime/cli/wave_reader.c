@@ -88,6 +88,8 @@ static uint32_t read_member(Reader *reader, const wm_component_type *type, const
     return index;
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value type
+
 // ---- Lists and maps -----------------------------------------------------------------------------
 
 static wm_val pack_numbers(Arena *arena, wm_component_kind kind, const ValueVector *items) {
@@ -337,6 +339,8 @@ static wm_val read_value(Reader *reader, const wm_component_type *type) {
         return wave_read_number(cursor, kind);
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 wm_val wave_read_arguments(Arena *arena, const char *text, size_t start,
                            const wm_component_type *function) {

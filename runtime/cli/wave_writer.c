@@ -74,6 +74,8 @@ static void write_label(FILE *stream, const wm_component_type *type, size_t inde
     fwrite(label.data, 1, label.size, stream);
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value type
+
 static void write_list(const Writer *writer, const wm_component_type *type, const wm_val *list) {
     const wm_component_type *element = wm_component_type_element(type);
     wm_component_kind kind = wm_component_type_kind(element);
@@ -222,6 +224,8 @@ static void write_value(const Writer *writer, const wm_component_type *type, con
         break;
     }
 }
+
+// NOLINTEND(misc-no-recursion)
 
 void wave_write(Arena *arena, FILE *stream, const wm_component_type *type, const wm_val *value) {
     write_value(&(Writer){arena, stream}, type, value);

@@ -11,7 +11,7 @@ SHAPE = '(variant (case "dot") (case "err" string) (case "HTTP-2" u8))'
 STYLE = '(flags "bold" "none" "wide")'
 
 # A type, its definitions, and a list of it as typed and as printed.
-VALUES = [
+VALUES: list[tuple[str, list[str], str, str | None]] = [
     ("bool", [], "true, false,", "true, false"),
     ("s8", [], "-128, 127, -0", "-128, 127, 0"),
     ("u8", [], "0, 255", None),
@@ -48,7 +48,7 @@ VALUES = [
 ]
 
 # A type, its definitions, an item with a bar before its fault, and part of the message.
-FAULTS = [
+FAULTS: list[tuple[str, list[str], str, str]] = [
     ("bool", [], "|1", "expected true or false, found '1'"),
     ("u8", [], "|256", "u8 goes from 0 to 255"),
     ("u8", [], "|-1", "out of range"),
@@ -191,7 +191,8 @@ class Calls(ProgramTest):
                      "Put --invoke before the file")
 
     def test_a_long_list_and_a_huge_type_are_cut(self):
-        doubled = "".join(f"(type $t{depth + 1} (tuple $t{depth} $t{depth}))" for depth in range(12))
+        doubled = "".join(f"(type $t{depth + 1} (tuple $t{depth} $t{depth}))"
+                          for depth in range(12))
         exports = "".join(f'(export "f{index}" (func $f))' for index in range(25))
         self.write("a.wat", f"""(component (type $t0 u8) {doubled}
             (import "f" (func $f (param "a" $t12))) {exports})""")

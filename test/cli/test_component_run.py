@@ -13,7 +13,8 @@ WRITTEN = 1 << 20  # more than a pipe holds
 # It starts one write to its output, and returns without waiting for it. Then it yields for ever.
 HASTY = f"""(component
   (import "wasi:cli/types@0.3.0" (instance $types
-    (type $enum (enum "io" "illegal-byte-sequence" "pipe")) (export "error-code" (type (eq $enum)))))
+    (type $enum (enum "io" "illegal-byte-sequence" "pipe"))
+    (export "error-code" (type (eq $enum)))))
   (alias export $types "error-code" (type $code))
   (import "wasi:cli/stdout@0.3.0" (instance $stdout
     (export "error-code" (type $own-code (eq $code)))
@@ -95,7 +96,8 @@ class Commands(ProgramTest):
     def test_exit_statuses(self):
         for version in ["0.2.0", "0.2.12", "0.3.0", "0.3.7"]:
             self.assertEqual(self.output(self.write("a.wat", command(OK, version=version))), "")
-            self.assertEqual(self.refused([self.write("a.wat", command(ERR, version=version))], 1), "")
+            self.write("a.wat", command(ERR, version=version))
+            self.assertEqual(self.refused(["a.wat"], 1), "")
         self.refused([self.write("a.wat", command("unreachable"))], 134, "trap: unreachable")
         self.assertEqual(self.refused(["--invoke", "exit(7)", self.write("a.wat", PASSING)], 7), "")
 
@@ -158,9 +160,11 @@ class Limits(ProgramTest):
 
     def test_the_stack(self):
         deep = """(func $down (param i32) (result i32) (if (result i32) (local.get 0)
-            (then (i32.eqz (call $down (i32.sub (local.get 0) (i32.const 1))))) (else i32.const 0)))"""
+            (then (i32.eqz (call $down (i32.sub (local.get 0) (i32.const 1)))))
+            (else i32.const 0)))"""
         for version in ["0.2.0", "0.3.0"]:
-            self.output(self.write("a.wat", command("(call $down (i32.const 50000))", deep, version)))
+            self.write("a.wat", command("(call $down (i32.const 50000))", deep, version))
+            self.output("a.wat")
             self.refused(["--max-stack", "64K", "a.wat"], 134, "stack")
 
     def test_a_limit_on_compiling_holds_for_all_modules_together(self):
@@ -218,13 +222,15 @@ class Options(ProgramTest):
 
     def test_modes_of_compiling(self):
         self.write("a.wat", NESTED)
-        for words in ["--lazy", "--eager", "--verify", "--plain", "--no-signals", "--deterministic"]:
+        for words in "--lazy --eager --verify --plain --no-signals --deterministic".split():
             self.assertEqual(self.output(words, "--invoke", "share(4)", "a.wat"), "16\n")
         errors = self.wasmunch("--stats", "--invoke", "share(4)", "a.wat").stderr
-        self.assertRegex(errors, r"(?s)module 1 divider\n.*adapter 3\n.*module 2 front\n.*validating")
+        self.assertRegex(errors,
+                         r"(?s)module 1 divider\n.*adapter 3\n.*module 2 front\n.*validating")
 
     def test_hints_go_into_the_modules(self):
-        self.output("--record-hints", "a.wasm", "--invoke", "spin(1000)", self.write("a.wat", NESTED))
+        self.write("a.wat", NESTED)
+        self.output("--record-hints", "a.wasm", "--invoke", "spin(1000)", "a.wat")
         self.assertIn(b"metadata.code.branch_hint", (self.folder / "a.wasm").read_bytes())
         self.assertEqual(self.output("--invoke", "share(4)", "a.wasm"), "16\n")
 

@@ -41,7 +41,7 @@ static Bytes rewrite_module(Rewriter *rewriter, Bytes module) {
     return (Bytes){rewriter->hinted, size - added};
 }
 
-// Validation has bounded the depth.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 static ByteVector rewrite_component(Rewriter *rewriter, Bytes component) {
     Arena *arena = &rewriter->arena;
     ByteVector output = {0};

@@ -18,6 +18,7 @@ typedef struct Preparation {
     bool *is_planned;
 } Preparation;
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_COMPONENT_NESTING
 static void list_modules(Preparation *preparation, const Component *component) {
     for (uint32_t index = 0; index < component->definition_count; index++) {
         const Definition *definition = &component->definitions[index];
