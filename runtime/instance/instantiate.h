@@ -11,6 +11,7 @@ wm_error *instantiate_attached(wm_store *store, wm_module *module, const wm_atta
                                wm_instance **instance);
 
 // Makes the calls of an imported function cheaper; see stub_memoryless_call. The sandbox rests on
-// the caller's word that it is such a one.
+// the caller's word that it is such a one, and that it never returns to an instance which shares
+// its memory: that return would take the base in gs to be right already.
 void instance_note_memoryless(wm_instance *instance, uint32_t function)
     SHARED_AS(instance_note_memoryless);

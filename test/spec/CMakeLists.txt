@@ -67,6 +67,11 @@ else()
 endif()
 
 add_script_test(script/component_assertions ${CMAKE_CURRENT_SOURCE_DIR} component_assertions.wast)
+add_script_test(script/component_shortcuts ${CMAKE_CURRENT_SOURCE_DIR} component_shortcuts.wast)
+foreach(option lazy no-signals plain metered)
+    add_script_test(script/component_shortcuts-${option} ${CMAKE_CURRENT_SOURCE_DIR}
+        component_shortcuts.wast --${option})
+endforeach()
 add_script_test(script/true_assertions ${CMAKE_CURRENT_SOURCE_DIR} true_assertions.wast)
 add_script_test(script/false_assertions ${CMAKE_CURRENT_SOURCE_DIR} false_assertions.wast)
 add_script_test(script/threads ${CMAKE_CURRENT_SOURCE_DIR} threads.wast)

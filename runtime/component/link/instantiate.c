@@ -85,6 +85,13 @@ static wm_error *adapter_import(const Builder *builder, Binding *binding, Adapte
     return error;
 }
 
+// Instances of one part can share a memory, and tail calls can lead from one of them to the
+// adapter.
+static bool needs_no_base(const Plan *plan, const PlannedCanon *lowering) {
+    const PlannedCanon *callee = &plan->canons.items[lowering->callee.index];
+    return callee->is_memoryless && callee->part != lowering->part;
+}
+
 static wm_error *make_adapter(const Builder *builder, const PlannedCanon *planned,
                               Binding *binding) {
     wm_module *module = builder->component->modules[planned->adapter];
@@ -102,8 +109,7 @@ static wm_error *make_adapter(const Builder *builder, const PlannedCanon *planne
     if (error != NULL) {
         return error;
     }
-    if (planned->canon->kind == CANON_LOWER &&
-        builder->component->plan.canons.items[planned->callee.index].is_memoryless) {
+    if (planned->canon->kind == CANON_LOWER && needs_no_base(&builder->component->plan, planned)) {
         instance_note_memoryless(adapter, 0);
     }
     binding->core = wm_extern_func(wm_instance_export_at(adapter, 0));

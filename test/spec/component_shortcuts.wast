@@ -1,0 +1,158 @@
+;; The shortcuts of runtime/component/plan/shortcuts.h must change no result.
+
+;; ---- Callees that only compute
+
+;; Each memory starts with its own number. The caller must find its own again after each call.
+(component
+  (component $Callee
+    (core module $Code
+      (memory 1)
+      (data (i32.const 0) "\01")
+      (func (export "add") (param i32) (result i32) (i32.add (local.get 0) (i32.const 10)))
+      (func (export "load") (param i32) (result i32) (i32.load8_u (local.get 0)))
+      (func (export "divide") (param i32) (result i32) (i32.div_u (i32.const 1) (local.get 0))))
+    (core instance $code (instantiate $Code))
+    (func (export "add") (param "x" u32) (result u32) (canon lift (core func $code "add")))
+    (func (export "add-byte") (param "x" u32) (result u8) (canon lift (core func $code "add")))
+    (func (export "load") (param "x" u32) (result u32) (canon lift (core func $code "load")))
+    (func (export "divide") (param "x" u32) (result u32) (canon lift (core func $code "divide"))))
+  (instance $callee (instantiate $Callee))
+  (core func $add (canon lower (func $callee "add")))
+  (core func $add_byte (canon lower (func $callee "add-byte")))
+  (core func $load (canon lower (func $callee "load")))
+  (core func $divide (canon lower (func $callee "divide")))
+  (core instance $lowered
+    (export "add" (func $add)) (export "add-byte" (func $add_byte))
+    (export "load" (func $load)) (export "divide" (func $divide)))
+  (core module $Relay
+    (import "" "add" (func $add (param i32) (result i32)))
+    (memory 1)
+    (data (i32.const 0) "\02")
+    (func (export "add") (param i32) (result i32) (return_call $add (local.get 0))))
+  (core instance $relay (instantiate $Relay (with "" (instance $lowered))))
+  (core module $Caller
+    (type $unary (func (param i32) (result i32)))
+    (import "" "add" (func $add (type $unary)))
+    (import "" "add-byte" (func $add_byte (type $unary)))
+    (import "" "load" (func $load (type $unary)))
+    (import "" "divide" (func $divide (type $unary)))
+    (import "relay" "add" (func $relayed (type $unary)))
+    (table funcref (elem $add $add_byte $load $divide $relayed))
+    (memory 1)
+    (data (i32.const 0) "\64")
+    (func (export "run") (param $which i32) (param $x i32) (result i32)
+      (i32.add (call_indirect (type $unary) (local.get $x) (local.get $which))
+               (i32.load8_u (i32.const 0)))))
+  (core instance $caller
+    (instantiate $Caller (with "" (instance $lowered)) (with "relay" (instance $relay))))
+  (func (export "run") (param "which" u32) (param "x" u32) (result u32)
+    (canon lift (core func $caller "run"))))
+(assert_return (invoke "run" (u32.const 0) (u32.const 5)) (u32.const 115))
+(assert_return (invoke "run" (u32.const 1) (u32.const 250)) (u32.const 104))
+(assert_return (invoke "run" (u32.const 2) (u32.const 0)) (u32.const 101))
+(assert_return (invoke "run" (u32.const 4) (u32.const 5)) (u32.const 115))
+(assert_trap (invoke "run" (u32.const 3) (u32.const 0)) "integer divide by zero")
+
+;; Tail calls lead through another memory to a callee that shares the caller's.
+(component
+  (core module $Home
+    (memory (export "memory") 1)
+    (data (i32.const 0) "\01")
+    (func (export "compute") (result i32) (i32.const 10)))
+  (core instance $home (instantiate $Home))
+  (func $compute (result u32) (canon lift (core func $home "compute")))
+  (core func $lowered (canon lower (func $compute)))
+  (core module $Relay
+    (import "" "compute" (func $compute (result i32)))
+    (memory 1)
+    (data (i32.const 0) "\02")
+    (func (export "relay") (result i32) (return_call $compute)))
+  (core instance $relay
+    (instantiate $Relay (with "" (instance (export "compute" (func $lowered))))))
+  (core module $Caller
+    (import "home" "memory" (memory 1))
+    (import "relay" "relay" (func $relay (result i32)))
+    (func (export "run") (result i32) (i32.add (call $relay) (i32.load8_u (i32.const 0)))))
+  (core instance $caller
+    (instantiate $Caller (with "home" (instance $home)) (with "relay" (instance $relay))))
+  (func (export "run") (result u32) (canon lift (core func $caller "run"))))
+(assert_return (invoke "run") (u32.const 11))
+(assert_return (invoke "run") (u32.const 11)) ;; now that a lazy callee has its code
+
+;; ---- The slots of a thread
+
+;; Direct calls become loads and stores. The others reach the built-ins, and all must agree.
+;; The module's second instance has the slots exchanged, and its third has plain functions.
+(component
+  (core func $get_0 (canon context.get i32 0))
+  (core func $set_0 (canon context.set i32 0))
+  (core func $get_1 (canon context.get i32 1))
+  (core func $set_1 (canon context.set i32 1))
+  (core module $Code
+    (type $get (func (result i32)))
+    (type $set (func (param i32)))
+    (import "" "get" (func $get (type $get)))
+    (import "" "set" (func $set (type $set)))
+    (table $table (export "table") funcref (elem $get $set))
+    (func $add (param i32) (call $set (i32.add (call $get) (local.get 0))))
+    (func (export "get") (result i32) (return_call $get))
+    (func (export "work") (param $n i32)
+      (loop
+        (call $add (i32.const 1))
+        (call_indirect (type $set) (i32.add (call $get) (i32.const 10)) (i32.const 1))
+        (call $set (i32.add (call $get) (i32.const 100)))
+        (call $set (i32.add (call_indirect (type $get) (i32.const 0)) (i32.const 1000)))
+        (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))
+  (core module $Plain
+    (global $value (mut i32) (i32.const 0))
+    (func (export "get") (result i32) (global.get $value))
+    (func (export "set") (param i32) (global.set $value (local.get 0))))
+  (core instance $plain (instantiate $Plain))
+  (core instance $first (instantiate $Code
+    (with "" (instance (export "get" (func $get_0)) (export "set" (func $set_0))))))
+  (core instance $second (instantiate $Code
+    (with "" (instance (export "get" (func $get_1)) (export "set" (func $set_1))))))
+  (core instance $third (instantiate $Code (with "" (instance $plain))))
+  (core module $Caller
+    (import "first" "work" (func $first_work (param i32)))
+    (import "first" "get" (func $first (result i32)))
+    (import "second" "work" (func $second_work (param i32)))
+    (import "second" "get" (func $second (result i32)))
+    (import "third" "work" (func $third_work (param i32)))
+    (func (export "run") (result i32)
+      (call $first_work (i32.const 2))
+      (call $second_work (i32.const 3))
+      (call $third_work (i32.const 4))
+      (i32.add (i32.mul (call $first) (i32.const 10000)) (call $second))))
+  (core instance $caller (instantiate $Caller
+    (with "first" (instance $first)) (with "second" (instance $second))
+    (with "third" (instance $third))))
+  (func (export "run") (result u32) (canon lift (core func $caller "run"))))
+(assert_return (invoke "run") (u32.const 22223333))
+(assert_return (invoke "run") (u32.const 22223333)) ;; a new thread starts with zeros
+
+;; A module cannot reach the slots by bringing the section itself.
+(module (func (export "get") (result i32) (i32.const 7)))
+(register "guest")
+(assert_unlinkable
+  (module
+    (import "guest" "get" (func (result i32)))
+    (@custom "wasmunch.thread-slots" "\01\00\00"))
+  "incompatible import")
+(assert_unlinkable
+  (module
+    (import "spectest" "print_i32" (func (param i32)))
+    (@custom "wasmunch.thread-slots" "\01\00\01"))
+  "incompatible import")
+
+;; One that names no import, or no slot, is ignored like any broken custom section.
+(module
+  (import "guest" "get" (func $get (result i32)))
+  (func (export "run") (result i32) (call $get))
+  (@custom "wasmunch.thread-slots" "\01\00\02"))
+(assert_return (invoke "run") (i32.const 7))
+(module
+  (func $get (result i32) (i32.const 8))
+  (func (export "run") (result i32) (call $get))
+  (@custom "wasmunch.thread-slots" "\01\00\00"))
+(assert_return (invoke "run") (i32.const 8))
