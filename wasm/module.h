@@ -100,14 +100,15 @@ typedef struct Function {
     Bytes local_names;     // for decode_local_names
     uint32_t first_export; // or NO_INDEX
     bool is_referenced;    // exported, or named outside of bodies; only then may ref.func name it
+    // Of an import that stands for context.get or context.set: one more than its slot; else 0.
+    // It is no bit field, since threads read it while others write those below.
+    uint8_t thread_slot;
     // What validate_function has found in the body.
     uint16_t weight; // about how many machine instructions it becomes, up to the type's limit
     EarlyExit early_exit;
     bool can_be_inlined : 1;
     bool has_calls : 1; // tail calls included
     bool has_loops : 1;
-    // Of an import that stands for context.get or context.set: one more than its slot; else 0.
-    uint8_t thread_slot : 2;
     bool
         is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
 } Function;

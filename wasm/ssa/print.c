@@ -51,6 +51,8 @@ static void print_wasm_operation(Text *text, const SsaWasmOperation *operation) 
     } else if (info->immediate >= IMMEDIATE_TYPE_TABLE &&
                info->immediate <= IMMEDIATE_DATA_MEMORY) {
         text_print(text, "[%u, %u]", operation->index, operation->second_index);
+    } else if (operation->index == NO_INDEX && info->immediate == IMMEDIATE_GLOBAL) {
+        text_print(text, "[thread slot %u]", operation->second_index);
     } else if (info->immediate != IMMEDIATE_NONE || operation->index != 0) {
         text_print(text, "[%u]", operation->index);
     }
