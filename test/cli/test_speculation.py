@@ -37,6 +37,12 @@ CLAMPS = {
     "x86_64": r" (ja trap\d+ (mov \w+, \w+ )*cmovbe|jae trap\d+ (mov \w+, \w+ )*cmovb) ",
     "aarch64": r" b\.(hi|hs) trap\d+ csel \w+, [wx]zr, \w+, \1 ",
 }
+VECTOR_LOOP = """(module (memory 1) (func (param $x i32) (param $n i32)
+    (loop
+      (f64.store (local.get $x) (f64.neg (f64.load (local.get $x))))
+      (local.set $x (i32.add (local.get $x) (i32.const 8)))
+      (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))"""
+VECTOR_REGISTERS = {"x86_64": r"ymmword ptr \[r", "aarch64": r"\bldr q\d"}
 
 
 class Speculation(ProgramTest):
@@ -54,6 +60,19 @@ class Speculation(ProgramTest):
                 with self.subTest(target=target, body=body):
                     instructions = re.sub(r"\s+(block\d+:\s+)?", " ", code)
                     self.assertRegex(instructions, clamp)
+
+    def test_a_vector_loop_clamps_in_each_turn(self):
+        self.write("loop.wat", VECTOR_LOOP)
+        for target, clamp in CLAMPS.items():
+            for mode in ("--bounds=explicit", "--no-signals"):
+                with self.subTest(target=target, mode=mode):
+                    listing = self.output("explain", "--stage", "asm", mode, "--target", target,
+                                          "loop.wat")
+                    blocks = [re.sub(r"\s+", " ", block)
+                              for block in re.split(r"block\d+:", listing)]
+                    wide = [block for block in blocks if re.search(VECTOR_REGISTERS[target], block)]
+                    self.assertEqual(len(wide), 1)
+                    self.assertRegex(wide[0], clamp)
 
 
 if __name__ == "__main__":
