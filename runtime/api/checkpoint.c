@@ -7,11 +7,13 @@
 
 // The frames of a host function could be neither saved nor taken back.
 static wm_error *check_store(const wm_store *store, bool is_restoring) {
+    bool is_in_call = store->extension != NULL && *store->extension->depth > 0;
     for (const Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
-        if (fiber->call != NULL) {
-            return failure_new(WM_ERROR_ARGUMENT,
-                               "a call of the store is under way, and is not a suspended task");
-        }
+        is_in_call = is_in_call || fiber->call != NULL;
+    }
+    if (is_in_call) {
+        return failure_new(WM_ERROR_ARGUMENT,
+                           "a call of the store is under way, and is not a suspended task");
     }
     return checkpoint_check_store(store, is_restoring);
 }

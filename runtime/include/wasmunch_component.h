@@ -353,7 +353,8 @@ WM_API void wm_wasi_set_udp(wm_wasi *wasi, bool is_allowed);
 WM_API void wm_wasi_set_any_lookup(wm_wasi *wasi, bool is_allowed);
 
 WM_API wm_store *wm_call_store(const wm_call *call);
-// Checks the result and gives it to the guest. The call is then over, also after an error.
+// Checks the result and gives it to the guest. A wrong one ends the guest as a trap does. After an
+// error too, the call is over and the result has been given away.
 WM_FALLIBLE wm_error *wm_call_return(wm_call *call, wm_val result);
 
 // ---- Instances and calls ------------------------------------------------------------------------
@@ -378,6 +379,7 @@ WM_API const wm_component_type *wm_component_func_type(const wm_component_func *
 
 // Checks the arguments, and runs the store's components until the function has returned. It waits
 // for WASI if need be. Free `*result` with wm_val_free; it may be null if the function has none.
+// After a WM_ERROR_ARGUMENT nothing has happened. After any other the arguments are given away.
 WM_FALLIBLE wm_error *wm_component_func_call(wm_component_func *func, const wm_val *arguments,
                                              size_t argument_count, wm_val *result);
 
@@ -391,6 +393,7 @@ typedef void (*wm_result_callback)(void *data, const wm_val *result);
 
 // Checks and copies the arguments, and leaves the call for wm_components_run. `call`, which may be
 // null, is valid until the callback runs. That happens once, at the latest when the store is freed.
+// After an error it does not, and the arguments are still the host's.
 WM_FALLIBLE wm_error *wm_component_func_start(wm_component_func *func, const wm_val *arguments,
                                               size_t argument_count, wm_result_callback callback,
                                               void *data, wm_call **call);
@@ -427,7 +430,7 @@ WM_FALLIBLE wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nan
 // end.
 WM_FALLIBLE wm_error *wm_stream_new(wm_store *store, wm_reader **reader, wm_writer **writer);
 WM_FALLIBLE wm_error *wm_future_new(wm_store *store, wm_reader **reader, wm_writer **writer);
-// Both take null. No callback of that end runs afterwards.
+// Both take null. No callback of that end runs afterwards. A write under way is given up.
 WM_API void wm_reader_drop(wm_reader *reader);
 WM_API void wm_writer_drop(wm_writer *writer);
 

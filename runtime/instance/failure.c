@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/compile/files/compiled_file.h"
 #include "wasm/names.h"
 
 #define X(name, message) \
@@ -183,4 +184,11 @@ void failure_free(wm_error *error) {
     failure_cut_frames(error, 0);
     free(error->frames);
     free(error);
+}
+
+wm_error *failure_unless_built_from(const char *digest) {
+    return strcmp(digest, source_digest()) == 0
+               ? NULL
+               : failure_new(WM_ERROR_UNSUPPORTED,
+                             "libwasmunch-component and libwasmunch are of different builds");
 }

@@ -58,6 +58,8 @@ failure_from_format(wm_error_kind kind, const char *format, va_list arguments)
 wm_error *failure_from_error(const Error *error) SHARED_AS(failure_from_error);
 wm_error *failure_from_trap(TrapCode code);
 wm_error *failure_out_of_memory(void) SHARED_AS(failure_out_of_memory);
+// Null if this is the core's SOURCE_DIGEST. Its name and type are the same in every release.
+wm_error *failure_unless_built_from(const char *digest) SHARED_AS(failure_unless_built_from);
 // What carries the suspension of a task out to wm_task_run.
 wm_error *failure_suspension(void);
 

@@ -95,6 +95,8 @@ typedef struct StoreExtension {
     wm_error *(*save)(wm_store *store);
     // After a restore, if the extension is older than the checkpoint.
     void (*restore)(wm_store *store);
+    // The count of the host's calls into it. It calls the host also while no guest runs.
+    const uint32_t *depth;
 } StoreExtension;
 
 struct wm_store {

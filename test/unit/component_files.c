@@ -297,7 +297,7 @@ static void a_name_that_is_not_utf8_hides_no_other(void **state) {
     EXPECT_OK(wm_wasi_add_folder(files->wasi, "box", "caf\xe9", WM_READ_ONLY));
     wm_component_func *func =
         wm_component_instance_func(files->instance, "preopens", "get-directories");
-    EXPECT_ERROR(wm_component_func_call(func, NULL, 0, &result), WM_ERROR_ARGUMENT, "not UTF-8");
+    EXPECT_ERROR(wm_component_func_call(func, NULL, 0, &result), WM_ERROR_UNSUPPORTED, "not UTF-8");
 }
 
 // ---- Named pipes --------------------------------------------------------------------------------

@@ -16,7 +16,7 @@
 
 #include "runtime/instance/failure.h"
 #include "runtime/platform/pages.h"
-#include "test/unit/support/guest.h"
+#include "test/unit/support/worker.h"
 #include "wasm.h"
 
 // ---- Failing, and keeping count -----------------------------------------------------------------
@@ -611,6 +611,92 @@ static void while_the_standard_interface_is_used(void **state) {
     wm_buffer_free((void *)binary.data);
 }
 
+// A shortage may end the store's components, so the scenario then goes straight to its end.
+static bool goes_on(wm_error *error) {
+    bool is_shortage = is_failing && (wm_error_code(error) == WM_ERROR_OUT_OF_MEMORY ||
+                                      wm_error_code(error) == WM_ERROR_SYSTEM ||
+                                      strstr(wm_error_message(error), "memory") != NULL);
+    if (error != NULL && !is_shortage) {
+        fprintf(stderr, "faults.c: %s\n", wm_error_message(error));
+        abort();
+    }
+    wm_error_free(error);
+    return !is_shortage;
+}
+
+typedef struct ComponentUse {
+    Host host;
+    Worker worker;
+    Outcome outcomes[3];
+    unsigned started_count;
+    int destroyed[2];
+    int given_count;
+} ComponentUse;
+
+static bool start_one(ComponentUse *use, const char *name, wm_val argument) {
+    bool has_started =
+        goes_on(wm_component_func_start(host_func(&use->host, name), &argument, 1, note_outcome,
+                                        &use->outcomes[use->started_count], NULL));
+    use->started_count += has_started;
+    use->given_count += has_started && argument.kind == WM_VAL_RESOURCE;
+    return has_started;
+}
+
+static bool pass_a_stream(ComponentUse *use, wm_store *store) {
+    wm_reader *reader = NULL;
+    wm_writer *writer = NULL;
+    if (!goes_on(wm_stream_new(store, &reader, &writer))) {
+        return false;
+    }
+    wm_val thing = counted(&use->destroyed[1]);
+    wm_val result;
+    use->given_count++;
+    wm_writer_write(writer, wm_val_list(&thing, 1));
+    bool has_returned = goes_on(CALL(&use->host, "first", &result, wm_val_reader(reader)));
+    wm_writer_drop(writer);
+    return has_returned && goes_on(wm_resource_drop(store, &result));
+}
+
+static void *use_component(void *data) {
+    ComponentUse use = {0};
+    Host *host = &use.host;
+    Guest guest = {0};
+    const Host *prepared = data;
+    const char *text = (const char *)wm_store_data(prepared->guest->store);
+    host->guest = &guest;
+    STEP(wm_engine_new(prepared->guest->config, &guest.engine));
+    STEP(wm_component_read(guest.engine, text, strlen(text), &host->component));
+    STEP(wm_component_linker_new(guest.engine, &host->linker));
+    STEP(wm_component_linker_define(host->linker, NULL, worker_imports, COUNT_OF(worker_imports),
+                                    &use.worker));
+    STEP(wm_store_new(guest.engine, &guest.store));
+    if (goes_on(host_instantiate(host, NULL)) && pass_a_stream(&use, guest.store) &&
+        goes_on(wm_store_checkpoint(guest.store)) && start_one(&use, "await", wm_val_u32(0)) &&
+        start_one(&use, "keep", counted(&use.destroyed[0])) &&
+        start_one(&use, "slow-again", wm_val_u32(1)) && goes_on(host_run(host)) &&
+        goes_on(worker_answer(&use.worker, 0, "one")) &&
+        goes_on(worker_answer(&use.worker, 1, "two")) && goes_on(host_run(host))) {
+        goes_on(wm_store_restore(guest.store));
+    }
+    wm_store_free(guest.store);
+    for (unsigned index = 0; index < COUNT_OF(use.outcomes); index++) {
+        assert_int_equal(use.outcomes[index].count, index < use.started_count);
+    }
+    assert_int_equal(use.destroyed[0] + use.destroyed[1], use.given_count);
+    wm_component_linker_free(host->linker);
+    wm_component_free(host->component);
+    wm_engine_free(guest.engine);
+    return NULL;
+}
+
+static void while_a_component_is_loaded_and_called(void **state) {
+    Host *host = *state;
+    wm_config_set_bounds(host->guest->config, WM_BOUNDS_EXPLICIT);
+    wm_config_set_jobs(host->guest->config, 1);
+    wm_store_set_data(host->guest->store, (void *)host_part(host, &worker_text), NULL);
+    fail_each_request(use_component, host);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(while_a_module_is_compiled_instantiated_and_run),
@@ -623,6 +709,7 @@ int main(void) {
         GUEST_TEST(while_a_guarded_memory_is_made),
         GUEST_TEST(while_serving_as_a_tier),
         GUEST_TEST(while_the_standard_interface_is_used),
+        HOST_TEST(while_a_component_is_loaded_and_called),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -436,3 +436,7 @@ CompiledModule *map_exact_compiled_file(const CompileSettings *settings, int des
     pages_release(file.pages);
     return NULL;
 }
+
+const char *source_digest(void) {
+    return SOURCE_DIGEST;
+}

@@ -20,6 +20,8 @@ CompiledModule *compiled_module_map(const CompileSettings *settings, int descrip
 
 // The same for two sets of options exactly when they give the same compiled file.
 uint64_t options_key(const CompileOptions *options);
+// A hash of the sources of this build.
+const char *source_digest(void);
 
 // Writes a private file in the open folder, by renaming. Fails rather than pass `size_limit`.
 bool save_compiled_file_in(const CompiledModule *compiled, int folder, const char *name,

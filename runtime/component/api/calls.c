@@ -41,8 +41,14 @@ wm_error *wm_component_func_call(wm_component_func *func, const wm_val *argument
     if (error == NULL && result == NULL && func->type->element != NULL) {
         error = failure_new(WM_ERROR_ARGUMENT, "the function has a result, and no place for it");
     }
-    error = error != NULL ? error : state_enter(func->state);
     if (error != NULL) {
+        return error;
+    }
+    error = state_enter(func->state);
+    if (error != NULL) {
+        if (error->kind != WM_ERROR_ARGUMENT) {
+            value_drop(func->state, func->type->parameters, &record, 0);
+        }
         return error;
     }
     if (func->canon != NULL && !func->type->is_async) {

@@ -85,6 +85,7 @@ wm_error *wm_future_set(wm_writer *writer, wm_val value) {
     bool is_wanted =
         channel->is_future && !channel->reader.end.is_dropped && !state->now.has_failed;
     if (is_wanted && value_keep(state, &value, &writer->items)) {
+        value_reserve(state, NULL, &writer->items, NULL);
         writer->callback = NULL;
         ask_to_copy(&writer->end, 1);
         return NULL;

@@ -5,8 +5,13 @@
 
 #include "runtime/component/execute/lifetime.h"
 #include "runtime/component/link/names.h"
+#include "runtime/component/plan/same_build.h"
 
 wm_error *wm_component_linker_new(wm_engine *engine, wm_component_linker **linker) {
+    wm_error *error = check_core();
+    if (error != NULL) {
+        return error;
+    }
     wm_component_linker *result = calloc(1, sizeof *result);
     if (result == NULL) {
         return failure_out_of_memory();
@@ -40,6 +45,9 @@ wm_error *wm_component_linker_define(wm_component_linker *linker, const char *in
         if (!is_well_formed(&members[index])) {
             return failure_new(WM_ERROR_ARGUMENT,
                                "member %zu needs a name, and either a type or a resource", index);
+        }
+        if (members[index].resource != NULL && is_guest_resource(members[index].resource)) {
+            return failure_new(WM_ERROR_ARGUMENT, "member %zu is a resource of a guest", index);
         }
     }
     interface = interface != NULL ? interface : "";

@@ -5,6 +5,7 @@
 #include "decode/component/limits.h"
 #include "decode/component/text/text.h"
 #include "runtime/component/plan/compiled_file.h"
+#include "runtime/component/plan/same_build.h"
 #include "runtime/instance/module.h"
 
 bool wm_is_component(const void *bytes, size_t size) {
@@ -38,6 +39,10 @@ static wm_error *compile_binary(wm_engine *engine, Bytes binary, Supervisor *sup
 
 static wm_error *compile_copy(wm_engine *engine, Bytes binary, Supervisor *supervisor,
                               void *component) {
+    wm_error *error = check_core();
+    if (error != NULL) {
+        return error;
+    }
     if (binary.size > MAX_COMPONENT_SIZE) {
         return failure_new(WM_ERROR_LIMIT, "a component may have at most %d bytes",
                            MAX_COMPONENT_SIZE);
@@ -56,6 +61,10 @@ wm_error *wm_component_validate(wm_engine *engine, const void *bytes, size_t siz
 
 wm_error *wm_component_read(wm_engine *engine, const void *bytes, size_t size,
                             wm_component **component) {
+    wm_error *error = check_core();
+    if (error != NULL) {
+        return error;
+    }
     switch (wm_format_of(bytes, size)) {
     case WM_FORMAT_BINARY:
         return wm_component_new(engine, bytes, size, component);
@@ -85,7 +94,10 @@ static wm_error *map_contents(wm_engine *engine, int descriptor, void *component
 }
 
 wm_error *wm_component_load(wm_engine *engine, const char *path, wm_component **component) {
-    return load_file(engine, path, &(FileLoader){read_contents, map_contents}, component);
+    wm_error *error = check_core();
+    return error != NULL
+               ? error
+               : load_file(engine, path, &(FileLoader){read_contents, map_contents}, component);
 }
 
 wm_error *wm_component_serialize(const wm_component *component, uint8_t **bytes, size_t *size) {
@@ -98,5 +110,7 @@ wm_error *wm_component_save(const wm_component *component, const char *path) {
 
 wm_error *wm_component_deserialize(wm_engine *engine, const void *bytes, size_t size,
                                    wm_component **component) {
-    return component_load_compiled(engine, -1, (Bytes){bytes, size}, component);
+    wm_error *error = check_core();
+    return error != NULL ? error
+                         : component_load_compiled(engine, -1, (Bytes){bytes, size}, component);
 }

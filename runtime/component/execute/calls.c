@@ -36,7 +36,7 @@ static void release_value(wm_call *call) {
 // For a value that will not arrive.
 static void drop_value(wm_call *call) {
     const ComponentType *type = call->callee->type;
-    if (call->holds >= HOLDS_ARGUMENTS) {
+    if (call->holds != HOLDS_NOTHING) {
         value_drop(call_state(call), call->holds == HOLDS_RESULT ? type->element : type->parameters,
                    &call->value, 0);
     }
@@ -90,7 +90,8 @@ static bool deliver_to_host(wm_call *call, const wm_val *result) {
         return true;
     }
     if (call->is_awaited) {
-        return state_accept(state, wm_val_copy(result, &call->value));
+        call->value.kind = WM_VAL_NONE;
+        return value_hand_over(state, call->callee->type->element, result, &call->value);
     }
     wm_result_callback callback = call->on_result;
     call->on_result = NULL;
@@ -181,8 +182,11 @@ static bool can_deliver_now(const wm_call *call) {
     if (call->caller == NULL) {
         return call->is_in_host;
     }
-    return call->is_in_host || !call->callee->type->is_async ||
-           (now->current == NULL && now->top == NULL && now->depth <= 1);
+    if (call->is_in_host || !call->callee->type->is_async) {
+        return true;
+    }
+    bool is_in_scheduler = now->depth == 1 && (call_state(call)->entry & ENTRY_UNRECORDED) == 0;
+    return now->current == NULL && now->top == NULL && (now->depth == 0 || is_in_scheduler);
 }
 
 bool call_return_from_host(wm_call *call, const wm_val *result) {
@@ -192,12 +196,13 @@ bool call_return_from_host(wm_call *call, const wm_val *result) {
     static const wm_val nothing = {WM_VAL_NONE, 0, {0}};
     call->on_cancel = NULL;
     if (call->is_resolved || call->holds == HOLDS_RESULT) {
-        return state_fail(state, failure_new(WM_ERROR_ARGUMENT, "the call has a result already"));
+        return state_trap(state, "the call has a result already");
     }
     if (type == NULL) {
         result = &nothing;
     } else if (!state_accept(state,
                              value_check_type(callee->part, state, type, result, "result"))) {
+        value_drop(state, NULL, result, 0);
         return false;
     }
     if (!state->now.has_failed && can_deliver_now(call)) {
@@ -207,6 +212,7 @@ bool call_return_from_host(wm_call *call, const wm_val *result) {
         value_drop(state, type, result, 0);
         return false;
     }
+    value_reserve(state, type, &call->value, NULL);
     call->holds = HOLDS_RESULT;
     job_post(state, &call->job, deliver_held_result);
     return true;
@@ -235,16 +241,16 @@ static ComponentThread *request_cancel(wm_call *call) {
     if (call->task != NULL) {
         return task_request_cancel(call->task);
     }
-    if (call->holds == HOLDS_RESULT) {
-        deliver_held_result(&call->job);
-        return NULL;
-    }
     wm_finalizer on_cancel = call->on_cancel;
     call->on_cancel = NULL;
     if (on_cancel != NULL) {
         on_cancel(call->cancel_data);
     }
-    call_confirm_cancel(call);
+    if (call->holds == HOLDS_RESULT) {
+        deliver_held_result(&call->job);
+    } else {
+        call_confirm_cancel(call);
+    }
     return NULL;
 }
 
@@ -407,6 +413,7 @@ static void begin_host_function(Job *job) {
     }
 }
 
+// If it fails, the arguments are still the caller's.
 static wm_call *prepare_call(const Binding *function, const wm_val *arguments, bool copies) {
     ComponentState *state = function->state;
     wm_call *call = call_new(NULL, function);
@@ -424,12 +431,20 @@ static wm_call *prepare_call(const Binding *function, const wm_val *arguments, b
         job_post(state, &call->job, begin_host_function);
         return call;
     }
-    return task_for_call(call) != NULL ? call : NULL;
+    if (task_for_call(call) == NULL) {
+        release_value(call);
+        return NULL;
+    }
+    return call;
 }
 
 wm_call *call_from_host(const Binding *function, const wm_val *arguments) {
     wm_call *call = prepare_call(function, arguments, true);
-    if (call != NULL && call->task != NULL) {
+    if (call == NULL) {
+        return NULL;
+    }
+    value_reserve(function->state, function->type->parameters, &call->value, &call->lenders);
+    if (call->task != NULL) {
         call->task->implicit.state = THREAD_WAITS;
         thread_rouse(&call->task->implicit);
     }
@@ -452,20 +467,24 @@ void call_cancel_from_host(wm_call *call) {
 bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *result) {
     wm_call *call = prepare_call(function, arguments, false);
     if (call == NULL) {
+        value_drop(function->state, function->type->parameters, arguments, 0);
         return false;
     }
     call->is_awaited = true;
     ComponentThread *first = call->task != NULL ? &call->task->implicit : NULL;
     bool has_returned = scheduler_run_until(function->state, first, &call->is_resolved);
-    if (has_returned && result != NULL) {
+    if (!has_returned) {
+        drop_value(call);
+        if (call->is_resolved) {
+            value_take_back(function->state, function->type->element, &call->value);
+        }
+        return false;
+    }
+    if (result != NULL) {
         *result = call->value;
-    } else if (call->is_resolved) {
-        wm_val_free(&call->value);
     }
-    if (has_returned) {
-        call_free(call);
-    }
-    return has_returned;
+    call_free(call);
+    return true;
 }
 
 void call_abandon(wm_call *call) {

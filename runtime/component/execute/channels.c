@@ -237,6 +237,7 @@ uint32_t reader_lower(const Binding *to, const ComponentType *type, wm_reader *r
         return 0;
     }
     reader->callback = NULL;
+    reader->taker = NULL;
     uint32_t number = give_end(to, type, &reader->end);
     list_remove(&reader->end.channel->job.link);
     channel_post(reader->end.channel);

@@ -46,6 +46,7 @@ struct wm_reader {
     ChannelEnd end;
     wm_reader_callback callback;
     ByteTaker *taker; // for this read; or null
+    uint32_t claim;   // as of a handle
 };
 
 struct wm_writer {

@@ -57,7 +57,7 @@ wm_error *guest_resource_drop(ComponentState *state, const void *data, bool wait
 // This may be called anywhere, so the guest's destructor is left to the scheduler.
 void destroy_guest_resource(wm_store *store, void *data) {
     ComponentState *state = state_of(store);
-    if (!state->now.has_failed) {
+    if (state != NULL && !state->now.has_failed) {
         wm_error_free(guest_resource_drop(state, data, false));
     }
 }

@@ -160,6 +160,20 @@ void lenders_release(ComponentState *state, Lenders *lenders) {
     *lenders = (Lenders){0};
 }
 
+void handle_table_shrink(wm_store *store, HandleTable *table, uint32_t capacity) {
+    if (capacity == 0) {
+        handle_table_free(store, table);
+        return;
+    }
+    Handle *items =
+        capacity < table->capacity ? realloc(table->items, capacity * sizeof *items) : NULL;
+    if (items != NULL) {
+        quota_give(&store->quota, (table->capacity - capacity) * sizeof *items);
+        table->items = items;
+        table->capacity = capacity;
+    }
+}
+
 void handle_table_free(wm_store *store, HandleTable *table) {
     quota_give(&store->quota, table->capacity * sizeof(Handle));
     free(table->items);

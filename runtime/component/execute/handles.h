@@ -32,7 +32,10 @@ typedef struct Handle {
     const wm_resource_type *type;
     union {
         ComponentTask *borrower;
-        uint64_t serial; // in the host's table, so that a stale number finds nothing
+        struct {
+            uint32_t serial; // in the host's table, so that a stale number finds nothing
+            uint32_t claim;  // of the latest check that has met it; see host_values.c
+        };
     };
 } Handle;
 
@@ -66,4 +69,6 @@ bool handles_lend(ComponentState *state, HandleTable *table, uint32_t number, Le
 
 void handles_remove(HandleTable *table, uint32_t number);
 void lenders_release(ComponentState *state, Lenders *lenders);
+// Its handles are lost. It stays as large as it is if the system cannot make it smaller.
+void handle_table_shrink(wm_store *store, HandleTable *table, uint32_t capacity);
 void handle_table_free(wm_store *store, HandleTable *table);

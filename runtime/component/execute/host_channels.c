@@ -161,16 +161,21 @@ static bool has_news_of_drop(const ChannelEnd *end) {
            (other_end(end)->is_dropped || end->channel->state->now.has_failed);
 }
 
-static void tell_writer(wm_writer *writer) {
+static void drop_untaken_items(wm_writer *writer) {
     ChannelEnd *end = &writer->end;
     Channel *channel = end->channel;
     if (end->state == END_COPIES) {
         wm_val rest = channel->is_future ? writer->items
                                          : list_slice(&writer->items, end->progress, end_room(end));
         end->state = END_IS_IDLE;
-        end->is_dropped = channel->is_future;
+        end->is_dropped |= channel->is_future;
         value_drop(channel->state, NULL, &rest, 0);
     }
+}
+
+static void tell_writer(wm_writer *writer) {
+    ChannelEnd *end = &writer->end;
+    drop_untaken_items(writer);
     if (writer->callback != NULL && !end->is_dropped) {
         end->knows_of_drop = true;
         writer->callback(end->data, false);
@@ -217,9 +222,19 @@ void channel_post(Channel *channel) {
 }
 
 void host_end_drop(ChannelEnd *end) {
-    if (end->part == NULL && !end->is_dropped) {
-        end_drop(end);
+    if (end->part != NULL || end->is_dropped) {
+        return;
     }
+    // A destructor may drop the other end.
+    Channel *channel = end->channel;
+    bool was_in_use = channel->is_in_use;
+    channel->is_in_use = true;
+    end_drop(end);
+    if (!is_reader(end)) {
+        drop_untaken_items(&channel->writer);
+    }
+    channel->is_in_use = was_in_use;
+    channel_release(channel);
 }
 
 // The threads and sets of the store are gone, so the ends of its parts must not be signalled.

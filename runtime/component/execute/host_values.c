@@ -1,4 +1,6 @@
 // Checks, copies and drops the values that the host has made or is to keep.
+#include <stdlib.h>
+
 #include "decode/module/reader.h"
 #include "runtime/component/execute/channels.h"
 #include "runtime/component/execute/values.h"
@@ -6,6 +8,12 @@
 _Static_assert(WM_VAL_ERROR_CONTEXT == (wm_val_kind)KIND_ERROR_CONTEXT &&
                    WM_TYPE_MODULE == (wm_component_kind)KIND_MODULE,
                "the public kinds are the decoder's");
+
+void *host_handle_renew(ComponentState *state, uint32_t number) {
+    Handle *handle = &state->host_handles.items[number];
+    handle->serial = ++state->latest_serial;
+    return (void *)(uintptr_t)((uint64_t)handle->serial << 32 | number);
+}
 
 uint32_t host_handle_number(const ComponentState *state, const void *data) {
     const HandleTable *table = &state->host_handles;
@@ -40,6 +48,7 @@ wm_val list_slice(const wm_val *list, size_t start, size_t count) {
 typedef struct Checker {
     const Part *part;
     ComponentState *state;
+    uint32_t claim; // even, and 0 until it has met a handle
     const char *complaint;
     const ComponentType *type; // of the value that is wrong
     Name member;               // the innermost name on the way to it
@@ -115,6 +124,9 @@ static bool check_record(Checker *checker, const ComponentType *type, const wm_v
     if (value->list.count != type->member_count) {
         return refuse(checker, type, "has another number of values");
     }
+    if (value->list.count > 0 && value->list.items == NULL) {
+        return refuse(checker, type, "has a length and no items");
+    }
     for (uint32_t index = 0; index < type->member_count; index++) {
         if (!check_member(checker, &type->members[index], &value->list.items[index])) {
             return false;
@@ -134,6 +146,21 @@ static bool check_case(Checker *checker, const ComponentType *type, const wm_val
     return member->type == NULL || check_member(checker, member, value->payload);
 }
 
+// A value may borrow a thing any number of times, or else give it away once. A check leaves its
+// number on each thing that it meets, plus one if that is given away.
+static bool check_claim(Checker *checker, const ComponentType *type, uint32_t *claim) {
+    while (checker->claim == 0) {
+        checker->state->latest_claim += 2;
+        checker->claim = checker->state->latest_claim;
+    }
+    bool gives = type->kind != KIND_BORROW;
+    if (*claim == checker->claim + 1 || (*claim == checker->claim && gives)) {
+        return refuse(checker, type, "is given away, and is there twice");
+    }
+    *claim = checker->claim + gives;
+    return true;
+}
+
 static bool check_resource(Checker *checker, const ComponentType *type, const wm_val *value) {
     const wm_resource_type *resource = resource_in(checker->part, type->element);
     if (value->resource.type != resource) {
@@ -143,12 +170,14 @@ static bool check_resource(Checker *checker, const ComponentType *type, const wm
         return true;
     }
     uint32_t number = host_handle_number(checker->state, value->resource.data);
-    const Handle *handle = number == 0 ? NULL : &checker->state->host_handles.items[number];
+    Handle *handle = number == 0 ? NULL : &checker->state->host_handles.items[number];
     if (handle == NULL || handle->type != resource) {
         return refuse(checker, type, "has been dropped or given away");
     }
-    return type->kind == KIND_BORROW || handle->lend_count == 0 ||
-           refuse(checker, type, "is borrowed by a call");
+    if (type->kind == KIND_OWN && handle->lend_count > 0) {
+        return refuse(checker, type, "is borrowed by a call");
+    }
+    return check_claim(checker, type, &handle->claim);
 }
 
 static bool check_whole(Checker *checker, const ComponentType *type, const wm_val *value) {
@@ -160,6 +189,9 @@ static bool check_whole(Checker *checker, const ComponentType *type, const wm_va
         return is_character(value->u32) || refuse(checker, type, "is no Unicode scalar value");
     case WM_VAL_STRING:
     case WM_VAL_ERROR_CONTEXT:
+        if (value->string.size > 0 && value->string.data == NULL) {
+            return refuse(checker, type, "has a length and no text");
+        }
         return (value->string.size <= MAX_LIST_BYTES &&
                 is_utf8((Bytes){(const uint8_t *)value->string.data, value->string.size})) ||
                refuse(checker, type, "is not UTF-8, or not shorter than 256 MiB");
@@ -176,8 +208,9 @@ static bool check_whole(Checker *checker, const ComponentType *type, const wm_va
     case WM_VAL_RESOURCE:
         return check_resource(checker, type, value);
     default:
-        return reader_suits(value->reader, checker->state, type) ||
-               refuse(checker, type, "is no such reader of the host in this store");
+        return reader_suits(value->reader, checker->state, type)
+                   ? check_claim(checker, type, &value->reader->claim)
+                   : refuse(checker, type, "is no such reader of the host in this store");
     }
 }
 
@@ -194,6 +227,7 @@ wm_error *value_check_type(const Part *part, ComponentState *state, const Compon
     Checker checker;
     checker.part = part;
     checker.state = state;
+    checker.claim = 0;
     return check(&checker, type, value) ? NULL : describe(&checker, role);
 }
 
@@ -310,8 +344,8 @@ static void drop(Dropper *dropper, const ComponentType *type, const wm_val *valu
     } else if (dropper->skipped > 0) {
         dropper->skipped--;
     } else if (value->kind == WM_VAL_READER) {
-        host_end_drop(&value->reader->end);
-    } else if (value->resource.type->destroy != NULL) {
+        wm_reader_drop(value->reader);
+    } else if (value->resource.type != NULL && value->resource.type->destroy != NULL) {
         value->resource.type->destroy(dropper->state->store, value->resource.data);
     }
 }
@@ -319,4 +353,51 @@ static void drop(Dropper *dropper, const ComponentType *type, const wm_val *valu
 void value_drop(ComponentState *state, const ComponentType *type, const wm_val *value,
                 size_t skipped) {
     drop(&(Dropper){state, skipped}, type, value, 0);
+}
+
+// ---- Passing ownership --------------------------------------------------------------------------
+
+// A copy is never deeper than MAX_VALUE_DEPTH.
+void value_reserve(ComponentState *state, const ComponentType *type, wm_val *copy,
+                   Lenders *lenders) {
+    if (type != NULL && !type->has_handles) {
+        return;
+    }
+    size_t count = parts_of(copy).value_count;
+    for (size_t index = 0; index < count; index++) {
+        value_reserve(state, part_type(type, copy, index), (wm_val *)&copy->payload[index],
+                      lenders);
+    }
+    bool is_of_guest = copy->kind == WM_VAL_RESOURCE && copy->resource.type != NULL &&
+                       is_guest_resource(copy->resource.type);
+    uint32_t number = is_of_guest ? host_handle_number(state, copy->resource.data) : 0;
+    if (number != 0 && type != NULL && type->kind == KIND_BORROW) {
+        handles_lend(state, &state->host_handles, number, lenders);
+    } else if (number != 0) {
+        copy->resource.data = host_handle_renew(state, number);
+    }
+}
+
+bool value_hand_over(ComponentState *state, const ComponentType *type, const wm_val *result,
+                     wm_val *copy) {
+    // The copy is the host's, but a guest must not make it larger than the guest itself could be.
+    size_t size = 0;
+    bool is_copied = state_accept(state, value_measure(result, &size)) &&
+                     (size <= state->store->quota.limits[WM_LIMIT_TOTAL_BYTES] ||
+                      state_fail(state, component_memory_failure()));
+    void *block = is_copied && size > 0 ? malloc(size) : NULL;
+    if (is_copied && size > 0 && block == NULL) {
+        is_copied = state_fail(state, failure_out_of_memory());
+    }
+    if (is_copied) {
+        value_copy_into(result, block, copy);
+        return true;
+    }
+    value_drop(state, type, result, 0);
+    return false;
+}
+
+void value_take_back(ComponentState *state, const ComponentType *type, wm_val *copy) {
+    value_drop(state, type, copy, 0);
+    wm_val_free(copy);
 }

@@ -7,6 +7,8 @@
 #include "runtime/component/execute/calls.h"
 #include "runtime/component/execute/channels.h"
 #include "runtime/component/execute/watches.h"
+#include "runtime/component/plan/same_build.h"
+#include "runtime/instance/instance.h"
 
 #define FOR_EACH_PART(state, part)                                                             \
     for (Link *link = (state)->instances.next; link != &(state)->instances; link = link->next) \
@@ -17,8 +19,7 @@
 static void clear_queues(Part *part) {
     part->exclusive = NULL;
     part->entrant_count = 0;
-    part->threads.count = 0;
-    part->threads.first_free = 0;
+
     list_init(&part->ready);
     for (Gate gate = 0; gate < GATE_COUNT; gate++) {
         list_init(&part->gates[gate]);
@@ -121,6 +122,7 @@ static void end_activity(ComponentState *state) {
     state_free_allocations(state);
     wm_error_free(state->now.failure);
     FOR_EACH_PART(state, part) {
+        handle_table_free(state->store, &part->threads);
         clear_queues(part);
     }
     begin_activity(state);
@@ -153,8 +155,7 @@ static const char *obstacle_to_saving(ComponentState *state) {
         return "a component of the store has failed";
     }
     if (!list_is_empty(&now->tasks) || !list_is_empty(&now->calls) ||
-        !list_is_empty(&now->channels) || !list_is_empty(&now->farewells) || watches_exist(state) ||
-        now->depth > 0) {
+        !list_is_empty(&now->channels) || !list_is_empty(&now->farewells) || watches_exist(state)) {
         return "a call, a stream or a future of a component is under way";
     }
     FOR_EACH_PART(state, part) {
@@ -165,26 +166,35 @@ static const char *obstacle_to_saving(ComponentState *state) {
     return NULL;
 }
 
-// It keeps what the copy holds.
+// It keeps what the copy holds. The capacity of a copy is that of the table when it was saved.
 static bool make_room_for(HandleTable *copy, const HandleTable *table) {
-    if (copy->capacity >= table->count) {
+    if (copy->capacity >= table->capacity) {
         return true;
     }
-    Handle *items = realloc(copy->items, table->count * sizeof *items);
+    Handle *items = realloc(copy->items, table->capacity * sizeof *items);
     if (items != NULL) {
         copy->items = items;
-        copy->capacity = table->count;
     }
     return items != NULL;
 }
 
-// A table never shrinks, so there is room both ways.
+// A table is never smaller than it was at the checkpoint, so there is room both ways.
 static void copy_table(HandleTable *copy, const HandleTable *table) {
     if (table->count > 0) {
         memcpy(copy->items, table->items, table->count * sizeof *table->items);
     }
     copy->count = table->count;
     copy->first_free = table->first_free;
+}
+
+static void save_table(HandleTable *copy, const HandleTable *table) {
+    copy_table(copy, table);
+    copy->capacity = table->capacity;
+}
+
+static void restore_table(wm_store *store, HandleTable *table, const HandleTable *copy) {
+    handle_table_shrink(store, table, copy->capacity);
+    copy_table(table, copy);
 }
 
 static wm_error *save(wm_store *store) {
@@ -200,9 +210,9 @@ static wm_error *save(wm_store *store) {
     if (!has_room) {
         return failure_out_of_memory();
     }
-    copy_table(&state->saved_host_handles, &state->host_handles);
+    save_table(&state->saved_host_handles, &state->host_handles);
     FOR_EACH_PART(state, part) {
-        copy_table(&part->saved_handles, &part->handles);
+        save_table(&part->saved_handles, &part->handles);
         part->saved_backpressure = part->backpressure;
     }
     discard_fibers(state);
@@ -212,9 +222,9 @@ static wm_error *save(wm_store *store) {
 
 static void restore(wm_store *store) {
     ComponentState *state = state_of(store);
-    copy_table(&state->host_handles, &state->saved_host_handles);
+    restore_table(store, &state->host_handles, &state->saved_host_handles);
     FOR_EACH_PART(state, part) {
-        copy_table(&part->handles, &part->saved_handles);
+        restore_table(store, &part->handles, &part->saved_handles);
         part->backpressure = part->saved_backpressure;
     }
     state->now.has_failed = false;
@@ -232,12 +242,16 @@ static void finalize_state(void *data) {
 }
 
 wm_error *state_for_store(wm_store *store, ComponentState **state) {
+    wm_error *error = check_core();
+    if (error != NULL) {
+        return error;
+    }
     if (store->extension == NULL) {
         ComponentState *made = store_allocate(store, sizeof *made, finalize_state);
         if (made == NULL) {
             return failure_out_of_memory();
         }
-        made->extension = (StoreExtension){stop, save, restore};
+        made->extension = (StoreExtension){stop, save, restore, &made->now.depth};
         made->store = store;
         made->time_slice = WM_UNLIMITED;
         list_init(&made->instances);
@@ -256,6 +270,7 @@ static void finalize_instance(void *data) {
         handle_table_free(store, &part->threads);
         free(part->saved_handles.items);
     }
+    quota_give(&store->quota, instance->charge);
     list_remove(&instance->link);
     component_release(instance->component);
 }
@@ -275,10 +290,17 @@ wm_component_instance *component_instance_new(ComponentState *state, wm_componen
     size_t cores_size = plan->core_instances.count * sizeof(wm_instance *);
     size_t size = sizeof(wm_component_instance) + parts_size + canons_size + imports_size +
                   resources_size + cores_size;
-    wm_component_instance *instance = store_allocate(state->store, size, finalize_instance);
-    if (instance == NULL) {
+    size_t charge = size + (plan->canons.count * sizeof(HostFunction));
+    if (!state_charge(state, charge)) {
         return NULL;
     }
+    wm_component_instance *instance = store_allocate(state->store, size, finalize_instance);
+    if (instance == NULL) {
+        quota_give(&state->store->quota, charge);
+        state_fail(state, failure_out_of_memory());
+        return NULL;
+    }
+    instance->charge = charge;
     uint8_t *next = (uint8_t *)(instance + 1);
     instance->state = state;
     instance->component = component_hold(component);

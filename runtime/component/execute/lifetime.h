@@ -6,8 +6,8 @@
 // That of the store, which is made if it has none.
 wm_error *state_for_store(wm_store *store, ComponentState **state);
 
-// One whose parts are empty. It holds the component, and belongs to the store. Null if memory is
-// short.
+// One whose parts are empty. It holds the component, and belongs to the store. Null if that has
+// failed by it.
 wm_component_instance *component_instance_new(ComponentState *state, wm_component *component);
 
 // Why the host may not run a guest now, or null.

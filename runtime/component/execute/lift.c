@@ -115,9 +115,8 @@ static bool is_for_host(const Lifter *lifter) {
 }
 
 static bool give_to_host(ComponentState *state, Handle handle, wm_val *value) {
-    handle.serial = ++state->latest_serial;
     uint32_t number = handles_add(state, &state->host_handles, handle);
-    *value = wm_val_resource(handle.type, (void *)(uintptr_t)(handle.serial << 32 | number));
+    *value = wm_val_resource(handle.type, number == 0 ? NULL : host_handle_renew(state, number));
     return number != 0;
 }
 

@@ -246,6 +246,9 @@ static bool run_thread(ComponentState *state, wm_task *fiber, const Goal *goal) 
             return false;
         }
         thread = state->now.current;
+        if (UNLIKELY(thread == NULL || thread->own_fiber != fiber)) {
+            return refuse_stray_thread(state);
+        }
         end_call(state, thread, slots);
         thread->step = thread->on_return;
     }
@@ -382,6 +385,9 @@ bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bo
 
 bool scheduler_run_round(ComponentState *state) {
     state->now.is_in_round = true;
+    if (state->now.paused == NULL) {
+        state->entry = 0;
+    }
     bool has_run = watches_poll(state, false) &&
                    run_to_goal(state, &(Goal){.time_slice = state->time_slice, .is_round = true});
     state->now.is_in_round = false;

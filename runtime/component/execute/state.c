@@ -10,9 +10,10 @@ typedef struct Allocation {
     max_align_t contents[];
 } Allocation;
 
-// An exception may not leave a component, so it goes on as a trap.
+// An exception may not leave a component, so it goes on as a trap. So does a WM_ERROR_ARGUMENT,
+// which tells the host that its call has not begun.
 bool state_fail(ComponentState *state, wm_error *error) {
-    if (error->kind == WM_ERROR_EXCEPTION) {
+    if (error->kind == WM_ERROR_EXCEPTION || error->kind == WM_ERROR_ARGUMENT) {
         error->kind = WM_ERROR_TRAP;
         error->trap = WM_TRAP_HOST;
         error->thrower = NULL;
@@ -37,9 +38,15 @@ bool state_trap(ComponentState *state, const char *format, ...) {
 
 wm_error *state_failure_copy(const ComponentState *state) {
     const wm_error *error = state->now.failure;
-    return error != NULL
-               ? failure_new(error->kind, "%s", error->message)
-               : wm_trap_new("cannot enter component instance: an earlier call has failed");
+    if (error == NULL) {
+        return wm_trap_new("cannot enter component instance: an earlier call has failed");
+    }
+    wm_error *copy = failure_new(error->kind, "%s", error->message);
+    if (failure_is_writable(copy)) {
+        copy->trap = error->trap;
+        copy->exit_status = error->exit_status;
+    }
+    return copy;
 }
 
 wm_error *state_take_failure(ComponentState *state) {

@@ -83,6 +83,7 @@ struct wm_component_instance {
     Link link;
     ComponentState *state;
     wm_component *component;
+    size_t charge; // against the memory limit
     uint32_t part_count;
     // Each array has a place for each of the plan.
     Part *parts;
@@ -160,6 +161,7 @@ struct ComponentState {
     HandleTable host_handles;
     HandleTable saved_host_handles;
     uint32_t latest_serial; // of those
+    uint32_t latest_claim;
     uint64_t time_slice;
 };
 

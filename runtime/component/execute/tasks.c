@@ -50,6 +50,9 @@ static Step follow_callback;
 
 static Progress call_back(ComponentThread *thread, wm_raw *slots) {
     thread->task->part->exclusive = thread;
+    if (!thread->is_cancelled) {
+        thread_takes_cancel(thread, true);
+    }
     thread_take_event(thread, thread->awaited, slots);
     return thread_call(thread, thread->task->function->callback, follow_callback);
 }
@@ -142,6 +145,7 @@ ComponentThread *task_request_cancel(ComponentTask *task) {
         }
     }
     task->progress = TASK_HAS_CANCEL_PENDING;
+    thread_rouse(&task->implicit);
     return NULL;
 }
 
@@ -216,7 +220,7 @@ static bool take_result(const Binding *function, const wm_raw *slots, wm_val *re
     wm_val lifted;
     lifter_begin(&lifter, function, NULL, TO_COPY);
     bool is_taken = lift_values(&lifter, type, MOST_FLAT_RESULTS, slots, &lifted) &&
-                    state_accept(function->state, wm_val_copy(&lifted, result));
+                    value_hand_over(function->state, type, &lifted, result);
     lifter_end(&lifter);
     return is_taken;
 }
@@ -228,6 +232,7 @@ static bool call_unrecorded(const Binding *function, const wm_val *arguments, wm
     if (parameters->has_handles) {
         ComponentThread *thread = thread_running(function);
         if (thread == NULL) {
+            value_drop(state, parameters, arguments, 0);
             return false;
         }
         lowerer.lenders = &thread->task->lenders;
@@ -243,9 +248,8 @@ static bool call_unrecorded(const Binding *function, const wm_val *arguments, wm
         return true;
     }
     if (result != NULL) {
-        value_drop(state, function->type->element, result, 0);
+        value_take_back(state, function->type->element, result);
     }
-    wm_val_free(result);
     return false;
 }
 

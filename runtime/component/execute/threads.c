@@ -60,10 +60,19 @@ bool thread_end(ComponentThread *thread) {
     return true;
 }
 
+bool refuse_stray_thread(ComponentState *state) {
+    return state_trap(state, "a continuation has crossed the boundary of a component");
+}
+
 ComponentThread *thread_running(const Binding *binding) {
     ComponentState *state = binding->state;
     if ((state->entry & ENTRY_UNRECORDED) == 0) {
-        return state->now.current;
+        ComponentThread *thread = state->now.current;
+        if (UNLIKELY(thread == NULL || thread->task->part != binding->part)) {
+            refuse_stray_thread(state);
+            return NULL;
+        }
+        return thread;
     }
     ComponentTask *task = component_task_new(state, binding->part);
     if (task == NULL || !thread_register(&task->implicit)) {
@@ -84,6 +93,9 @@ bool task_check_borrows(const ComponentTask *task) {
 
 bool thread_return_to_caller(ComponentState *state) {
     ComponentThread *thread = state->now.current;
+    if (thread == NULL || thread->task->function != NULL || thread != &thread->task->implicit) {
+        return refuse_stray_thread(state);
+    }
     if (!task_check_borrows(thread->task)) {
         return false;
     }
@@ -112,8 +124,12 @@ static Gate closed_gate(const ComponentThread *thread) {
     return need == NEEDS_ENTRY ? GATE_ENTRY : GATE_CALLBACK;
 }
 
+// A callback that could not be told of a cancellation, for want of the lock, has that as its event.
 static bool has_its_event(const ComponentThread *thread) {
     const WaitCondition *condition = &thread->condition;
+    if (condition->need == NEEDS_LOCK && thread->task->progress == TASK_HAS_CANCEL_PENDING) {
+        return true;
+    }
     return (condition->flag == NULL || *condition->flag) &&
            (condition->set == NULL || !list_is_empty(&condition->set->eventful));
 }

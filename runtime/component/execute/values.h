@@ -194,6 +194,14 @@ void *value_block(const wm_val *value);
 // Such a copy, whose block is for component_free.
 bool value_keep(ComponentState *state, const wm_val *value, wm_val *copy);
 
+// For such a copy: the host can no longer use the guests' resources that it owns, nor drop those
+// that it borrows. Without a type, every resource is taken to be owned.
+void value_reserve(ComponentState *state, const ComponentType *type, wm_val *copy,
+                   Lenders *lenders);
+// Copies a result for wm_val_free, or else drops it. The second undoes that.
+bool value_hand_over(ComponentState *state, const ComponentType *type, const wm_val *result,
+                     wm_val *copy);
+void value_take_back(ComponentState *state, const ComponentType *type, wm_val *copy);
 // Destroys its resources and drops its readers, but for the first `skipped`. Without a type, every
 // resource is taken to be owned. The tree is one of the host, or the store has failed.
 void value_drop(ComponentState *state, const ComponentType *type, const wm_val *value,
@@ -202,5 +210,7 @@ void value_drop(ComponentState *state, const ComponentType *type, const wm_val *
 // Items `start` to `start + count` of a list of either kind.
 wm_val list_slice(const wm_val *list, size_t start, size_t count);
 
+// Gives an entry of the host's table a new serial, and gives the host's number for it.
+void *host_handle_renew(ComponentState *state, uint32_t number);
 // The entry that the host's number for a guest's resource stands for, or 0.
 uint32_t host_handle_number(const ComponentState *state, const void *data);

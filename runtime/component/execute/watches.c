@@ -124,7 +124,10 @@ const wm_wait *watches_waits(ComponentState *state, size_t *count) {
     wm_wait *waits = watches->waits;
     size_t total = 0;
     for (Link *link = watches->descriptors.next; link != &watches->descriptors; link = link->next) {
-        waits[total++] = CONTAINER_OF(link, Watch, link)->wait;
+        wm_wait wait = CONTAINER_OF(link, Watch, link)->wait;
+        if (wait.events != 0) { // and so it is not the marker of call_descriptors
+            waits[total++] = wait;
+        }
     }
     if (total > 1) {
         qsort(waits, total, sizeof *waits, compare_descriptors);
@@ -159,22 +162,22 @@ static bool is_ready(const HostPoll *poll, size_t slot, wm_wait wait) {
 static void call_descriptors(ComponentState *state, const HostPoll *poll, size_t count) {
     Watches *watches = &state->now.watches;
     Link *list = &watches->descriptors;
-    Link marker;
-    link_after(list, &marker);
-    for (Link *link = marker.next; link != list;) {
+    Watch marker = {0};
+    link_after(list, &marker.link);
+    for (Link *link = marker.link.next; link != list;) {
         Watch *watch = CONTAINER_OF(link, Watch, link);
         link = link->next;
         const wm_wait *wait =
             bsearch(&watch->wait, watches->waits, count, sizeof *wait, compare_descriptors);
         if (is_ready(poll, (size_t)(wait - watches->waits), watch->wait)) {
             list_remove(&watch->link);
-            link_after(marker.previous, &watch->link);
+            link_after(marker.link.previous, &watch->link);
         }
     }
-    while (list->next != &marker) {
+    while (list->next != &marker.link) {
         call_back(state, CONTAINER_OF(list->next, Watch, link));
     }
-    list_remove(&marker);
+    list_remove(&marker.link);
 }
 
 static bool poll_descriptors(ComponentState *state, uint64_t nanoseconds) {

@@ -181,7 +181,6 @@ wm_component_instance *instantiate_component(ComponentState *state,
     Builder builder = {state, state->store, linked, linked->component,
                        component_instance_new(state, linked->component)};
     if (builder.instance == NULL) {
-        state_fail(state, failure_out_of_memory());
         return NULL;
     }
     bind_imports(&builder);

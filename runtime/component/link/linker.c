@@ -91,10 +91,13 @@ static void link_import(const wm_component_linker *linker, wm_linked_component *
         return;
     }
     const char *place = is_resource ? NULL : match_function(linker, linked, found, import->type);
-    if (place != NULL) {
+    if (place != NULL && *place == '\0') {
+        complain(complaints, "\n  incompatible import type for %s: the host's ends too early",
+                 import_name(import).text);
+    } else if (place != NULL) {
         complain(complaints,
                  "\n  incompatible import type for %s: it differs from the host's at \"%.*s\"",
-                 import_name(import).text, LONGEST_EXCERPT, *place != '\0' ? place : "the end");
+                 import_name(import).text, LONGEST_EXCERPT, place);
     }
 }
 

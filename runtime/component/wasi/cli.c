@@ -23,7 +23,7 @@ WASI_FUNCTION(get_arguments) {
     const char *text = list->bytes;
     for (uint32_t index = 0; error == NULL && index < list->count; index++) {
         if (!is_text(text)) {
-            error = failure_new(WM_ERROR_ARGUMENT,
+            error = failure_new(WM_ERROR_UNSUPPORTED,
                                 "argument %u is not UTF-8, so a component cannot take it", index);
         }
         items[index] = wm_val_string(text);
@@ -47,7 +47,7 @@ WASI_FUNCTION(get_environment) {
     for (uint32_t index = 0; error == NULL && index < list->count; index++, fields += 2) {
         size_t name_size = strcspn(text, "=");
         if (!is_text(text)) {
-            error = failure_new(WM_ERROR_ARGUMENT,
+            error = failure_new(WM_ERROR_UNSUPPORTED,
                                 "the variable %s is not UTF-8, so a component cannot take it",
                                 printable_name((Bytes){(const uint8_t *)text, name_size}).text);
         }

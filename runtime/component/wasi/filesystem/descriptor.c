@@ -57,7 +57,7 @@ static wm_error *describe_folder(wm_store *store, FilesystemVersion version, uin
     const Descriptor *given = &wasi_settings(store)->descriptors.items[number];
     Bytes name = {(const uint8_t *)given->preopened_name, strlen(given->preopened_name)};
     if (!is_utf8(name)) {
-        return failure_new(WM_ERROR_ARGUMENT,
+        return failure_new(WM_ERROR_UNSUPPORTED,
                            "a component cannot be given the folder %s, whose name is not UTF-8",
                            printable_name(name).text);
     }
