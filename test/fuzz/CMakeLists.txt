@@ -13,9 +13,12 @@ set(seeded_runs 3000)
 set(seeded_runs_of_modes 100) # each run compiles a whole module twice
 set(seeded_runs_of_allocator 500)
 set(seeded_runs_of_wasi 1000)
+set(seeded_runs_of_component_values 300)
+set(seeded_runs_of_component_tasks 1000)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(fuzz_support STATIC ${support_sources} ../unit/support/random_function.c)
+add_library(fuzz_support STATIC ${support_sources} ../unit/support/random_function.c
+    ../unit/support/relay.c ../unit/support/part_text.c)
 target_link_libraries(fuzz_support PUBLIC module_generator component_internal)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *.c)
