@@ -13,6 +13,15 @@ target_compile_options(component_objects PRIVATE -fno-tree-slp-vectorize)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     target_compile_options(component_objects PRIVATE -mstringop-strategy=libcall)
 endif()
+# It has a size limit too. What runs once for each component is optimized for size, and calls no
+# function of the host that an exception could leave.
+file(GLOB_RECURSE loading_sources decode/component/*.c runtime/component/plan/*.c)
+set_property(SOURCE ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS
+    "$<${is_release}:-Os;-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
+# In these the time goes to system calls.
+file(GLOB_RECURSE system_sources runtime/wasi/host/network/*.c runtime/component/wasi/sockets/*.c
+    runtime/component/wasi/filesystem/*.c runtime/component/http/client/*.c)
+set_property(SOURCE ${system_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
 set_target_properties(component_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
 

@@ -6,7 +6,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/wasmunch)
 set(templates ${CMAKE_CURRENT_LIST_DIR})
 
 install(TARGETS wasmunch)
-install(TARGETS wasmunch_static wasmunch_shared EXPORT wasmunch)
+install(TARGETS wasmunch_static wasmunch_shared component_static component_shared EXPORT wasmunch)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(FILES docs/wasmunch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${templates}/completion.bash
@@ -22,8 +22,10 @@ install(FILES ${templates}/wasmunch-config.cmake ${PROJECT_BINARY_DIR}/wasmunch-
 
 file(RELATIVE_PATH headers_from_pkgconfig
     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(${templates}/wasmunch.pc.in wasmunch.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/wasmunch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name wasmunch wasmunch-component)
+    configure_file(${templates}/${name}.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_GENERATOR DEB TGZ)

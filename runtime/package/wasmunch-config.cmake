@@ -1,4 +1,5 @@
 # find_package(wasmunch) gives wasmunch::wasmunch, the static library, and wasmunch::shared.
+# For components it gives wasmunch::component and wasmunch::component_shared, which bring those.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)

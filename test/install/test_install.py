@@ -15,6 +15,8 @@ BUILD = Path(os.environ["BUILD"])
 PROJECT = Path(__file__).resolve().parents[2]
 CLIENT = PROJECT / "test/install/client"
 MAX_LIBRARY_BYTES = 1_000_000
+MAX_COMPONENT_LIBRARY_BYTES = 600_000
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 
 
 class ClientTest(unittest.TestCase):
@@ -30,8 +32,8 @@ class ClientTest(unittest.TestCase):
     def check_cmake_client(self, *settings):
         self.execute("cmake", "-S", CLIENT, "-B", "client", *settings)
         self.execute("cmake", "--build", "client", "-j", "2")
-        self.assertEqual(self.execute("client/static_client"), "5\n")
-        self.assertEqual(self.execute("client/shared_client"), "5\n")
+        for name in ["static", "shared", "static_component", "shared_component"]:
+            self.assertEqual(self.execute(f"client/{name}_client"), "5\n")
 
 
 class Installed(ClientTest):
@@ -50,30 +52,65 @@ class Installed(ClientTest):
     def test_find_package(self):
         self.check_cmake_client(f"-DCMAKE_PREFIX_PATH={self.prefix}")
 
-    def test_pkg_config(self):
-        flags = self.execute("pkg-config", "--cflags", "--libs", "wasmunch",
+    def check_pkg_config_client(self, package, source, *compiler):
+        flags = self.execute("pkg-config", "--cflags", "--libs", package,
                              PKG_CONFIG_PATH=str(self.libraries / "pkgconfig"))
-        self.execute(os.environ["CC"], "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror",
-                     CLIENT / "client.c", *shlex.split(flags))
+        self.execute(*compiler, *STRICT, CLIENT / source, *shlex.split(flags))
         self.assertEqual(self.execute("./a.out", LD_LIBRARY_PATH=str(self.libraries)), "5\n")
 
+    def test_pkg_config(self):
+        self.check_pkg_config_client("wasmunch", "client.c", os.environ["CC"], "-std=c11")
+
+    def test_pkg_config_for_components_from_c_and_cpp(self):
+        for language in [["-std=c11"], ["-x", "c++", "-std=c++11"]]:
+            self.check_pkg_config_client("wasmunch-component", "component_client.c",
+                                         os.environ["CC"], *language)
+
+    def test_a_core_of_another_build_is_refused(self):
+        self.check_pkg_config_client("wasmunch-component", "component_client.c", os.environ["CC"])
+        digest = (BUILD / "generated/source_digest.h").read_bytes().split(b'"')[1]
+        core = self.libraries / "libwasmunch.so"
+        core.write_bytes(core.read_bytes().replace(digest, b"0" * len(digest)))
+        result = subprocess.run(self.folder / "a.out", capture_output=True, text=True,
+                                env={"LD_LIBRARY_PATH": str(self.libraries)})
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("are of different builds", result.stderr)
+
+    def declared_names(self, *headers):
+        options = [word for header in headers for word in ["-include", header]]
+        text = self.execute(os.environ["CC"], "-E", "-P", "-I", self.prefix / "include", *options,
+                            "-x", "c", os.devnull)
+        return set(re.findall(r'(?s)visibility\("default"\).*?\b((?:wm|wasm)_\w+)\(', text))
+
+    def defined_names(self, library):
+        """Those of the archive, and those of the shared library."""
+        for table, suffix in [("--extern-only", ".a"), ("--dynamic", ".so")]:
+            listing = self.execute("nm", table, "--defined-only",
+                                   self.libraries / (library + suffix))
+            yield set(re.findall(r"^\w+ \w (\S+)$", listing, re.M))
+
     def test_libraries_define_the_declared_names_and_no_others(self):
-        headers = self.execute(os.environ["CC"], "-E", "-P", "-I", self.prefix / "include",
-                               CLIENT / "client.c")
-        declared = set(re.findall(r'(?s)visibility\("default"\).*?\b((?:wm|wasm)_\w+)\(', headers))
-        declared |= {"__jit_debug_descriptor", "__jit_debug_register_code"}
-        for table, library in [("--extern-only", "libwasmunch.a"), ("--dynamic", "libwasmunch.so")]:
-            listing = self.execute("nm", table, "--defined-only", self.libraries / library)
-            names = set(re.findall(r"^\w+ \w (\S+)$", listing, re.M))
-            self.assertEqual(names, declared)
+        declared = self.declared_names("wasmunch.h", "wasm.h")
+        for_gdb = {"__jit_debug_descriptor", "__jit_debug_register_code"}
+        for names in self.defined_names("libwasmunch"):
+            public = {name for name in names if not name.startswith("wm_private_")}
+            self.assertEqual(public, declared | for_gdb)
+        for names in self.defined_names("libwasmunch-component"):
+            self.assertEqual(names, self.declared_names("wasmunch_component.h") - declared)
+
+    def check_shared_library(self, name, most_bytes, needed):
+        library = self.libraries / f"{name}.so"
+        dynamic = self.execute("objdump", "-p", library)
+        self.assertRegex(dynamic, rf"SONAME +{name}\.so\.\d+\n")
+        self.assertEqual(re.findall(r"NEEDED +(?!ld-)(\S+)\.so", dynamic), needed)
+        self.assertLess(library.stat().st_size, most_bytes)
 
     def test_shared_library_is_small_and_needs_only_libc(self):
-        library = self.libraries / "libwasmunch.so"
-        dynamic = self.execute("objdump", "-p", library)
-        self.assertRegex(dynamic, r"SONAME +libwasmunch\.so\.\d+\n")
-        needed = re.findall(r"NEEDED +(\S+)", dynamic)
-        self.assertEqual([name for name in needed if not name.startswith("ld-")], ["libc.so.6"])
-        self.assertLess(library.stat().st_size, MAX_LIBRARY_BYTES)
+        self.check_shared_library("libwasmunch", MAX_LIBRARY_BYTES, ["libc"])
+
+    def test_component_library_is_small_and_needs_only_the_core(self):
+        self.check_shared_library("libwasmunch-component", MAX_COMPONENT_LIBRARY_BYTES,
+                                  ["libwasmunch", "libc"])
 
     def cpack(self, generator, pattern):
         self.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator)
@@ -87,7 +124,9 @@ class Installed(ClientTest):
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
     def test_debian_package(self):
         package = self.cpack("DEB", "*.deb")
-        self.assertIn("./usr/bin/wasmunch", self.execute("dpkg-deb", "--contents", package))
+        contents = self.execute("dpkg-deb", "--contents", package)
+        for name in ["./usr/bin/wasmunch", "libwasmunch-component.so", "wasmunch-component.pc"]:
+            self.assertIn(name, contents)
         self.assertRegex(self.execute("dpkg-deb", "--field", package, "Depends"), r"^libc6 [^,]*$")
 
 
