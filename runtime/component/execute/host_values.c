@@ -286,7 +286,7 @@ static void copy_parts(wm_val *value, uint8_t **next) {
         }
         return;
     }
-    wm_val *copy = memcpy(*next, value->payload, parts.size);
+    wm_val *copy = memcpy(*next, value->numbers.data, parts.size);
     *next += align_up(parts.size, sizeof(uint64_t));
     value->payload = copy;
     for (size_t index = 0; index < parts.value_count; index++) {
