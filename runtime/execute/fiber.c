@@ -118,6 +118,10 @@ void fiber_shrink(const Call *call) {
     call->fiber->is_outdated |= call->outer != NULL;
 }
 
+void fiber_release_unused(Fiber *fiber) {
+    stack_discard_below(fiber->stack, call_fiber_frame(fiber->call));
+}
+
 void fibers_outdate(wm_store *store) {
     for (Fiber *fiber = store->fibers; fiber != NULL; fiber = fiber->next) {
         fiber->is_outdated = true;

@@ -170,6 +170,8 @@ void fibers_drop_calls_from(wm_store *store, Reservation host_stack);
 
 // For a call that has ended in a stack overflow: gives back the pages that it has touched.
 void fiber_shrink(const Call *call);
+// The same for a task that is suspended, and the pages below its frames.
+void fiber_release_unused(Fiber *fiber) SHARED_AS(fiber_release_unused);
 
 // Gives generated code the call's buffer, and the limit of the stack that it is on.
 void call_select_stack(const Call *call);

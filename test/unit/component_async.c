@@ -1,4 +1,6 @@
 // Calls, streams and futures that a host drives from its own event loop.
+#include <unistd.h>
+
 #include "runtime/component/execute/state.h"
 #include "runtime/platform/sync.h"
 #include "test/unit/support/worker.h"
@@ -145,6 +147,21 @@ static void a_cancellation_waits_for_the_lock_and_a_guest_may_ignore_one(void **
     EXPECT_NO_RESULT(parked);
 }
 
+static void answer_anyway(void *worker) {
+    EXPECT_OK(worker_answer(worker, 0, "just in time"));
+}
+
+static void a_result_may_overtake_a_cancellation(void **state) {
+    Host *host = *state;
+    Worker *worker = worker_new(host);
+    Outcome *outcome = START("slow-again", 0);
+    RUN();
+    wm_call_defer(worker->deferred[0], answer_anyway, worker);
+    wm_call_cancel(outcome->call);
+    RUN();
+    assert_true(outcome->count == 1 && outcome->has_result);
+}
+
 static void a_failed_call_ends_all_others(void **state) {
     Host *host = *state;
     Worker *worker = worker_new(host);
@@ -223,12 +240,46 @@ static void a_timeout_ends_a_wait_and_shows_where(void **state) {
     EXPECT_TRAP(error, WM_TRAP_INTERRUPTED);
 }
 
+typedef struct Listener {
+    Watch watch;
+    Worker *worker;
+} Listener;
+
+static void answer_when_readable(Watch *watch) {
+    Worker *worker = CONTAINER_OF(watch, Listener, watch)->worker;
+    size_t count = 0;
+    wm_components_waits(worker->host->guest->store, &count);
+    assert_int_equal(count, 0);
+    EXPECT_OK(worker_answer(worker, 0, "ready"));
+}
+
+static void the_host_is_told_what_to_wait_for(void **state) {
+    Host *host = *state;
+    Listener listener = {.worker = worker_new(host)};
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    watch_start(STORE, &listener.watch, (wm_wait){ends[0], WM_READABLE}, WM_UNLIMITED,
+                answer_when_readable);
+    Outcome *outcome = START("await", 0);
+    RUN();
+    size_t count = 0;
+    const wm_wait *waits = wm_components_waits(STORE, &count);
+    assert_true(count == 1 && waits->descriptor == ends[0] && waits->events == WM_READABLE);
+    assert_int_equal(write(ends[1], "", 1), 1);
+    EXPECT_OK(wm_components_wait(STORE));
+    RUN();
+    EXPECT_RESULT(outcome, 5);
+    EXPECT_HOST_TRAP(wm_components_wait(STORE), "deadlock");
+    close(ends[0]);
+    close(ends[1]);
+}
+
 static void check_time_slices(Host *host) {
     Worker *worker = worker_new(host);
     Outcome *waiting = START("await", 0);
     RUN();
     EXPECT_OK(wm_components_set_time_slice(STORE, 100000));
-    Outcome *counter = START("count", 30000000);
+    Outcome *counter = START("count", 100000000);
     while (state_of(STORE)->now.paused == NULL) {
         EXPECT_PENDING(counter);
         EXPECT_OK(wm_components_run(STORE));
@@ -236,7 +287,7 @@ static void check_time_slices(Host *host) {
     EXPECT_ERROR(host_call(host, "quick", 0), WM_ERROR_ARGUMENT, "time slice");
     EXPECT_OK(worker_answer(worker, 0, "abc"));
     RUN();
-    EXPECT_RESULT(counter, 30000000);
+    EXPECT_RESULT(counter, 100000000);
     EXPECT_RESULT(waiting, 3);
 
     Outcome *endless = START("count", 0);
@@ -345,7 +396,7 @@ static void a_stream_goes_as_fast_as_its_reader(void **state) {
     RUN();
     assert_int_equal(sink->end_count, 1);
     assert_int_equal(source->end_count, 0);
-    EXPECT_OK(wm_components_set_time_slice(STORE, WM_UNLIMITED));
+
     assert_true(list_is_empty(&state_of(STORE)->now.channels));
 }
 
@@ -523,11 +574,13 @@ int main(void) {
         HOST_TEST(backpressure_holds_calls_back),
         HOST_TEST(a_cancellation_reaches_the_host_through_a_guest),
         HOST_TEST(a_cancellation_waits_for_the_lock_and_a_guest_may_ignore_one),
+        HOST_TEST(a_result_may_overtake_a_cancellation),
         HOST_TEST(a_failed_call_ends_all_others),
         HOST_TEST(a_call_that_never_begins_destroys_its_arguments),
         HOST_TEST(a_host_function_may_call_back),
         HOST_TEST(a_host_function_cannot_hide_a_trap),
         HOST_TEST(a_timeout_ends_a_wait_and_shows_where),
+        HOST_TEST(the_host_is_told_what_to_wait_for),
         HOST_TEST(a_time_slice_pauses_a_guest),
         HOST_TEST(a_stream_goes_as_fast_as_its_reader),
         HOST_TEST(dropping_a_reader_reaches_the_source),

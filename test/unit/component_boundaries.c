@@ -5,22 +5,25 @@
 
 #define CALLS_F "(import \"f\" (func $f (param \"n\" u32) (result u32)))"
 #define LOWERS_F {"f", "lower (func $f)", "(param i32) (result i32)"}
-#define LIFTS(name)                                                                         \
-    "(func (export \"" name "\") (param \"n\" u32) (result u32) (canon lift (core func $m " \
-                            "\"f\")))"
+#define LIFT_OF_F "(param \"n\" u32) (result u32) (canon lift (core func $m \"f\"))"
+#define LIFTS(name) "(func (export \"" name "\") " LIFT_OF_F ")"
+
+static void instantiate_parts(Host *host, const PartText *outer, const PartText *inner) {
+    static const char wiring[] = WAT(
+        (instance $inner (instantiate 0))
+        (instance $outer (instantiate 1 (with "f" (func $inner "f"))))
+        (export "inner" (func $inner "f"))
+        (export "outer" (func $outer "g")));
+    host_renew_store(host);
+    EXPECT_OK(
+        host_instantiate(host, host_format(host, "(component %s %s %s)", host_part(host, inner),
+                                           host_part(host, outer), wiring)));
+}
 
 // Each code defines the export "f". The outer one imports the inner one as $f.
 static void instantiate_pair(Host *host, const char *outer, const char *inner) {
-    host_renew_store(host);
-    EXPECT_OK(host_instantiate(
-        host, host_format(host, WAT((component %s %s
-                                      (instance $inner (instantiate 0))
-                                      (instance $outer (instantiate 1 (with "f" (func $inner "f"))))
-                                      (export "inner" (func $inner "f"))
-                                      (export "outer" (func $outer "g")))),
-                                     host_part(host, &(PartText){NULL, NULL, inner, LIFTS("f")}),
-                                     host_part(host, &(PartText){CALLS_F, CORE_IMPORTS(LOWERS_F),
-                                                                 outer, LIFTS("g")}))));
+    instantiate_parts(host, &(PartText){CALLS_F, CORE_IMPORTS(LOWERS_F), outer, LIFTS("g")},
+                      &(PartText){NULL, NULL, inner, LIFTS("f")});
 }
 
 static void for_each_mode(Host *host, void (*check)(Host *host)) {
@@ -71,6 +74,21 @@ static void an_exception_does_not_leave_its_component(void **state) {
     EXPECT_HOST_TRAP(host_call(host, "outer", 0), "exception");
     instantiate_pair(host, catcher, thrower);
     EXPECT_HOST_TRAP(host_call(host, "inner", 0), "exception");
+}
+
+static void a_trap_in_an_async_callee_shows_its_caller(void **state) {
+    Host *host = *state;
+    PartText inner = {
+        .code = "(func $callee (export \"f\") (param i32) (result i32) unreachable)",
+        .exports = "(func (export \"f\") async " LIFT_OF_F ")",
+    };
+    PartText outer = {"(import \"f\" (func $f async (param \"n\" u32) (result u32)))",
+                      CORE_IMPORTS(LOWERS_F), catcher, "(func (export \"g\") async " LIFT_OF_F ")"};
+    instantiate_parts(host, &outer, &inner);
+    wm_error *error = host_call(host, "outer", 0);
+    assert_string_equal(wm_frame_name(wm_error_frame(error, 0)), "callee");
+    assert_string_equal(wm_frame_name(wm_error_frame(error, 1)), "caller");
+    EXPECT_TRAP(error, WM_TRAP_UNREACHABLE);
 }
 
 // Its destructor suspends, which takes the frame of the adapter along.
@@ -248,6 +266,7 @@ static void a_callee_that_touches_memory_has_its_own(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(a_trap_shows_both_components_and_ends_the_store),
+        HOST_TEST(a_trap_in_an_async_callee_shows_its_caller),
         HOST_TEST(an_exception_does_not_leave_its_component),
         HOST_TEST(a_continuation_cannot_carry_a_call_elsewhere),
         HOST_TEST(each_call_has_its_own_context),

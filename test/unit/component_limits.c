@@ -1,7 +1,8 @@
 // The limits of running components. What is tried here with 100,000 things would take minutes if
 // its cost were quadratic.
+#include "runtime/component/execute/calls.h"
 #include "runtime/component/execute/threads.h"
-#include "runtime/platform/sync.h"
+#include "runtime/execute/task.h"
 #include "test/unit/support/worker.h"
 
 #define STORE (host->guest->store)
@@ -135,6 +136,20 @@ static void blocked_threads_have_limits(void **state) {
     EXPECT_HOST_TRAP(host_call(host, "stand", 0), "at most 10000 threads");
 }
 
+static void many_blocked_threads_keep_only_their_frames(void **state) {
+    Host *host = *state;
+    worker_new(host);
+    wm_store_set_limit(STORE, WM_LIMIT_TOTAL_BYTES, 1 << 20);
+    Outcome *last = NULL;
+    for (unsigned count = 0; count < 20; count++) {
+        last = start_call(host, "stand", wm_val_u32(MANY));
+    }
+    EXPECT_OK(host_run(host));
+    static const uint8_t zeros[4096];
+    const uint8_t *top = (const uint8_t *)task_fiber(last->call->task->implicit.own_fiber);
+    assert_memory_equal(top - (128 << 10), zeros, sizeof zeros);
+}
+
 static void many_tasks_wait_and_are_cancelled(void **state) {
     Host *host = *state;
     Worker *worker = worker_new(host);
@@ -187,6 +202,7 @@ int main(void) {
         HOST_TEST(what_the_host_allocates_counts_against_the_memory_limit),
         HOST_TEST(handles_have_a_limit),
         HOST_TEST(blocked_threads_have_limits),
+        HOST_TEST(many_blocked_threads_keep_only_their_frames),
         HOST_TEST(many_tasks_wait_and_are_cancelled),
         HOST_TEST(many_timers_come_in_order),
     };

@@ -5,6 +5,8 @@
 #include "runtime/component/execute/channels.h"
 #include "runtime/component/execute/values.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value's type, or MAX_VALUE_DEPTH
+
 _Static_assert(WM_VAL_ERROR_CONTEXT == (wm_val_kind)KIND_ERROR_CONTEXT &&
                    WM_TYPE_MODULE == (wm_component_kind)KIND_MODULE,
                "the public kinds are the decoder's");
@@ -401,3 +403,5 @@ void value_take_back(ComponentState *state, const ComponentType *type, wm_val *c
     value_drop(state, type, copy, 0);
     wm_val_free(copy);
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -7,6 +7,8 @@
 #include "runtime/component/execute/values.h"
 #include "runtime/instance/meter.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value's type
+
 enum {
     LEAST_CHUNK_SIZE = 8 << 10,
 };
@@ -415,3 +417,5 @@ bool lift_items(Lifter *lifter, const ComponentType *element, uint64_t address, 
     }
     return is_lifted;
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -5,6 +5,8 @@
 #include "runtime/component/execute/threads.h"
 #include "runtime/component/execute/values.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value's type
+
 static bool call_realloc(const Binding *to, const GuestBlock *block, uint32_t alignment,
                          uint64_t size, uint64_t *address) {
     wm_raw slots[] = {
@@ -298,3 +300,5 @@ bool lower_items(Lowerer *lowerer, const ComponentType *element, const wm_val *l
     }
     return is_lowered;
 }
+
+// NOLINTEND(misc-no-recursion)

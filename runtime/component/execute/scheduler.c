@@ -16,6 +16,9 @@ enum {
     TURNS_IN_A_ROUND = 64,
     // What a fiber counts against the memory limit, besides the frames that it is suspended with.
     FIBER_BYTES = 16 << 10,
+    // Beyond so many, one that blocks under a memory limit gives back the pages that it has touched
+    // and is not charged for. That takes a system call.
+    MOST_UNTRIMMED_FIBERS = 16,
 };
 
 typedef struct Goal {
@@ -198,6 +201,10 @@ static bool run_fiber(ComponentState *state, wm_task *fiber, const Goal *goal) {
         Fiber *stack = task_fiber(fiber);
         charge_fiber(state, fiber,
                      FIBER_BYTES + ((uintptr_t)stack - (uintptr_t)call_fiber_frame(stack->call)));
+        if (state->now.fiber_count > MOST_UNTRIMMED_FIBERS &&
+            state->store->quota.limits[WM_LIMIT_TOTAL_BYTES] != WM_UNLIMITED) {
+            fiber_release_unused(stack);
+        }
     }
     return false;
 }

@@ -7,6 +7,8 @@
 
 #include "runtime/component/link/linker.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a type, and MOST_NAMED_TYPES
+
 enum {
     MOST_NAMED_TYPES = 200 // within one another, which ends a cycle of names
 };
@@ -215,3 +217,5 @@ const char *match_function(const wm_component_linker *linker, const wm_linked_co
                    is_at_end(&matcher);
     return matches ? NULL : matcher.place;
 }
+
+// NOLINTEND(misc-no-recursion)

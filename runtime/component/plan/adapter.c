@@ -7,6 +7,8 @@
 
 #include "decode/text/text.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as a value's type
+
 const char *adapter_failure_message(AdapterFailure failure) {
     static const char *const messages[] = {
         [FAILURE_LEAVING] = "cannot leave component instance",
@@ -299,3 +301,5 @@ Bytes adapter_binary(Arena *arena, Bytes text) {
     }
     return translation.bytes;
 }
+
+// NOLINTEND(misc-no-recursion)

@@ -9,6 +9,8 @@
 #include "runtime/component/plan/shortcuts.h"
 #include "wasm/support/hash_map.h"
 
+// NOLINTBEGIN(misc-no-recursion): as deep as MAX_PLAN_DEPTH, or as a type
+
 // The index spaces of a part.
 typedef struct Scope {
     VECTOR(Item) spaces[SORT_COUNT];
@@ -430,3 +432,5 @@ void plan_component(Arena *arena, const Component *component, FeatureSet disable
     }
     plan->exports = plan_part(&planner, &(Closure){component, NULL}, NULL);
 }
+
+// NOLINTEND(misc-no-recursion)

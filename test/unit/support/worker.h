@@ -6,7 +6,7 @@
 //   block      gives the length of what `slow` gives, for which it waits on its stack
 //   await      the same with a callback; it passes a cancellation on
 //   park       waits in a callback for nothing but its cancellation
-//   stand      waits on its stack for ever, and keeps no other task out
+//   stand      recurses so deep, and then waits on its stack for ever, without the lock
 //   count      counts up to its argument, and keeps that in its context meanwhile
 //   pressure   not async: turns backpressure on or off
 //   poke       not async: calls `hook`, and adds the number of strings that arrived meanwhile
