@@ -1,12 +1,23 @@
 // Puts the blocks in the order of their code.
 //
-// First comes an order that follows the likeliest edges and keeps each loop whole. Then cold blocks
-// go last, loops are turned so that their test is at the bottom, and edge blocks find their places.
+// First comes an order that follows the likeliest edges and keeps each loop whole. Then what counts
+// show to be rare moves out of the way, cold blocks go last, loops are turned so that their test is
+// at the bottom, and edge blocks find their places.
+//
 // An edge block holds only a jump. The allocator may put moves there; if it does not, the emitter
 // drops the block, so its place must cost nothing either way.
 #include "lower/layout.h"
 
 #include "lower/analysis/loops.h"
+
+// A way that is counted to be taken less often gets a jump there and one back, so that the other
+// runs on into their join. The two cost the same at a third.
+static const float RARE_CHANCE = 0.3F;
+
+// A block's rank is the fewest rare edges on a way to it. Blocks are placed rank by rank.
+enum {
+    HIGHEST_RANK = 2
+};
 
 // The blocks whose forward predecessors have all been placed, as one stack for each loop.
 typedef struct Ready {
@@ -233,6 +244,50 @@ static void write_layout(const Chain *chain, const BlockId *order) {
     }
 }
 
+// An exit of a loop is seldom taken, and yet runs as often as what comes before the loop.
+static bool is_rare_edge(const SsaFunction *function, BlockId from, BlockId to) {
+    const SsaInstruction *branch = ssa_terminator(function, from);
+    if (branch->op != SSA_BRANCH || branch->index < BRANCH_FIRST_COUNTED ||
+        home_loop(function, to) != ssa_block(function, from)->loop) {
+        return false;
+    }
+    float chance = branch_hint_chance(branch->index);
+    return (to == ssa_successor(function, from, 0) ? chance : 1 - chance) < RARE_CHANCE;
+}
+
+static uint8_t rank_of(const SsaFunction *function, const uint8_t *ranks, BlockId id) {
+    unsigned rank = HIGHEST_RANK;
+    for (uint32_t i = 0; i < ssa_block(function, id)->predecessors.count && rank > 0; i++) {
+        BlockId from = ssa_predecessor(function, id, i);
+        if (from < id && !ssa_block(function, from)->is_cold) {
+            unsigned through = ranks[from] + is_rare_edge(function, from, id);
+            rank = MIN(rank, through);
+        }
+    }
+    return id == 0 ? 0 : (uint8_t)rank;
+}
+
+static void chain_by_rank(const Chain *chain, const BlockId *order) {
+    const SsaFunction *function = chain->function;
+    uint8_t *ranks = ARENA_ARRAY(function->arena, uint8_t, function->blocks.count);
+    uint8_t highest = 0;
+    for (uint8_t rank = 0; rank <= highest; rank++) {
+        for (uint32_t i = 0; i < function->blocks.count; i++) {
+            BlockId id = order[i];
+            if (rank == 0) {
+                chain->is_edge[id] = is_edge_block(function, id);
+                ranks[id] = rank_of(function, ranks, id);
+            }
+            if (!chain->is_edge[id] && !ssa_block(function, id)->is_cold) {
+                highest = MAX(highest, ranks[id]);
+                if (ranks[id] == rank) {
+                    insert_before(chain, id, chain->end);
+                }
+            }
+        }
+    }
+}
+
 void lay_out_blocks(SsaFunction *function, const BlockId *order) {
     Arena *arena = function->arena;
     uint32_t count = function->blocks.count;
@@ -245,13 +300,7 @@ void lay_out_blocks(SsaFunction *function, const BlockId *order) {
     };
     chain.next[chain.end] = chain.end;
     chain.previous[chain.end] = chain.end;
-    for (uint32_t i = 0; i < count; i++) {
-        BlockId id = order[i];
-        chain.is_edge[id] = is_edge_block(function, id);
-        if (!chain.is_edge[id] && !ssa_block(function, id)->is_cold) {
-            insert_before(&chain, id, chain.end);
-        }
-    }
+    chain_by_rank(&chain, order);
     rotate_loops(&chain, order);
     place_adjacent_edges(&chain);
     write_layout(&chain, order);
