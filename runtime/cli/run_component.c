@@ -132,7 +132,15 @@ static wm_error *call_guest(void *data) {
         error = wm_component_func_call(find_entry(&run->entry, instance), run->arguments.list.items,
                                        run->arguments.list.count, &run->result);
     }
-    return error != NULL ? error : wm_components_flush(run->store);
+    if (error == NULL) {
+        return wm_components_flush(run->store);
+    }
+    if (wm_error_code(error) == WM_ERROR_EXIT) {
+        wm_error *failure = wm_components_flush(run->store);
+        wm_error_free(failure != NULL ? error : NULL);
+        return failure != NULL ? failure : error;
+    }
+    return error;
 }
 
 // The linker is then of no use.

@@ -418,7 +418,8 @@ WM_API uint64_t wm_components_deadline(const wm_store *store);
 // Waits for those, for a host that has nothing else to wait for. Without any, that is a trap.
 WM_FALLIBLE wm_error *wm_components_wait(wm_store *store);
 // For a store that is about to be freed: passes on what its guests have handed to streams, and
-// waits for whoever reads that. It lets no guest go on.
+// waits for whoever reads that; on the network, for up to 5 seconds. It lets no guest go on, and
+// works after an exit or a trap too.
 WM_FALLIBLE wm_error *wm_components_flush(wm_store *store);
 // Makes wm_components_run return after about this long, also while a guest computes.
 WM_FALLIBLE wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nanoseconds);

@@ -94,13 +94,26 @@ class Streams(ProgramTest):
                 self.finish(process)
                 self.assertEqual(input.read(), rest)
 
-    def test_a_backlog_outlasts_its_stream(self):
-        process = self.start(IO, "drop_with_backlog")
-        assert process.stderr
-        size = process.stderr.readline().count(b".") * 65536
-        assert process.stdout
-        self.assertEqual(process.stdout.read(size), bytes(size))
-        self.assertEqual(self.finish(process), b"")
+    def start_with_backlog(self, mode):
+        """Also gives the output, and how many zeros the guest has written to it."""
+        process = self.start("--timeout", f"{PATIENCE_SECONDS}s", IO, mode)
+        assert process.stdout and process.stderr
+        return process, process.stdout, process.stderr.readline().count(b".") * 65536
+
+    def test_a_backlog_moves_while_the_guest_waits_or_spins(self):
+        for mode in ["drop_with_backlog", "spin_with_backlog"]:
+            process, output, size = self.start_with_backlog(mode)
+            self.assertTrue(output.read(size) == bytes(size), mode)
+            self.assertEqual(self.finish(process), b"")
+
+    def test_a_backlog_outlasts_an_exit(self):
+        process, output, size = self.start_with_backlog("exit_with_backlog")
+        self.assertEqual((len(output.read()), process.wait()), (size, 42))
+
+    def test_another_stream_does_not_overtake_a_backlog(self):
+        process, output, size = self.start_with_backlog("write_after_backlog")
+        taken = len(os.read(output.fileno(), 65536))
+        self.assertEqual(self.finish(process, b"x").find(b"end"), size - taken)
 
     def test_backpressure(self):
         process = self.start(PUMPS, "fill_output")

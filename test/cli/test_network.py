@@ -180,18 +180,30 @@ class Version02(Both):
         with self.fails("would-block"):
             guest.method(target, "accept")
 
-    def test_shutdown_comes_after_what_was_written(self):
-        server, address = self.peer("tcp")
-        guest = self.guest("localhost")
-        client = guest.create("tcp")
-        guest.connect(client, address)
-        connection = self.enterContext(server.accept()[0])
+    def fill(self, guest, client):
         total = 0
         while room := word(guest.fetch(STREAMS + "[method]output-stream.check-write",
                                        client.output), 8):
             size = min(room, 60_001)
             guest.fetch(STREAMS + "[method]output-stream.write", client.output, guest.bytes, size)
             total += size
+        return total
+
+    def test_guest_ends_although_its_peer_never_reads(self):
+        guest = self.guest("localhost")
+        listener, client = guest.create("tcp"), guest.create("tcp")
+        guest.bind(listener, ANY_PORT)
+        guest.listen(listener)
+        guest.connect(client, guest.local(listener))
+        self.fill(guest, client)
+
+    def test_shutdown_comes_after_what_was_written(self):
+        server, address = self.peer("tcp")
+        guest = self.guest("localhost")
+        client = guest.create("tcp")
+        guest.connect(client, address)
+        connection = self.enterContext(server.accept()[0])
+        total = self.fill(guest, client)
         guest.act(client, "shutdown", 1)
         self.assertEqual(len(connection.makefile("rb").read()), total)
 

@@ -5,6 +5,7 @@ loopback, which has all the addresses that are named here, and the name server i
 test's.
 """
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -163,8 +164,8 @@ class Both(SocketTest):
 
     def test_every_interface_needs_its_rule(self):
         guest = self.guest("localhost", "10.0.0.0/8", "*.test", "0.0.0.0:5000")
-        for kind, address in [("tcp", ("0.0.0.0", 0)), ("udp", ("0.0.0.0", 0)), ("tcp", ("::", 0)),
-                              ("tcp", ("0.0.0.0", 5001))]:
+        for kind, address in [("tcp", ("0.0.0.0", 0)), ("udp", ("0.0.0.0", 5001)),
+                              ("tcp", ("::", 0)), ("tcp", ("0.0.0.0", 5001))]:
             with self.subTest(address), self.fails("access-denied"):
                 guest.bind(guest.create(kind, ":" in address[0]), address)
         with self.fails("(access-denied|invalid-state)"):
@@ -177,6 +178,19 @@ class Both(SocketTest):
         self.assertEqual(guest.receive_from(server), (b"hello", address))
         with self.fails("access-denied"):
             guest.send_to(server, b"reply", address)
+
+    def test_client_of_udp_needs_only_the_rule_for_its_peer(self):
+        friend, address = self.peer("udp", PUBLIC)
+        guest = self.guest("%s:%d" % address)
+        client = guest.create("udp")
+        guest.bind(client, ("0.0.0.0", 0))
+        local = (PUBLIC, guest.local(client)[1])
+        self.peer("udp", OTHER_PUBLIC)[0].sendto(b"stranger", local)
+        friend.sendto(b"friend", local)
+        self.assertEqual(guest.receive_from(client), (b"friend", address))
+        guest = self.guest()
+        with self.fails("access-denied"):
+            guest.bind(guest.create("udp"), ("0.0.0.0", 0))
 
     def test_guest_goes_on_while_a_name_is_looked_up(self):
         guest = self.guest("*.test", "localhost")
@@ -201,6 +215,16 @@ class Both(SocketTest):
 
 class Version02(Both):
     version = Guest02
+
+    def test_abandoned_lookups_leave_threads_for_others_and_keep_no_descriptor(self):
+        guest = self.guest("*.test")
+        for _ in range(128):
+            guest.cancel_lookup(guest.start_lookup("slow.test"))
+        with self.fails("temporary-resolver-failure"):
+            guest.start_lookup("slow.test")
+        for path in Path(f"/proc/{guest.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                self.assertNotIn("eventfd", os.readlink(path))
 
 
 class Version03(Both):

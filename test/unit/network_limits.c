@@ -1,7 +1,10 @@
 // A component's sockets count against its limit on descriptors, and end with its store.
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "runtime/wasi/host/network/transport.h"
 #include "test/unit/support/guest.h"
 #include "wasmunch_component.h"
 
@@ -86,9 +89,20 @@ static void sockets_count_as_descriptors(void **state) {
     wm_component_free(component);
 }
 
+static void small_writes_are_not_delayed(void **state) {
+    (void)state;
+    HostFile made;
+    int is_set = 0;
+    assert_int_equal(host_new_socket(HOST_FILE_STREAM_SOCKET, false, &made), HOST_SUCCESS);
+    getsockopt(made.descriptor, IPPROTO_TCP, TCP_NODELAY, &is_set, &(socklen_t){sizeof is_set});
+    assert_true(is_set);
+    close(made.descriptor);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(sockets_count_as_descriptors),
+        cmocka_unit_test(small_writes_are_not_delayed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,7 +153,16 @@ wm_error *wm_components_wait(wm_store *store) {
 }
 
 wm_error *wm_components_flush(wm_store *store) {
-    return run_store(store, scheduler_flush);
+    ComponentState *state = state_of(store);
+    if (state == NULL || !state->now.has_failed || state->now.failure != NULL ||
+        state->now.depth > 0) {
+        return run_store(store, scheduler_flush);
+    }
+    // The host knows of the exit or the trap. What was written before it is still there.
+    state->now.depth++;
+    bool is_flushed = scheduler_flush(state);
+    state->now.depth--;
+    return is_flushed ? NULL : state_wind_up(state);
 }
 
 wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nanoseconds) {

@@ -10,6 +10,7 @@
 #include "runtime/execute/task.h"
 #include "runtime/instance/instance.h"
 #include "runtime/instance/values.h"
+#include "runtime/wasi/host/network/transport.h"
 
 enum {
     // Between two looks at the watches. More would save system calls, and delay input.
@@ -20,6 +21,9 @@ enum {
     // and is not charged for. That takes a system call.
     MOST_UNTRIMMED_FIBERS = 16,
 };
+
+// How long a flush waits for the network. More would help a slow peer, and delay the end.
+#define LINGER_NANOSECONDS UINT64_C(5000000000)
 
 typedef struct Goal {
     const ComponentThread *base; // whose built-in is to be answered; or null
@@ -406,28 +410,40 @@ bool component_may_block(const wm_store *store) {
     return !state->now.is_in_round && !watches_exist(state) && list_is_empty(&state->now.host_jobs);
 }
 
-static bool waits_to_write(ComponentState *state) {
+static bool waits_to_write(ComponentState *state, bool counts_network) {
     size_t count = 0;
     const wm_wait *waits = watches_waits(state, &count);
     for (size_t index = 0; index < count; index++) {
-        if ((waits[index].events & WM_WRITABLE) != 0) {
+        if ((waits[index].events & WM_WRITABLE) != 0 &&
+            (counts_network || !host_is_on_network(waits[index].descriptor))) {
             return true;
         }
     }
     return false;
 }
 
+static void stop_lingering(Watch *watch) {
+    (void)watch;
+}
+
+// A peer on the network may never read, and may be the guest itself. So it has only some time.
 bool scheduler_flush(ComponentState *state) {
-    while (!state->now.has_failed && check_interruption(state)) {
-        if (run_jobs(state)) {
+    uint64_t deadline = monotonic_time() + LINGER_NANOSECONDS;
+    Watch linger = {0};
+    while (state->now.failure == NULL && check_interruption(state)) {
+        if (!state->now.has_failed && run_jobs(state)) {
             continue;
         }
-        if (!waits_to_write(state)) {
-            return true;
+        bool lingers = monotonic_time() < deadline;
+        if (!waits_to_write(state, lingers)) {
+            break;
         }
+        watch_start(state->store, &linger, (wm_wait){0}, lingers ? deadline : NO_DEADLINE,
+                    stop_lingering);
         watches_poll(state, true);
     }
-    return false;
+    watch_stop(state->store, &linger);
+    return state->now.failure == NULL;
 }
 
 bool scheduler_has_work(const ComponentState *state) {

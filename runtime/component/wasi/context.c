@@ -2,6 +2,7 @@
 
 #include "runtime/component/wasi/interfaces.h"
 #include "runtime/instance/failure.h"
+#include "wasm/support/hash_table.h"
 
 enum {
     SMALLEST_SCRATCH = 4 << 10
@@ -12,13 +13,18 @@ typedef struct WasiContext {
     void *scratch;
     size_t scratch_size;
     uint64_t seed[2];
+    Link queues[2]; // of standard output and standard error
 } WasiContext;
 
 // Null if memory is short.
 static WasiContext *context_of(wm_store *store) {
     void **slot = component_slot(store, SLOT_WASI);
     if (*slot == NULL) {
-        *slot = component_allocate(store, sizeof(WasiContext), NULL);
+        WasiContext *context = component_allocate(store, sizeof *context, NULL);
+        for (size_t index = 0; context != NULL && index < COUNT_OF(context->queues); index++) {
+            list_init(&context->queues[index]);
+        }
+        *slot = context;
     }
     return *slot;
 }
@@ -57,6 +63,10 @@ void wasi_give_descriptor(wm_store *store) {
     context_of(store)->descriptor_count--;
 }
 
+uint64_t wasi_identity(const wm_store *store) {
+    return hash_bytes((uintptr_t)store->engine, &store->serial, sizeof store->serial);
+}
+
 wm_error *wasi_pay(wm_store *store, uint64_t bytes) {
     Meter meter = {.store = store, .spends_fuel = store->engine->settings.options.metered};
     return meter_count(&meter, bytes) ? NULL : wm_trap_from_code((wm_trap)meter.trap);
@@ -65,6 +75,11 @@ wm_error *wasi_pay(wm_store *store, uint64_t bytes) {
 uint64_t *wasi_seed(wm_store *store) {
     WasiContext *context = context_of(store);
     return context != NULL ? context->seed : NULL;
+}
+
+Link *wasi_queue(wm_store *store, wm_stream output) {
+    WasiContext *context = context_of(store);
+    return context != NULL ? &context->queues[output == WM_STDERR] : NULL;
 }
 
 void *wasi_scratch(wm_store *store, size_t size) {

@@ -19,6 +19,9 @@ HostClient wasi_client(wm_store *store);
 HostError wasi_take_descriptor(wm_store *store);
 void wasi_give_descriptor(wm_store *store);
 
+// Tells the store from the others of the process, also from one that had its address.
+uint64_t wasi_identity(const wm_store *store);
+
 // Pays fuel for work on so many bytes, and looks for an interruption. The error is the trap.
 wm_error *wasi_pay(wm_store *store, uint64_t bytes);
 
@@ -31,6 +34,10 @@ enum {
 // Room for up to WASI_PIECE_SIZE bytes on their way to a guest, or null. It lasts until the next
 // WASI function or callback of the store.
 void *wasi_scratch(wm_store *store, size_t size);
+
+// The queue that all streams to standard output, or to standard error, share; see streams.h. Null
+// if memory is short.
+Link *wasi_queue(wm_store *store, wm_stream output);
 
 // Two words for the guest's insecure seed, which are 0 at first and after a checkpoint; or null.
 uint64_t *wasi_seed(wm_store *store);

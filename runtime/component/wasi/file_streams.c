@@ -105,9 +105,14 @@ Stream *standard_stream_new(wm_store *store, wm_stream which) {
         .direction = which == WM_STDIN ? HOST_INPUT : HOST_OUTPUT,
         .domain = DOMAIN_STANDARD_STREAM,
     };
+    Link *queue = which != WM_STDIN ? wasi_queue(store, which) : NULL;
+    if (which != WM_STDIN && queue == NULL) {
+        return NULL;
+    }
     FileStream *stream = (FileStream *)file_stream_new(store, source);
     if (stream != NULL) {
         stream->standard = which;
+        stream->stream.queue = queue;
     }
     return (Stream *)stream;
 }

@@ -27,6 +27,7 @@ typedef struct Request {
     Stream *source; // of a splice
     uint64_t size;
     bool may_block;
+    bool spins; // it reads again what had nothing the last time
     Stream *awaited;
 } Request;
 
@@ -64,10 +65,17 @@ static bool has_descriptor(Stream *stream) {
            awaited.wait.events != 0;
 }
 
+// What a guest spins for may be the answer to a backlog, which only a watch passes on.
+static bool needs_turn(const Request *request, Stream *stream) {
+    return !has_descriptor(stream) ||
+           (request->spins && !component_may_block(stream->object.store));
+}
+
 // For the result of a read or a flush. `value` is the answer if that is good, or not ready.
 static wm_error *conclude(Request *request, Stream *stream, HostError code, wm_val value) {
-    if (code == EAGAIN && (request->patience == PATIENCE_UNTIL_READY ||
-                           (request->patience == PATIENCE_ONE_TURN && !has_descriptor(stream)))) {
+    if (code == EAGAIN &&
+        (request->patience == PATIENCE_UNTIL_READY ||
+         (request->patience == PATIENCE_ONE_TURN && needs_turn(request, stream)))) {
         request->awaited = stream;
         return NULL;
     }
@@ -136,7 +144,7 @@ static wm_error *run_request(Request *request) {
 // ---- Attempts -----------------------------------------------------------------------------------
 
 // Reads into the store's scratch memory. The error is a trap.
-static wm_error *read_piece(const Request *request, Stream *stream, StreamTransfer *piece,
+static wm_error *read_piece(Request *request, Stream *stream, StreamTransfer *piece,
                             HostError *code) {
     wm_store *store = stream->object.store;
     size_t size = MIN(request->size, WASI_PIECE_SIZE);
@@ -144,6 +152,7 @@ static wm_error *read_piece(const Request *request, Stream *stream, StreamTransf
     if (piece->data == NULL) {
         return component_memory_failure();
     }
+    request->spins = stream->was_empty;
     *code = stream_read(stream, piece);
     return wasi_pay(store, piece->moved);
 }

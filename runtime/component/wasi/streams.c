@@ -25,14 +25,32 @@ static HostError note_result(Stream *stream, HostError result) {
 
 HostError stream_read(Stream *stream, StreamTransfer *transfer) {
     HOST_TRY(status_of(stream));
-    return transfer->size == 0 ? HOST_SUCCESS
-                               : note_result(stream, stream->operations->read(stream, transfer));
+    if (transfer->size == 0) {
+        return HOST_SUCCESS;
+    }
+    HostError result = note_result(stream, stream->operations->read(stream, transfer));
+    stream->was_empty = result == EAGAIN;
+    return result;
+}
+
+// The one whose bytes its sink is to get next.
+static Stream *first_in_line(Stream *stream) {
+    Stream *first = stream->queue != NULL ? LIST_FIRST(stream->queue, Stream, place) : NULL;
+    return first != NULL ? first : stream;
+}
+
+static HostError write_in_turn(Stream *stream, StreamTransfer *transfer) {
+    for (Stream *first = NULL; (first = first_in_line(stream)) != stream;) {
+        if (stream_flush(first) == EAGAIN) {
+            return EAGAIN;
+        }
+    }
+    return note_result(stream, stream->operations->write(stream, transfer));
 }
 
 HostError stream_write_some(Stream *stream, StreamTransfer *transfer) {
     HOST_TRY(status_of(stream));
-    return transfer->size == 0 ? HOST_SUCCESS
-                               : note_result(stream, stream->operations->write(stream, transfer));
+    return transfer->size == 0 ? HOST_SUCCESS : write_in_turn(stream, transfer);
 }
 
 // Waits for the implementation itself.
@@ -41,7 +59,7 @@ static void await_readiness(Stream *stream, Waiter *waiter, void (*callback)(Wai
     if (status_of(stream) != HOST_SUCCESS && stream->backlog == NULL) {
         awaited.deadline = 0;
     } else if (stream->operations->is_ready == NULL ||
-               stream->operations->is_ready(stream, &awaited)) {
+               stream->operations->is_ready(first_in_line(stream), &awaited)) {
         awaited = (Awaited){.deadline = 0};
     }
     waiter_start(waiter, &stream->object, awaited, callback);
@@ -62,18 +80,17 @@ static HostError write_all(Stream *stream, const uint8_t *bytes, size_t size, si
                            bool may_block) {
     while (*offset < size) {
         StreamTransfer transfer = {(void *)(bytes + *offset), size - *offset, 0, may_block};
-        HOST_TRY(note_result(stream, stream->operations->write(stream, &transfer)));
+        HOST_TRY(write_in_turn(stream, &transfer));
         *offset += transfer.moved;
     }
     return HOST_SUCCESS;
 }
 
 static void drain(Waiter *waiter) {
-    Stream *stream = object_hold(&CONTAINER_OF(waiter, Stream, drain)->object);
+    Stream *stream = CONTAINER_OF(waiter, Stream, drain);
     if (stream_flush(stream) == EAGAIN) {
         await_readiness(stream, waiter, drain);
     }
-    object_release(&stream->object);
 }
 
 static HostError add_to_backlog(Stream *stream, const uint8_t *bytes, size_t size) {
@@ -95,6 +112,9 @@ static HostError add_to_backlog(Stream *stream, const uint8_t *bytes, size_t siz
     stream->backlog_offset = 0;
     if (earlier == NULL) {
         object_hold(&stream->object);
+        if (stream->queue != NULL) {
+            list_append(stream->queue, &stream->place);
+        }
         await_readiness(stream, &stream->drain, drain);
     }
     return HOST_SUCCESS;
@@ -125,12 +145,14 @@ HostError stream_flush(Stream *stream) {
     waiter_stop(&stream->drain);
     component_free(stream->object.store, stream->backlog);
     stream->backlog = NULL;
+    list_remove(&stream->place);
     object_signal(&stream->object);
     if (stream->is_ending) {
         tell_of_end(stream);
     }
+    HostError status = status_of(stream);
     object_release(&stream->object);
-    return status_of(stream);
+    return status;
 }
 
 // ---- Beginning and ending -----------------------------------------------------------------------

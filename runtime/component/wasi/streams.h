@@ -2,7 +2,8 @@
 // is an input-stream or an output-stream of WASI 0.2, and pumps.h makes a stream<u8> of it for 0.3.
 //
 // In 0.2, what a sink does not take of a write is its *backlog*, which is passed on in the
-// background. Until then the guest may write no more, and the stream holds itself.
+// background. Until then the guest may write no more, and the stream holds itself. Streams that
+// share a sink also share a *queue*, so that no later write overtakes a backlog.
 #pragma once
 
 #include "runtime/component/wasi/objects.h"
@@ -58,7 +59,10 @@ struct Stream {
     const StreamOperations *operations;
     WasiObject *parent; // held until after `close`; or null
     StreamError error;  // its code is HOST_SUCCESS while the stream works
+    Link *queue;        // of those with a backlog, oldest first; null if it has its sink alone
+    bool was_empty;     // the last read gave EAGAIN
     // The rest is private.
+    Link place; // in the queue
     bool is_ending;
     bool has_ended;
     bool is_failure_told;
@@ -88,7 +92,8 @@ HostError stream_read(Stream *stream, StreamTransfer *transfer);
 HostError stream_write_some(Stream *stream, StreamTransfer *transfer); // it must have no backlog
 // Takes all of the bytes, or fails.
 HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_block);
-// Passes on what it can. Gives EAGAIN while a backlog is left, and the stream signals its end.
+// Passes on what it can. Gives EAGAIN while a backlog is left, and the stream signals its end. That
+// frees a stream that has no other holder.
 HostError stream_flush(Stream *stream);
 // Calls back when a read or a flush that gave EAGAIN is worth another try.
 void stream_await(Stream *stream, Waiter *waiter, void (*callback)(Waiter *waiter));

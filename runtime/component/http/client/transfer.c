@@ -452,7 +452,8 @@ static void begin(HttpTransfer *transfer) {
         connect_to_host(transfer);
     } else if (wasi_take_descriptor(transfer->store) != HOST_SUCCESS) {
         stop(transfer, HTTP_CONNECTION_LIMIT);
-    } else if (host_lookup_start(transfer->destination.host, &transfer->lookup) != HOST_SUCCESS) {
+    } else if (host_lookup_start(wasi_identity(transfer->store), transfer->destination.host,
+                                 &transfer->lookup) != HOST_SUCCESS) {
         wasi_give_descriptor(transfer->store);
         stop(transfer, HTTP_CONNECTION_LIMIT);
     } else {

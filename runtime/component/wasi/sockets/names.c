@@ -138,7 +138,7 @@ static HostError begin(Lookup *lookup, Bytes text) {
         return HOST_SUCCESS;
     }
     HOST_TRY(wasi_take_descriptor(store));
-    HostError error = host_lookup_start(lookup->name, &lookup->running);
+    HostError error = host_lookup_start(wasi_identity(store), lookup->name, &lookup->running);
     if (error != HOST_SUCCESS) {
         wasi_give_descriptor(store);
     }

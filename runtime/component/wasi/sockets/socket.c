@@ -87,6 +87,11 @@ static HostError after_implicit_bind(HostError error) {
     return error == EADDRNOTAVAIL ? EADDRINUSE : error;
 }
 
+// Any guest of WASI 0.3 gets such a socket by sending. It hears only those that it may reach.
+static bool makes_udp_client(const Socket *socket, const HostAddress *address) {
+    return !socket_is_tcp(socket) && host_address_is_unspecified(address) && address->port == 0;
+}
+
 HostError socket_bind(Socket *socket, const HostAddress *address) {
     if (socket->state != SOCKET_UNBOUND) {
         return SOCKET_WRONG_STATE;
@@ -95,7 +100,8 @@ HostError socket_bind(Socket *socket, const HostAddress *address) {
         return EINVAL;
     }
     const NetworkRules *rules = wasi_settings(socket->object.store)->network_rules;
-    if (!rules_cover_address(rules, address, address->port)) {
+    if (!rules_cover_address(rules, address, address->port) &&
+        !(rules != NULL && makes_udp_client(socket, address))) {
         return EACCES;
     }
     HOST_TRY(host_bind(&socket->file, address));

@@ -1,23 +1,26 @@
 #include "runtime/wasi/host/network/lookup.h"
 
 #include <netdb.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
 #include "runtime/platform/sync.h"
 
+// It is freed once it has both ended and been given up.
 struct HostLookup {
-    atomic_uint owners;
-    atomic_bool has_ended; // the thread writes the last two before this
+    uint64_t asker;
     HostFile signal;
     char name[HOST_NAME_SIZE];
+    bool is_given_up;
+    bool has_ended; // the thread writes the last two before this
     HostError error;
     HostAddresses addresses;
 };
 
-static atomic_uint running_count;
+static Lock lock; // of this, and of the flags of each lookup
+static HostLookup *running[HOST_MAX_LOOKUPS];
+static size_t running_count;
 
 static HostError resolver_error(int code) {
     switch (code) {
@@ -63,31 +66,46 @@ static HostError resolve(const char *name, HostAddresses *addresses) {
 static void *run(void *data) {
     HostLookup *lookup = data;
     lookup->error = resolve(lookup->name, &lookup->addresses);
-    atomic_fetch_sub(&running_count, 1);
-    atomic_store(&lookup->has_ended, true);
-    (void)eventfd_write(lookup->signal.descriptor, 1);
-    host_lookup_free(lookup);
+    lock_acquire(&lock);
+    size_t index = 0;
+    while (running[index] != lookup) {
+        index++;
+    }
+    running[index] = running[--running_count];
+    lookup->has_ended = true;
+    if (lookup->is_given_up) {
+        free(lookup);
+    } else {
+        (void)eventfd_write(lookup->signal.descriptor, 1);
+    }
+    lock_release(&lock);
     return NULL;
 }
 
 static bool start_thread(HostLookup *lookup) {
-    ThreadHandle thread = 0;
-    if (atomic_fetch_add(&running_count, 1) >= HOST_MAX_LOOKUPS ||
-        !thread_start(&thread, run, lookup)) {
-        atomic_fetch_sub(&running_count, 1);
-        return false;
+    lock_acquire(&lock);
+    size_t own_count = 0;
+    for (size_t index = 0; index < running_count; index++) {
+        own_count += running[index]->asker == lookup->asker;
     }
-    thread_detach(thread);
-    return true;
+    ThreadHandle thread = 0;
+    bool has_started =
+        own_count < HOST_MAX_LOOKUPS - running_count && thread_start(&thread, run, lookup);
+    if (has_started) {
+        running[running_count++] = lookup;
+        thread_detach(thread);
+    }
+    lock_release(&lock);
+    return has_started;
 }
 
-HostError host_lookup_start(const char *name, HostLookup **lookup) {
+HostError host_lookup_start(uint64_t asker, const char *name, HostLookup **lookup) {
     HostFile signal = {.type = HOST_FILE_PIPE, .flags = HOST_READ | HOST_NONBLOCKING};
     signal.descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     HOST_TRY(host_check(signal.descriptor));
     HostLookup *made = calloc(1, sizeof *made);
     if (made != NULL) {
-        atomic_init(&made->owners, 2);
+        made->asker = asker;
         made->signal = signal;
         memcpy(made->name, name, strlen(name) + 1);
     }
@@ -106,7 +124,10 @@ const HostFile *host_lookup_signal(const HostLookup *lookup) {
 }
 
 HostError host_lookup_result(const HostLookup *lookup, HostAddresses *addresses) {
-    if (!atomic_load(&lookup->has_ended)) {
+    lock_acquire(&lock);
+    bool has_ended = lookup->has_ended;
+    lock_release(&lock);
+    if (!has_ended) {
         return EAGAIN;
     }
     *addresses = lookup->addresses;
@@ -114,8 +135,14 @@ HostError host_lookup_result(const HostLookup *lookup, HostAddresses *addresses)
 }
 
 void host_lookup_free(HostLookup *lookup) {
-    if (lookup != NULL && atomic_fetch_sub(&lookup->owners, 1) == 1) {
-        (void)host_close(&lookup->signal);
+    if (lookup == NULL) {
+        return;
+    }
+    lock_acquire(&lock);
+    (void)host_close(&lookup->signal);
+    lookup->is_given_up = true;
+    if (lookup->has_ended) {
         free(lookup);
     }
+    lock_release(&lock);
 }

@@ -2,6 +2,8 @@
 //
 // That blocks and cannot be interrupted, so each lookup has a thread. The thread shares nothing but
 // the lookup, and may outlast whoever asked. Nothing here looks at the rules.
+//
+// An asker gets another thread only while it has fewer than are left, so it always leaves some.
 #pragma once
 
 #include "runtime/wasi/host/files.h"
@@ -26,11 +28,11 @@ typedef struct HostAddresses {
 
 typedef struct HostLookup HostLookup;
 
-// `name` is from host_parse_name.
-HostError host_lookup_start(const char *name, HostLookup **lookup);
+// `asker` is any number that tells it from others. `name` is from host_parse_name.
+HostError host_lookup_start(uint64_t asker, const char *name, HostLookup **lookup);
 // It can be read once the lookup has ended.
 const HostFile *host_lookup_signal(const HostLookup *lookup);
 // EAGAIN until then.
 HostError host_lookup_result(const HostLookup *lookup, HostAddresses *addresses);
-// At any time. It takes null.
+// At any time, and it closes the signal. It takes null.
 void host_lookup_free(HostLookup *lookup);

@@ -36,6 +36,11 @@ HostError host_new_socket(HostFileType type, bool is_ipv6, HostFile *made) {
     HOST_TRY(host_check(descriptor));
     HostFile file = socket_file(type, descriptor);
     HostError error = is_ipv6 ? set_number(&file, IPPROTO_IPV6, IPV6_V6ONLY, 1) : HOST_SUCCESS;
+    // WASI lacks the option. A guest can gather small writes itself, but could not undo the delay.
+    // Connections inherit it from their listener.
+    if (error == HOST_SUCCESS && type == HOST_FILE_STREAM_SOCKET) {
+        error = set_number(&file, IPPROTO_TCP, TCP_NODELAY, 1);
+    }
     if (error != HOST_SUCCESS) {
         (void)host_close(&file);
         return error;
@@ -67,6 +72,11 @@ HostError host_connect(const HostFile *socket, const HostAddress *address) {
     HostError error = host_check(connect(socket->descriptor, (struct sockaddr *)&system, size));
     // EAGAIN is how Linux says that no port is free.
     return error == EINPROGRESS ? EAGAIN : error == EAGAIN ? EADDRINUSE : error;
+}
+
+bool host_is_on_network(int descriptor) {
+    HostAddress address;
+    return host_local_address(&(HostFile){.descriptor = descriptor}, &address) == HOST_SUCCESS;
 }
 
 // ---- TCP ----------------------------------------------------------------------------------------

@@ -17,6 +17,9 @@ HostError host_local_address(const HostFile *socket, HostAddress *address);
 // After EAGAIN, wait until the socket can be written to, and ask host_finish_connect.
 HostError host_connect(const HostFile *socket, const HostAddress *address);
 
+// Whether a descriptor of any kind is a socket of IPv4 or IPv6.
+bool host_is_on_network(int descriptor);
+
 // TCP
 
 HostError host_finish_connect(const HostFile *socket);

@@ -236,6 +236,33 @@ static void drop_with_backlog(void) {
     read_blocking(get_stdin(), 1, &result);
 }
 
+static void exit_with_backlog(void) {
+    fill_output();
+    print_to(get_stderr(), text_of("\n"));
+    exit_with_code(42);
+}
+
+static void spin_with_backlog(void) {
+    fill_output();
+    print_to(get_stderr(), text_of("\n"));
+    Handle input = get_stdin();
+    do {
+        read_now(input, 1, &result);
+    } while (!result.is_error && result.bytes.size == 0);
+}
+
+// Input comes once the output has room. The first read of a stream lets no backlog move.
+static void write_after_backlog(void) {
+    drop_output(fill_output());
+    print_to(get_stderr(), text_of("\n"));
+    do {
+        Handle input = get_stdin();
+        read_now(input, 1, &result);
+        drop_input(input);
+    } while (!result.is_error && result.bytes.size == 0);
+    print("end");
+}
+
 static void write_without_permit(void) {
     write_now(fill_output(), "x", 1, &result);
 }
@@ -314,6 +341,9 @@ EXPORT("wasi:cli/run@0.2.12#run") int run(void) {
         MODE(copy_splicing),
         MODE(await_input),
         MODE(drop_with_backlog),
+        MODE(exit_with_backlog),
+        MODE(spin_with_backlog),
+        MODE(write_after_backlog),
         MODE(zeroes),
         MODE(write_without_permit),
         MODE(write_past_permit),
