@@ -95,9 +95,7 @@ void *wasi_scratch(wm_store *store, size_t size) {
     return context->scratch;
 }
 
-wm_error *wasi_return_none(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
-    (void)arguments;
+WASI_EXTERN_FUNCTION(wasi_return_none) {
     return wm_call_return(call, wm_val_case(WM_CASE_NONE, NULL));
 }
 

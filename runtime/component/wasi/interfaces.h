@@ -15,6 +15,12 @@
 #define WASI_02 "@0.2.12"
 #define WASI_03 "@0.3.0"
 
+typedef enum WasiVersion {
+    VERSION_02,
+    VERSION_03,
+    VERSION_COUNT,
+} WasiVersion;
+
 typedef struct WasiInterface {
     const char *name;
     const wm_member *members;
@@ -29,14 +35,16 @@ typedef struct WasiInterface {
 // A row leaves out the fields that its kind of member lacks.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-// The head of a wm_component_callback, which need not use each parameter.
-#define WASI_FUNCTION(name)                                      \
-    static wm_error *name(wm_call *call __attribute__((unused)), \
-                          void *data __attribute__((unused)),    \
-                          const wm_val *arguments __attribute__((unused)))
+typedef wm_error *WasiCallback(wm_call *call, void *data, const wm_val *arguments);
+
+// The head of one, which need not use each parameter. The first is for one that another file lists.
+#define WASI_EXTERN_FUNCTION(name)                                                            \
+    wm_error *name(wm_call *call __attribute__((unused)), void *data __attribute__((unused)), \
+                   const wm_val *arguments __attribute__((unused)))
+#define WASI_FUNCTION(name) static WASI_EXTERN_FUNCTION(name)
 
 // A whole function whose result is always `none`.
-wm_error *wasi_return_none(wm_call *call, void *data, const wm_val *arguments);
+WasiCallback wasi_return_none;
 
 // The list ends with one that has no name. `data` goes to each function.
 wm_error *wasi_define_interfaces(wm_component_linker *linker, const WasiInterface *interfaces,

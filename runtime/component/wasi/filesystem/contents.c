@@ -33,21 +33,21 @@ static Stream *open_stream(FileDescriptor *self, FileStreamSource source) {
 }
 
 static wm_val error_code_03(const StreamError *error) {
-    return error_code_value(FILESYSTEM_03, error->code);
+    return error_code_value(VERSION_03, error->code);
 }
 
 // WASI 0.2 refuses in the result, and 0.3 in the future. Only its output has `bytes`.
 static wm_error *return_stream(wm_call *call, FileDescriptor *self, FileStreamSource source,
                                const wm_val *bytes) {
     HostError error = find_file(self, source.direction, &source.file);
-    if (error != HOST_SUCCESS && self->version == FILESYSTEM_02) {
+    if (error != HOST_SUCCESS && self->version == VERSION_02) {
         return filesystem_return(call, self, error, NULL);
     }
     Stream *stream = error == HOST_SUCCESS
                          ? open_stream(self, source)
                          : stream_new_failed(self->object.store, DOMAIN_FILESYSTEM, error);
     bool is_input = source.direction == HOST_INPUT;
-    if (self->version == FILESYSTEM_03) {
+    if (self->version == VERSION_03) {
         return is_input ? pump_return_input(call, stream, error_code_03)
                         : pump_return_output(call, stream, bytes->reader, error_code_03);
     }
@@ -56,31 +56,31 @@ static wm_error *return_stream(wm_call *call, FileDescriptor *self, FileStreamSo
                           : component_memory_failure();
 }
 
-FILESYSTEM_FUNCTION(filesystem_read_via_stream) {
+WASI_EXTERN_FUNCTION(filesystem_read_via_stream) {
     FileStreamSource source = {
         .direction = HOST_INPUT, .place = FILE_AT_OFFSET, .offset = arguments[1].u64};
     return return_stream(call, descriptor_in(arguments), source, &arguments[1]);
 }
 
-FILESYSTEM_FUNCTION(filesystem_write_via_stream) {
+WASI_EXTERN_FUNCTION(filesystem_write_via_stream) {
     FileDescriptor *self = descriptor_in(arguments);
-    uint64_t offset = arguments[self->version == FILESYSTEM_02 ? 1 : 2].u64;
+    uint64_t offset = arguments[self->version == VERSION_02 ? 1 : 2].u64;
     FileStreamSource source = {.direction = HOST_OUTPUT, .place = FILE_AT_OFFSET, .offset = offset};
     return return_stream(call, self, source, &arguments[1]);
 }
 
-FILESYSTEM_FUNCTION(filesystem_append_via_stream) {
+WASI_EXTERN_FUNCTION(filesystem_append_via_stream) {
     FileStreamSource source = {.direction = HOST_OUTPUT, .place = FILE_AT_END};
     return return_stream(call, descriptor_in(arguments), source, &arguments[1]);
 }
 
 // The adapter asks this about the standard streams too, to tell a broken pipe or a full disk.
-FILESYSTEM_FUNCTION(filesystem_error_code) {
+WASI_EXTERN_FUNCTION(filesystem_error_code) {
     const StreamError *error = arguments[0].resource.data;
     if (error->domain != DOMAIN_FILESYSTEM && error->domain != DOMAIN_STANDARD_STREAM) {
         return wm_call_return(call, wm_val_case(WM_CASE_NONE, NULL));
     }
-    return wm_call_return(call, WM_SOME(error_code_value(FILESYSTEM_02, error->code)));
+    return wm_call_return(call, WM_SOME(error_code_value(VERSION_02, error->code)));
 }
 
 // ---- At an offset -------------------------------------------------------------------------------
@@ -112,7 +112,7 @@ static size_t room_to_read(const FileDescriptor *self, uint64_t length, uint64_t
     return MIN(length, most);
 }
 
-FILESYSTEM_FUNCTION(filesystem_read) {
+WASI_EXTERN_FUNCTION(filesystem_read) {
     const FileDescriptor *self = descriptor_in(arguments);
     wm_store *store = self->object.store;
     uint64_t offset = arguments[2].u64;
@@ -134,7 +134,7 @@ FILESYSTEM_FUNCTION(filesystem_read) {
     return trap;
 }
 
-FILESYSTEM_FUNCTION(filesystem_write) {
+WASI_EXTERN_FUNCTION(filesystem_write) {
     const FileDescriptor *self = descriptor_in(arguments);
     HostBuffer buffer = {(void *)arguments[1].numbers.data, arguments[1].numbers.count};
     wm_error *trap = wasi_pay(self->object.store, buffer.size);

@@ -14,11 +14,11 @@ static void close_descriptor(WasiObject *object) {
 }
 
 const wm_resource_type descriptor_types[] = {
-    [FILESYSTEM_02] = {"descriptor", object_destroy},
-    [FILESYSTEM_03] = {"descriptor", object_destroy},
+    [VERSION_02] = {"descriptor", object_destroy},
+    [VERSION_03] = {"descriptor", object_destroy},
 };
 
-FileDescriptor *descriptor_new(wm_store *store, FilesystemVersion version) {
+FileDescriptor *descriptor_new(wm_store *store, WasiVersion version) {
     static const ObjectOperations operations = {.close = close_descriptor};
     FileDescriptor *descriptor = object_new(store, sizeof *descriptor, &operations);
     if (descriptor != NULL) {
@@ -52,7 +52,7 @@ bool is_root_of_aliases(const HostFile *file) {
 
 // ---- Preopens -----------------------------------------------------------------------------------
 
-static wm_error *describe_folder(wm_store *store, FilesystemVersion version, uint32_t number,
+static wm_error *describe_folder(wm_store *store, WasiVersion version, uint32_t number,
                                  wm_val pair[2]) {
     const Descriptor *given = &wasi_settings(store)->descriptors.items[number];
     Bytes name = {(const uint8_t *)given->preopened_name, strlen(given->preopened_name)};
@@ -74,7 +74,7 @@ static wm_error *describe_folder(wm_store *store, FilesystemVersion version, uin
 }
 
 // After an error the guest never runs again, and what was made for it goes with the store.
-static wm_error *get_directories(wm_call *call, FilesystemVersion version) {
+static wm_error *get_directories(wm_call *call, WasiVersion version) {
     wm_store *store = wm_call_store(call);
     const DescriptorTable *table = &wasi_settings(store)->descriptors;
     wm_val *list = component_allocate(store, 3 * sizeof *list * table->count, NULL);
@@ -97,21 +97,21 @@ static wm_error *get_directories(wm_call *call, FilesystemVersion version) {
     return error;
 }
 
-FILESYSTEM_FUNCTION(filesystem_get_directories_02) {
-    return get_directories(call, FILESYSTEM_02);
+WASI_EXTERN_FUNCTION(filesystem_get_directories_02) {
+    return get_directories(call, VERSION_02);
 }
 
-FILESYSTEM_FUNCTION(filesystem_get_directories_03) {
-    return get_directories(call, FILESYSTEM_03);
+WASI_EXTERN_FUNCTION(filesystem_get_directories_03) {
+    return get_directories(call, VERSION_03);
 }
 
 // ---- Asking -------------------------------------------------------------------------------------
 
-FILESYSTEM_FUNCTION(filesystem_get_flags) {
+WASI_EXTERN_FUNCTION(filesystem_get_flags) {
     return wm_call_return(call, WM_OK(wm_val_flags(descriptor_in(arguments)->flags)));
 }
 
-FILESYSTEM_FUNCTION(filesystem_get_type) {
+WASI_EXTERN_FUNCTION(filesystem_get_type) {
     const FileDescriptor *self = descriptor_in(arguments);
     const HostFile *file = NULL;
     HostError error = descriptor_file(self, &file);
@@ -125,20 +125,20 @@ static HostError get_status(const wm_val *argument, HostStatus *status) {
     return host_file_status(file, status);
 }
 
-FILESYSTEM_FUNCTION(filesystem_stat) {
+WASI_EXTERN_FUNCTION(filesystem_stat) {
     HostStatus status;
     HostError error = get_status(arguments, &status);
     return filesystem_return_status(call, descriptor_in(arguments), error, &status);
 }
 
-FILESYSTEM_FUNCTION(filesystem_metadata_hash) {
+WASI_EXTERN_FUNCTION(filesystem_metadata_hash) {
     HostStatus status;
     HostError error = get_status(arguments, &status);
     return filesystem_return_hash(call, descriptor_in(arguments), error, &status);
 }
 
 // What has no file behind it has only its number to tell it from others.
-FILESYSTEM_FUNCTION(filesystem_is_same_object) {
+WASI_EXTERN_FUNCTION(filesystem_is_same_object) {
     HostStatus own;
     HostStatus other;
     bool is_same = get_status(&arguments[0], &own) == HOST_SUCCESS &&

@@ -5,14 +5,9 @@
 // preview 1.
 #pragma once
 
+#include "runtime/component/wasi/interfaces.h"
 #include "runtime/component/wasi/streams.h"
 #include "runtime/wasi/host/folders.h"
-
-typedef enum FilesystemVersion {
-    FILESYSTEM_02,
-    FILESYSTEM_03,
-    FILESYSTEM_VERSION_COUNT,
-} FilesystemVersion;
 
 // descriptor-flags
 enum {
@@ -35,18 +30,18 @@ typedef enum FileOwner {
 // Its streams and listings hold it, so the file is closed after the last of them.
 typedef struct FileDescriptor {
     WasiObject object;
-    FilesystemVersion version;
+    WasiVersion version;
     FileOwner owner;
     uint32_t flags;
     uint32_t number;
     HostFile file; // if the guest owns it
 } FileDescriptor;
 
-extern const wm_resource_type descriptor_types[FILESYSTEM_VERSION_COUNT];
+extern const wm_resource_type descriptor_types[VERSION_COUNT];
 extern const wm_resource_type listing_type;
 
 // Null if memory is short.
-FileDescriptor *descriptor_new(wm_store *store, FilesystemVersion version);
+FileDescriptor *descriptor_new(wm_store *store, WasiVersion version);
 // The pointer lasts until the guest or the host next runs. EBADF if the host has taken it back.
 HostError descriptor_file(const FileDescriptor *descriptor, const HostFile **file);
 // The folder that stands for aliases has no entries and no file behind it.
@@ -62,8 +57,8 @@ static inline wm_val descriptor_value(FileDescriptor *descriptor) {
 
 // ---- Values (values.c) --------------------------------------------------------------------------
 
-wm_val error_code_value(FilesystemVersion version, HostError error);
-wm_val file_type_value(FilesystemVersion version, HostFileType type);
+wm_val error_code_value(WasiVersion version, HostError error);
+wm_val file_type_value(WasiVersion version, HostFileType type);
 // Takes two new-timestamps in a row.
 HostError new_times_from(const wm_val *arguments, HostNewTimes *times);
 
@@ -78,38 +73,31 @@ wm_error *filesystem_return_hash(wm_call *call, const FileDescriptor *self, Host
 
 // ---- The functions, which interfaces.c lists ----------------------------------------------------
 
-typedef wm_error *FilesystemFunction(wm_call *call, void *data, const wm_val *arguments);
-
-// The head of one, which need not use each parameter.
-#define FILESYSTEM_FUNCTION(name)                                     \
-    wm_error *name(wm_call *call, void *data __attribute__((unused)), \
-                   const wm_val *arguments __attribute__((unused)))
-
 // Defines a method whose result is only an error, from a function of its arguments that gives that.
 #define DEFINE_ACTION(name, action)                                                        \
-    FILESYSTEM_FUNCTION(name) {                                                            \
+    WASI_EXTERN_FUNCTION(name) {                                                           \
         return filesystem_return(call, descriptor_in(arguments), action(arguments), NULL); \
     }
 
 // descriptor.c
-FilesystemFunction filesystem_get_directories_02, filesystem_get_directories_03;
-FilesystemFunction filesystem_get_flags, filesystem_get_type, filesystem_stat;
-FilesystemFunction filesystem_metadata_hash, filesystem_is_same_object;
-FilesystemFunction filesystem_set_size, filesystem_set_times;
-FilesystemFunction filesystem_advise, filesystem_sync, filesystem_sync_data;
+WasiCallback filesystem_get_directories_02, filesystem_get_directories_03;
+WasiCallback filesystem_get_flags, filesystem_get_type, filesystem_stat;
+WasiCallback filesystem_metadata_hash, filesystem_is_same_object;
+WasiCallback filesystem_set_size, filesystem_set_times;
+WasiCallback filesystem_advise, filesystem_sync, filesystem_sync_data;
 
 // contents.c
-FilesystemFunction filesystem_read, filesystem_write, filesystem_error_code;
-FilesystemFunction filesystem_read_via_stream, filesystem_write_via_stream;
-FilesystemFunction filesystem_append_via_stream;
+WasiCallback filesystem_read, filesystem_write, filesystem_error_code;
+WasiCallback filesystem_read_via_stream, filesystem_write_via_stream;
+WasiCallback filesystem_append_via_stream;
 
 // paths.c
-FilesystemFunction filesystem_open_at, filesystem_stat_at, filesystem_metadata_hash_at;
-FilesystemFunction filesystem_set_times_at, filesystem_readlink_at;
-FilesystemFunction filesystem_create_directory_at, filesystem_remove_directory_at;
-FilesystemFunction filesystem_link_at, filesystem_symlink_at;
-FilesystemFunction filesystem_rename_at, filesystem_unlink_file_at;
+WasiCallback filesystem_open_at, filesystem_stat_at, filesystem_metadata_hash_at;
+WasiCallback filesystem_set_times_at, filesystem_readlink_at;
+WasiCallback filesystem_create_directory_at, filesystem_remove_directory_at;
+WasiCallback filesystem_link_at, filesystem_symlink_at;
+WasiCallback filesystem_rename_at, filesystem_unlink_file_at;
 
 // listings.c
-FilesystemFunction filesystem_read_directory_02, filesystem_read_directory_03;
-FilesystemFunction filesystem_read_directory_entry;
+WasiCallback filesystem_read_directory_02, filesystem_read_directory_03;
+WasiCallback filesystem_read_directory_entry;

@@ -84,7 +84,7 @@ const WasiInterface wasi_filesystem_interfaces[] = {
         USE("output-stream", "wasi:io/streams" WASI_02),
         USE("error", "wasi:io/streams" WASI_02),
         USE("datetime", "wasi:clocks/wall-clock" WASI_02),
-        RESOURCE("descriptor", descriptor_types[FILESYSTEM_02]),
+        RESOURCE("descriptor", descriptor_types[VERSION_02]),
         RESOURCE("directory-entry-stream", listing_type),
         {"descriptor-type", "enum { unknown, " FILE_TYPES " }"},
         {"error-code", "enum { access, would-block, " LATER_ERROR_CODES " }"},
@@ -108,7 +108,7 @@ const WasiInterface wasi_filesystem_interfaces[] = {
 
     INTERFACE("wasi:filesystem/types" WASI_03,
         USE("instant", "wasi:clocks/system-clock" WASI_03),
-        RESOURCE("descriptor", descriptor_types[FILESYSTEM_03]),
+        RESOURCE("descriptor", descriptor_types[VERSION_03]),
         {"descriptor-type", "variant { " FILE_TYPES ", other(option<string>) }"},
         {"error-code", "variant { access, " LATER_ERROR_CODES ", other(option<string>) }"},
         SHARED_TYPES("instant"),

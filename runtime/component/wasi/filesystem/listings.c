@@ -87,7 +87,7 @@ static wm_error *read_batch(Listing *listing) {
 
 // ---- WASI 0.2 -----------------------------------------------------------------------------------
 
-FILESYSTEM_FUNCTION(filesystem_read_directory_02) {
+WASI_EXTERN_FUNCTION(filesystem_read_directory_02) {
     FileDescriptor *self = descriptor_in(arguments);
     const HostFile *file = NULL;
     HostError error = descriptor_file(self, &file);
@@ -102,7 +102,7 @@ FILESYSTEM_FUNCTION(filesystem_read_directory_02) {
     return wm_call_return(call, WM_OK(wm_val_resource(&listing_type, listing)));
 }
 
-FILESYSTEM_FUNCTION(filesystem_read_directory_entry) {
+WASI_EXTERN_FUNCTION(filesystem_read_directory_entry) {
     Listing *listing = arguments[0].resource.data;
     while (listing->taken_count == listing->count && listing->has_more) {
         wm_error *trap = read_batch(listing);
@@ -123,7 +123,7 @@ FILESYSTEM_FUNCTION(filesystem_read_directory_entry) {
 // ---- WASI 0.3 -----------------------------------------------------------------------------------
 
 static wm_error *end_stream(Listing *listing, HostError error) {
-    wm_val code = error_code_value(FILESYSTEM_03, error);
+    wm_val code = error_code_value(VERSION_03, error);
     wm_writer_drop(listing->entry_writer);
     wm_error *trap = wm_future_set(listing->outcome_writer, error == HOST_SUCCESS
                                                                 ? wm_val_case(WM_CASE_OK, NULL)
@@ -156,7 +156,7 @@ static void follow_batch(void *data, bool is_open) {
 }
 
 // After an error the guest never runs again, and what was made for it goes with the store.
-FILESYSTEM_FUNCTION(filesystem_read_directory_03) {
+WASI_EXTERN_FUNCTION(filesystem_read_directory_03) {
     wm_store *store = wm_call_store(call);
     Listing *listing = listing_new(descriptor_in(arguments));
     if (listing == NULL) {

@@ -183,7 +183,7 @@ static wm_error *defer_opening(wm_call *call, const Opening *opening) {
     return NULL;
 }
 
-FILESYSTEM_FUNCTION(filesystem_open_at) {
+WASI_EXTERN_FUNCTION(filesystem_open_at) {
     FileDescriptor *base = descriptor_in(arguments);
     uint32_t open_flags = arguments[3].u32;
     uint32_t flags = implied_flags(open_flags, arguments[4].u32);
@@ -211,13 +211,13 @@ static HostError get_status(const wm_val *arguments, HostStatus *status) {
     return host_path_status(path, follows(&arguments[1]), status);
 }
 
-FILESYSTEM_FUNCTION(filesystem_stat_at) {
+WASI_EXTERN_FUNCTION(filesystem_stat_at) {
     HostStatus status;
     HostError error = get_status(arguments, &status);
     return filesystem_return_status(call, descriptor_in(arguments), error, &status);
 }
 
-FILESYSTEM_FUNCTION(filesystem_metadata_hash_at) {
+WASI_EXTERN_FUNCTION(filesystem_metadata_hash_at) {
     HostStatus status;
     HostError error = get_status(arguments, &status);
     return filesystem_return_hash(call, descriptor_in(arguments), error, &status);
@@ -242,7 +242,7 @@ static HostError read_link(const wm_val *arguments, char target[HOST_PATH_SIZE],
     return is_utf8((Bytes){(const uint8_t *)target, *size}) ? HOST_SUCCESS : EILSEQ;
 }
 
-FILESYSTEM_FUNCTION(filesystem_readlink_at) {
+WASI_EXTERN_FUNCTION(filesystem_readlink_at) {
     char target[HOST_PATH_SIZE];
     size_t size = 0;
     HostError error = read_link(arguments, target, &size);

@@ -16,7 +16,7 @@ static const uint8_t errors_in_order[] = {
     EPIPE,   EROFS,     ESPIPE,          ETXTBSY, EXDEV,
 };
 
-static HostError nearest_error(FilesystemVersion version, HostError error) {
+static HostError nearest_error(WasiVersion version, HostError error) {
     switch (error) {
     case HOST_FORBIDDEN:
         return EPERM;
@@ -26,7 +26,7 @@ static HostError nearest_error(FilesystemVersion version, HostError error) {
     case ENOSYS:
         return ENOTSUP;
     case EAGAIN:
-        return version == FILESYSTEM_02 ? EAGAIN : EBUSY;
+        return version == VERSION_02 ? EAGAIN : EBUSY;
     default:
         return error;
     }
@@ -41,10 +41,10 @@ static uint32_t find_error(HostError error) {
     return index;
 }
 
-wm_val error_code_value(FilesystemVersion version, HostError error) {
+wm_val error_code_value(WasiVersion version, HostError error) {
     uint32_t index = find_error(nearest_error(version, error));
     index = index < COUNT_OF(errors_in_order) ? index : find_error(EIO);
-    return wm_val_case(version == FILESYSTEM_03 && index > 0 ? index - 1 : index, NULL);
+    return wm_val_case(version == VERSION_03 && index > 0 ? index - 1 : index, NULL);
 }
 
 // An interruption of the store is a trap, and no error for the guest to handle.
@@ -73,7 +73,7 @@ enum {
     TYPE_COUNT,
 };
 
-wm_val file_type_value(FilesystemVersion version, HostFileType type) {
+wm_val file_type_value(WasiVersion version, HostFileType type) {
     static const wm_val no_name = {.kind = WM_VAL_CASE, .index = WM_CASE_NONE};
     static const uint8_t cases[] = {
         [HOST_FILE_UNKNOWN] = TYPE_UNKNOWN,
@@ -87,7 +87,7 @@ wm_val file_type_value(FilesystemVersion version, HostFileType type) {
         [HOST_FILE_STREAM_SOCKET] = TYPE_SOCKET,
         [HOST_FILE_DATAGRAM_SOCKET] = TYPE_SOCKET,
     };
-    if (version == FILESYSTEM_02) {
+    if (version == VERSION_02) {
         return wm_val_case(cases[type], NULL);
     }
     return cases[type] == TYPE_UNKNOWN ? wm_val_case(TYPE_COUNT - 1, &no_name)
@@ -99,10 +99,9 @@ typedef struct Timestamp {
     wm_val record;
 } Timestamp;
 
-static wm_val timestamp_value(FilesystemVersion version, uint64_t nanoseconds, Timestamp *parts) {
+static wm_val timestamp_value(WasiVersion version, uint64_t nanoseconds, Timestamp *parts) {
     uint64_t seconds = nanoseconds / NANOSECONDS_PER_SECOND;
-    parts->fields[0] =
-        version == FILESYSTEM_02 ? wm_val_u64(seconds) : wm_val_s64((int64_t)seconds);
+    parts->fields[0] = version == VERSION_02 ? wm_val_u64(seconds) : wm_val_s64((int64_t)seconds);
     parts->fields[1] = wm_val_u32(nanoseconds % NANOSECONDS_PER_SECOND);
     parts->record = wm_val_record(parts->fields, COUNT_OF(parts->fields));
     return wm_val_case(WM_CASE_SOME, &parts->record);

@@ -155,8 +155,8 @@ static wm_val variant_value(const HostError *cases, uint32_t count, HostError er
     return wm_val_case(index, index == count ? text : NULL);
 }
 
-wm_val socket_error_value(SocketVersion version, HostError error) {
-    if (version == SOCKETS_03) {
+wm_val socket_error_value(WasiVersion version, HostError error) {
+    if (version == VERSION_03) {
         return variant_value(cases_03, COUNT_OF(cases_03), error);
     }
     uint32_t index = find_case(cases_02, COUNT_OF(cases_02), error);
@@ -167,8 +167,7 @@ wm_val lookup_error_value(HostError error) {
     return variant_value(lookup_cases_03, COUNT_OF(lookup_cases_03), error);
 }
 
-wm_error *socket_answer(wm_call *call, SocketVersion version, HostError error,
-                        const wm_val *value) {
+wm_error *socket_answer(wm_call *call, WasiVersion version, HostError error, const wm_val *value) {
     if (error != HOST_SUCCESS) {
         return wm_call_return(call, WM_ERR(socket_error_value(version, error)));
     }
@@ -177,7 +176,7 @@ wm_error *socket_answer(wm_call *call, SocketVersion version, HostError error,
 
 // ---- Methods ------------------------------------------------------------------------------------
 
-wm_error *socket_create(wm_call *call, const wm_val *arguments, SocketVersion version,
+wm_error *socket_create(wm_call *call, const wm_val *arguments, WasiVersion version,
                         HostFileType type, const wm_resource_type *resource) {
     Socket *socket = NULL;
     HostError error =
@@ -194,29 +193,24 @@ static wm_error *answer_address(wm_call *call, const Socket *socket,
                          WM_VALS(socket_address_value(&address, &parts)));
 }
 
-wm_error *sockets_local_address(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
+WASI_EXTERN_FUNCTION(sockets_local_address) {
     return answer_address(call, socket_from(arguments), socket_local_address);
 }
 
-wm_error *sockets_remote_address(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
+WASI_EXTERN_FUNCTION(sockets_remote_address) {
     return answer_address(call, socket_from(arguments), socket_remote_address);
 }
 
-wm_error *sockets_address_family(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
+WASI_EXTERN_FUNCTION(sockets_address_family) {
     uint32_t family = socket_from(arguments)->is_ipv6 ? FAMILY_IPV6 : FAMILY_IPV4;
     return wm_call_return(call, wm_val_case(family, NULL));
 }
 
-wm_error *sockets_is_listening(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
+WASI_EXTERN_FUNCTION(sockets_is_listening) {
     return wm_call_return(call, wm_val_bool(socket_from(arguments)->state == SOCKET_LISTENING));
 }
 
-wm_error *sockets_set_backlog(wm_call *call, void *data, const wm_val *arguments) {
-    (void)data;
+WASI_EXTERN_FUNCTION(sockets_set_backlog) {
     Socket *socket = socket_from(arguments);
     return socket_answer(call, socket->version, tcp_set_backlog(socket, arguments[1].u64), NULL);
 }
@@ -237,14 +231,12 @@ static wm_error *set_option(wm_call *call, const Socket *socket, HostOption opti
     return socket_answer(call, socket->version, socket_set_option(socket, option, number), NULL);
 }
 
-#define DEFINE_OPTION(stem, option, kind, member)                                      \
-    wm_error *sockets_get_##stem(wm_call *call, void *data, const wm_val *arguments) { \
-        (void)data;                                                                    \
-        return get_option(call, socket_from(arguments), option, kind);                 \
-    }                                                                                  \
-    wm_error *sockets_set_##stem(wm_call *call, void *data, const wm_val *arguments) { \
-        (void)data;                                                                    \
-        return set_option(call, socket_from(arguments), option, arguments[1].member);  \
+#define DEFINE_OPTION(stem, option, kind, member)                                     \
+    WASI_EXTERN_FUNCTION(sockets_get_##stem) {                                        \
+        return get_option(call, socket_from(arguments), option, kind);                \
+    }                                                                                 \
+    WASI_EXTERN_FUNCTION(sockets_set_##stem) {                                        \
+        return set_option(call, socket_from(arguments), option, arguments[1].member); \
     }
 
 DEFINE_OPTION(keep_alive, HOST_KEEP_ALIVE, WM_VAL_BOOL, boolean)

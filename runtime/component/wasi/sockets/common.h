@@ -2,7 +2,6 @@
 // that differ only in their names.
 #pragma once
 
-#include "runtime/component/wasi/interfaces.h"
 #include "runtime/component/wasi/sockets/socket.h"
 
 // ---- Values -------------------------------------------------------------------------------------
@@ -38,12 +37,12 @@ HostAddress socket_address_from(const wm_val *value);
 const HostAddress *optional_address_from(const wm_val *option, HostAddress *address);
 
 // The case of an error-code. Its parts are constants.
-wm_val socket_error_value(SocketVersion version, HostError error);
+wm_val socket_error_value(WasiVersion version, HostError error);
 // That of ip-name-lookup in WASI 0.3, which is a type of its own.
 wm_val lookup_error_value(HostError error);
 
 // Gives the call a result<T, error-code>. `value` is null for no T, and is not read after an error.
-wm_error *socket_answer(wm_call *call, SocketVersion version, HostError error, const wm_val *value);
+wm_error *socket_answer(wm_call *call, WasiVersion version, HostError error, const wm_val *value);
 
 static inline Socket *socket_from(const wm_val *arguments) {
     return arguments[0].resource.data;
@@ -51,15 +50,13 @@ static inline Socket *socket_from(const wm_val *arguments) {
 
 // ---- Methods ------------------------------------------------------------------------------------
 
-typedef wm_error *SocketMethod(wm_call *call, void *data, const wm_val *arguments);
-
 // The function that makes one, which takes the family.
-wm_error *socket_create(wm_call *call, const wm_val *arguments, SocketVersion version,
+wm_error *socket_create(wm_call *call, const wm_val *arguments, WasiVersion version,
                         HostFileType type, const wm_resource_type *resource);
 
-SocketMethod sockets_local_address, sockets_remote_address, sockets_address_family,
+WasiCallback sockets_local_address, sockets_remote_address, sockets_address_family,
     sockets_is_listening, sockets_set_backlog;
-SocketMethod sockets_get_keep_alive, sockets_set_keep_alive, sockets_get_idle_time,
+WasiCallback sockets_get_keep_alive, sockets_set_keep_alive, sockets_get_idle_time,
     sockets_set_idle_time, sockets_get_interval, sockets_set_interval, sockets_get_count,
     sockets_set_count, sockets_get_hop_limit, sockets_set_hop_limit, sockets_get_receive_size,
     sockets_set_receive_size, sockets_get_send_size, sockets_set_send_size;

@@ -40,7 +40,7 @@ static void close_socket(WasiObject *object) {
 }
 
 // It is counted against both limits, and has no descriptor yet.
-static HostError allocate(wm_store *store, SocketVersion version, bool is_ipv6, Socket **socket) {
+static HostError allocate(wm_store *store, WasiVersion version, bool is_ipv6, Socket **socket) {
     static const ObjectOperations operations = {is_ready, close_socket};
     HOST_TRY(wasi_take_descriptor(store));
     Socket *made = object_new(store, sizeof *made, &operations);
@@ -56,7 +56,7 @@ static HostError allocate(wm_store *store, SocketVersion version, bool is_ipv6, 
     return HOST_SUCCESS;
 }
 
-HostError socket_new(wm_store *store, SocketVersion version, HostFileType type, bool is_ipv6,
+HostError socket_new(wm_store *store, WasiVersion version, HostFileType type, bool is_ipv6,
                      Socket **socket) {
     const wm_wasi *wasi = wasi_settings(store);
     if (type == HOST_FILE_STREAM_SOCKET ? wasi->lacks_tcp : wasi->lacks_udp) {
@@ -243,7 +243,7 @@ Stream *tcp_stream_new(Socket *socket, HostDirection direction) {
     };
     socket->has_had_stream[direction] = true;
     // WASI 0.3 has no function for that: the end of the stream says it.
-    socket->is_shut[direction] = socket->version == SOCKETS_03;
+    socket->is_shut[direction] = socket->version == VERSION_03;
     socket->streams[direction] = file_stream_new(store, source);
     return socket->streams[direction];
 }

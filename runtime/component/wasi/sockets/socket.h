@@ -4,6 +4,7 @@
 // Nothing blocks. What gives EAGAIN is tried again when the descriptor is ready.
 #pragma once
 
+#include "runtime/component/wasi/interfaces.h"
 #include "runtime/component/wasi/streams.h"
 #include "runtime/wasi/host/network/transport.h"
 #include "runtime/wasi/host/polling.h"
@@ -13,11 +14,6 @@ enum {
     SOCKET_WRONG_STATE = -32,
     SOCKET_NOT_IN_PROGRESS = -33,
 };
-
-typedef enum SocketVersion {
-    SOCKETS_02,
-    SOCKETS_03,
-} SocketVersion;
 
 typedef enum SocketState {
     SOCKET_UNBOUND,
@@ -33,7 +29,7 @@ typedef enum SocketState {
 typedef struct Socket {
     WasiObject object; // ready unless it waits to connect or to be connected to
     HostFile file;
-    SocketVersion version;
+    WasiVersion version;
     SocketState state;
     bool is_ipv6;
     HostAddress peer; // while it connects or is connected
@@ -53,7 +49,7 @@ static inline bool socket_is_tcp(const Socket *socket) {
     return socket->file.type == HOST_FILE_STREAM_SOCKET;
 }
 
-HostError socket_new(wm_store *store, SocketVersion version, HostFileType type, bool is_ipv6,
+HostError socket_new(wm_store *store, WasiVersion version, HostFileType type, bool is_ipv6,
                      Socket **socket);
 Awaited socket_awaited(const Socket *socket, HostDirection direction);
 HostError socket_bind(Socket *socket, const HostAddress *address);

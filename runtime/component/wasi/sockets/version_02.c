@@ -16,7 +16,7 @@ static const wm_resource_type outgoing_type = {"outgoing-datagram-stream", objec
 static const wm_resource_type lookup_type = {"resolve-address-stream", object_destroy};
 
 static wm_error *answer(wm_call *call, HostError error, const wm_val *value) {
-    return socket_answer(call, SOCKETS_02, error, value);
+    return socket_answer(call, VERSION_02, error, value);
 }
 
 WASI_FUNCTION(instance_network) {
@@ -28,7 +28,7 @@ WASI_FUNCTION(network_error_code) {
     if (error->domain != DOMAIN_NETWORK) {
         return wm_call_return(call, wm_val_case(WM_CASE_NONE, NULL));
     }
-    return wm_call_return(call, WM_SOME(socket_error_value(SOCKETS_02, error->code)));
+    return wm_call_return(call, WM_SOME(socket_error_value(VERSION_02, error->code)));
 }
 
 // ---- Operations that are done when they start ---------------------------------------------------
@@ -71,7 +71,7 @@ WASI_FUNCTION(finish_listen) {
 // ---- TCP ----------------------------------------------------------------------------------------
 
 WASI_FUNCTION(create_tcp) {
-    return socket_create(call, arguments, SOCKETS_02, HOST_FILE_STREAM_SOCKET, &tcp_type);
+    return socket_create(call, arguments, VERSION_02, HOST_FILE_STREAM_SOCKET, &tcp_type);
 }
 
 static HostError make_streams(Socket *socket, wm_val streams[2]) {
@@ -170,7 +170,7 @@ static WasiObject *datagram_stream_new(Socket *socket, HostDirection direction) 
 }
 
 WASI_FUNCTION(create_udp) {
-    return socket_create(call, arguments, SOCKETS_02, HOST_FILE_DATAGRAM_SOCKET, &udp_type);
+    return socket_create(call, arguments, VERSION_02, HOST_FILE_DATAGRAM_SOCKET, &udp_type);
 }
 
 static HostError choose_peer(Socket *socket, const HostAddress *peer) {

@@ -14,7 +14,7 @@ static const wm_resource_type tcp_type = {"tcp-socket", object_destroy};
 static const wm_resource_type udp_type = {"udp-socket", object_destroy};
 
 static wm_error *answer(wm_call *call, HostError error, const wm_val *value) {
-    return socket_answer(call, SOCKETS_03, error, value);
+    return socket_answer(call, VERSION_03, error, value);
 }
 
 WASI_FUNCTION(bind_socket) {
@@ -105,7 +105,7 @@ static Operation operation_on(wm_call *call, Socket *socket, HostDirection direc
 // ---- TCP ----------------------------------------------------------------------------------------
 
 WASI_FUNCTION(create_tcp) {
-    return socket_create(call, arguments, SOCKETS_03, HOST_FILE_STREAM_SOCKET, &tcp_type);
+    return socket_create(call, arguments, VERSION_03, HOST_FILE_STREAM_SOCKET, &tcp_type);
 }
 
 static bool attempt_connect(Operation *operation) {
@@ -125,7 +125,7 @@ WASI_FUNCTION(connect_tcp) {
 }
 
 static wm_val stream_error_value(const StreamError *error) {
-    return socket_error_value(SOCKETS_03, error->code);
+    return socket_error_value(VERSION_03, error->code);
 }
 
 WASI_FUNCTION(send_bytes) {
@@ -208,7 +208,7 @@ WASI_FUNCTION(listen_tcp) {
 // ---- UDP ----------------------------------------------------------------------------------------
 
 WASI_FUNCTION(create_udp) {
-    return socket_create(call, arguments, SOCKETS_03, HOST_FILE_DATAGRAM_SOCKET, &udp_type);
+    return socket_create(call, arguments, VERSION_03, HOST_FILE_DATAGRAM_SOCKET, &udp_type);
 }
 
 WASI_FUNCTION(connect_udp) {
