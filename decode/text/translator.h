@@ -46,6 +46,7 @@ typedef struct Section {
 typedef struct TypeEntry {
     Bytes signature; // empty unless it is a function type
     uint32_t parameter_count;
+    bool is_opaque; // it is an alias of a type whose signature cannot be compared here
 } TypeEntry;
 
 typedef struct NameEntry {

@@ -137,7 +137,7 @@ static Signature read_signature(Translator *translator, ParameterNames names) {
 static TypeEntry keep_signature(const Translator *translator, Signature signature) {
     Bytes bytes = signature.bytes;
     bytes.data = arena_copy(translator->parser.arena, bytes.data, bytes.size, 1);
-    return (TypeEntry){bytes, signature.parameter_count};
+    return (TypeEntry){.signature = bytes, .parameter_count = signature.parameter_count};
 }
 
 // Lets type uses without an index find the newest type, unless an earlier one is the same.
@@ -188,7 +188,8 @@ static TypeUse read_indexed_type_use(Translator *translator, ParameterNames name
         if (type == NULL && translator->is_second_try) {
             PARSE_ERROR(parser, offset, "unknown type %u", index);
         }
-        if (type != NULL && name_compare(type->signature, signature.bytes) != 0) {
+        if (type != NULL && !type->is_opaque &&
+            name_compare(type->signature, signature.bytes) != 0) {
             PARSE_ERROR(parser, offset, "inline function type does not match type %s",
                         spelling_at(parser, offset));
         }

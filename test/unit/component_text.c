@@ -151,6 +151,20 @@ static void an_outer_name_is_an_alias(void **state) {
         "(core type (sub 2 (func))))");
 }
 
+static void a_use_of_an_outer_type_may_repeat_its_signature(void **state) {
+#define OUTER "(core type $s (struct)) (core type $f (func (param i32))) "
+    expect_same(*state, OUTER "(core type (module (export \"a\" (func (type $f) (param i32)))))",
+                OUTER "(core type (module (export \"a\" (func (type $f)))))");
+    translate(*state, OUTER "(component (alias outer 1 $f (core type $g)) (core type (module"
+                            "(alias outer 1 $g (type $h)) (type (func))"
+                            "(import \"\" \"\" (func (type $h) (param i32))))))");
+    translate(*state, OUTER "(core type $r (func (param (ref $s)))) (core type (module"
+                            "(export \"a\" (func (type $r) (param (ref $s))))))");
+    expect_error(*state, OUTER "(core type (module\n(export \"a\" (func (type $f) (param i64)))))",
+                 "3:25: inline function type does not match");
+#undef OUTER
+}
+
 static void errors_give_the_line_and_the_column(void **state) {
     expect_error(*state, "(type (list $t))", "2:13: unknown type $t");
     expect_error(*state, "(type $t u8)\n(type $t u8)", "3:7: duplicate type $t");
@@ -245,6 +259,7 @@ int main(void) {
         TEST(a_sort_may_come_first),
         TEST(options_may_be_written_as_in_earlier_drafts),
         TEST(an_outer_name_is_an_alias),
+        TEST(a_use_of_an_outer_type_may_repeat_its_signature),
         TEST(errors_give_the_line_and_the_column),
         TEST(gated_features_are_refused_by_name),
         TEST(bytes_lead_back_to_their_text),

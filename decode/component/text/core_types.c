@@ -27,14 +27,43 @@ static bool at_type_name(const Parser *parser, bool in_definition) {
     return is_index_at(&before, 0) || (!in_definition && take_keyword(&before, "type"));
 }
 
+// The scope's translator, with an entry for each core type so far.
+static Translator *core_of_scope(ComponentTranslator *translator) {
+    Scope *scope = translator->scope;
+    if (scope->core == NULL) {
+        scope->core = new_translator(&translator->parser, &translator->mnemonics);
+    }
+    while (scope->core->types.count < scope->counts[SORT_CORE_TYPE]) {
+        VECTOR_PUSH(translator->parser.arena, &scope->core->types, (TypeEntry){0});
+    }
+    return scope->core;
+}
+
+static bool may_name_types(Bytes signature) {
+    return signature.size > 0 &&
+           (memchr(signature.data, TYPE_CODE_REF, signature.size) != NULL ||
+            memchr(signature.data, TYPE_CODE_REF_NULL, signature.size) != NULL);
+}
+
+void note_outer_core_type(ComponentTranslator *translator, uint32_t depth, uint32_t index) {
+    Translator *core = core_of_scope(translator);
+    const Scope *source = translator->scope;
+    for (uint32_t level = 0; source != NULL && level < depth; level++) {
+        source = source->outer;
+    }
+    TypeEntry entry = {0};
+    if (source != NULL && source->core != NULL && index < source->core->types.count) {
+        entry = source->core->types.items[index];
+    }
+    // The indices in a signature are those of the scope that defined it.
+    entry.is_opaque |= may_name_types(entry.signature);
+    VECTOR_PUSH(translator->parser.arena, &core->types, entry);
+}
+
 // Gives the scope's translator, ready to read from the next token up to the token `end`.
 static Translator *prepare_core(ComponentTranslator *translator, uint32_t end, bool in_definition) {
     Parser *parser = &translator->parser;
-    Scope *scope = translator->scope;
-    if (scope->core == NULL) {
-        scope->core = new_translator(parser, &translator->mnemonics);
-    }
-    Translator *core = scope->core;
+    Translator *core = core_of_scope(translator);
     core->parser = *parser;
     while (parser->cursor < end) {
         if (at_type_name(parser, in_definition)) {
@@ -46,9 +75,6 @@ static Translator *prepare_core(ComponentTranslator *translator, uint32_t end, b
         }
     }
     *parser = core->parser;
-    while (core->types.count < scope->counts[SORT_CORE_TYPE]) {
-        VECTOR_PUSH(parser->arena, &core->types, (TypeEntry){0});
-    }
     return core;
 }
 

@@ -138,6 +138,9 @@ static uint32_t define_outer_alias(ComponentTranslator *translator, Sort sort, u
     Mark start = begin_alias(translator, sort, TARGET_OUTER, offset);
     put_unsigned(&translator->pending, depth);
     put_unsigned(&translator->pending, index);
+    if (sort == SORT_CORE_TYPE) {
+        note_outer_core_type(translator, depth, index);
+    }
     return end_entry(translator, start, PART_ALIAS, sort);
 }
 

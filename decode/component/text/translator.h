@@ -138,6 +138,8 @@ void read_core_types(ComponentTranslator *translator, bool is_group);
 // The declarations of a module type.
 uint32_t define_module_type(ComponentTranslator *translator, Name name);
 void translate_core_value_type(ComponentTranslator *translator);
+// Says that the next core type is an outer alias, so that a use of it may repeat its signature.
+void note_outer_core_type(ComponentTranslator *translator, uint32_t depth, uint32_t index);
 
 // externs.c
 
