@@ -91,6 +91,8 @@ int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component
                       bool *has_run);
 // Gives a status, after a message if an option is only for modules or rules this component out.
 int cli_check_component_options(const CliOptions *options, const wm_component *component);
+// Likewise, if the component lacks what the options would call, or the arguments are wrong.
+int cli_check_component_call(const CliOptions *options, wm_component *component);
 // In any version.
 bool cli_exports_interface(const CliGuest *guest, const char *interface);
 // Whether it is a component that exports a handler of wasi:http.
@@ -159,7 +161,9 @@ bool cli_write_hints(const CliOptions *options, const CliGuest *guest, const cha
 
 // Programs that run alone (executable.c).
 
-// Ends the process if an option that it is to keep does not suit what it will do.
+// Gives a status, after a message if the program could never start. Ends the process if an option
+// that it is to keep does not suit what it will do.
+int cli_check_executable(const CliOptions *options, const CliGuest *guest);
 bool cli_write_executable(const CliOptions *options, const CliGuest *guest, wm_bytes compiled_file);
 // Whether this program is one that cli_write_executable wrote.
 bool cli_has_embedded_module(void);

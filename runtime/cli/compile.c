@@ -58,6 +58,9 @@ int cli_compile(const CliOptions *options) {
         status = guest.component != NULL ? cli_check_component_options(options, guest.component)
                                          : CLI_SUCCESS;
     }
+    if (status == CLI_SUCCESS && options->executable) {
+        status = cli_check_executable(options, &guest);
+    }
     if (status == CLI_SUCCESS && !write_guest(options, &guest)) {
         status = CLI_FAILURE;
     }

@@ -73,7 +73,11 @@ static char *join_kept_words(const CliOptions *options, size_t *size) {
 static CliCommand choose_command(const CliOptions *options, const CliGuest *guest) {
     bool serves = cli_is_server(guest) && options->invoke == NULL &&
                   (options->address != NULL || !cli_exports_interface(guest, "wasi:cli/run"));
-    CliCommand command = serves ? CLI_SERVE : CLI_RUN;
+    return serves ? CLI_SERVE : CLI_RUN;
+}
+
+int cli_check_executable(const CliOptions *options, const CliGuest *guest) {
+    CliCommand command = choose_command(options, guest);
     for (size_t index = 0; index < options->kept_word_count; index += 2) {
         const OptionInfo *option = cli_option_table;
         while (option->name != NULL && strcmp(option->name, options->kept_words[index]) != 0) {
@@ -81,15 +85,17 @@ static CliCommand choose_command(const CliOptions *options, const CliGuest *gues
         }
         if (option->name != NULL && !(option->commands & command)) {
             cli_wrong_usage("--%s is not an option of a program that %s", option->name,
-                            serves ? "serves HTTP" : "does not serve HTTP");
+                            command == CLI_SERVE ? "serves HTTP" : "does not serve HTTP");
         }
     }
-    return command;
+    // A call of a module takes its arguments only when the program runs.
+    return guest->component != NULL && command == CLI_RUN
+               ? cli_check_component_call(options, guest->component)
+               : CLI_SUCCESS;
 }
 
 bool cli_write_executable(const CliOptions *options, const CliGuest *guest,
                           wm_bytes compiled_file) {
-    CliCommand command = choose_command(options, guest);
     uint8_t *program = NULL;
     size_t program_size = 0;
     if (!cli_read_file(own_file(), &program, &program_size)) {
@@ -110,7 +116,7 @@ bool cli_write_executable(const CliOptions *options, const CliGuest *guest,
         .word_count = options->kept_word_count / 2,
         .module_offset = program_size + words_size,
         .module_size = compiled_file.size,
-        .command = command,
+        .command = choose_command(options, guest),
     };
     memcpy(program + offset, &filled, sizeof filled);
     wm_bytes parts[] = {{program, program_size}, {(uint8_t *)words, words_size}, compiled_file};

@@ -65,6 +65,20 @@ static int prepare_call(Run *run) {
     return CLI_WRONG_USAGE;
 }
 
+static void run_init(Run *run, const CliOptions *options, wm_component *component) {
+    *run = (Run){.options = options, .path = options->operands[0], .component = component};
+    error_init(&run->error);
+    arena_init(&run->arena, &run->error);
+}
+
+int cli_check_component_call(const CliOptions *options, wm_component *component) {
+    Run run;
+    run_init(&run, options, component);
+    int status = prepare_call(&run);
+    arena_free(&run.arena);
+    return status;
+}
+
 // ---- The guest's surroundings -------------------------------------------------------------------
 
 wm_error *cli_component_linker_new(const CliOptions *options, wm_engine *engine,
@@ -186,14 +200,9 @@ static int report_outcome(void *data, wm_error *error) {
 int cli_run_component(const CliOptions *options, wm_engine *engine, wm_component *component,
                       bool *has_run) {
     static const CliRunSteps steps = {prepare_run, call_guest, report_outcome};
-    Run run = {
-        .options = options,
-        .path = options->operands[0],
-        .engine = engine,
-        .component = component,
-    };
-    error_init(&run.error);
-    arena_init(&run.arena, &run.error);
+    Run run;
+    run_init(&run, options, component);
+    run.engine = engine;
     int status = cli_run_in_time(options, &steps, &run);
     *has_run = run.has_run;
     wm_val_free(&run.result);

@@ -95,6 +95,13 @@ class CompiledFiles(ProgramTest):
         self.output("compile", "--executable", "--fuel", "100", "a.wat", "-o", "spin")
         self.assertIn("(module 0", self.execute([*EMULATOR, "./spin"], 134).stderr)
 
+    def test_no_program_is_written_that_could_never_start(self):
+        words = ["compile", "--executable", SOURCE, "-o", "share"]
+        self.refused(words, 1, "no command", "share(")
+        self.refused([*words, "--invoke", "shar(4)"], 1, "Did you mean share?")
+        self.refused([*words, "--invoke", "share(-4)"], 2, "out of range")
+        self.assertFalse((self.folder / "share").exists())
+
     def test_the_cache_keeps_each_module_that_is_worth_it(self):
         self.write("a.wat", command("i32.const 0", f'(data "{"x" * 5000}")'))
         words = ["--cache", "cache", "--stats"]
