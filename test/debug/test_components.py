@@ -57,6 +57,11 @@ class Explain(DebugTest):
         self.assertEqual(self.headings("--module", "divider", "--func", "1"), [divider, "spin"])
         self.assertEqual(self.headings("--module", "3"), ["adapter 3", "adapter"])
 
+    def test_modules_come_in_the_order_of_the_file(self):
+        self.write("b.wat", """(component (core module $a (func)) (core module $b (func))
+            (core instance (instantiate $b)) (core instance (instantiate $a)))""")
+        self.assertEqual(re.findall(r"== module (\d)", self.output("explain", "b.wat")), ["0", "1"])
+
     def test_wrong_choices(self):
         self.write("a.wat", NESTED)
         self.refused(["explain", "--module", "0", "a.wat"], 1, 'runs no module "0"',

@@ -75,6 +75,12 @@ static bool is_chosen(const char *wanted, wm_module_place place) {
     return strcmp(wanted, number) == 0 || (name.size > 0 && name_equals(name, wanted));
 }
 
+static int compare_places(const void *left, const void *right) {
+    size_t first = ((const Subject *)left)->place.number;
+    size_t second = ((const Subject *)right)->place.number;
+    return (first > second) - (first < second);
+}
+
 static wm_error *add_chosen_modules(Subjects *subjects, const CompileSettings *settings,
                                     const char *wanted) {
     const wm_component *component = subjects->component;
@@ -86,6 +92,10 @@ static wm_error *add_chosen_modules(Subjects *subjects, const CompileSettings *s
         if (error != NULL) {
             return place_in_component(component, module->original, error);
         }
+    }
+    // The plan has the toolchain's shims first, and the file has the program.
+    if (subjects->count > 1) {
+        qsort(subjects->items, subjects->count, sizeof *subjects->items, compare_places);
     }
     return NULL;
 }
