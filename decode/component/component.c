@@ -18,7 +18,7 @@ typedef struct Preamble {
 typedef struct ModuleDecoding {
     ComponentDecoder *decoder;
     Bytes bytes;
-    const Module *module;
+    Module *module;
 } ModuleDecoding;
 
 static const Component *read_component(ComponentDecoder *decoder);
@@ -71,6 +71,10 @@ static void read_module_section(ComponentDecoder *decoder) {
     if (is_component_binary(decoding.bytes)) {
         REFUSE_AS(decoder, ERROR_MALFORMED,
                   "expected a version header for a module, found that of a component");
+    }
+    if (++decoder->module_count > MAX_COMPONENT_MODULES) {
+        REFUSE_AS(decoder, ERROR_LIMIT, "too many core modules: the limit is %u",
+                  MAX_COMPONENT_MODULES);
     }
     if (!error_catch(reader->error, decode_inner_module, &decoding)) {
         if (reader->error->offset != ERROR_NO_OFFSET) {

@@ -125,7 +125,7 @@ typedef struct Definition {
     uint32_t depth;
     uint32_t item_count;
     union {
-        const Module *module;
+        Module *module;
         const Component *component;
         const NamedIndex *items;
         const Canon *canon;

@@ -71,6 +71,7 @@ typedef struct ComponentDecoder {
     IndexVector structure;
     ByteVector spelling;
 
+    uint32_t module_count;
     uint32_t key_count;
     uint32_t table_count;
     uint32_t identity_count;

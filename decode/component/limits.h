@@ -6,6 +6,7 @@ enum {
     MAX_COMPONENT_NESTING = 100, // of components and of the types that declare things, together
     MAX_COMPONENT_NAME_SIZE = 100000,
     MAX_COMPONENT_ITEMS = 1000000, // in an index space or in any one list
+    MAX_COMPONENT_MODULES = 10000, // in the whole file
     MAX_VALUE_TYPE_DEPTH = 100,
     MAX_COMPONENT_TYPE_DEPTH = 300, // of any type, with the value types in it
     // The parts of a type if it were written out as a tree. No walk of one takes more steps.
@@ -17,7 +18,7 @@ enum {
 // number.
 enum {
     BASE_VALIDATION_STEPS = 1000000,
-    VALIDATION_STEPS_PER_BYTE = 16,
+    VALIDATION_STEPS_PER_BYTE = 2, // so a byte asks for no more memory than one of a module
     MAX_VALIDATION_STEPS = 8000000,
 };
 

@@ -33,6 +33,7 @@ void shared_pages_release(SharedPages *shared) {
     if (shared != NULL && atomic_fetch_sub(&shared->holders, 1) == 1) {
         pages_release(shared->pages);
         free(shared->block);
+        arena_free(&shared->arena);
         free(shared);
     }
 }
@@ -72,8 +73,11 @@ bool compiled_module_try(CompiledModule *compiled, void (*body)(void *compiled),
 
 static void decode_binary(void *context) {
     CompiledModule *compiled = context;
-    compiled->module =
-        decode_module(&compiled->arena, compiled->binary, compiled->settings.disabled_features);
+    const SharedPages *home = compiled->shared_file;
+    uint32_t number = home != NULL ? find_shared_module(home, compiled->binary.data) : NO_INDEX;
+    compiled->module = number != NO_INDEX ? home->modules[number]
+                                          : decode_module(&compiled->arena, compiled->binary,
+                                                          compiled->settings.disabled_features);
     const Module *module = compiled->module;
     for (uint32_t index = first_defined_function(module); index < module->function_count; index++) {
         compiled->body_bytes += module->functions[index].body_size;

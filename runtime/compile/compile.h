@@ -40,7 +40,23 @@ typedef struct SharedPages {
     atomic_size_t holders;
     Reservation pages;
     void *block; // from malloc, in place of `pages`
+    // Those modules, decoded already, by rising address. Whoever compiles or validates one takes it
+    // from here and adds to it, so that may happen only once for each.
+    Module **modules;
+    uint32_t module_count;
+    Arena arena; // of those and of any generated binaries, once their maker has gone
 } SharedPages;
+
+// The index of the module that starts there, or NO_INDEX.
+static inline uint32_t find_shared_module(const SharedPages *shared, const uint8_t *start) {
+    uint32_t index = 0;
+    for (uint32_t count = shared->module_count; count > 1; count -= count / 2) {
+        uintptr_t middle = (uintptr_t)shared->modules[index + (count / 2)]->bytes.data;
+        index += middle <= (uintptr_t)start ? count / 2 : 0;
+    }
+    return shared->module_count > 0 && shared->modules[index]->bytes.data == start ? index
+                                                                                   : NO_INDEX;
+}
 
 // Takes null too.
 void shared_pages_release(SharedPages *shared) SHARED_AS(shared_pages_release);

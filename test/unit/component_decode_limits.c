@@ -187,6 +187,13 @@ static void append_type_section(Arena *arena, ByteVector *binary, uint32_t count
     bytes_append(arena, binary, types.items, types.count);
 }
 
+// A custom section, whose bytes pay for some more steps.
+static void append_padding(Arena *arena, ByteVector *binary) {
+    VECTOR_PUSH(arena, binary, 0);
+    bytes_append_unsigned_leb(arena, binary, WIDE);
+    memset(VECTOR_EXTEND(arena, binary, WIDE), 0, WIDE);
+}
+
 static void lists_and_index_spaces_have_a_limit(void **state) {
     ComponentTrial *trial = *state;
     ByteVector binary = {0};
@@ -196,9 +203,34 @@ static void lists_and_index_spaces_have_a_limit(void **state) {
 
     binary.count = sizeof preamble - 1;
     append_type_section(&trial->arena, &binary, MAX_COMPONENT_ITEMS);
+    append_padding(&trial->arena, &binary);
     append_type_section(&trial->arena, &binary, 1);
     EXPECT_VERDICT(trial, decode_binary(trial, bytes_of(binary)), ERROR_LIMIT, "definitions");
     assert_int_equal(trial->error.offset, binary.count - 1);
+}
+
+static void modules_have_a_limit_over_all_components(void **state) {
+    ComponentTrial *trial = *state;
+    for (unsigned extra = 0; extra <= 1; extra++) {
+        for (unsigned index = 0; index < MAX_COMPONENT_MODULES + extra; index++) {
+            text_print(&trial->source, index % 2 ? "(core module)" : "(component (core module))");
+        }
+        EXPECT_VERDICT(trial, decode_source(trial), extra ? ERROR_LIMIT : ERROR_NONE,
+                       extra ? "too many core modules" : "");
+    }
+}
+
+static void a_byte_asks_for_little_memory(void **state) {
+    ComponentTrial *trial = *state;
+    ByteVector binary = {0};
+    bytes_append(&trial->arena, &binary, preamble, sizeof preamble - 1);
+    Bytes nested = component_with_section(&trial->arena, COMPONENT_SECTION, bytes_of(binary));
+    for (unsigned index = 0; index < WIDE; index++) {
+        bytes_append(&trial->arena, &binary, nested.data + sizeof preamble - 1,
+                     nested.size - (sizeof preamble - 1));
+    }
+    append_type_section(&trial->arena, &binary, MAX_COMPONENT_ITEMS);
+    EXPECT_VERDICT(trial, decode_binary(trial, bytes_of(binary)), ERROR_LIMIT, "too much work");
 }
 
 static void parameters_have_a_limit(void **state) {
@@ -214,12 +246,20 @@ int main(void) {
 #define TEST(function) \
     cmocka_unit_test_setup_teardown(function, component_trial_set_up, component_trial_tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(components_nest_up_to_a_limit),       TEST(declarations_count_as_nesting),
-        TEST(value_types_nest_up_to_a_limit),      TEST(instances_nest_up_to_a_limit),
-        TEST(exponential_types_are_refused),       TEST(exponential_comparisons_are_refused),
-        TEST(repeated_substitutions_are_refused),  TEST(hidden_resources_cost_nothing),
-        TEST(wide_instances_are_linear),           TEST(names_have_a_limit),
-        TEST(lists_and_index_spaces_have_a_limit), TEST(parameters_have_a_limit),
+        TEST(components_nest_up_to_a_limit),
+        TEST(declarations_count_as_nesting),
+        TEST(value_types_nest_up_to_a_limit),
+        TEST(instances_nest_up_to_a_limit),
+        TEST(exponential_types_are_refused),
+        TEST(exponential_comparisons_are_refused),
+        TEST(repeated_substitutions_are_refused),
+        TEST(hidden_resources_cost_nothing),
+        TEST(wide_instances_are_linear),
+        TEST(names_have_a_limit),
+        TEST(lists_and_index_spaces_have_a_limit),
+        TEST(parameters_have_a_limit),
+        TEST(modules_have_a_limit_over_all_components),
+        TEST(a_byte_asks_for_little_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -366,14 +366,7 @@ CompiledModule *compiled_module_borrow(const CompileSettings *settings, const Lo
     }
     compiled->shared_file = pages;
     atomic_fetch_add_explicit(&pages->holders, 1, memory_order_relaxed);
-    if ((uintptr_t)binary.data - (uintptr_t)file->bytes.data >= file->bytes.size) {
-        compiled->block = malloc(binary.size);
-        binary.data =
-            compiled->block == NULL ? NULL : memcpy(compiled->block, binary.data, binary.size);
-    }
-    if (binary.data == NULL) {
-        error_set(error, ERROR_OUT_OF_MEMORY, "out of memory");
-    } else if (adopt_code(compiled, file, image, binary, error)) {
+    if (adopt_code(compiled, file, image, binary, error)) {
         return compiled;
     }
     compiled_module_free(compiled);

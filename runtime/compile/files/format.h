@@ -101,8 +101,8 @@ bool code_suits(const FileHeader *header, uint64_t format_version, const Compile
 CompileSettings settings_for_recompiling(const FileHeader *header, const CompileSettings *settings)
     SHARED_AS(settings_for_recompiling);
 
-// A module whose code lies in a file that it shares with others. It holds `pages`, and copies the
-// binary unless that is in them too.
+// A module whose code lies in a file that it shares with others. It holds `pages`, which keep the
+// binary alive too.
 CompiledModule *compiled_module_borrow(const CompileSettings *settings, const LoadedFile *file,
                                        SharedPages *pages, const StoredImage *image, Bytes binary,
                                        Error *error) SHARED_AS(compiled_module_borrow);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "runtime/api/loading.h"
-#include "wasm/support/hash_map.h"
 
 enum {
     // A smaller module compiles about as soon as it is found, and each entry slows the next.
@@ -13,8 +12,7 @@ enum {
 
 typedef struct Preparation {
     wm_component *component;
-    VECTOR(const Module *) modules; // in the order of the binary
-    HashMap numbers;                // from the address of one's bytes to its index there
+    VECTOR(Module *) modules; // in the order of the binary
     bool *is_planned;
 } Preparation;
 
@@ -25,8 +23,6 @@ static void list_modules(Preparation *preparation, const Component *component) {
         if (definition->kind == DEFINITION_COMPONENT) {
             list_modules(preparation, definition->component);
         } else if (definition->kind == DEFINITION_MODULE) {
-            uintptr_t address = (uintptr_t)definition->module->bytes.data;
-            hash_map_set(&preparation->numbers, 0, KEY_OF(address), preparation->modules.count);
             VECTOR_PUSH(&preparation->component->arena, &preparation->modules, definition->module);
         }
     }
@@ -35,8 +31,9 @@ static void list_modules(Preparation *preparation, const Component *component) {
 static void find_places(Preparation *preparation) {
     wm_component *component = preparation->component;
     Arena *arena = &component->arena;
-    preparation->numbers = hash_map_new(arena);
     list_modules(preparation, component->decoded);
+    component->home->modules = preparation->modules.items;
+    component->home->module_count = preparation->modules.count;
     preparation->is_planned = ARENA_ZEROS(arena, bool, preparation->modules.count);
     component->places = ARENA_ARRAY(arena, wm_module_place, component->plan.modules.count);
     size_t next_adapter = preparation->modules.count;
@@ -46,8 +43,7 @@ static void find_places(Preparation *preparation) {
             component->places[index] = (wm_module_place){next_adapter++, WM_NO_OFFSET, {"", 0}};
             continue;
         }
-        uintptr_t address = (uintptr_t)planned->original.data;
-        uint32_t number = hash_map_get(&preparation->numbers, 0, KEY_OF(address));
+        uint32_t number = find_shared_module(component->home, planned->original.data);
         Name name = preparation->modules.items[number]->name;
         preparation->is_planned[number] = true;
         component->places[index] = (wm_module_place){
@@ -170,9 +166,9 @@ wm_error *component_finish(wm_component *component, const CompileSettings *setti
     for (uint32_t index = 0; index < component->plan.modules.count; index++) {
         const PlannedModule *module = &component->plan.modules.items[index];
         bool is_small = settings != NULL && module->binary.size < SMALLEST_CACHED_MODULE;
-        SharedPages *home = module->binary.data == module->original.data ? component->home : NULL;
-        wm_error *error = load_part(component->engine, is_small ? &uncached : settings,
-                                    module->binary, home, supervisor, &component->modules[index]);
+        wm_error *error =
+            load_part(component->engine, is_small ? &uncached : settings, module->binary,
+                      component->home, supervisor, &component->modules[index]);
         if (error != NULL) {
             return place_in_component(component, module->original, error);
         }
@@ -204,7 +200,7 @@ void component_release(wm_component *component) {
     for (uint32_t index = 0; component->signatures != NULL && index < plan->canons.count; index++) {
         wm_signature_free(component->signatures[index]);
     }
-    arena_free(&component->arena);
+    component->home->arena = component->arena; // a module may outlive its component
     wm_engine_free(component->engine);
     shared_pages_release(component->home);
     free(component);

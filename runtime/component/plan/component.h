@@ -10,7 +10,7 @@ struct wm_component {
     atomic_size_t holders;
     wm_engine *engine;
     Bytes bytes;       // which lie in the next
-    SharedPages *home; // its modules hold this too, and so need no copies
+    SharedPages *home; // its modules hold this too, and so are neither copied nor decoded again
     Error error;       // of the arena
     Arena arena;       // of all that follows
     const Component *decoded;

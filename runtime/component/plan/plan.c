@@ -72,6 +72,9 @@ static int compare_names(const void *left, const void *right) {
 }
 
 static const Bundle *bundle_of(Planner *planner, NamedItem *items, uint32_t count) {
+    for (uint32_t index = 0; index < count; index++) {
+        count_work(planner, items[index].name.size / NAME_BYTES_PER_WORK);
+    }
     if (count > 1) {
         qsort(items, count, sizeof *items, compare_names);
     }
@@ -96,7 +99,8 @@ const Item *bundle_find(const Bundle *bundle, Name name) {
     return found == NULL ? NULL : &found->item;
 }
 
-static Item export_of(const Bundle *bundle, Name name) {
+static Item export_of(Planner *planner, const Bundle *bundle, Name name) {
+    count_work(planner, name.size / NAME_BYTES_PER_WORK);
     if (bundle->module == NULL) {
         return *bundle_find(bundle, name);
     }
@@ -125,7 +129,8 @@ static void learn_resources(Planner *planner, const Scope *scope, const Componen
         count_work(planner, type->member_count);
         for (uint32_t index = 0; index < type->member_count; index++) {
             const Member *member = &type->members[index];
-            learn_resources(planner, scope, member->type, export_of(item.instance, member->name));
+            learn_resources(planner, scope, member->type,
+                            export_of(planner, item.instance, member->name));
         }
     }
 }
@@ -206,6 +211,8 @@ static Item import_from_host(Planner *planner, const Scope *scope, const Member 
 // ---- Core instances and canonical functions -----------------------------------------------------
 
 static uint32_t add_module(Planner *planner, PlannedModule module) {
+    check_limit(planner, planner->plan->modules.count + 1, MAX_PLAN_MODULES,
+                "different modules and adapters");
     VECTOR_PUSH(planner->arena, &planner->plan->modules, module);
     return planner->plan->modules.count - 1;
 }
@@ -242,8 +249,8 @@ static Item instantiate_module(Planner *planner, const Module *module, const Bun
     CoreItem *imports = ARENA_ARRAY(planner->arena, CoreItem, module->import_count);
     for (uint32_t index = 0; index < module->import_count; index++) {
         const Import *import = &module->imports[index];
-        imports[index] =
-            export_of(export_of(arguments, import->module).instance, import->name).core;
+        const Bundle *instance = export_of(planner, arguments, import->module).instance;
+        imports[index] = export_of(planner, instance, import->name).core;
     }
     uint32_t planned = plan_module(planner, module, imports);
     uint32_t index = planner->plan->core_instances.count;
@@ -357,7 +364,8 @@ static Item define(Planner *planner, Scope *scope, const Definition *definition,
         return (Item){sort, .instance = gather(planner, scope, definition)};
     case DEFINITION_ALIAS_EXPORT: {
         Sort owner = sort <= SORT_CORE_TAG ? SORT_CORE_INSTANCE : SORT_INSTANCE;
-        return export_of(item_at(scope, owner, definition->index).instance, definition->name);
+        return export_of(planner, item_at(scope, owner, definition->index).instance,
+                         definition->name);
     }
     case DEFINITION_ALIAS_OUTER:
         return alias_outer(scope, definition);
@@ -378,7 +386,7 @@ static Item define(Planner *planner, Scope *scope, const Definition *definition,
             import.type = definition->type;
             return import_from_host(planner, scope, &import);
         }
-        return export_of(scope->arguments, definition->name);
+        return export_of(planner, scope->arguments, definition->name);
     default:
         return export_item(planner, scope, definition);
     }
