@@ -39,20 +39,6 @@ static Stream *first_in_line(Stream *stream) {
     return first != NULL ? first : stream;
 }
 
-static HostError write_in_turn(Stream *stream, StreamTransfer *transfer) {
-    for (Stream *first = NULL; (first = first_in_line(stream)) != stream;) {
-        if (stream_flush(first) == EAGAIN) {
-            return EAGAIN;
-        }
-    }
-    return note_result(stream, stream->operations->write(stream, transfer));
-}
-
-HostError stream_write_some(Stream *stream, StreamTransfer *transfer) {
-    HOST_TRY(status_of(stream));
-    return transfer->size == 0 ? HOST_SUCCESS : write_in_turn(stream, transfer);
-}
-
 // Waits for the implementation itself.
 static void await_readiness(Stream *stream, Waiter *waiter, void (*callback)(Waiter *waiter)) {
     Awaited awaited = AWAIT_NOTHING;
@@ -80,10 +66,45 @@ static HostError write_all(Stream *stream, const uint8_t *bytes, size_t size, si
                            bool may_block) {
     while (*offset < size) {
         StreamTransfer transfer = {(void *)(bytes + *offset), size - *offset, 0, may_block};
-        HOST_TRY(write_in_turn(stream, &transfer));
+        HOST_TRY(note_result(stream, stream->operations->write(stream, &transfer)));
         *offset += transfer.moved;
     }
     return HOST_SUCCESS;
+}
+
+static HostError pass_on_backlog(Stream *stream) {
+    if (write_all(stream, stream->backlog, stream->backlog_size, &stream->backlog_offset, false) ==
+        EAGAIN) {
+        return EAGAIN;
+    }
+    waiter_stop(&stream->drain);
+    component_free(stream->object.store, stream->backlog);
+    stream->backlog = NULL;
+    list_remove(&stream->place);
+    object_signal(&stream->object);
+    if (stream->is_ending) {
+        tell_of_end(stream);
+    }
+    HostError status = status_of(stream);
+    object_release(&stream->object);
+    return status;
+}
+
+// Passes on the backlogs that are ahead of the stream. False while one is left.
+static bool take_turn(Stream *stream) {
+    for (Stream *first = NULL; (first = first_in_line(stream)) != stream;) {
+        if (pass_on_backlog(first) == EAGAIN) {
+            return false;
+        }
+    }
+    return true;
+}
+
+HostError stream_flush(Stream *stream) {
+    if (stream->backlog == NULL) {
+        return status_of(stream);
+    }
+    return take_turn(stream) ? pass_on_backlog(stream) : EAGAIN;
 }
 
 static void drain(Waiter *waiter) {
@@ -120,39 +141,30 @@ static HostError add_to_backlog(Stream *stream, const uint8_t *bytes, size_t siz
     return HOST_SUCCESS;
 }
 
+// ---- Writing ------------------------------------------------------------------------------------
+
+HostError stream_write_some(Stream *stream, StreamTransfer *transfer) {
+    HOST_TRY(status_of(stream));
+    if (transfer->size == 0) {
+        return HOST_SUCCESS;
+    }
+    return take_turn(stream) ? note_result(stream, stream->operations->write(stream, transfer))
+                             : EAGAIN;
+}
+
 HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_block) {
     HOST_TRY(status_of(stream));
     if (size == 0) {
         return HOST_SUCCESS;
     }
     size_t offset = 0;
-    HostError result =
-        stream->backlog != NULL ? EAGAIN : write_all(stream, bytes, size, &offset, may_block);
+    HostError result = stream->backlog != NULL || !take_turn(stream)
+                           ? EAGAIN
+                           : write_all(stream, bytes, size, &offset, may_block);
     if (result != EAGAIN) {
         return result;
     }
     return add_to_backlog(stream, (const uint8_t *)bytes + offset, size - offset);
-}
-
-HostError stream_flush(Stream *stream) {
-    if (stream->backlog == NULL) {
-        return status_of(stream);
-    }
-    if (write_all(stream, stream->backlog, stream->backlog_size, &stream->backlog_offset, false) ==
-        EAGAIN) {
-        return EAGAIN;
-    }
-    waiter_stop(&stream->drain);
-    component_free(stream->object.store, stream->backlog);
-    stream->backlog = NULL;
-    list_remove(&stream->place);
-    object_signal(&stream->object);
-    if (stream->is_ending) {
-        tell_of_end(stream);
-    }
-    HostError status = status_of(stream);
-    object_release(&stream->object);
-    return status;
 }
 
 // ---- Beginning and ending -----------------------------------------------------------------------
