@@ -33,7 +33,7 @@ typedef enum OptionKind {
     OPTION_LISTENER,
     OPTION_NETWORK_RULE,
     OPTION_ADDRESS, // const char *
-    OPTION_GROUP, // one of Wasmtime's, as is the next
+    OPTION_GROUP,   // one of Wasmtime's, as is the next
     OPTION_CONFIG_FILE,
 } OptionKind;
 
