@@ -17,6 +17,8 @@ PROJECT = Path(__file__).resolve().parents[2]
 
 # Only keeps a hang from lasting; no test depends on how long something takes.
 PATIENCE_SECONDS = 120
+# Goes with a short --timeout, which would otherwise bound compiling too.
+UNHURRIED = f"--max-compile-time={PATIENCE_SECONDS}s"
 
 Result = subprocess.CompletedProcess[str]
 

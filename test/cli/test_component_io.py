@@ -9,7 +9,7 @@ import threading
 import unittest
 
 from components import WASI_02, WASI_03, adapted, command_world, from_c
-from harness import PATIENCE_SECONDS, ProgramTest, guest
+from harness import PATIENCE_SECONDS, UNHURRIED, ProgramTest, guest
 
 IO = from_c("io", command_world(WASI_02))
 PUMPS = from_c("pumps", command_world(WASI_03))
@@ -161,15 +161,15 @@ class Limits(ProgramTest):
                 self.refused(["--fuel", "100000", *program], TRAP, "fuel", stdin=input,
                              stdout=output)
             for program in endless:
-                self.refused(["--timeout", "50ms", *program], TRAP, "timeout", stdin=input,
-                             stdout=output)
+                self.refused(["--timeout", "50ms", UNHURRIED, *program], TRAP, "timeout",
+                             stdin=input, stdout=output)
 
     def test_waits_end_at_the_timeout(self):
         for descriptor in (ends := os.pipe()):
             self.addCleanup(os.close, descriptor)
         for program in COPIERS + SLEEPERS:
             for options in [["--timeout", "50ms"], ["--timeout", "50ms", "--no-signals"]]:
-                self.refused([*options, *program], TRAP, "timeout", stdin=ends[0])
+                self.refused([*options, UNHURRIED, *program], TRAP, "timeout", stdin=ends[0])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from harness import PATIENCE_SECONDS, ProgramTest
+from harness import PATIENCE_SECONDS, UNHURRIED, ProgramTest
 from http_guests import exchange_host, http_guest, lines_of
 
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -231,7 +231,7 @@ class Responses(ClientTest):
         self.assertEqual(self.fetch("GET / connect 99999999 first 99999999 between 99999999"), FINE)
 
     def test_the_stores_timeout_ends_a_request(self):
-        result = self.start("--timeout", "200ms", "--allow-network", "127.0.0.1",
+        result = self.start("--timeout", "200ms", UNHURRIED, "--allow-network", "127.0.0.1",
                             http_guest("fetch_02"), "GET", "http", self.server.address, "/stall")
         self.assertRegex(result.communicate(timeout=PATIENCE_SECONDS)[1], b"time|interrupt")
 
