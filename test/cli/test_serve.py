@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import components
 import handlers
-from harness import COMMAND, EMULATOR, PATIENCE_SECONDS, UNHURRIED, ProgramTest
+from harness import COMMAND, EMULATOR, PATIENCE_SECONDS, ProgramTest
 
 OLD = handlers.of_02()
 NEW = handlers.of_03()
@@ -402,8 +402,7 @@ class Failures(ServerTest):
 
     def test_timeouts_give_504_and_a_backtrace(self):
         for option, component in [("--timeout", OLD), ("--stall-timeout", NEW)]:
-            self.serve(option, "1s", UNHURRIED, "--max-instance-concurrent-reuse-count", "1",
-                       component)
+            self.serve(option, "1s", "--max-instance-concurrent-reuse-count", "1", component)
             clients = {path: self.connect(head(path)) for path in ["/spin", "/sleep"]}
             for path, client in clients.items():
                 self.assertEqual(client.response(), (504, b"Gateway Timeout\n"))
@@ -518,8 +517,7 @@ class Lifetime(ServerTest):
         self.refused([*words, self.write("b.wat", "(component)")], 1, "exports neither")
         self.refused([*words, "--dir", "missing", OLD], 1, "missing")
         self.refused([*words, "--argv0", "/trap", OLD], 1, "at crash")
-        self.refused([*words, "--argv0", "/spin", "--timeout", "100ms", UNHURRIED, OLD], 1,
-                     "at spin")
+        self.refused([*words, "--argv0", "/spin", "--timeout", "100ms", OLD], 1, "at spin")
         self.refused(["serve", "--addr", "8080", OLD], 2, "--addr takes HOST:PORT")
         self.refused([*words, "--max-instances", "0", OLD], 2, "above 0")
         self.serve(OLD)
