@@ -4,7 +4,7 @@ import components
 
 
 def of_02() -> str:
-    imports = [*components.interfaces(components.WASI_02, "io", "clocks"),
+    imports = [*components.interfaces(components.WASI_02, "io", "clocks", "sockets"),
                *(f"wasi:{name}@{components.WASI_02}" for name in
                  ["cli/environment", "cli/exit", "cli/stdout", "cli/stderr", "http/types"])]
     exports = [f"wasi:http/incoming-handler@{components.WASI_02}"]

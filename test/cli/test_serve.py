@@ -292,6 +292,18 @@ class Streams(ServerTest):
                 self.assertEqual(self.get("/")[0], 200)
             self.stop()
 
+    def test_guests_wait_for_their_own_sockets(self):
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        listener.settimeout(PATIENCE_SECONDS)
+        port = listener.getsockname()[1]
+        self.serve(*ONE_WORKER, "--allow-network", f"127.0.0.1:{port}", OLD)
+        pairs = [(self.post("/relay", port.to_bytes(2, "little")), listener.accept()[0])
+                 for _ in range(4)]
+        for client, peer in reversed(pairs):
+            with peer:
+                peer.sendall(b"relayed")
+            self.assertEqual(client.response(), (200, b"relayed"))
+
     def test_steady_stream_outlasts_the_limit(self):
         self.serve("--stall-timeout", "2s", OLD)
         client = self.echoing()

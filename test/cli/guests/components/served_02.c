@@ -21,6 +21,14 @@ void read_some(Handle input, uint64_t most, StreamResult *result);
 IMPORT_02("io/streams", "[method]output-stream.blocking-splice")
 void splice(Handle output, Handle input, uint64_t most, Outcome *result);
 IMPORT_02("io/streams", "[resource-drop]output-stream") void drop_output(Handle output);
+IMPORT_02("sockets/instance-network", "instance-network") Handle get_network(void);
+IMPORT_02("sockets/tcp-create-socket", "create-tcp-socket") void new_socket(int, HandleResult *);
+IMPORT_02("sockets/tcp", "[method]tcp-socket.start-connect")
+void start_connect(Handle socket, Handle network, bool is_ipv6, int port, int, int, int, int, int,
+                   int, int, int, int, int, Outcome *result);
+IMPORT_02("sockets/tcp", "[method]tcp-socket.subscribe") Handle watch_socket(Handle socket);
+IMPORT_02("sockets/tcp", "[method]tcp-socket.finish-connect")
+void finish_connect(Handle socket, HandleResult result[2]);
 HTTP("[constructor]fields") Handle new_fields(void);
 HTTP("[method]fields.append")
 void append(Handle fields, const char *name, size_t, const char *value, size_t, Outcome *result);
@@ -59,6 +67,21 @@ static Text receive(Handle request) {
     return result.is_error ? (Text){0} : result.bytes;
 }
 
+// To the port on loopback that the request's body holds, with the low byte first.
+static Handle connect_as_told(Handle request) {
+    const uint8_t *port = (const uint8_t *)receive(request).data;
+    HandleResult socket;
+    Outcome outcome;
+    new_socket(0, &socket);
+    start_connect(socket.handle, get_network(), false, port[0] | port[1] << 8, 127, 0, 0, 1, 0, 0,
+                  0, 0, 0, 0, &outcome);
+    CHECK(!outcome.is_error);
+    block(watch_socket(socket.handle));
+    HandleResult streams[2];
+    finish_connect(socket.handle, streams);
+    return streams[0].handle;
+}
+
 static bool add_header(Handle headers, const char *name, Text value) {
     Outcome outcome;
     append(headers, name, text_of(name).size, value.data, value.size, &outcome);
@@ -81,8 +104,8 @@ static Handle make_response(Handle request, Text path) {
 }
 
 static void write_body(Handle request, Text path, Handle output) {
-    if (text_is(path, "/echo")) {
-        Handle input = input_of(request);
+    if (text_is(path, "/echo") || text_is(path, "/relay")) {
+        Handle input = text_is(path, "/echo") ? input_of(request) : connect_as_told(request);
         for (Outcome outcome = {0}; !outcome.is_error;) {
             splice(output, input, 1 << 16, &outcome);
         }
