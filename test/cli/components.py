@@ -106,8 +106,11 @@ def from_c(name: str, wit: str) -> str:
 
     def make(scratch: Path, output: Path) -> None:
         module = scratch / "module.wasm"
-        subprocess.run(["clang-19", "--target=wasm32", "-O1", "-Wall", "-Wextra", "-nostdlib",
-                        "-mbulk-memory", "-Wl,--no-entry", "-o", module, source], check=True)
+        code = scratch / "module.o"
+        # If Clang linked it, it would run any wasm-opt that it finds, which drops the names.
+        subprocess.run(["clang-19", "--target=wasm32", "-O1", "-Wall", "-Wextra", "-mbulk-memory",
+                        "-c", "-o", code, source], check=True)
+        subprocess.run(["wasm-ld-19", "--no-entry", "-o", module, code], check=True)
         wasm_tools("wrap", output, write_wit(scratch, wit), module)
 
     return cached([source, *sorted(GUESTS.glob("*.h")), wit], make)

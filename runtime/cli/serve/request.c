@@ -1,8 +1,8 @@
 // Joins a connection to an exchange with a guest, and holds it to its time limits.
 //
 // Either side may end first. The connection lets go of the request when it is done or broken, and
-// the library says when the guest is. The request is freed at the second of those events, or at the
-// first if it never had a guest.
+// the library says when the guest is. The request lasts as long as the guest's side, or as the
+// connection's if it never had a guest.
 #include "runtime/cli/serve/server.h"
 
 void request_new(Connection *connection) {
