@@ -67,6 +67,7 @@ else()
 endif()
 
 add_script_test(script/component_assertions ${CMAKE_CURRENT_SOURCE_DIR} component_assertions.wast)
+add_script_test(script/component_threads ${CMAKE_CURRENT_SOURCE_DIR} component_threads.wast)
 add_script_test(script/component_shortcuts ${CMAKE_CURRENT_SOURCE_DIR} component_shortcuts.wast)
 foreach(option lazy no-signals plain metered)
     add_script_test(script/component_shortcuts-${option} ${CMAKE_CURRENT_SOURCE_DIR}

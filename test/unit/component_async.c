@@ -95,6 +95,48 @@ static void no_result_arrives_in_the_middle_of_another_call(void **state) {
     EXPECT_RESULT(outcome, 4);
 }
 
+// Two threads hand over to each other for longer than a round. "nudge" makes a switch of its own.
+static void a_call_between_rounds_loses_no_switch(void **state) {
+    Host *host = *state;
+    PartText part = {
+        WAT((core module $Early (table (export "table") 2 funcref))
+            (core instance $early (instantiate $Early))
+            (alias core export $early "table" (core table $table))
+            (core type $start (func (param i32)))),
+            CORE_IMPORTS({"index", "thread.index", "(result i32)"},
+                         {"new", "thread.new-indirect $start (core table $table)",
+                          "(param i32 i32) (result i32)"},
+                         {"switch", "thread.suspend-then-resume", "(param i32) (result i32)"},
+                         {"visit", "thread.yield-then-resume", "(param i32) (result i32)"}),
+            WAT((func (export "partner") (param i32) (loop (drop (call $switch (local.get 0))) (br 0)))
+            (func (export "idle") (param i32))
+            (func (export "rally") (param $count i32) (result i32)
+              (local $partner i32)
+              (local.set $partner (call $new (i32.const 0) (call $index)))
+              (loop $again
+                (drop (call $switch (local.get $partner)))
+                (br_if $again (local.tee $count (i32.sub (local.get $count) (i32.const 1)))))
+              (i32.const 7))
+            (func (export "nudge") (param i32) (result i32)
+              (call $visit (call $new (i32.const 1) (i32.const 0))))),
+                        WAT((core module $Late
+              (import "early" "table" (table 2 funcref))
+              (import "m" "partner" (func $partner (param i32)))
+              (import "m" "idle" (func $idle (param i32)))
+              (elem (i32.const 0) func $partner $idle))
+            (core instance (instantiate $Late (with "early" (instance $early)) (with "m" (instance $m))))
+            (func (export "rally") async (param "n" u32) (result u32) (canon lift (core func $m "rally")))
+            (func (export "nudge") (param "n" u32) (result u32) (canon lift (core func $m "nudge")))),
+                        };
+    EXPECT_OK(host_instantiate(host, host_part(host, &part)));
+    Outcome *outcome = START("rally", 500);
+    EXPECT_OK(wm_components_run(STORE));
+    EXPECT_PENDING(outcome);
+    assert_int_equal(host_result(host, "nudge", 0), 0);
+    RUN();
+    EXPECT_RESULT(outcome, 7);
+}
+
 static void backpressure_holds_calls_back(void **state) {
     Host *host = *state;
     worker_new(host);
@@ -572,6 +614,7 @@ int main(void) {
         HOST_TEST(a_task_that_waits_on_its_stack_keeps_callbacks_out),
         HOST_TEST(a_deferred_function_that_is_not_async_holds_the_store),
         HOST_TEST(no_result_arrives_in_the_middle_of_another_call),
+        HOST_TEST(a_call_between_rounds_loses_no_switch),
         HOST_TEST(backpressure_holds_calls_back),
         HOST_TEST(a_cancellation_reaches_the_host_through_a_guest),
         HOST_TEST(a_cancellation_waits_for_the_lock_and_a_guest_may_ignore_one),

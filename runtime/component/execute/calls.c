@@ -445,8 +445,7 @@ wm_call *call_from_host(const Binding *function, const wm_val *arguments) {
     }
     value_reserve(function->state, function->type->parameters, &call->value, &call->lenders);
     if (call->task != NULL) {
-        call->task->implicit.state = THREAD_WAITS;
-        thread_rouse(&call->task->implicit);
+        thread_resume_later(&call->task->implicit);
     }
     return call;
 }

@@ -111,11 +111,21 @@ wm_error *state_wind_up(ComponentState *state) {
     return error;
 }
 
-wm_error *state_refusal(ComponentState *state) {
-    return state->now.has_failed
-               ? state_wind_up(state)
-               : failure_new(WM_ERROR_ARGUMENT, "a component's time slice has ended in the middle "
-                                                "of a call: run the store first");
+// A round can end between a switch and the turn of its thread. The host's call may make switches of
+// its own, or run that thread to its end, so the thread joins those that are ready.
+wm_error *state_enter_unsettled(ComponentState *state) {
+    Activity *now = &state->now;
+    if (now->has_failed) {
+        return state_wind_up(state);
+    }
+    if (now->paused != NULL) {
+        return failure_new(WM_ERROR_ARGUMENT, "a component's time slice has ended in the middle "
+                                              "of a call: run the store first");
+    }
+    thread_resume_later(now->next);
+    now->next = NULL;
+    now->depth++;
+    return NULL;
 }
 
 static void end_activity(ComponentState *state) {

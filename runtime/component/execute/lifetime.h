@@ -10,15 +10,15 @@ wm_error *state_for_store(wm_store *store, ComponentState **state);
 // failed by it.
 wm_component_instance *component_instance_new(ComponentState *state, wm_component *component);
 
-// Why the host may not run a guest now, or null.
-wm_error *state_refusal(ComponentState *state) __attribute__((cold));
+// As state_enter, for a store that has failed or has stopped in the middle of something.
+wm_error *state_enter_unsettled(ComponentState *state) __attribute__((cold));
 // Reports the failure. Once no call is left, it tells the host of all that has ended with it.
 wm_error *state_wind_up(ComponentState *state) __attribute__((cold));
 
 // These two stand around each function of the host's that may run a guest.
 static inline wm_error *state_enter(ComponentState *state) {
-    if (UNLIKELY(state->now.has_failed || state->now.paused != NULL)) {
-        return state_refusal(state);
+    if (UNLIKELY(state->now.has_failed || state->now.paused != NULL || state->now.next != NULL)) {
+        return state_enter_unsettled(state);
     }
     state->now.depth++;
     return NULL;

@@ -167,10 +167,7 @@ static ComponentThread *take_switch(ComponentState *state) {
         (thread == state->now.top && thread != state->now.floor)) {
         return thread;
     }
-    thread_stop_waiting(thread);
-    thread->state = THREAD_WAITS;
-    thread->condition = (WaitCondition){0};
-    thread_rouse(thread);
+    thread_resume_later(thread);
     return NULL;
 }
 
@@ -381,7 +378,6 @@ wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slot
 bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bool *flag) {
     ComponentThread *current = state->now.current;
     ComponentThread *floor = state->now.floor;
-    ComponentThread *next = state->now.next;
     OuterEntry outer = entry_begin(state, 0);
     state->now.current = NULL;
     state->now.floor = state->now.top;
@@ -389,7 +385,6 @@ bool scheduler_run_until(ComponentState *state, ComponentThread *first, const bo
     bool is_reached = run_to_goal(state, &(Goal){.flag = flag, .time_slice = WM_UNLIMITED});
     state->now.current = current;
     state->now.floor = floor;
-    state->now.next = next;
     entry_end(state, outer);
     return is_reached;
 }

@@ -70,8 +70,7 @@ static ComponentThread *find_thread(const Binding *builtin, uint32_t number,
 Progress builtin_thread_resume_later(const Binding *builtin, wm_raw *slots) {
     ComponentThread *thread = find_thread(builtin, slots[0].u32, true);
     if (thread != NULL) {
-        thread->state = THREAD_WAITS;
-        thread_rouse(thread);
+        thread_resume_later(thread);
     }
     return answer_if(thread != NULL);
 }

@@ -192,6 +192,18 @@ void thread_stop_waiting(ComponentThread *thread) {
     thread->state = THREAD_IS_SUSPENDED;
 }
 
+// What was ready may not be by then, so only a cancellation ends a wait. A callback needs its lock
+// even so.
+void thread_resume_later(ComponentThread *thread) {
+    if (thread->is_cancelled) {
+        thread_stop_waiting(thread);
+        Need need = thread->condition.need == NEEDS_LOCK ? NEEDS_LOCK : NEEDS_NOTHING;
+        thread->condition = (WaitCondition){.need = need};
+    }
+    thread->state = THREAD_WAITS;
+    thread_rouse(thread);
+}
+
 ComponentThread *thread_take_ready(ComponentState *state, Part *part) {
     const Link *list = part != NULL ? &part->ready : &state->now.ready;
     for (const Link *place = list; place->next != list;) {

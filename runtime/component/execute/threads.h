@@ -148,6 +148,8 @@ void set_wake_waiter(WaitableSet *set);
 void part_open_gates(Part *part);
 // Takes it out of every queue, and leaves it suspended.
 void thread_stop_waiting(ComponentThread *thread);
+// For one that is suspended, or has been chosen to run next: has it run in its turn instead.
+void thread_resume_later(ComponentThread *thread);
 // Null if none of the list can go on.
 ComponentThread *thread_take_ready(ComponentState *state, Part *part);
 

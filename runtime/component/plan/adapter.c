@@ -251,12 +251,12 @@ static void print_body(Text *text, const AdapterShape *shape) {
     }
     text_print(text,
                "end\n"
-               "global.get $entry i32.const %d i32.and i32.eqz if call $finish end\n"
+               "global.get $entry i32.const %d i32.and i32.const %d i32.ne if call $finish end\n"
                "local.get $outer global.set $entry\n"
                "local.get $first global.set $first local.get $second global.set $second\n"
                "return\n"
                "end i32.const %d call $fail unreachable\n",
-               ENTRY_UNRECORDED, FAILURE_EXCEPTION);
+               ENTRY_UNRECORDED | ENTRY_BARS_ADAPTERS, ENTRY_UNRECORDED, FAILURE_EXCEPTION);
 }
 
 Bytes adapter_text(Arena *arena, const AdapterShape *shape) {

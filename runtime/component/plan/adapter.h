@@ -16,7 +16,7 @@ typedef enum AdapterImport {
     ADAPTER_CALLEE, // the core function that is lifted, or the destructor; the first import
     ADAPTER_POST_RETURN,
     ADAPTER_FAIL,      // takes an AdapterFailure, and traps
-    ADAPTER_FINISH,    // ends the callee's task, if that has been recorded
+    ADAPTER_FINISH,    // ends the callee's task, if that has been recorded; or refuses to end
     ADAPTER_ARGUMENTS, // from the caller's parameters to the callee's
     ADAPTER_RESULT,    // from the callee's result and the caller's return address, as two i64s
     ADAPTER_DROP,      // from a handle to its representation as an i64, and whether it was borrowed
@@ -26,6 +26,10 @@ typedef enum EntryFlags {
     // The running code belongs to a task that has no record yet. Most never need one.
     ENTRY_UNRECORDED = 1 << 0,
     ENTRY_MAY_NOT_LEAVE = 1 << 1, // it is a realloc or a post-return
+    // C has called that, and is in the middle of its work. No adapter can begin then, but a
+    // continuation could bring the end of one, which would put back the flags of another time.
+    ENTRY_BARS_ADAPTERS = 1 << 2,
+    ENTRY_CONFINED = ENTRY_MAY_NOT_LEAVE | ENTRY_BARS_ADAPTERS,
 } EntryFlags;
 
 typedef enum AdapterFailure {
