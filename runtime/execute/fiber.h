@@ -98,6 +98,7 @@ struct wm_task {
     uint64_t fuel_slice;
     uint64_t time_slice;
     uint8_t owed_pause; // its slice has ended while another call of the store ran
+    bool waits_briefly; // for an answer, so it is not worth looking for pages to give back
 
     // What the Transfer holds meanwhile. These and the exception are roots.
     const CallValue *values;

@@ -147,7 +147,7 @@ static wm_error *finish_run(wm_task *task, HostResult result) {
     }
     if (task_is_paused(task)) {
         task->store->pause |= PAUSE_HOLDS;
-    } else {
+    } else if (!task->waits_briefly) {
         give_back_stack(call);
     }
     return NULL;

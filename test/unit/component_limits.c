@@ -31,6 +31,14 @@ static const char *repeated(Host *host, const char *piece, unsigned count) {
     return text_string(&text);
 }
 
+static const char *resource_with_long_name(Host *host) {
+    const char *name = repeated(host, "a", 90000);
+    return host_format(host,
+                       "(type $cell (resource (rep i32))) (export \"b%s\" (type $cell))"
+                       " (export \"c%s\" (type $cell))",
+                       name, name);
+}
+
 static void an_exponential_tree_of_instances_is_refused(void **state) {
     Host *host = *state;
     EXPECT_OK(host_instantiate(host, tree_of(host, "", 12)));
@@ -47,6 +55,10 @@ static void an_instance_counts_against_the_memory_limit(void **state) {
     wm_store_set_limit(STORE, WM_LIMIT_TOTAL_BYTES, 1 << 20);
     const char *canons = repeated(host, "(canon thread.index (core func))", 100);
     EXPECT_HOST_TRAP(host_instantiate(host, tree_of(host, canons, 8)), "memory limit");
+    host_renew_store(host);
+    wm_store_set_limit(STORE, WM_LIMIT_TOTAL_BYTES, 1 << 20);
+    EXPECT_HOST_TRAP(host_instantiate(host, tree_of(host, resource_with_long_name(host), 5)),
+                     "memory limit");
 }
 
 // Every item of each list is the whole of one list.
@@ -96,6 +108,48 @@ static void lists_that_overlap_meet_a_limit(void **state) {
     wm_store_set_fuel(STORE, 1000000);
     EXPECT_OK(host_instantiate(host, host_part(host, &hoarder)));
     EXPECT_TRAP(host_call(host, "lists", 8000), WM_TRAP_OUT_OF_FUEL);
+}
+
+// As a callback's code, 1 is to yield and 0 to end.
+static wm_error *yield_many_times(wm_call *call, void *data, const wm_val *arguments) {
+    (void)arguments;
+    unsigned *count = data;
+    return wm_call_return(call, wm_val_u32(++*count < MANY));
+}
+
+static void work_outside_a_guests_code_costs_fuel(void **state) {
+    static const wm_member members[] = {
+        {"again", "func(a: u32, b: u32, c: u32) -> u32", yield_many_times, NULL}};
+    PartText part = {
+        WAT((import "again" (func $again (param "a" u32) (param "b" u32) (param "c" u32) (result u32)))),
+            CORE_IMPORTS(
+                {"again", "lower (func $again)", "(param i32 i32 i32) (result i32)"},
+                {"error.new", "error-context.new" MEMORY, "(param i32 i32) (result i32)"},
+                {"error.read", "error-context.debug-message" ALLOCATING, "(param i32 i32)"}),
+            WAT((func (export "yield") (param i32) (result i32) (i32.const 1))
+            (func (export "read") (param $count i32) (result i32) (local $error i32)
+              (local.set $error (call $error.new (i32.const 0) (i32.const 8000)))
+              (loop $again
+                (call $error.read (local.get $error) (i32.const 0))
+                (br_if $again (local.tee $count (i32.sub (local.get $count) (i32.const 1)))))
+              (i32.const 0))),
+                WAT((func (export "spin") async (param "n" u32) (result u32)
+              (canon lift (core func $m "yield") async (callback (core func $again))))
+            (func (export "read") (param "n" u32) (result u32) (canon lift (core func $m "read")))),
+            };
+    Host *host = *state;
+    unsigned count = 0;
+    wm_config_set_metered(host->guest->config, true);
+    host_restart(host);
+    DEFINE(host, NULL, members, &count);
+    const char *const names[] = {"spin", "read"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        host_renew_store(host);
+        wm_store_set_fuel(STORE, 1000000);
+        EXPECT_OK(host_instantiate(host, host_part(host, &part)));
+        wm_store_set_fuel(STORE, 10000);
+        EXPECT_TRAP(host_call(host, names[index], 20), WM_TRAP_OUT_OF_FUEL);
+    }
 }
 
 static void what_the_host_allocates_counts_against_the_memory_limit(void **state) {
@@ -199,6 +253,7 @@ int main(void) {
         HOST_TEST(an_exponential_tree_of_instances_is_refused),
         HOST_TEST(an_instance_counts_against_the_memory_limit),
         HOST_TEST(lists_that_overlap_meet_a_limit),
+        HOST_TEST(work_outside_a_guests_code_costs_fuel),
         HOST_TEST(what_the_host_allocates_counts_against_the_memory_limit),
         HOST_TEST(handles_have_a_limit),
         HOST_TEST(blocked_threads_have_limits),

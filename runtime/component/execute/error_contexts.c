@@ -37,7 +37,7 @@ Progress builtin_error_context_new(const Binding *builtin, wm_raw *slots) {
 
 Progress builtin_error_context_message(const Binding *builtin, wm_raw *slots) {
     const ErrorContext *context = find_context(builtin, slots[0].u32);
-    if (context == NULL) {
+    if (context == NULL || !state_meter(builtin->state, 0, context->size)) {
         return PROGRESS_FAILS;
     }
     wm_val message = wm_val_text(context->message, context->size);

@@ -301,6 +301,9 @@ wm_component_instance *component_instance_new(ComponentState *state, wm_componen
     size_t size = sizeof(wm_component_instance) + parts_size + canons_size + imports_size +
                   resources_size + cores_size;
     size_t charge = size + (plan->canons.count * sizeof(HostFunction));
+    for (uint32_t index = 0; index < plan->resources.count; index++) {
+        charge += sizeof(GuestResource) + plan->resources.items[index].name.size;
+    }
     if (!state_charge(state, charge)) {
         return NULL;
     }

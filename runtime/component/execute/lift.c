@@ -5,7 +5,7 @@
 
 #include "runtime/component/execute/channels.h"
 #include "runtime/component/execute/values.h"
-#include "runtime/instance/meter.h"
+#include "wasm/abi/fuel.h"
 
 // NOLINTBEGIN(misc-no-recursion): as deep as a value's type
 
@@ -62,12 +62,7 @@ bool lifter_count(Lifter *lifter, uint64_t size) {
         return state_trap(state, "a value that leaves a component may take at most %llu bytes",
                           (unsigned long long)limit);
     }
-    Meter meter = {
-        .store = state->store,
-        .spends_fuel = state->store->engine->settings.options.metered,
-        .bytes = lifter->size - size,
-    };
-    return meter_count(&meter, size) || state_fail(state, wm_trap_from_code((wm_trap)meter.trap));
+    return state_meter(state, lifter->size - size, size);
 }
 
 const void *lifter_keep(Lifter *lifter, const uint8_t *bytes, size_t size) {

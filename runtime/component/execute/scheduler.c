@@ -11,6 +11,7 @@
 #include "runtime/instance/instance.h"
 #include "runtime/instance/values.h"
 #include "runtime/wasi/host/network/transport.h"
+#include "wasm/abi/fuel.h"
 
 enum {
     // Between two looks at the watches. More would save system calls, and delay input.
@@ -109,13 +110,6 @@ static void end_call(ComponentState *state, ComponentThread *thread, wm_raw *slo
     }
 }
 
-static wm_task *answer(ComponentThread *thread, const wm_raw *slots) {
-    wm_task *fiber = thread->blocked_fiber;
-    put_slots(fiber, fiber->awaited_type->results, fiber->awaited_type->result_count, slots);
-    fiber->state = WM_TASK_READY;
-    return fiber;
-}
-
 // Sends the store's failure through a thread that is blocked, which adds its frames.
 static void trace_failure(ComponentState *state, const ComponentThread *thread) {
     wm_task *fiber = thread->blocked_fiber;
@@ -190,76 +184,97 @@ static ComponentThread *choose_thread(ComponentState *state) {
 
 // ---- Running ------------------------------------------------------------------------------------
 
-// Gives whether the guest's function has returned. Threads may have come and gone on its stack.
-static bool run_fiber(ComponentState *state, wm_task *fiber, const Goal *goal) {
+static void charge_blocked_fiber(ComponentState *state, wm_task *fiber) {
+    Fiber *stack = task_fiber(fiber);
+    charge_fiber(state, fiber,
+                 FIBER_BYTES + ((uintptr_t)stack - (uintptr_t)call_fiber_frame(stack->call)));
+    if (state->now.fiber_count > MOST_UNTRIMMED_FIBERS &&
+        state->store->quota.limits[WM_LIMIT_TOTAL_BYTES] != WM_UNLIMITED) {
+        fiber_release_unused(stack);
+    }
+}
+
+// This and the next two give whether the current thread has a step to take, with these slots. That
+// may be another thread than before: they come and go on the fiber with calls that are not async.
+static bool run_fiber(ComponentState *state, wm_task *fiber, const Goal *goal, wm_raw *slots) {
     fiber->time_slice = goal->time_slice;
-    if (!state_accept(state, wm_task_run(fiber)) || fiber->state == WM_TASK_RETURNED) {
-        return !state->now.has_failed;
+    if (!state_accept(state, wm_task_run(fiber))) {
+        return false;
     }
     if (task_is_paused(fiber)) {
         state->now.paused = fiber;
-    } else {
-        Fiber *stack = task_fiber(fiber);
-        charge_fiber(state, fiber,
-                     FIBER_BYTES + ((uintptr_t)stack - (uintptr_t)call_fiber_frame(stack->call)));
-        if (state->now.fiber_count > MOST_UNTRIMMED_FIBERS &&
-            state->store->quota.limits[WM_LIMIT_TOTAL_BYTES] != WM_UNLIMITED) {
-            fiber_release_unused(stack);
-        }
+        return false;
     }
-    return false;
+    if (fiber->state != WM_TASK_RETURNED) {
+        charge_blocked_fiber(state, fiber);
+        return false;
+    }
+    ComponentThread *thread = state->now.current;
+    if (UNLIKELY(thread == NULL || thread->own_fiber != fiber)) {
+        return refuse_stray_thread(state);
+    }
+    end_call(state, thread, slots);
+    thread->step = thread->on_return;
+    return !state->now.has_failed;
+}
+
+// It costs what a call would, since a callback that is a built-in makes a loop without any code.
+static Progress call_builtin_directly(ComponentThread *thread, wm_raw *slots) {
+    return state_meter(thread->task->state, FREE_BYTES, BYTES_PER_FUEL)
+               ? builtin_run(((const HostFunction *)thread->callee)->data, slots)
+               : PROGRESS_FAILS;
 }
 
 // A function that is lifted, or that starts a thread, may itself be a built-in. It needs no fiber.
-static Progress call_builtin_directly(ComponentThread *thread, wm_raw *slots) {
-    return builtin_run(((const HostFunction *)thread->callee)->data, slots);
+static bool run_callee(ComponentState *state, ComponentThread *thread, const Goal *goal,
+                       wm_raw *slots) {
+    if (thread->callee->context.instance == NULL) {
+        thread->step = call_builtin_directly;
+        return true;
+    }
+    wm_task *fiber = begin_call(state, thread, slots);
+    return fiber != NULL && run_fiber(state, fiber, goal, slots);
 }
 
-// Runs the current thread until it blocks or ends, from its next step or else from where this fiber
-// has paused. Gives whether the goal's base has its answer.
-static bool run_thread(ComponentState *state, wm_task *fiber, const Goal *goal) {
+// Without a fiber, the built-in was the thread's callee.
+static bool return_from_builtin(ComponentState *state, ComponentThread *thread, const Goal *goal,
+                                wm_raw *slots) {
+    wm_task *fiber = thread->blocked_fiber;
+    if (fiber == NULL) {
+        thread->step = thread->on_return;
+        return true;
+    }
+    put_slots(fiber, fiber->awaited_type->results, fiber->awaited_type->result_count, slots);
+    fiber->state = WM_TASK_READY;
+    return run_fiber(state, fiber, goal, slots);
+}
+
+// Runs the current thread until it blocks or ends, from where its fiber has `paused` or else from
+// its next step. Gives whether the goal's base has its answer.
+static bool run_thread(ComponentState *state, wm_task *paused, const Goal *goal) {
     wm_raw slots[MOST_SLOTS];
-    for (;; fiber = NULL) {
+    bool has_step = paused == NULL || run_fiber(state, paused, goal, slots);
+    while (has_step) {
         ComponentThread *thread = state->now.current;
-        Progress progress = fiber != NULL ? PROGRESS_ANSWERS : thread->step(thread, slots);
+        Progress progress = thread->step(thread, slots);
+        has_step = false;
         if (progress == PROGRESS_BLOCKS) {
             leave(state, thread);
-            return false;
-        }
-        if (progress == PROGRESS_ENDS) {
+        } else if (progress == PROGRESS_ENDS) {
             state->now.current = NULL;
             thread_end(thread);
-            return false;
-        }
-        if (progress == PROGRESS_FAILS || state->now.has_failed) {
+        } else if (progress == PROGRESS_FAILS || state->now.has_failed) {
             trace_failure(state, thread);
-            return false;
-        }
-        if (progress == PROGRESS_CALLS && thread->callee->context.instance == NULL) {
-            thread->step = call_builtin_directly;
-            continue;
-        }
-        if (progress == PROGRESS_CALLS) {
-            fiber = begin_call(state, thread, slots);
-        } else if (fiber == NULL && thread == goal->base) {
+        } else if (progress == PROGRESS_CALLS) {
+            has_step = run_callee(state, thread, goal, slots);
+        } else if (thread != goal->base) {
+            has_step = return_from_builtin(state, thread, goal, slots);
+        } else {
             goal->slots[0].u64 = slots[0].u64;
             return true;
-        } else if (fiber == NULL && thread->blocked_fiber == NULL) {
-            thread->step = thread->on_return;
-            continue;
-        } else if (fiber == NULL) {
-            fiber = answer(thread, slots);
         }
-        if (fiber == NULL || !run_fiber(state, fiber, goal)) {
-            return false;
-        }
-        thread = state->now.current;
-        if (UNLIKELY(thread == NULL || thread->own_fiber != fiber)) {
-            return refuse_stray_thread(state);
-        }
-        end_call(state, thread, slots);
-        thread->step = thread->on_return;
     }
+    return false;
 }
 
 static bool run_first_job(const Link *jobs) {
@@ -369,6 +384,7 @@ wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slot
     thread->blocked_fiber = wm_caller_task(caller);
     leave(state, thread);
     if (thread->blocked_fiber != NULL) {
+        thread->blocked_fiber->waits_briefly = thread->state == THREAD_NESTS;
         return wm_suspend(caller);
     }
     Goal goal = {.base = thread, .slots = slots, .time_slice = WM_UNLIMITED};

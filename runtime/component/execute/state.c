@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "runtime/instance/meter.h"
+
 typedef struct Allocation {
     Link link;
     size_t size; // with this record
@@ -57,6 +59,15 @@ wm_error *state_take_failure(ComponentState *state) {
 
 void component_fail(wm_store *store, wm_error *error) {
     state_fail(state_of(store), error);
+}
+
+bool state_meter(ComponentState *state, uint64_t counted, uint64_t size) {
+    Meter meter = {
+        .store = state->store,
+        .spends_fuel = state->store->engine->settings.options.metered,
+        .bytes = counted,
+    };
+    return meter_count(&meter, size) || state_fail(state, wm_trap_from_code((wm_trap)meter.trap));
 }
 
 // ---- Memory -------------------------------------------------------------------------------------

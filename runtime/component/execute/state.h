@@ -189,6 +189,8 @@ static inline bool state_accept(ComponentState *state, wm_error *error) {
 }
 
 bool state_charge(ComponentState *state, size_t size);
+// Holds `size` more bytes of work, after the `counted` ones, to the fuel and an interruption.
+bool state_meter(ComponentState *state, uint64_t counted, uint64_t size);
 // As component_allocate.
 void *state_allocate(ComponentState *state, size_t size);
 void state_free_allocations(ComponentState *state);
