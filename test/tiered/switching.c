@@ -79,6 +79,9 @@ wm_error *__wrap_wm_job_new(wm_compiler *compiler, uint32_t function, size_t loo
 }
 
 void __wrap_wm_store_free(wm_store *store) {
+    if (store == NULL) {
+        return; // as for each module, since only a component has a store of its own
+    }
     total.interpreted_calls += engine.statistics.interpreted_calls;
     total.compiled_functions += engine.statistics.compiled_functions;
     total.entered_loops += engine.statistics.entered_loops;
