@@ -166,7 +166,9 @@ static wm_error *run_here(void *context, uintptr_t stack_pointer, HostStackLimit
         fibers_remove(store, fiber);
         return failure_new(WM_ERROR_SYSTEM, "cannot start the thread that keeps time slices");
     }
-    store->pause &= (uint8_t)~PAUSE_HOLDS;
+    if ((store->pause & PAUSE_HOLDS) != 0) { // reading is cheaper than an atomic change
+        store->pause &= (uint8_t)~PAUSE_HOLDS;
+    }
     task->state = WM_TASK_RUNNING;
     task->awaited_type = NULL;
     task->wait_count = 0;

@@ -463,6 +463,17 @@ void call_cancel_from_host(wm_call *call) {
     }
 }
 
+// A scalar goes field by field, as it has just been written. Copying it whole would stall.
+static void take_value(const wm_call *call, wm_val *result) {
+    if (call->value.kind > WM_VAL_CHAR) {
+        *result = call->value;
+        return;
+    }
+    result->kind = call->value.kind;
+    result->index = 0;
+    result->u64 = call->value.u64;
+}
+
 bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *result) {
     wm_call *call = prepare_call(function, arguments, false);
     if (call == NULL) {
@@ -480,7 +491,7 @@ bool call_and_wait(const Binding *function, const wm_val *arguments, wm_val *res
         return false;
     }
     if (result != NULL) {
-        *result = call->value;
+        take_value(call, result);
     }
     call_free(call);
     return true;

@@ -28,7 +28,7 @@ static bool grow(ComponentState *state, HandleTable *table) {
     return true;
 }
 
-uint32_t handles_add(ComponentState *state, HandleTable *table, Handle handle) {
+uint32_t handles_reserve(ComponentState *state, HandleTable *table) {
     uint32_t number = table->first_free;
     if (number != 0) {
         table->first_free = table->items[number].next_free;
@@ -41,7 +41,6 @@ uint32_t handles_add(ComponentState *state, HandleTable *table, Handle handle) {
         }
         number = table->count++;
     }
-    table->items[number] = handle;
     return number;
 }
 

@@ -56,7 +56,8 @@ typedef struct Lenders {
 } Lenders;
 
 // These fail the store where they give 0, null or false. A pointer lasts until the next addition.
-uint32_t handles_add(ComponentState *state, HandleTable *table, Handle handle);
+// The entry of the number that the first gives is yet to be filled in.
+uint32_t handles_reserve(ComponentState *state, HandleTable *table);
 Handle *handles_get(ComponentState *state, const HandleTable *table, uint32_t number);
 void *handles_object(ComponentState *state, const HandleTable *table, uint32_t number,
                      HandleKind kind);
@@ -66,6 +67,20 @@ Handle *handles_resource(ComponentState *state, const HandleTable *table, uint32
 bool handles_take(ComponentState *state, HandleTable *table, uint32_t number,
                   const wm_resource_type *type, Handle *taken);
 bool handles_lend(ComponentState *state, HandleTable *table, uint32_t number, Lenders *lenders);
+
+// A Handle that was copied whole just after its fields were written would stall.
+ALWAYS_INLINE uint32_t handles_add(ComponentState *state, HandleTable *table, Handle handle) {
+    uint32_t number = handles_reserve(state, table);
+    if (number != 0) {
+        Handle *entry = &table->items[number];
+        entry->kind = handle.kind;
+        entry->lend_count = handle.lend_count;
+        entry->object = handle.object;
+        entry->type = handle.type;
+        entry->borrower = handle.borrower;
+    }
+    return number;
+}
 
 void handles_remove(HandleTable *table, uint32_t number);
 void lenders_release(ComponentState *state, Lenders *lenders);

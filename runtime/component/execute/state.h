@@ -244,6 +244,8 @@ static inline OuterEntry entry_begin(ComponentState *state, unsigned flags) {
 }
 
 static inline void entry_end(ComponentState *state, OuterEntry outer) {
-    memcpy(state->store->context.thread_slots, outer.slots, sizeof outer.slots);
+    uint64_t *slots = state->store->context.thread_slots;
+    slots[0] = outer.slots[0];
+    slots[1] = outer.slots[1];
     state->entry = outer.entry;
 }

@@ -259,6 +259,7 @@ BEGIN stub_enter
     jne .Lflagged_at_entry
 .Lenter:
     ARGUMENTS LOAD, rbx
+.Lcall_entry:
     call r11
     LABEL stub_entry_return
     RESULTS SAVE, rbx
@@ -313,7 +314,27 @@ BEGIN stub_resume
         TRACKED_PUSH [r15+CALL_EXIT_FRAME]
     .endr
     CALL_HOST 16, task_step
-    jmp .Lgo_on
+    test rax, rax
+    jz .Lgo_on
+    test edx, edx
+    jnz .Lgo_on
+    // A task that begins has the return address of stub_enter's call in place, and makes that call
+    // even so. After a jump, the processor would mispredict every return on the way to the host.
+    mov rcx, [r15 + CALL_EXIT_FRAME]
+    lea rsi, [rip + stub_entry_return]
+    cmp rsi, [rcx + 8]
+    jne .Lgo_on
+    add rsp, 16
+    STUB_FRAME_AT DWARF_R15, CALL_EXIT_FRAME
+    push rax
+    TRANSFER ARGUMENTS, LOAD
+    pop r11
+    TO_GUEST .Lpoll_and_jump
+    TRACKED_POP r15
+    .cfi_restore r15
+    add rsp, 8
+    .cfi_adjust_cfa_offset -8
+    jmp .Lcall_entry
 END
 
 // Completes a PollFrame below a StubFrame and its own return address, and calls slice_poll. Takes
