@@ -123,6 +123,8 @@ void register_benchmarks(void) {
         {"between, using memory", let_guest_call, BATCH, "call-part-with-memory"},
         {"between, a string", let_guest_call, BATCH, "pass-strings"},
         {"between, async", let_guest_call, BATCH, "call-tasks"},
+        {"a frame, global", let_guest_call, BATCH, "frames-in-global"},
+        {"a frame, context", let_guest_call, BATCH, "frames-in-context"},
         {"1 MiB in and out", echo, 1, "echo"},
         {"instantiation", instantiate, 1, NULL},
     };
