@@ -28,8 +28,9 @@ class Backtraces(DebugTest):
                                  r"at run \(module 0.*\) .*checks\.c:10:")
             offset = int(re.findall(r"byte (0x\w+)", errors)[0], 16)
             self.assertEqual((self.folder / file).read_bytes()[offset], UNREACHABLE)
-            self.assertRegex(self.output("explain", "--func", "check", file),
-                             rf"\n *{offset:x} +unreachable\n")
+        # Without Capstone it also has a message.
+        self.assertRegex(self.wasmunch("explain", "--func", "check", file).stdout,
+                         rf"\n *{offset:x} +unreachable\n")
 
 
 class Profiles(DebugTest):
