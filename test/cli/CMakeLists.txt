@@ -43,6 +43,8 @@ if(CMAKE_CROSSCOMPILING)
     # These are the same on every host.
     list(FILTER test_scripts EXCLUDE REGEX
         "test_(usage|messages|wasmtime|bad_files|speculation|costs|tour)\\.py$")
+    list(FILTER test_scripts EXCLUDE REGEX
+        "test_(component_(costs|invoke|tables)|http_exchanges|network_rules)\\.py$")
 endif()
 foreach(script ${test_scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "cli/\\1" name ${script})

@@ -54,7 +54,11 @@ set(WASMUNCH_COMPONENT_MODEL_DIR ${WASMUNCH_SPEC_DIR}/../suites/component-model 
     "The tests of the component model; test/spec/download.cmake fetches them")
 function(add_component_tests name folders assertion_count)
     add_script_test(component-model/${name} ${WASMUNCH_COMPONENT_MODEL_DIR} "${folders}")
-    foreach(option lazy no-signals)
+    set(options no-signals)
+    if(NOT CMAKE_CROSSCOMPILING) # qemu is slow to reserve guarded memories
+        list(APPEND options lazy)
+    endif()
+    foreach(option ${options})
         add_script_test(component-model/${name}-${option} ${WASMUNCH_COMPONENT_MODEL_DIR}
             "${folders}" --${option})
     endforeach()
