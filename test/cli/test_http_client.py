@@ -278,6 +278,16 @@ class Policy(ClientTest):
         server = self.secure_server("DNS:other.test")
         self.assertEqual(self.fetch("GET /", server.address, "https", variables=trust), refused)
 
+    def test_a_folder_of_certificates_may_be_trusted(self):
+        server = self.secure_server("IP:127.0.0.1")
+        trust = {"SSL_CERT_DIR": "trusted", "SSL_CERT_FILE": ""}
+        (self.folder / "trusted").mkdir()
+        self.assertEqual(self.fetch("GET /", server.address, "https", variables=trust),
+                         ["response TLS-certificate-error"])
+        (self.folder / "certificate").rename(self.folder / "trusted/certificate.pem")
+        self.execute(["openssl", "rehash", "trusted"])
+        self.assertEqual(self.fetch("GET /", server.address, "https", variables=trust), FINE)
+
     def test_libcurl_is_opened_only_for_a_request_and_may_be_missing(self):
         self.write("libcurl.so.4", "not a library")
         hidden = {"LD_LIBRARY_PATH": str(self.folder)}

@@ -323,15 +323,26 @@ static size_t take_body(const char *bytes, size_t item_size, size_t count, void 
 #define SET(option, value) \
     (libcurl.easy_setopt(transfer->task.easy, CURLOPT_##option, value) == CURLE_OK)
 
+static const char *host_setting(const char *name) {
+    const char *value = secure_getenv(name);
+    return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+// Either variable takes the place of both the file and the folder that libcurl was built with.
+// With some TLS libraries it has no folder, and refuses even to be told of none.
+static bool set_trust(const HttpTransfer *transfer) {
+    const char *file = host_setting("SSL_CERT_FILE");
+    const char *folder = host_setting("SSL_CERT_DIR");
+    return (file == NULL && folder == NULL) ||
+           (SET(CAINFO, file) && (SET(CAPATH, folder) || folder == NULL));
+}
+
 // Beyond these, libcurl follows no redirect, reads no netrc, and keeps no cookies unless asked to.
 static bool set_policy(const HttpTransfer *transfer) {
-    const char *file = secure_getenv("SSL_CERT_FILE");
-    const char *folder = secure_getenv("SSL_CERT_DIR");
     return SET(PROTOCOLS_STR, "http,https") && SET(PROXY, "") && SET(NOSIGNAL, 1L) &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(SSL_VERIFYPEER, 1L) &&
            SET(SSL_VERIFYHOST, 2L) && SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) &&
-           (file == NULL || file[0] == '\0' || SET(CAINFO, file)) &&
-           (folder == NULL || folder[0] == '\0' || SET(CAPATH, folder));
+           set_trust(transfer);
 }
 
 static bool set_callbacks(HttpTransfer *transfer) {
