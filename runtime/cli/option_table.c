@@ -88,6 +88,8 @@ const OptionInfo cli_option_table[] = {
      "threads that serve; default: every core"},
     {"stall-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(stall_nanoseconds),
      "end a request that makes no progress; default: 30s"},
+    {"min-rate", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(min_rate),
+     "bytes a second that a client must keep up; default: 256"},
     {"header-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(header_nanoseconds),
      "how long to wait for a request's headers; default: 30s"},
     {"max-connections", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(max_connections),

@@ -146,6 +146,7 @@ typedef struct CliOptions {
     uint64_t max_instances;
     uint64_t reuse_count;
     uint64_t concurrent_count;
+    uint64_t min_rate; // in bytes a second
     uint64_t stall_nanoseconds;
     uint64_t header_nanoseconds;
     uint64_t idle_instance_nanoseconds;

@@ -1,5 +1,6 @@
 """`wasmunch serve`, as its clients and its operator see it. Every server is on loopback."""
 
+import contextlib
 import hashlib
 import http.client
 import os
@@ -220,6 +221,9 @@ class Protocol(ServerTest):
             (400, b"\x16\x03\x01\x02\x00"),
             (400, b"GET / HTTP/1.1\r\n\r\n"),
             (400, head("/", "Host: again")),
+            (400, b"GET / HTTP/1.1\r\nHost: here@there\r\n\r\n"),
+            (400, head("http://here@there/")),
+            (400, head("*a")),
             (400, head("/a\x1bb")),
             (400, head("/", "Content-Length: 1", "Content-Length: 2")),
             (400, head("/", "Content-Length: +1")),
@@ -305,7 +309,7 @@ class Streams(ServerTest):
             self.assertEqual(client.response(), (200, b"relayed"))
 
     def test_steady_stream_outlasts_the_limit(self):
-        self.serve("--stall-timeout", "2s", OLD)
+        self.serve("--stall-timeout", "2s", "--min-rate", "1", OLD)
         client = self.echoing()
         for _ in range(25):
             time.sleep(0.1)
@@ -406,6 +410,11 @@ class Failures(ServerTest):
         client.send(b"a")
         self.assertRaises(ConnectionResetError, client.body)
 
+    def test_response_that_is_finished_survives_a_trap(self):
+        self.serve(OLD)
+        self.assertEqual(self.get("/trap-last"), (200, b"hello 1\n"))
+        self.logged(r"\(GET /trap-last\): trap: unreachable")
+
     def test_fuel_is_for_each_request(self):
         for _ in self.versions("--fuel", "5000"):
             self.assertEqual({self.get("/")[0] for _ in range(30)}, {200})
@@ -422,7 +431,7 @@ class Failures(ServerTest):
             self.stop()
 
     def test_timeout_spares_other_requests_of_the_instance(self):
-        self.serve(*ONE_WORKER, "--stall-timeout", "2s", NEW)
+        self.serve(*ONE_WORKER, "--stall-timeout", "2s", "--min-rate", "1", NEW)
         steady = self.echoing()
         late = self.connect(head("/sleep"))
         while not select.select([late.socket], [], [], 0.05)[0]:
@@ -448,6 +457,20 @@ class Failures(ServerTest):
         deaf.close()
         self.stop()
 
+    def test_client_that_trickles_loses_its_instance(self):
+        self.serve("--max-instances", "1", "--stall-timeout", "1s", OLD)
+        client = self.echoing()
+        client.send(chunk(bytes(50000)))  # which buys it nothing later
+
+        def trickle():
+            with contextlib.suppress(ConnectionError):
+                client.send(chunk(b"a"))
+            time.sleep(0.1)
+            return "timeout: the client" in self.log()
+
+        self.until(trickle)
+        self.assertEqual(self.get("/")[0], 200)
+
     def test_too_many_connections(self):
         self.serve("--max-connections", "2", OLD)
         first, _ = self.echoing(), self.echoing()
@@ -457,7 +480,7 @@ class Failures(ServerTest):
         self.until(lambda: self.get("/")[0] == 200)
 
     def test_request_that_gets_no_instance(self):
-        self.serve("--max-instances", "1", "--stall-timeout", "2s", OLD)
+        self.serve("--max-instances", "1", "--stall-timeout", "2s", "--min-rate", "1", OLD)
         steady = self.echoing()
         waiting = self.connect(head("/"))
         while not select.select([waiting.socket], [], [], 0.05)[0]:

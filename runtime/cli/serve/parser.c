@@ -57,6 +57,9 @@ static int note_header(RequestParser *parser, wm_http_field header) {
     bool is_old = parser->machine.http_minor == 0;
     if (is_named(header.name, "host")) {
         parser->host_count++;
+        if (memchr(header.value.data, '@', header.value.size) != NULL) {
+            return refuse(parser, HTTP_STATUS_BAD_REQUEST);
+        }
     } else if (is_named(header.name, "transfer-encoding")) {
         if (is_old || parser->has_body || !is_named(header.value, "chunked")) {
             return refuse(parser, HTTP_STATUS_BAD_REQUEST);
@@ -106,6 +109,16 @@ static int on_field_end(llhttp_t *machine) {
     return parser->has_head ? 0 : note_header(parser, take_field(&text));
 }
 
+// A user before the host would let a proxy and the guest take different parts for the host.
+static bool is_valid_target(const char *target) {
+    if (target[0] == '/' || strcmp(target, "*") == 0) {
+        return true;
+    }
+    const char *separator = strstr(target, "://");
+    const char *authority = separator != NULL ? separator + strlen("://") : NULL;
+    return authority != NULL && authority[strcspn(authority, "@/?")] != '@';
+}
+
 static int on_head_end(llhttp_t *machine) {
     RequestParser *parser = machine->data;
     if (machine->http_major != 1) {
@@ -115,7 +128,8 @@ static int on_head_end(llhttp_t *machine) {
         return refuse(parser, HTTP_STATUS_NOT_IMPLEMENTED);
     }
     if (parser->host_count > 1 || parser->host_count < machine->http_minor ||
-        parser->has_body != ((machine->flags & F_CHUNKED) != 0)) {
+        parser->has_body != ((machine->flags & F_CHUNKED) != 0) ||
+        !is_valid_target(parser_target(parser))) {
         return refuse(parser, HTTP_STATUS_BAD_REQUEST);
     }
     machine->upgrade = false; // a server may ignore the offer

@@ -3,6 +3,8 @@
 // Either side may end first. The connection lets go of the request when it is done or broken, and
 // the library says when the guest is. The request lasts as long as the guest's side, or as the
 // connection's if it never had a guest.
+#include <inttypes.h>
+
 #include "runtime/cli/serve/server.h"
 
 void request_new(Connection *connection) {
@@ -33,6 +35,13 @@ static void free_request(Request *request) {
     list_remove(&request->link);
     buffer_free(&request->kept_input);
     free(request);
+}
+
+// Time is not saved up, or a burst would pay for a long trickle after it.
+static void earn_time(Request *request, size_t bytes) {
+    uint64_t earned =
+        (uint64_t)bytes * CLI_NANOSECONDS_PER_SECOND / request->worker->server->options.min_rate;
+    request->lag -= earned < request->lag ? earned : request->lag;
 }
 
 // ---- What the guest does ------------------------------------------------------------------------
@@ -72,6 +81,7 @@ static void on_body(void *data, wm_bytes bytes) {
     Request *request = data;
     Connection *connection = note_progress(request);
     request->is_reading = false;
+    earn_time(request, bytes.size);
     if (connection != NULL) {
         response_add_body(&connection->response, bytes);
         ask_for_response(request);
@@ -180,6 +190,7 @@ static bool offer_body(Request *request) {
     if (is_new) {
         request->has_offer = true;
         request->progress = request->worker->now;
+        earn_time(request, connection->body.size);
         wm_http_exchange_write(request->exchange, connection->body);
     }
     if (connection->parser.has_ended) {
@@ -235,8 +246,26 @@ static bool waits_for_client(const Request *request) {
             (request->takes_body && !request->has_offer && !request->is_asking));
 }
 
-void request_check_time(Request *request) {
+static void drop_slow_client(Request *request, bool has_stalled) {
     const CliOptions *options = &request->worker->server->options;
+    if (has_stalled) {
+        log_request(&request->label, "timeout: the client has stalled for %g s",
+                    (double)options->stall_nanoseconds / CLI_NANOSECONDS_PER_SECOND);
+    } else {
+        log_request(&request->label,
+                    "timeout: the client moves less than %" PRIu64 " bytes a second (--min-rate)",
+                    options->min_rate);
+    }
+    Connection *connection = request->connection;
+    connection->is_broken = buffer_size(&connection->response.output) > 0;
+    connection_refuse(connection, HTTP_STATUS_REQUEST_TIMEOUT);
+    request->progress = request->worker->now; // the guest has as long again to give up
+}
+
+// Lag is counted in sweeps, so a client is not blamed for time in which the worker was held up.
+void request_check_time(Request *request) {
+    const Server *server = request->worker->server;
+    const CliOptions *options = &server->options;
     uint64_t now = request->worker->now;
     bool has_stalled = now - request->progress >= options->stall_nanoseconds;
     if (request->instance == NULL) {
@@ -244,14 +273,14 @@ void request_check_time(Request *request) {
             log_request(&request->label, "no instance became free (--max-instances)");
             request_fail_to_start(request, HTTP_STATUS_SERVICE_UNAVAILABLE, NULL);
         }
-    } else if (has_stalled && !request->is_overdue && waits_for_client(request)) {
-        log_request(&request->label, "timeout: the client has stalled for %g s",
-                    (double)options->stall_nanoseconds / CLI_NANOSECONDS_PER_SECOND);
-        Connection *connection = request->connection;
-        connection->is_broken = buffer_size(&connection->response.output) > 0;
-        connection_refuse(connection, HTTP_STATUS_REQUEST_TIMEOUT);
-        request->progress = now; // the guest has as long again to give up
+        return;
+    }
+    bool is_up_to_client = !request->is_overdue && waits_for_client(request);
+    if (is_up_to_client && (has_stalled || request->lag > options->stall_nanoseconds)) {
+        drop_slow_client(request, has_stalled);
     } else if (has_stalled || now - request->start >= options->timeout_nanoseconds) {
         request->is_overdue = true;
+    } else if (is_up_to_client) {
+        request->lag += server->sweep_nanoseconds;
     }
 }

@@ -16,6 +16,7 @@ enum {
     USUAL_MEMORY = 512 << 20,
     USUAL_CONNECTIONS = 10000,
     USUAL_INSTANCES = 256,
+    USUAL_MIN_RATE = 256,
     USUAL_STALL_SECONDS = 30,
     USUAL_HEADER_SECONDS = 30,
     USUAL_IDLE_SECONDS = 1,
@@ -87,6 +88,7 @@ static void choose_settings(Server *server) {
     uint64_t total = options->timeout_nanoseconds;
     bool is_longer = total != CLI_NO_LIMIT && total > seconds(USUAL_STALL_SECONDS);
     fill_in(&options->stall_nanoseconds, is_longer ? total : seconds(USUAL_STALL_SECONDS));
+    fill_in(&options->min_rate, USUAL_MIN_RATE);
     fill_in(&options->header_nanoseconds, seconds(USUAL_HEADER_SECONDS));
     fill_in(&options->idle_instance_nanoseconds, seconds(USUAL_IDLE_SECONDS));
     uint64_t shortest =

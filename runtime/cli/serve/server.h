@@ -94,6 +94,7 @@ typedef struct Request {
     RequestLabel label;
     uint64_t start;
     uint64_t progress; // when a part of a body last moved
+    uint64_t lag; // how long it has waited for its client, less the time that bytes have earned
     Buffer kept_input; // holds the body that was on offer when the connection went on
     bool has_offer;    // the guest has yet to take the connection's `body`
     bool is_asking;    // by an empty write, whether the guest wants the body at all

@@ -244,6 +244,16 @@ static void send_body(wm_http_exchange *exchange) {
     }
 }
 
+static void send_response(wm_http_exchange *exchange) {
+    if (exchange->has_answer && !exchange->has_ended && !exchange->is_abandoned &&
+        exchange->response_body == NULL) {
+        send_head(exchange);
+    }
+    if (exchange->response_body != NULL && !exchange->is_abandoned) {
+        send_body(exchange);
+    }
+}
+
 void exchange_read(wm_http_exchange *exchange, size_t most) {
     exchange->wanted = MAX(most, 1);
     wake(exchange);
@@ -279,13 +289,7 @@ static void finish(wm_http_exchange *exchange) {
 static void advance(Job *job) {
     wm_http_exchange *exchange = CONTAINER_OF(job, wm_http_exchange, job);
     feed_request(exchange);
-    if (exchange->has_answer && !exchange->has_ended && !exchange->is_abandoned &&
-        exchange->response_body == NULL) {
-        send_head(exchange);
-    }
-    if (exchange->response_body != NULL && !exchange->is_abandoned) {
-        send_body(exchange);
-    }
+    send_response(exchange);
     if (exchange->is_abandoned && !exchange->has_ended) {
         end_response(exchange, WM_HTTP_ABANDONED, "the client has gone",
                      HTTP_ERROR(HTTP_CONNECTION_TERMINATED));
@@ -298,8 +302,23 @@ static void advance(Job *job) {
     }
 }
 
+// In WASI 0.3 a body also ends when the failure of the store closes its stream.
+static bool has_finished_response(const wm_http_exchange *exchange) {
+    const Body *body =
+        exchange->response != NULL ? exchange->response->body : exchange->response_body;
+    return !exchange->is_async && !exchange->is_abandoned && body != NULL && body->has_ended &&
+           !body_has_failed(body);
+}
+
+// A guest may trap or exit straight after its response, which the host then has yet to get.
 static void say_farewell(Job *job) {
     wm_http_exchange *exchange = CONTAINER_OF(job, wm_http_exchange, farewell);
+    while (has_finished_response(exchange)) {
+        send_response(exchange);
+        if (exchange->wanted == 0) {
+            break;
+        }
+    }
     if (!exchange->has_ended) {
         end_response(exchange, WM_HTTP_FAILED, "the guest can no longer run",
                      HTTP_ERROR(HTTP_INTERNAL_ERROR));

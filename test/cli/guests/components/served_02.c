@@ -154,5 +154,7 @@ EXPORT("wasi:http/incoming-handler@0.2.12#handle") void handle(Handle request, H
     finish(body.handle, false, 0, &(Outcome){0});
     if (text_is(path, "/linger")) {
         block(timer(SECONDS(3600)));
+    } else if (text_is(path, "/trap-last")) {
+        crash();
     }
 }
