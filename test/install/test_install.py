@@ -17,6 +17,8 @@ CLIENT = PROJECT / "test/install/client"
 MAX_LIBRARY_BYTES = 1_000_000
 MAX_COMPONENT_LIBRARY_BYTES = 600_000
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+CORE_KINDS = ("static", "shared")
+COMPONENT_KINDS = ("static_component", "shared_component")
 
 
 class ClientTest(unittest.TestCase):
@@ -29,11 +31,12 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(result.returncode, 0, f"{words}\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def check_cmake_client(self, *settings):
+    def check_cmake_client(self, *settings, kinds=CORE_KINDS + COMPONENT_KINDS):
+        clients = [f"{kind}_client" for kind in kinds]
         self.execute("cmake", "-S", CLIENT, "-B", "client", *settings)
-        self.execute("cmake", "--build", "client", "-j", "2")
-        for name in ["static", "shared", "static_component", "shared_component"]:
-            self.assertEqual(self.execute(f"client/{name}_client"), "5\n")
+        self.execute("cmake", "--build", "client", "-j", "2", "--target", *clients)
+        for client in clients:
+            self.assertEqual(self.execute(f"client/{client}"), "5\n")
 
 
 class Installed(ClientTest):
@@ -152,7 +155,8 @@ class Fetched(ClientTest):
                 if "wasmunch_objects" in entry["command"] and entry["file"].endswith(".c")}
 
     def test_without_a_build_type_the_library_is_optimized(self):
-        self.check_cmake_client(self.source)
+        # Optimizing is slow, so the second library is left to the debug build.
+        self.check_cmake_client(self.source, kinds=CORE_KINDS)
         self.assertEqual(self.optimization_levels(), {"-O2", "-Os"})
         self.execute("strip", "-o", "stripped", next(self.folder.rglob("libwasmunch.so")))
         self.assertLess((self.folder / "stripped").stat().st_size, MAX_LIBRARY_BYTES)
