@@ -109,7 +109,7 @@ STUB_ADDRESS(stub_pause_end);
 // See InstanceContext and CompileSettings.
 STUB_ADDRESS(stub_foreign_call);
 STUB_ADDRESS(stub_import_call); // the same without the check of the type
-// And for a guest's function that neither calls nor touches memory, which needs no base in gs.
+// And for a guest's function that needs no base in gs: it only computes, or its instance has none.
 STUB_ADDRESS(stub_memoryless_call);
 STUB_ADDRESS(stub_helper_call);
 STUB_ADDRESS(stub_first_call);

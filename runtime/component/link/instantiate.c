@@ -22,6 +22,19 @@ static wm_extern *core_item(const Builder *builder, CoreItem item) {
                : wm_instance_export_at(builder->instance->core_instances[item.owner], item.index);
 }
 
+// An adapter has no memory, so a call of one need not look at the base in gs until it returns.
+static void shorten_calls_of_adapters(const Builder *builder, uint32_t index) {
+    const Plan *plan = &builder->component->plan;
+    const PlannedCoreInstance *planned = &plan->core_instances.items[index];
+    for (uint32_t import = 0; import < planned->import_count; import++) {
+        CoreItem item = planned->imports[import];
+        if (item.source == CORE_CANON && plan->canons.items[item.index].adapter != NO_INDEX) {
+            instance_note_memoryless(builder->instance->core_instances[index],
+                                     planned->decoded->imports[import].index);
+        }
+    }
+}
+
 // Its start function runs as a task of its part would.
 static bool make_core_instance(const Builder *builder, uint32_t index) {
     ComponentState *state = builder->state;
@@ -42,6 +55,9 @@ static bool make_core_instance(const Builder *builder, uint32_t index) {
                    ((state->entry & ENTRY_UNRECORDED) != 0 || thread_return_to_caller(state));
     entry_end(state, outer);
     component_free(builder->store, (void *)imports);
+    if (is_made) {
+        shorten_calls_of_adapters(builder, index);
+    }
     return is_made;
 }
 
