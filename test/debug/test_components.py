@@ -61,7 +61,8 @@ class Explain(DebugTest):
     def test_modules_come_in_the_order_of_the_file(self):
         self.write("b.wat", """(component (core module $a (func)) (core module $b (func))
             (core instance (instantiate $b)) (core instance (instantiate $a)))""")
-        self.assertEqual(re.findall(r"== module (\d)", self.output("explain", "b.wat")), ["0", "1"])
+        text = self.output("explain", "--stage", "ssa", "b.wat")
+        self.assertEqual(re.findall(r"== module (\d)", text), ["0", "1"])
 
     def test_wrong_choices(self):
         self.write("a.wat", NESTED)
