@@ -543,7 +543,9 @@ class Lifetime(ServerTest):
 
     def test_shutdown_address(self):
         self.serve("--shutdown-addr", "127.0.0.1:0", OLD)
-        Client(int(self.logged(r"shutdown on 127\.0\.0\.1:(\d+)\n")[1])).close()
+        port = int(self.logged(r"shutdown on 127\.0\.0\.1:(\d+)\n")[1])
+        with socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as stopper:
+            self.assertEqual(stopper.recv(1), b"")
         self.assertEqual(self.server.wait(PATIENCE_SECONDS), 0)
 
     def test_what_cannot_be_served(self):

@@ -169,6 +169,10 @@ static void accept_until_stopped(Acceptor *acceptor) {
         poll(polls, sizeof polls / sizeof *polls, -1);
         accept_connections(acceptor);
     }
+    // Closing the listener would reset a connection that was never accepted.
+    if (polls[1].revents != 0) {
+        close(accept4(acceptor->stopper, NULL, NULL, SOCK_CLOEXEC));
+    }
 }
 
 // ---- Starting and stopping ----------------------------------------------------------------------
