@@ -15,15 +15,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import components
 import handlers
-from harness import COMMAND, EMULATOR, PATIENCE_SECONDS, ProgramTest
+from harness import COMMAND, EMULATOR, PATIENCE_SECONDS, UNHURRIED, ProgramTest
 
 OLD = handlers.of_02()
 NEW = handlers.of_03()
 BOTH = {"0.2": OLD, "0.3": NEW}
-# Then the same instance takes each request, however slow the test is.
 ONE_WORKER = ["--workers", "1", "--idle-instance-timeout", "1h"]
+# On a busy machine a guest loses time slices, and a worker would then make another instance.
+ONE_INSTANCE = [*ONE_WORKER, "--max-instances", "1"]
 # ThreadSanitizer holds back the signal that ends a time slice.
 MODE = os.environ.get("MODE", "").split()
+# Only a limit that a test sets itself may end anything.
+SERVE = [*COMMAND, "serve", *MODE, UNHURRIED, "--stall-timeout", "1h", "--header-timeout", "1h"]
 
 
 def head(path, *fields, method="GET"):
@@ -73,7 +76,7 @@ class Client:
 
 
 class ServerTest(ProgramTest):
-    def serve(self, *arguments, command=(*COMMAND, "serve", *MODE), **options):
+    def serve(self, *arguments, command=SERVE, **options):
         with open(self.folder / "out", "wb") as out, open(self.folder / "log", "wb") as log:
             self.server = subprocess.Popen([*command, "--addr", "127.0.0.1:0", *arguments],
                                            stdout=out, stderr=log, cwd=self.folder, **options)
@@ -163,8 +166,11 @@ class Protocol(ServerTest):
         client = self.post("/length", b"8")
         self.assertEqual(client.response(), (200, b"hello 1\n"))
         self.assertEqual(client.headers.get_all("content-length"), ["8"])
-        for length in [b"3", b"20", b"8, 9"]:
-            self.assertEqual(self.post("/length", length).head(), 500)
+        self.assertEqual(self.post("/length", b"8, 9").head(), 500)
+        for length in [3, 20]:
+            status, body = self.post("/length", b"%d" % length).response()
+            if status != 500:  # a time slice has ended after the head, which was then sent
+                self.assertLess(len(body), length)
 
     def test_old_clients(self):
         self.serve(OLD)
@@ -287,8 +293,8 @@ class Streams(ServerTest):
             self.stop()
 
     def test_guest_learns_that_its_client_has_gone(self):
-        for _ in self.versions("--max-instances", "1", "--max-instance-concurrent-reuse-count", "1",
-                               "--stall-timeout", "1h"):
+        for _ in self.versions("--max-instances", "1", "--max-instance-concurrent-reuse-count",
+                               "1"):
             for request in [head("/endless"), upload("/echo") + chunk(b"a")]:
                 client = self.connect(request)
                 self.assertEqual(client.head(), 200)
@@ -329,7 +335,7 @@ class Instances(ServerTest):
             self.stop()
 
     def test_instance_of_03_serves_many_at_once(self):
-        self.serve(*ONE_WORKER, "--max-instances", "1", NEW)
+        self.serve(*ONE_INSTANCE, NEW)
         clients = [self.echoing() for _ in range(4)]
         self.assertEqual(self.counts("/", "/"), [5, 6])
         for client in clients:
@@ -337,7 +343,7 @@ class Instances(ServerTest):
             self.assertEqual(client.body(), b"")
 
     def test_instance_is_reset_when_it_has_served_many_has_grown_or_has_failed(self):
-        for _ in self.versions(*ONE_WORKER, "--max-instance-reuse-count", "3", "--max-memory=16M"):
+        for _ in self.versions(*ONE_INSTANCE, "--max-instance-reuse-count=3", "--max-memory=16M"):
             self.assertEqual(self.counts(*["/"] * 4, "/grow", "/"), [1, 2, 3, 1, 2, 1])
             self.assertEqual([self.get("/trap")[0], *self.counts("/")], [500, 1])
             self.stop()
@@ -361,7 +367,7 @@ class Instances(ServerTest):
         self.assertEqual(second.response(), (200, b"hello 1\n"))
 
     def test_connection_goes_on_while_a_handler_still_runs(self):
-        self.serve("--stall-timeout", "1h", OLD)
+        self.serve(OLD)
         client = self.connect(head("/linger", "Content-Length: 2") + b"ab" + head("/"))
         self.assertEqual([client.response(), client.response()], [(200, b"hello 1\n")] * 2)
 
@@ -381,7 +387,7 @@ class Instances(ServerTest):
 
 class Failures(ServerTest):
     def test_failure_gives_500_and_a_backtrace(self):
-        for _ in self.versions(*ONE_WORKER, "--max-memory", "64M"):
+        for _ in self.versions(*ONE_INSTANCE, "--max-memory", "64M"):
             for path, line in [("/trap", "trap: unreachable.*\n  at crash"),
                                ("/exhaust", "trap: unreachable.*\n  at exhaust"),
                                ("/exit", "the guest exited with status 3\n")]:
@@ -391,8 +397,10 @@ class Failures(ServerTest):
             self.stop()
 
     def test_memory_is_limited_by_default(self):
-        self.serve(*ONE_WORKER, "--max-instance-reuse-count", "100", OLD)
-        self.assertIn(b"hello 1\n", [self.get("/grow")[1] for _ in range(30)][1:])
+        self.serve(*ONE_INSTANCE, "--max-instance-reuse-count", "100", OLD)
+        # Each takes 10 MiB, and an instance is reset once it has half of its 512.
+        self.assertEqual([self.get("/grow")[1] for _ in range(27)][25:],
+                         [b"hello 6\n", b"hello 1\n"])
 
     def test_handler_that_gives_no_response(self):
         self.serve(OLD)
@@ -442,7 +450,7 @@ class Failures(ServerTest):
         self.assertEqual(steady.body(), b"b")
 
     def test_guest_that_spins_does_not_stall_its_worker(self):
-        for _ in self.versions(*ONE_WORKER, "--stall-timeout", "1h"):
+        for _ in self.versions(*ONE_WORKER):
             client = self.connect(head("/") + head("/spin"))
             client.response()
             self.assertEqual({self.get("/")[0] for _ in range(5)}, {200})
@@ -534,7 +542,7 @@ class Lifetime(ServerTest):
             self.assertEqual(self.server.wait(PATIENCE_SECONDS), 0)
 
     def test_second_signal_ends_it_at_once(self):
-        self.serve("--stall-timeout", "1h", OLD)
+        self.serve(OLD)
         idle, _ = self.connect(), self.echoing()
         self.server.terminate()
         idle.input.read()
@@ -549,7 +557,7 @@ class Lifetime(ServerTest):
         self.assertEqual(self.server.wait(PATIENCE_SECONDS), 0)
 
     def test_what_cannot_be_served(self):
-        words = ["serve", *MODE, "--addr", "127.0.0.1:0"]
+        words = ["serve", *MODE, UNHURRIED, "--addr", "127.0.0.1:0"]
         self.refused([*words, self.write("a.wat", "(module)")], 1, "needs a component")
         self.refused([*words, self.write("b.wat", "(component)")], 1, "exports neither")
         self.refused([*words, "--dir", "missing", OLD], 1, "missing")
