@@ -1,5 +1,6 @@
 """A guest's own requests, to servers that the test starts on loopback."""
 
+import contextlib
 import os
 import shlex
 import socket
@@ -60,7 +61,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path in REPLIES:
             self.wfile.write(REPLIES[self.path])
             if self.path.startswith("/stall"):
-                self.rfile.read()
+                with contextlib.suppress(ConnectionResetError):  # if it has left bytes unread
+                    self.rfile.read()
                 self.server.has_lost_client.set()
         elif self.path == "/duplex":
             self.wfile.write(CHUNKED)

@@ -154,6 +154,7 @@ class Both(SocketTest):
             with self.subTest(host), self.fails("invalid-argument"):
                 self.assert_reaches(guest, (host, port))
         self.assert_unvisited(server)
+        server.close()  # the listener may get the same port
         with self.fails("invalid-argument"):
             guest.bind(guest.create("tcp", True), ("::ffff:127.0.0.1", 0))
         listener = guest.create("tcp", True)

@@ -269,6 +269,16 @@ static void never_due(Watch *watch) {
     fail();
 }
 
+typedef struct Idler {
+    Watch watch;
+    wm_store *store;
+} Idler;
+
+// Set any earlier, it might pass while a guest still runs.
+static void set_timeout_when_idle(Watch *watch) {
+    EXPECT_OK(wm_store_set_timeout(CONTAINER_OF(watch, Idler, watch)->store, 1000000));
+}
+
 static void a_timeout_ends_a_wait_and_shows_where(void **state) {
     Host *host = *state;
     worker_new(host);
@@ -276,7 +286,8 @@ static void a_timeout_ends_a_wait_and_shows_where(void **state) {
     watch_start(STORE, watch, (wm_wait){0}, monotonic_time() + 3600000000000, never_due);
     START("stand", 0);
     RUN();
-    EXPECT_OK(wm_store_set_timeout(STORE, 1000000));
+    Idler idler = {.store = STORE};
+    watch_start(STORE, &idler.watch, (wm_wait){0}, 0, set_timeout_when_idle);
     wm_error *error = host_call(host, "park", 0);
     assert_string_equal(wm_frame_name(wm_error_frame(error, 0)), "stand");
     EXPECT_TRAP(error, WM_TRAP_INTERRUPTED);
