@@ -13,12 +13,19 @@ enum {
     MAX_COMPONENT_TYPE_SIZE = 1000000,
 };
 
-// The work of validating a whole file. A step reads, copies or compares one part of a type, and
-// allocates some tens of bytes. Each use of a type may copy it, so a small file could ask for any
-// number.
+// The bytes for decoding, validating and planning a file, and for translating a text. A toolchain's
+// component takes about 2 for each byte, and one that is nearly all types up to 16.
+enum {
+    BASE_LOADING_MEMORY = 32 << 20,
+    LOADING_MEMORY_PER_BYTE = 16,
+    TRANSLATING_MEMORY_PER_BYTE = 32,
+};
+
+// The work of validating a whole file. A step reads, copies or compares one part of a type. Each
+// use of a type may copy it, so a small file could ask for any number.
 enum {
     BASE_VALIDATION_STEPS = 1000000,
-    VALIDATION_STEPS_PER_BYTE = 2, // so a byte asks for no more memory than one of a module
+    VALIDATION_STEPS_PER_BYTE = 2,
     MAX_VALIDATION_STEPS = 8000000,
 };
 

@@ -2,9 +2,11 @@
 
 import unittest
 
+from costly_components import SHAPES, padded, planned_modules
 from harness import ProgramTest
 
 MOST_MODULES = 4000
+MOST_ADAPTERS = 10000
 
 
 class Costs(ProgramTest):
@@ -25,6 +27,30 @@ class Costs(ProgramTest):
                               for index in range(MOST_MODULES + 1))
         self.refused(["validate", self.write("a.wat", f"(component {definitions})")], 1,
                      f"more than {MOST_MODULES} different modules")
+
+    def test_memory_follows_the_size(self):
+        """The host's own limit is only a little higher, and would give another message."""
+        size = 3 << 20
+        for shape in SHAPES:
+            with self.subTest(shape.__name__):
+                file = self.write("a.wasm", padded(shape(), size))
+                self.refused(["validate", "--max-compile-memory", "96M", file], 1,
+                             "too much memory to load the component")
+
+    def test_a_larger_file_may_have_more(self):
+        self.output("validate", self.write("a.wasm", padded(planned_modules(), 5 << 20)))
+
+    def test_memory_follows_the_size_of_a_text(self):
+        file = self.write("a.wat", f"(component {'(core module)' * 80000})")
+        self.refused(["validate", "--max-compile-memory", "80M", file], 1,
+                     "too much memory to load the component")
+
+    def test_many_adapters_fit(self):
+        self.write("a.wat", f"""(component
+            (core module $m (func (export "f"))) (core instance $i (instantiate $m))
+            (func $f (canon lift (core func $i "f")))
+            {"(core func (canon lower (func $f)))" * MOST_ADAPTERS})""")
+        self.output("validate", "--max-compile-memory", "24M", "a.wat")
 
     def test_a_long_name_counts_each_time_that_it_is_looked_up(self):
         def text(name):

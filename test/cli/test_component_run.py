@@ -158,6 +158,16 @@ class Limits(ProgramTest):
         self.output("--max-memory", "3M", "a.wat")
         self.refused(["--max-memory", "1.5M", "a.wat"], 1, "limit")
 
+    def test_too_little_memory_to_start_is_no_trap(self):
+        imports = "".join(f'(import "m" "f{index}" (func))' for index in range(1000))
+        exports = "".join(f'(export "f{index}")' for index in range(1000))
+        self.write("a.wat", f"""(component {runner('0.2.0', OK)}
+            (core module $giver (func {exports})) (core instance $given (instantiate $giver))
+            (core module $user {imports})
+            (core instance (instantiate $user (with "m" (instance $given)))))""")
+        self.refused(["--max-memory", "100", "a.wat"], 1, "an instance", "past the memory limit")
+        self.refused(["--max-memory", "6K", "a.wat"], 1, "past the memory limit")
+
     def test_the_stack(self):
         deep = """(func $down (param i32) (result i32) (if (result i32) (local.get 0)
             (then (i32.eqz (call $down (i32.sub (local.get 0) (i32.const 1)))))

@@ -47,18 +47,18 @@ static void an_exponential_tree_of_instances_is_refused(void **state) {
                                     repeated(host, "(core instance (instantiate 0))", 10));
     EXPECT_ERROR(host_load(host, tree_of(host, cores, 10)), WM_ERROR_LIMIT, "core instances");
     EXPECT_ERROR(host_load(host, tree_of(host, repeated(host, "(type u8)", 1000), 11)),
-                 WM_ERROR_LIMIT, "definitions");
+                 WM_ERROR_LIMIT, "too much memory");
 }
 
 static void an_instance_counts_against_the_memory_limit(void **state) {
     Host *host = *state;
     wm_store_set_limit(STORE, WM_LIMIT_TOTAL_BYTES, 1 << 20);
     const char *canons = repeated(host, "(canon thread.index (core func))", 100);
-    EXPECT_HOST_TRAP(host_instantiate(host, tree_of(host, canons, 8)), "memory limit");
+    EXPECT_ERROR(host_instantiate(host, tree_of(host, canons, 8)), WM_ERROR_LIMIT, "memory limit");
     host_renew_store(host);
     wm_store_set_limit(STORE, WM_LIMIT_TOTAL_BYTES, 1 << 20);
-    EXPECT_HOST_TRAP(host_instantiate(host, tree_of(host, resource_with_long_name(host), 5)),
-                     "memory limit");
+    EXPECT_ERROR(host_instantiate(host, tree_of(host, resource_with_long_name(host), 5)),
+                 WM_ERROR_LIMIT, "memory limit");
 }
 
 // Every item of each list is the whole of one list.

@@ -1,5 +1,7 @@
 // Reads the definitions of a component, and the declarations of a type, in their order.
 
+#include "decode/component/limits.h"
+#include "decode/component/memory_limit.h"
 #include "decode/component/text/text.h"
 #include "decode/component/text/translator.h"
 
@@ -187,8 +189,23 @@ static WatModule translate_whole(Arena *arena, Bytes source, size_t start, Sourc
     return (WatModule){output_from(done, 0), done->mappings.items, done->mappings.count};
 }
 
+typedef struct FileTranslation {
+    Arena *arena;
+    Bytes source;
+    WatModule result;
+} FileTranslation;
+
+static size_t translate_file(void *context) {
+    FileTranslation *file = context;
+    file->result = translate_whole(file->arena, file->source, lex_start(file->source), SOURCE_FILE);
+    return 0;
+}
+
 WatModule component_translate(Arena *arena, Bytes source) {
-    return translate_whole(arena, source, lex_start(source), SOURCE_FILE);
+    FileTranslation file = {.arena = arena, .source = source};
+    size_t limit = BASE_LOADING_MEMORY + (TRANSLATING_MEMORY_PER_BYTE * source.size);
+    run_within_memory_limit(arena, limit, translate_file, &file);
+    return file.result;
 }
 
 WatModule component_translate_subject(Arena *arena, const ScriptSubject *subject) {

@@ -304,7 +304,11 @@ wm_component_instance *component_instance_new(ComponentState *state, wm_componen
     for (uint32_t index = 0; index < plan->resources.count; index++) {
         charge += sizeof(GuestResource) + plan->resources.items[index].name.size;
     }
-    if (!state_charge(state, charge)) {
+    if (!quota_take(&state->store->quota, charge)) {
+        state_fail(state, failure_new(WM_ERROR_LIMIT,
+                                      "an instance of the component needs %zu bytes of the host, "
+                                      "which is past the memory limit",
+                                      charge));
         return NULL;
     }
     wm_component_instance *instance = store_allocate(state->store, size, finalize_instance);

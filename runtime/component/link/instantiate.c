@@ -39,10 +39,12 @@ static void shorten_calls_of_adapters(const Builder *builder, uint32_t index) {
 static bool make_core_instance(const Builder *builder, uint32_t index) {
     ComponentState *state = builder->state;
     const PlannedCoreInstance *planned = &builder->component->plan.core_instances.items[index];
-    wm_extern **imports =
-        (wm_extern **)state_allocate(state, planned->import_count * sizeof(wm_extern *));
+    wm_extern **imports = (wm_extern **)component_allocate(
+        builder->store, planned->import_count * sizeof(wm_extern *), NULL);
     if (imports == NULL) {
-        return false;
+        return state_fail(state,
+                          failure_new(WM_ERROR_LIMIT, "the imports of a module in the "
+                                                      "component are past the memory limit"));
     }
     for (uint32_t import = 0; import < planned->import_count; import++) {
         imports[import] = core_item(builder, planned->imports[import]);

@@ -259,11 +259,12 @@ static void print_body(Text *text, const AdapterShape *shape) {
                ENTRY_UNRECORDED | ENTRY_BARS_ADAPTERS, ENTRY_UNRECORDED, FAILURE_EXCEPTION);
 }
 
-Bytes adapter_text(Arena *arena, const AdapterShape *shape) {
+Bytes adapter_text(Text *buffer, const AdapterShape *shape) {
     const FunctionType *caller = &shape->caller->signature;
     bool has_result = shape->callee != NULL && shape->callee->signature.result_count > 0;
     ValueType returned = has_result ? shape->callee->signature.results[0] : TYPE_I64;
-    Text text = {.arena = arena};
+    Text text = *buffer;
+    text.characters.count = 0;
     text_print(&text, "(module $adapter\n");
     print_imports(&text, shape);
     text_print(&text, "(func $adapter (export \"adapter\")");
@@ -274,6 +275,7 @@ Bytes adapter_text(Arena *arena, const AdapterShape *shape) {
                type_name(returned).text);
     print_body(&text, shape);
     text_print(&text, "))\n");
+    *buffer = text;
     return (Bytes){(const uint8_t *)text.characters.items, text.characters.count};
 }
 

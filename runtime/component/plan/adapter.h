@@ -8,6 +8,7 @@
 #pragma once
 
 #include "decode/component/component.h"
+#include "wasm/support/text.h"
 
 typedef enum AdapterImport {
     ADAPTER_ENTRY = 'a', // a global: the store's sum of EntryFlags
@@ -49,6 +50,6 @@ typedef struct AdapterShape {
     bool is_memoryless; // so the callee can neither throw nor ask for its thread
 } AdapterShape;
 
-// In the text format.
-Bytes adapter_text(Arena *arena, const AdapterShape *shape);
+// In the text format. It is written over what the buffer had.
+Bytes adapter_text(Text *buffer, const AdapterShape *shape);
 Bytes adapter_binary(Arena *arena, Bytes text);

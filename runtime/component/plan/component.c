@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "decode/component/limits.h"
+#include "decode/component/memory_limit.h"
 #include "runtime/api/loading.h"
 
 enum {
     // A smaller module compiles about as soon as it is found, and each entry slows the next.
-    SMALLEST_CACHED_MODULE = 4096
+    SMALLEST_CACHED_MODULE = 4096,
+    MEMORY_OF_MODULE = 32 << 10, // once it is compiled, however small it is
 };
 
 typedef struct Preparation {
@@ -54,7 +57,7 @@ static void find_places(Preparation *preparation) {
     }
 }
 
-static void prepare(void *context) {
+static size_t decode_and_plan(void *context) {
     Preparation *preparation = context;
     wm_component *component = preparation->component;
     Arena *arena = &component->arena;
@@ -67,6 +70,13 @@ static void prepare(void *context) {
     component->modules = ARENA_ZEROS(arena, wm_module *, plan->modules.count);
     component->signatures = ARENA_ZEROS(arena, wm_signature *, plan->canons.count);
     find_places(preparation);
+    return (size_t)plan->modules.count * MEMORY_OF_MODULE;
+}
+
+static void prepare(void *context) {
+    wm_component *component = ((Preparation *)context)->component;
+    size_t limit = BASE_LOADING_MEMORY + (LOADING_MEMORY_PER_BYTE * component->bytes.size);
+    run_within_memory_limit(&component->arena, limit, decode_and_plan, context);
 }
 
 wm_error *place_in_component(const wm_component *component, Bytes module, wm_error *error) {

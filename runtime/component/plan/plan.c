@@ -31,6 +31,7 @@ typedef struct Planner {
     FeatureSet disabled;
     HashMap resources; // in the scope of a part, from identities to planned resources
     HashMap modules;   // from the addresses of modules, and the texts of adapters, to their indices
+    Text adapter;      // the latest
     size_t work;
     unsigned depth;
 } Planner;
@@ -280,7 +281,7 @@ static uint32_t plan_adapter(Planner *planner, const PlannedCanon *planned) {
     }
     plan->adapter_count++;
     check_limit(planner, plan->adapter_count, MAX_PLAN_ADAPTERS, "adapters");
-    Bytes text = adapter_text(planner->arena, &shape);
+    Bytes text = adapter_text(&planner->adapter, &shape);
     uint32_t *known = hash_map_at(&planner->modules, MODULES_BY_TEXT, text);
     if (*known == NOT_IN_MAP) {
         *known = add_module(
@@ -428,7 +429,12 @@ static const Bundle *plan_part(Planner *planner, const Closure *closure, const B
 
 void plan_component(Arena *arena, const Component *component, FeatureSet disabled, Plan *plan) {
     *plan = (Plan){0};
-    Planner planner = {arena, plan, disabled, hash_map_new(arena), hash_map_new(arena), 0, 0};
+    Planner planner = {.arena = arena,
+                       .plan = plan,
+                       .disabled = disabled,
+                       .resources = hash_map_new(arena),
+                       .modules = hash_map_new(arena),
+                       .adapter.arena = arena};
     const ComponentType *imports = component->type->imports;
     for (uint32_t index = 0; index < imports->member_count; index++) {
         const Member *import = &imports->members[index];

@@ -12,7 +12,7 @@ enum {
     MAX_PLAN_PARTS = 10000,
     MAX_PLAN_CORE_INSTANCES = 10000,
     MAX_PLAN_ADAPTERS = 10000,
-    MAX_PLAN_MODULES = 4000, // adapters too. Each takes some 40 KB to compile, however small it is
+    MAX_PLAN_MODULES = 4000, // adapters too
     MAX_PLAN_DEPTH = 100,
     MAX_PLAN_WORK = 2000000,   // definitions, arguments, imports and exports, over all parts
     NAME_BYTES_PER_WORK = 128, // so a long name counts as several of those
