@@ -438,6 +438,9 @@ void cli_options_parse(CliOptions *options, int count, char **arguments) {
     if (options->no_signals && options->executable) {
         cli_keep_option(options, "no-signals", NULL);
     }
+    if (options->debug_info && options->executable) {
+        cli_keep_option(options, "debug-info", NULL);
+    }
     const char *first = options->operands[0];
     if (named == NULL && find_command(first) != NULL && access(first, F_OK) != 0) {
         cli_wrong_usage("the command %s must come before its options", first);

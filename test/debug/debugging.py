@@ -19,12 +19,17 @@ class DebugTest(ProgramTest):
         self.execute(["clang-19", "--target=wasm32-wasi", "guest.o", "-o", "guest.wasm"])
         return "guest.wasm"
 
+    def build_alone(self, name: str, *options: str) -> str:
+        """A guest that needs no C library, with DWARF."""
+        self.write(name, (FOLDER / "guests" / name).read_bytes())
+        output = f"{name}{''.join(options)}.wasm"
+        self.execute(["clang-19", "--target=wasm32", "-g", *options, "-nostdlib", "-Wl,--no-entry",
+                      name, "-o", output])
+        return output
+
     def build_component(self) -> str:
         """guests/checks.c with DWARF, in a component that exports its `run`."""
-        self.write("checks.c", (FOLDER / "guests/checks.c").read_bytes())
-        self.execute(["clang-19", "--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry",
-                      "checks.c", "-o", "checks.wasm"])
-        module = (self.folder / "checks.wasm").read_bytes()
+        module = (self.folder / self.build_alone("checks.c")).read_bytes()
         size = bytes([len(module) & 127 | 128, len(module) >> 7 & 127 | 128, len(module) >> 14])
         sections = [(2, b"\0\0\0"), (6, b"\0\0\1\0\3run"), (7, b"\x40\0\1\0"), (8, bytes(5)),
                     (11, b"\0\3run\1\0\0")]  # instantiate, alias, type, lift, export

@@ -1,7 +1,9 @@
 """Debug information leaves the code as it was, and another reader of DWARF finds it sound."""
 
+import re
 import unittest
 
+from costly_components import CORE_INSTANCE, MODULE, component, section
 from debugging import DebugTest
 from programs import encode, random_program
 
@@ -83,10 +85,27 @@ class CompiledFiles(DebugTest):
 
 
 class Components(DebugTest):
-    def test_the_largest_module_has_its_lines(self):
-        self.output("compile", "--debug-info", self.build_component(), "-o", "a.elf")
+    def described(self, file, target):
+        """What its DWARF says, without the offsets and addresses at which that lies."""
+        self.output("compile", "--debug-info", "--target", target, file, "-o", "a.elf")
         self.assertIn("No errors", self.execute(["llvm-dwarfdump-19", "--verify", "a.elf"]).stdout)
-        self.assertIn("checks.c", self.execute(["readelf", "--debug-dump=line", "a.elf"]).stdout)
+        listing = self.execute(["llvm-dwarfdump-19", "a.elf"]).stdout
+        return re.sub("0x[0-9a-f]+", "", listing.split("contents:")[1]).split()
+
+    def test_each_module_is_described_as_it_is_alone(self):
+        files = [self.build_alone("checks.c"), self.build_alone("checks.c", "-O2", "-gdwarf-5"),
+                 self.write("random.wasm", encode(random_program(1)))]
+        modules = [section(MODULE, (self.folder / file).read_bytes()) for file in files]
+        instances = [b"\0" + bytes([index, 0]) for index in range(len(files))]
+        self.write("all.wasm", component(*modules, section(CORE_INSTANCE, instances)))
+        for target in TARGETS:
+            alone = [word for file in files for word in self.described(file, target)]
+            self.assertTrue(self.described("all.wasm", target) == alone)
+            symbols = self.execute(["readelf", "-sW", "a.elf"]).stdout
+            entries = self.execute(["llvm-dwarfdump-19", "a.elf"]).stdout
+            starts = set(re.findall(r"DW_AT_low_pc\s+\(0x(\w+)", entries))
+            self.assertLessEqual(starts, set(re.findall(r": (\w+) +\d+ FUNC", symbols)))
+            self.assertEqual(len(starts), entries.count("DW_AT_frame_base"))
 
 
 if __name__ == "__main__":

@@ -138,6 +138,18 @@ class Components(DebugTest):
                        "divide", "backtrace")
         self.assert_in_order(log, r"^#0 .*divide \(", r"^#\d .*adapter \(", r"^#\d .*share \(")
 
+    def test_every_module_of_a_compiled_file(self):
+        self.output("compile", "--debug-info", self.write("a.wat", NESTED), "-o", "a.elf")
+        log = self.gdb(["--debug-info", "--allow-precompiled", "--invoke", "share(4)", "a.elf"],
+                       "divide", "backtrace")
+        self.assert_in_order(log, r"^#0 .*divide \(", r"^#\d .*share \(local0")
+
+    def test_every_module_of_an_executable(self):
+        self.output("compile", "--debug-info", "--executable", "--invoke", "share(4)",
+                    self.write("a.wat", NESTED), "-o", "tool")
+        log = self.gdb([], "divide", "backtrace", program=str(self.folder / "tool"))
+        self.assert_in_order(log, r"^#0 .*divide \(", r"^#\d .*share \(local0")
+
 
 if __name__ == "__main__":
     unittest.main()

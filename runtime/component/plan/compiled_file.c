@@ -5,6 +5,7 @@
 #include "runtime/compile/files/checksum.h"
 #include "runtime/compile/files/format.h"
 #include "runtime/compile/tools/symbols.h"
+#include "runtime/component/plan/debug_info.h"
 #include "runtime/instance/module.h"
 
 // The header's `modules` has one for each module of the plan.
@@ -47,6 +48,7 @@ typedef struct Draft {
     StoredModule *stored; // with offsets in the next two, until the file is laid out
     ByteVector tables;
     ByteVector code;
+    DebugSections debug;
     Arena arena;
     Error error;
     FileHeader header;
@@ -81,6 +83,7 @@ static void store_module(Draft *draft, uint32_t index) {
     stored->veneers = append_table(draft, image->veneers, image->veneer_count * sizeof(Veneer));
     stored->tables = append_table(draft, image->tables.data, image->tables.size);
     stored->code = append(draft, &draft->code, image->code, CODE_BASE_ALIGNMENT);
+    join_debug_sections(&draft->debug, &draft->arena, &image->debug, stored->code.offset);
     stored->code_takes_functions = draft->component->modules[index]->decoded->code_takes_functions;
     draft->stored[index].generated =
         checksum_of_generated(&draft->component->plan.modules.items[index]);
@@ -94,9 +97,7 @@ static void move_extents(StoredImage *image, uint64_t tables, uint64_t code) {
     image->code.offset += code;
 }
 
-// Gives the one with the most code.
-static uint32_t compile_images(Draft *draft) {
-    uint32_t largest = 0;
+static void compile_images(Draft *draft) {
     for (uint32_t index = 0; index < draft->count; index++) {
         DraftedModule *module = &draft->modules[index];
         module->image = image_to_save(draft->component->modules[index]->compiled, &module->own_code,
@@ -104,23 +105,18 @@ static uint32_t compile_images(Draft *draft) {
         if (module->image == NULL) {
             error_propagate(&draft->error);
         }
-        if (module->image->code.size > draft->modules[largest].image->code.size) {
-            largest = index;
-        }
     }
-    return largest;
 }
 
-// A file has room for the DWARF of one module, whose code must come first. That is the largest.
 static void lay_out_file(void *context) {
     Draft *draft = context;
     const wm_component *component = draft->component;
     uint32_t count = draft->count;
     draft->modules = ARENA_ZEROS(&draft->arena, DraftedModule, count);
     draft->stored = ARENA_ZEROS(&draft->arena, StoredModule, count);
-    uint32_t largest = compile_images(draft);
-    for (uint32_t step = 0; step < count; step++) {
-        store_module(draft, (largest + step) % count);
+    compile_images(draft);
+    for (uint32_t index = 0; index < count; index++) {
+        store_module(draft, index);
     }
     const CompileOptions *options = count > 0 ? &component->modules[0]->compiled->settings.options
                                               : &component->engine->settings.options;
@@ -135,11 +131,8 @@ static void lay_out_file(void *context) {
         elf_add_data(elf, ".wasmunch.tables", (Bytes){draft->tables.items, draft->tables.count});
     uint32_t code = elf_add_code(elf, (Bytes){draft->code.items, draft->code.count},
                                  code_alignment_in_file(options->target));
-    if (count > 0) {
-        elf_add_debug_sections(elf, &draft->modules[largest].image->debug);
-    }
-    for (uint32_t step = 0; step < count; step++) {
-        uint32_t index = (largest + step) % count;
+    elf_add_debug_sections(elf, &draft->debug);
+    for (uint32_t index = 0; index < count; index++) {
         add_function_symbols(elf, component->modules[index]->decoded, draft->modules[index].image,
                              (uint32_t)draft->stored[index].image.code.offset);
     }
