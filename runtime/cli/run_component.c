@@ -36,7 +36,7 @@ static void read_arguments(void *data) {
     const char *call = run->options->invoke;
     wm_name name = invoked_name(call);
     size_t start = (size_t)(name.data - call) + name.size;
-    run->arguments = wave_read_arguments(&run->arena, call, start, run->entry.type);
+    run->arguments = wave_read_arguments(&run->arena, run->store, call, start, run->entry.type);
 }
 
 // Settles what to call before any of the guest's code runs.
@@ -142,6 +142,11 @@ static wm_error *call_guest(void *data) {
     wm_error *error =
         wm_component_linker_instantiate(run->linker, run->store, run->component, &instance);
     run->has_run = wm_error_code(error) != WM_ERROR_LINK;
+    // They were checked before there was a store for their streams and futures.
+    if (error == NULL && run->options->invoke != NULL &&
+        !error_catch(&run->error, read_arguments, run)) {
+        error = wm_trap_new("%s", run->error.message);
+    }
     if (error == NULL) {
         error = wm_component_func_call(find_entry(&run->entry, instance), run->arguments.list.items,
                                        run->arguments.list.count, &run->result);

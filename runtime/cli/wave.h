@@ -12,8 +12,9 @@
 // wave_reader.c
 
 // Reads "(ARG, ...)" from `start` to the end of the text. It gives a record, in the arena. The
-// offset of an error counts from the start of the text.
-wm_val wave_read_arguments(Arena *arena, const char *text, size_t start,
+// offset of an error counts from the start of the text. Streams and futures are made in the store,
+// and borrow from the arena; without a store they are only checked.
+wm_val wave_read_arguments(Arena *arena, wm_store *store, const char *text, size_t start,
                            const wm_component_type *function);
 // Shows the line of the text that has this offset, and points at the place.
 void wave_print_place(FILE *stream, const char *text, size_t offset);

@@ -17,6 +17,7 @@ typedef struct Reader {
     WaveCursor cursor;
     HashMap labels; // for each type that has been met, the indices of its members
     size_t field_count;
+    wm_store *store; // or null
 } Reader;
 
 typedef VECTOR(wm_val) ValueVector;
@@ -101,20 +102,30 @@ static wm_val pack_numbers(Arena *arena, wm_component_kind kind, const ValueVect
     return wm_val_numbers((wm_val_kind)kind, numbers, items->count);
 }
 
+// An item of a stream or a future that has no type is "()".
+static wm_val read_item(Reader *reader, const wm_component_type *element) {
+    if (element != NULL) {
+        return read_value(reader, element);
+    }
+    read_opening(reader, '(', "()");
+    wave_expect(&reader->cursor, ')');
+    return (wm_val){.kind = WM_VAL_NONE};
+}
+
 static wm_val read_list(Reader *reader, const wm_component_type *type) {
     Arena *arena = reader->cursor.arena;
     const wm_component_type *element = wm_component_type_element(type);
     const char *place = read_opening(reader, '[', "a list in [ ]");
     ValueVector items = {0};
     while (has_item(reader, items.count, ']')) {
-        VECTOR_PUSH(arena, &items, read_value(reader, element));
+        VECTOR_PUSH(arena, &items, read_item(reader, element));
     }
     if (wm_component_type_kind(type) == WM_TYPE_FIXED_LIST &&
         items.count != wm_component_type_length(type)) {
         wave_fail(&reader->cursor, place, "expected a list of length %zu, not %u",
                   wm_component_type_length(type), items.count);
     }
-    wm_component_kind kind = wm_component_type_kind(element);
+    wm_component_kind kind = element != NULL ? wm_component_type_kind(element) : WM_TYPE_TUPLE;
     return wave_is_number(kind) ? pack_numbers(arena, kind, &items)
                                 : wm_val_list(items.items, items.count);
 }
@@ -291,6 +302,46 @@ static wm_val read_option_or_result(Reader *reader, const wm_component_type *typ
     return read_payload(reader, type, index);
 }
 
+// ---- Streams and futures ------------------------------------------------------------------------
+
+static void check_made(const Reader *reader, wm_error *error) {
+    if (error != NULL) {
+        Error *failure = reader->cursor.arena->error;
+        error_set(failure, ERROR_LIMIT, "%s", wm_error_message(error));
+        wm_error_free(error);
+        error_propagate(failure);
+    }
+}
+
+static void end_stream(void *writer, bool is_open) {
+    (void)is_open;
+    wm_writer_drop(writer);
+}
+
+// A list of all its items.
+static wm_val read_stream(Reader *reader, const wm_component_type *type) {
+    wm_val items = read_list(reader, type);
+    wm_reader *end = NULL;
+    wm_writer *writer = NULL;
+    if (reader->store != NULL) {
+        check_made(reader, wm_stream_new(reader->store, &end, &writer));
+        wm_writer_listen(writer, end_stream, writer);
+        wm_writer_write(writer, items);
+    }
+    return wm_val_reader(end);
+}
+
+static wm_val read_future(Reader *reader, const wm_component_type *type) {
+    wm_val value = read_item(reader, wm_component_type_element(type));
+    wm_reader *end = NULL;
+    wm_writer *writer = NULL;
+    if (reader->store != NULL) {
+        check_made(reader, wm_future_new(reader->store, &end, &writer));
+        check_made(reader, wm_future_set(writer, value));
+    }
+    return wm_val_reader(end);
+}
+
 // ---- Any value ----------------------------------------------------------------------------------
 
 static wm_val read_bool(WaveCursor *cursor) {
@@ -329,12 +380,15 @@ static wm_val read_value(Reader *reader, const wm_component_type *type) {
         return read_option_or_result(reader, type);
     case WM_TYPE_FLAGS:
         return read_flags(reader, type);
+    case WM_TYPE_STREAM:
+        return read_stream(reader, type);
+    case WM_TYPE_FUTURE:
+        return read_future(reader, type);
     case WM_TYPE_OWN:
     case WM_TYPE_BORROW:
-    case WM_TYPE_STREAM:
-    case WM_TYPE_FUTURE:
-        wave_fail(cursor, wave_skip(cursor), "a %s is needed here, and WAVE cannot write one",
-                  kind < WM_TYPE_STREAM ? "resource" : wave_kind_name(kind));
+        wave_fail(cursor, wave_skip(cursor),
+                  "a resource is needed here, and WAVE cannot write one; call this function from "
+                  "another component or from C");
     default:
         return wave_read_number(cursor, kind);
     }
@@ -342,9 +396,9 @@ static wm_val read_value(Reader *reader, const wm_component_type *type) {
 
 // NOLINTEND(misc-no-recursion)
 
-wm_val wave_read_arguments(Arena *arena, const char *text, size_t start,
+wm_val wave_read_arguments(Arena *arena, wm_store *store, const char *text, size_t start,
                            const wm_component_type *function) {
-    Reader reader = {{arena, text, text + start}, hash_map_new(arena), 0};
+    Reader reader = {{arena, text, text + start}, hash_map_new(arena), 0, store};
     read_opening(&reader, '(', "arguments in ( )");
     wm_val *arguments = new_fields(&reader, function);
     read_in_order(&reader, function, arguments, "argument");

@@ -79,7 +79,9 @@ FAULTS: list[tuple[str, list[str], str, str]] = [
     ("$t0", [STYLE], "{bold, |bold}", "given twice"),
     ("(option (option u8))", [], "|1", "some or none"),
     ("(result)", [], "|1", "ok or err"),
-    ("(stream u8)", [], "|[]", "WAVE cannot write one"),
+    ("(stream u8)", [], "|1", "a list in [ ]"),
+    ("(future)", [], "|1", "expected ()"),
+    ("(own $t0)", ["(resource (rep i32))"], "|1", "a resource is needed here, and WAVE cannot"),
     ("(list u8)", [], "[|" + "[" * 100000, "decimal integer"),
 ]
 
@@ -124,6 +126,41 @@ HANDLES = """(component
   (func (export "[constructor]thing") (result (own $thing)) (canon lift (core func $i "make")))
   (func (export "open") (result $bytes) (canon lift (core func $i "open"))))"""
 
+# Each function reads its argument to the end, two items at a time.
+READERS = """(component
+  (type $numbers (stream u32)) (type $ticks (stream)) (type $later (future u32))
+  (core module $heap (memory (export "memory") 1)) (core instance $heap (instantiate $heap))
+  (alias core export $heap "memory" (core memory $memory))
+  (core func $numbers (canon stream.read $numbers (memory $memory)))
+  (core func $ticks (canon stream.read $ticks))
+  (core func $later (canon future.read $later (memory $memory)))
+  (core module $m (import "" "memory" (memory 1))
+    (import "" "numbers" (func $numbers (param i32 i32 i32) (result i32)))
+    (import "" "ticks" (func $ticks (param i32 i32 i32) (result i32)))
+    (import "" "later" (func $later (param i32 i32) (result i32)))
+    (func (export "sum") (param i32) (result i32) (local $sum i32) (local $status i32)
+      (loop $again (i64.store (i32.const 0) (i64.const 0))
+        (local.set $status (call $numbers (local.get 0) (i32.const 0) (i32.const 2)))
+        (local.set $sum (i32.add (local.get $sum)
+          (i32.add (i32.load (i32.const 0)) (i32.load (i32.const 4)))))
+        (br_if $again (i32.eqz (i32.and (local.get $status) (i32.const 15)))))
+      local.get $sum)
+    (func (export "count") (param i32) (result i32) (local $count i32) (local $status i32)
+      (loop $again (local.set $status (call $ticks (local.get 0) (i32.const 0) (i32.const 2)))
+        (local.set $count
+          (i32.add (local.get $count) (i32.shr_u (local.get $status) (i32.const 4))))
+        (br_if $again (i32.eqz (i32.and (local.get $status) (i32.const 15)))))
+      local.get $count)
+    (func (export "await") (param i32) (result i32)
+      (drop (call $later (local.get 0) (i32.const 0))) (i32.load (i32.const 0))))
+  (core instance $i (instantiate $m (with "" (instance (export "memory" (memory $memory))
+    (export "numbers" (func $numbers)) (export "ticks" (func $ticks))
+    (export "later" (func $later))))))
+  (func (export "sum") async (param "a" $numbers) (result u32) (canon lift (core func $i "sum")))
+  (func (export "count") async (param "a" $ticks) (result u32) (canon lift (core func $i "count")))
+  (func (export "await") async (param "a" $later) (result u32)
+    (canon lift (core func $i "await"))))"""
+
 
 class Values(ProgramTest):
     def echo(self, items):
@@ -159,6 +196,16 @@ class Values(ProgramTest):
         fields = " ".join(f'(field "f{index}" (option u8))' for index in range(1000))
         self.write("a.wat", echo("$t0", f"(record {fields})"))
         self.refused(["--invoke", f"echo([{'{:},' * 2000}])", "a.wat"], 2, "at most 1000000 fields")
+
+    def test_a_stream_is_a_list_and_a_future_its_value(self):
+        self.write("a.wat", READERS)
+        for call, result in [("sum([1, 20, 300])", 321), ("sum([])", 0), ("await(7)", 7),
+                             ("count([(), (), ()])", 3)]:
+            self.assertEqual(self.output("--invoke", call, "a.wat"), f"{result}\n")
+
+    def test_streams_and_futures_need_not_be_read(self):
+        self.write("a.wat", echo("(tuple (stream string) (future (stream u8)))"))
+        self.assertEqual(self.echo('(["a"], [1])'), "[(<stream>, <future>)]\n")
 
     def test_handles_are_only_named(self):
         self.write("a.wat", HANDLES)
