@@ -107,6 +107,18 @@ class Commands(ProgramTest):
             self.output(self.write("a.wat", f"(component {text} {runner('0.4.0', ERR)})"))
         self.assertEqual(self.refused(["-S", "p3=n", "a.wat"], 1), "")
 
+    def test_the_last_candidate_of_wasi_03_links(self):
+        def importing(version):
+            return self.write("a.wat", f"""(component
+                (import "wasi:random/random@{version}" (instance $random
+                  (export "get-random-bytes" (func (param "max-len" u64) (result (list u8))))))
+                (export "random" (func $random "get-random-bytes")))""")
+
+        self.assertEqual(self.output("--invoke", "random(0)", importing("0.3.0-rc-2026-03-15")),
+                         "[]\n")
+        self.refused(["--invoke", "random(0)", importing("0.3.0-rc-2026-01-06")], 1,
+                     "there is wasi:random/random@0.3.0")
+
     def test_what_is_no_command(self):
         self.refused([self.write("a.wat", command(OK, version="0.1.0"))], 1, "no command")
         self.refused([self.write("a.wat", command(OK).replace("(result (result))", "(result u8)"))],

@@ -53,8 +53,10 @@ static void complain_of_absence(const wm_component_linker *linker, const Planned
         if (interface.size == 0 || offer_serves(offer, interface)) {
             break;
         }
-        if (name_compare(interface_base(name_from_string(offer->interface)),
-                         interface_base(interface)) == 0) {
+        Name offered = name_from_string(offer->interface);
+        if (name_compare(interface_base(offered), interface_base(interface)) == 0 &&
+            (other_version == NULL ||
+             compare_versions(offered, name_from_string(other_version->interface)) > 0)) {
             other_version = offer;
         }
         if (offer->earlier == NULL && other_version != NULL) {

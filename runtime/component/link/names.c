@@ -12,9 +12,20 @@ Name interface_base(Name interface) {
     return up_to(interface, '@');
 }
 
+// Toolchains shipped with the last candidate of WASI 0.3.0, so the release serves it.
+static Name without_candidate(Name interface) {
+    static const char package[] = "wasi:";
+    Name base = interface_base(interface);
+    Name version = {interface.data + base.size, interface.size - base.size};
+    bool is_candidate = base.size > strlen(package) &&
+                        memcmp(base.data, package, strlen(package)) == 0 &&
+                        name_equals(version, "@0.3.0-rc-2026-03-15");
+    return is_candidate ? (Name){interface.data, base.size + strlen("@0.3.0")} : interface;
+}
+
 // "a:b/c@1" for "a:b/c@1.2.3", and "a:b/c@0.2" for "a:b/c@0.2.6+build".
 static Name canonical_name(Name interface) {
-    Name name = up_to(interface, '+');
+    Name name = up_to(without_candidate(interface), '+');
     size_t end = interface_base(name).size;
     if (end == name.size || memchr(name.data + end, '-', name.size - end) != NULL) {
         return name;

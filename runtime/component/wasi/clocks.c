@@ -112,7 +112,6 @@ static void end_sleep(Watch *watch) {
     free_sleep(sleep);
 }
 
-// Also a wait for no time lets the other tasks run.
 static wm_error *sleep_until(wm_call *call, uint64_t deadline) {
     wm_store *store = wm_call_store(call);
     Sleep *sleep = component_allocate(store, sizeof *sleep, NULL);
@@ -125,14 +124,14 @@ static wm_error *sleep_until(wm_call *call, uint64_t deadline) {
     return NULL;
 }
 
-// A guest may count on finding a mark in the past ready at its first look.
+// A guest may count on finding a mark in the past, or no time, ready at its first look.
 WASI_FUNCTION(wait_until) {
     uint64_t mark = arguments[0].u64;
     return mark <= monotonic_time() ? NULL : sleep_until(call, MIN(mark, LATEST_TIME));
 }
 
 WASI_FUNCTION(wait_for) {
-    return sleep_until(call, time_after(arguments[0].u64));
+    return arguments[0].u64 == 0 ? NULL : sleep_until(call, time_after(arguments[0].u64));
 }
 
 // clang-format off

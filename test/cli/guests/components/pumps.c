@@ -46,6 +46,7 @@ enum {
 };
 
 enum {
+    SUBTASK_RETURNED = 2,
     SUBTASK_CANCELLED = 4,
     ERROR_IO = 0,
     MILLISECOND = 1000000,
@@ -159,6 +160,7 @@ static void fail(void) {
 }
 
 static void clocks(void) {
+    CHECK(start_wait(0) == SUBTASK_RETURNED);
     Handle endless = start_wait(UINT64_MAX) >> COUNT_SHIFT;
     uint64_t end = monotonic_now() + (20 * MILLISECOND);
     wait_until(end);
