@@ -211,6 +211,11 @@ wm_error *wm_engine_new(const wm_config *config, wm_engine **engine) {
     return NULL;
 }
 
+void wm_engine_trim(wm_engine *engine) {
+    pool_drain(&engine->memories);
+    pool_drain(&engine->stacks);
+}
+
 void wm_engine_free(wm_engine *engine) {
     if (engine != NULL) {
         engine_release(engine);

@@ -148,6 +148,8 @@ typedef struct CliOptions {
     uint64_t concurrent_count;
     uint64_t min_rate; // in bytes a second
     uint64_t stall_nanoseconds;
+    uint64_t hold_nanoseconds; // of processor time
+    uint64_t shutdown_nanoseconds;
     uint64_t header_nanoseconds;
     uint64_t idle_instance_nanoseconds;
     bool no_logging_prefix;

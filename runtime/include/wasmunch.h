@@ -464,6 +464,8 @@ WM_FALLIBLE wm_error *wm_config_set_cache(wm_config *config, const char *folder,
 // An engine compiles modules and knows which of their types are the same. `config` may be null.
 WM_FALLIBLE wm_error *wm_engine_new(const wm_config *config, wm_engine **engine);
 WM_API void wm_engine_free(wm_engine *engine);
+// Gives back the stacks and address space that it keeps from freed stores for later ones.
+WM_API void wm_engine_trim(wm_engine *engine);
 
 // ---- Modules ------------------------------------------------------------------------------------
 

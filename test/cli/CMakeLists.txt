@@ -48,10 +48,10 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 foreach(script ${test_scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "cli/\\1" name ${script})
-    file(STRINGS ${script} makes_components REGEX "^(from|import) (components|socket_guest|http_guests)")
+    file(STRINGS ${script} makes_components REGEX "^(from|import) (components|test_serve|socket_guest|http_guests)")
     if(NOT Python3_FOUND)
         add_skipped_test(${name} "Python is not installed")
-    elseif(name STREQUAL cli/serve AND NOT WASMUNCH_HAVE_LLHTTP)
+    elseif(name MATCHES "^cli/serve" AND NOT WASMUNCH_HAVE_LLHTTP)
         add_skipped_test(${name} "node-llhttp is not installed")
     elseif(name STREQUAL cli/http_client AND NOT (WASMUNCH_HAVE_CURL AND OPENSSL))
         add_skipped_test(${name} "libcurl4-openssl-dev or openssl is not installed")
@@ -89,6 +89,11 @@ if(Python3_FOUND AND WASMUNCH_HAVE_LLHTTP AND guests AND NPM AND NOT CMAKE_CROSS
     set_tests_properties(cli/serve-no-signals PROPERTIES TIMEOUT 600
         ENVIRONMENT "WASMUNCH=${command_words};MODE=--no-signals")
     add_thread_test(cli/serve-no-signals wasmunch)
+    add_test(NAME cli/serve_watchdog-no-signals COMMAND ${Python3_EXECUTABLE} -B
+        ${CMAKE_CURRENT_SOURCE_DIR}/test_serve_watchdog.py -k in_realloc -k held_up)
+    set_tests_properties(cli/serve_watchdog-no-signals PROPERTIES TIMEOUT 600
+        ENVIRONMENT "WASMUNCH=${command_words};MODE=--no-signals")
+    add_thread_test(cli/serve_watchdog-no-signals wasmunch)
 endif()
 
 # ThreadSanitizer cannot follow the deep recursion in the rest of that file.

@@ -26,7 +26,8 @@ ONE_INSTANCE = [*ONE_WORKER, "--max-instances", "1"]
 # ThreadSanitizer holds back the signal that ends a time slice.
 MODE = os.environ.get("MODE", "").split()
 # Only a limit that a test sets itself may end anything.
-SERVE = [*COMMAND, "serve", *MODE, UNHURRIED, "--stall-timeout", "1h", "--header-timeout", "1h"]
+SERVE = [*COMMAND, "serve", *MODE, UNHURRIED, "--stall-timeout", "1h", "--header-timeout", "1h",
+         "--hold-timeout", "1h", "--shutdown-timeout", "1h"]
 
 
 def head(path, *fields, method="GET"):

@@ -68,6 +68,8 @@ static void ten_thousand_live_at_once(void **state) {
         wm_store_free(stores[index]);
     }
     Usage after = measure_usage();
+    wm_engine_trim(((Guest *)*state)->engine);
+    Usage trimmed = measure_usage();
     wm_module_free(module);
     print_message("each has %.1f mappings and %.1f KiB\n",
                   (double)(during.mappings - before.mappings) / LIVE_COUNT,
@@ -77,6 +79,7 @@ static void ten_thousand_live_at_once(void **state) {
     assert_true(during.kibibytes <=
                 before.kibibytes + KIBIBYTES_OF_STORE * page_factor * LIVE_COUNT);
     assert_true(after.mappings <= before.mappings + MAPPINGS_OF_STORE * RESERVATION_POOL_SIZE);
+    assert_true(trimmed.mappings + RESERVATION_POOL_SIZE <= after.mappings);
 }
 
 static void a_hundred_thousand_come_and_go(void **state) {

@@ -219,7 +219,10 @@ void connection_check_time(Connection *connection) {
     uint64_t limit = connection->phase == PHASE_HEAD       ? options->header_nanoseconds
                      : connection->phase == PHASE_EXCHANGE ? options->stall_nanoseconds
                                                            : LINGER_NANOSECONDS;
-    if (connection->request != NULL || connection->worker->now - connection->since < limit) {
+    uint64_t now = connection->worker->now;
+    bool must_stop =
+        now >= connection->worker->server->stop_deadline && connection->phase != PHASE_LINGERING;
+    if (connection->request != NULL || (now - connection->since < limit && !must_stop)) {
         return;
     }
     if (connection->phase == PHASE_HEAD && connection->parser.has_begun) {

@@ -3,6 +3,8 @@
 // Each has a store of its own, with a checkpoint from before its first request. One that is retired
 // finishes the requests that it has, and then returns there. A handler of WASI 0.2 retires with
 // its first request, so both versions take the same path.
+#include <inttypes.h>
+
 #include "runtime/cli/serve/server.h"
 
 enum {
@@ -14,7 +16,9 @@ enum {
     // As in Wasmtime, for a handler that is async.
     USUAL_REUSE_COUNT = 128,
     USUAL_CONCURRENT_COUNT = 16,
-    LONGEST_CAUSE = 96,
+    // An instance may take so many times as long to make as the first did, besides --hold-timeout.
+    START_COST_FACTOR = 10,
+    LONGEST_CAUSE = 160,
 };
 
 void pool_set_up(Pool *pool, size_t most_instances) {
@@ -51,20 +55,13 @@ void pool_free_instances(Pool *pool) {
     }
 }
 
-// A time slice cannot end a start function, or a guest that a host function has called back. The
-// store's timeout can. Setting it takes a lock of the whole process, so that is done seldom.
-static wm_error *renew_timeout(Instance *instance) {
-    const Server *server = instance->worker->server;
-    uint64_t now = instance->worker->now;
-    if (instance->timeout_set_at != 0 &&
-        now - instance->timeout_set_at < server->sweep_nanoseconds) {
-        return NULL;
+// Gives the limit that the turn has failed for. One that has ended just in time is let off.
+static TimeLimit end_turn(Instance *instance, const wm_error *error) {
+    TimeLimit passed = turn_end(&instance->worker->turn);
+    if (passed != LIMIT_NONE && error == NULL) {
+        wm_store_clear_interrupt(instance->store);
     }
-    instance->timeout_set_at = now;
-    uint64_t total = server->options.timeout_nanoseconds;
-    uint64_t stall = server->options.stall_nanoseconds;
-    return wm_store_set_timeout(instance->store,
-                                (total < stall ? total : stall) + (2 * server->sweep_nanoseconds));
+    return error != NULL && wm_error_trap(error) == WM_TRAP_INTERRUPTED ? passed : LIMIT_NONE;
 }
 
 static wm_error *prepare_store(Instance *instance) {
@@ -89,14 +86,20 @@ static wm_error *prepare_store(Instance *instance) {
                          : wm_components_set_time_slice(instance->store, TIME_SLICE_NANOSECONDS);
 }
 
-static wm_error *instantiate(Instance *instance) {
-    wm_component_instance *made = NULL;
+static wm_error *instantiate(Instance *instance, uint64_t timeout, TimeLimit *passed) {
+    const Server *server = instance->worker->server;
     wm_error *error = prepare_store(instance);
-    error = error != NULL ? error : renew_timeout(instance);
-    if (error == NULL) {
-        error = wm_linked_component_instantiate(instance->worker->server->linked, instance->store,
-                                                &made);
+    error = error != NULL ? error : wm_store_set_timeout(instance->store, timeout);
+    if (error != NULL) {
+        return error;
     }
+    wm_component_instance *made = NULL;
+    turn_begin(
+        &instance->worker->turn, instance->store,
+        saturating_sum(server->options.hold_nanoseconds, START_COST_FACTOR * server->start_cost));
+    error = wm_linked_component_instantiate(server->linked, instance->store, &made);
+    *passed = end_turn(instance, error);
+    error = error != NULL ? error : wm_store_set_timeout(instance->store, WM_UNLIMITED);
     if (error != NULL) {
         return error;
     }
@@ -114,14 +117,14 @@ static wm_error *instantiate(Instance *instance) {
     return NULL;
 }
 
-wm_error *pool_add_instance(Worker *worker) {
+static wm_error *add_instance(Worker *worker, uint64_t timeout, TimeLimit *passed) {
     Pool *pool = &worker->pool;
     Instance *instance = cli_allocate(1, sizeof *instance);
     instance->worker = worker;
     list_init(&instance->requests);
     list_append(&pool->instances, &instance->link);
     pool->instance_count++;
-    wm_error *error = instantiate(instance);
+    wm_error *error = instantiate(instance, timeout, passed);
     worker->now = monotonic_now();
     if (error != NULL) {
         free_instance(instance);
@@ -130,6 +133,19 @@ wm_error *pool_add_instance(Worker *worker) {
     instance->idle_since = worker->now;
     list_prepend(&pool->open, &instance->open_link);
     return NULL;
+}
+
+// No other thread watches this one, so the store keeps the time, with the watchdog's delay.
+wm_error *pool_add_first_instance(Worker *worker) {
+    Server *server = worker->server;
+    uint64_t total = server->options.timeout_nanoseconds;
+    uint64_t stall = server->options.stall_nanoseconds;
+    uint64_t timeout = (total < stall ? total : stall) + (2 * server->sweep_nanoseconds);
+    uint64_t before = processor_time(pthread_self());
+    wm_error *error = add_instance(worker, timeout, &(TimeLimit){LIMIT_NONE});
+    uint64_t cost = processor_time(pthread_self()) - before;
+    server->start_cost = cost > server->start_cost ? cost : server->start_cost;
+    return error;
 }
 
 // Ends all that is under way in it, and gives whether it can serve again.
@@ -148,7 +164,6 @@ static bool restore(Instance *instance) {
 static void reopen(Instance *instance) {
     if (wm_store_is_interrupted(instance->store)) {
         wm_store_clear_interrupt(instance->store);
-        instance->timeout_set_at = 0;
     }
     instance->served = 0;
     instance->failed_count = 0;
@@ -174,23 +189,53 @@ void pool_clean_spent(Pool *pool) {
 
 // ---- Running ------------------------------------------------------------------------------------
 
-static void describe_timeout(char cause[LONGEST_CAUSE], const Worker *worker, uint64_t start) {
+static double in_seconds(uint64_t nanoseconds) {
+    return (double)nanoseconds / CLI_NANOSECONDS_PER_SECOND;
+}
+
+// Gives `cause`, or null for no limit.
+static const char *describe_limit(char cause[LONGEST_CAUSE], const Worker *worker,
+                                  TimeLimit limit) {
     const CliOptions *options = &worker->server->options;
-    bool is_total = worker->now - start >= options->timeout_nanoseconds;
-    uint64_t limit = is_total ? options->timeout_nanoseconds : options->stall_nanoseconds;
-    snprintf(cause, LONGEST_CAUSE,
-             is_total ? "timeout: not finished after %g s (--timeout)"
-                      : "timeout: no progress for %g s (--stall-timeout)",
-             (double)limit / CLI_NANOSECONDS_PER_SECOND);
+    switch (limit) {
+    case LIMIT_NONE:
+        return NULL;
+    case LIMIT_TOTAL:
+        snprintf(cause, LONGEST_CAUSE, "timeout: not finished after %g s (--timeout)",
+                 in_seconds(options->timeout_nanoseconds));
+        break;
+    case LIMIT_STALL:
+        snprintf(cause, LONGEST_CAUSE, "timeout: no progress for %g s (--stall-timeout)",
+                 in_seconds(options->stall_nanoseconds));
+        break;
+    case LIMIT_RATE:
+        snprintf(cause, LONGEST_CAUSE,
+                 "timeout: it has computed for %g s (--stall-timeout) and moves less than %" PRIu64
+                 " bytes a second (--min-rate)",
+                 in_seconds(options->stall_nanoseconds), options->min_rate);
+        break;
+    case LIMIT_HOLD:
+        snprintf(cause, LONGEST_CAUSE,
+                 "timeout: over %g s in a call that cannot be suspended (--hold-timeout)",
+                 in_seconds(options->hold_nanoseconds));
+        break;
+    case LIMIT_SHUTDOWN:
+        snprintf(cause, LONGEST_CAUSE,
+                 "timeout: not finished %g s after the server was told to stop "
+                 "(--shutdown-timeout)",
+                 in_seconds(options->shutdown_nanoseconds));
+        break;
+    }
+    return cause;
 }
 
 // Its requests end as it is restored, and only then is their number known.
-static void fail(Instance *instance, wm_error *error, uint64_t start) {
+static void fail(Instance *instance, wm_error *error, TimeLimit passed) {
     char cause[LONGEST_CAUSE];
-    describe_timeout(cause, instance->worker, start);
+    passed = wm_error_trap(error) == WM_TRAP_INTERRUPTED ? passed : LIMIT_NONE;
     bool is_clean = restore(instance);
     log_failure(&instance->label, instance->failed_count - (instance->failed_count > 0),
-                wm_error_trap(error) == WM_TRAP_INTERRUPTED ? cause : NULL, error);
+                describe_limit(cause, instance->worker, passed), error);
     if (is_clean) {
         reopen(instance);
     } else {
@@ -241,11 +286,15 @@ static void file_instance(Instance *instance) {
     }
 }
 
-// Runs it until it waits, or for one time slice. A timeout is counted from `start`.
-static void run_instance(Instance *instance, uint64_t start) {
+// Runs it until it waits, or for one time slice. If it has `passed` a limit, that stops it.
+static void run_instance(Instance *instance, TimeLimit passed) {
     Worker *worker = instance->worker;
     uint64_t end = worker->now + TIME_SLICE_NANOSECONDS;
-    wm_error *error = renew_timeout(instance);
+    if (passed != LIMIT_NONE) {
+        wm_store_interrupt(instance->store);
+    }
+    turn_begin(&worker->turn, instance->store, worker->server->options.hold_nanoseconds);
+    wm_error *error = NULL;
     while (error == NULL) {
         error = wm_components_run(instance->store);
         instance->deadline = wm_components_deadline(instance->store);
@@ -254,8 +303,9 @@ static void run_instance(Instance *instance, uint64_t start) {
             break;
         }
     }
+    TimeLimit passed_in_turn = end_turn(instance, error);
     if (error != NULL) {
-        fail(instance, error, start);
+        fail(instance, error, passed != LIMIT_NONE ? passed : passed_in_turn);
     } else {
         file_instance(instance);
     }
@@ -281,7 +331,7 @@ static void make_room(Worker *worker) {
         if (latest->slices_in_a_row >= SLICES_WORTH_WAITING) {
             break;
         }
-        run_instance(latest, worker->now);
+        run_instance(latest, LIMIT_NONE);
         pool_clean_spent(pool);
     }
     // A request comes before what a guest does after its last.
@@ -299,9 +349,15 @@ static void make_room(Worker *worker) {
 static void start_first_request(Worker *worker) {
     Pool *pool = &worker->pool;
     Request *request = ITEM_OF(pool->queue.next, Request, link);
-    wm_error *error = list_is_empty(&pool->open) ? pool_add_instance(worker) : NULL;
+    TimeLimit passed = LIMIT_NONE;
+    wm_error *error =
+        list_is_empty(&pool->open) ? add_instance(worker, WM_UNLIMITED, &passed) : NULL;
     if (error != NULL) {
-        request_fail_to_start(request, HTTP_STATUS_INTERNAL_SERVER_ERROR, error);
+        char cause[LONGEST_CAUSE];
+        log_failure(&request->label, 0, describe_limit(cause, worker, passed), error);
+        connection_refuse(request->connection, passed != LIMIT_NONE
+                                                   ? HTTP_STATUS_GATEWAY_TIMEOUT
+                                                   : HTTP_STATUS_INTERNAL_SERVER_ERROR);
         return;
     }
     Instance *instance = ITEM_OF(pool->open.next, Instance, open_link);
@@ -312,13 +368,13 @@ static void start_first_request(Worker *worker) {
         wm_store_set_fuel(instance->store, worker->server->options.fuel);
     }
     request_start(request, instance);
-    run_instance(instance, worker->now);
+    run_instance(instance, LIMIT_NONE);
 }
 
 void pool_run(Worker *worker) {
     Pool *pool = &worker->pool;
     for (Link *link = NULL; (link = list_take_first(&pool->ready)) != NULL;) {
-        run_instance(ITEM_OF(link, Instance, turn_link), worker->now);
+        run_instance(ITEM_OF(link, Instance, turn_link), LIMIT_NONE);
     }
     while (!list_is_empty(&pool->queue)) {
         make_room(worker);
@@ -332,7 +388,7 @@ void pool_run(Worker *worker) {
 void pool_run_computing(Worker *worker) {
     Link *link = list_take_first(&worker->pool.computing);
     if (link != NULL) {
-        run_instance(ITEM_OF(link, Instance, turn_link), worker->now);
+        run_instance(ITEM_OF(link, Instance, turn_link), LIMIT_NONE);
     }
 }
 
@@ -343,14 +399,26 @@ bool pool_has_work(const Pool *pool) {
 
 // ---- Time ---------------------------------------------------------------------------------------
 
+// A guest that computes is held to --min-rate as a client is. Its pauses make up for its lag, so a
+// stream of events that mostly waits never falls behind.
+static void count_lag(Instance *instance) {
+    uint64_t sweep = instance->worker->server->sweep_nanoseconds;
+    if (is_computing(instance)) {
+        instance->lag += sweep;
+    } else {
+        reduce_lag(&instance->lag, sweep);
+    }
+}
+
 // Stopping a guest ends all of its requests. So while one is still in time, those that are overdue
 // are only answered and abandoned.
 static void check_requests(Instance *instance) {
+    count_lag(instance);
     size_t overdue_count = 0;
     FOR_EACH_LINK(link, &instance->requests) {
         Request *request = ITEM_OF(link, Request, link);
         request_check_time(request);
-        overdue_count += request->is_overdue;
+        overdue_count += request->passed != LIMIT_NONE;
     }
     if (overdue_count == 0) {
         return;
@@ -360,31 +428,35 @@ static void check_requests(Instance *instance) {
     if (overdue_count == instance->request_count) {
         const Request *first = ITEM_OF(instance->requests.next, Request, link);
         instance->label = first->label;
-        wm_store_interrupt(instance->store);
-        run_instance(instance, first->start);
+        run_instance(instance, first->passed);
         return;
     }
     FOR_EACH_LINK(link, &instance->requests) {
         Request *request = ITEM_OF(link, Request, link);
-        if (request->is_overdue && request->connection != NULL) {
+        if (request->passed != LIMIT_NONE && request->connection != NULL) {
             char cause[LONGEST_CAUSE];
-            describe_timeout(cause, instance->worker, request->start);
-            log_request(&request->label, "%s", cause);
+            log_request(&request->label, "%s",
+                        describe_limit(cause, instance->worker, request->passed));
             connection_refuse(request->connection, HTTP_STATUS_GATEWAY_TIMEOUT);
         }
     }
 }
 
-// One clean instance stays, so that a request after a quiet spell need not wait for a new one.
+// One clean instance stays, so that a request after a quiet spell need not wait for a new one. That
+// is the oldest, since a later one would pin the heap where a burst has left it. It takes the next
+// request, which lets the others go idle.
 static void check_idle(Instance *instance) {
+    Pool *pool = &instance->worker->pool;
     const Worker *worker = instance->worker;
     if (worker->now - instance->idle_since < worker->server->options.idle_instance_nanoseconds) {
         return;
     }
-    if (worker->pool.instance_count > 1) {
+    if (&instance->link != pool->instances.next) {
         free_instance(instance);
     } else if (instance->served > 0) {
         clean(instance);
+    } else {
+        list_prepend(&pool->open, &instance->open_link);
     }
 }
 

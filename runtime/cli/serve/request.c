@@ -41,7 +41,8 @@ static void free_request(Request *request) {
 static void earn_time(Request *request, size_t bytes) {
     uint64_t earned =
         (uint64_t)bytes * CLI_NANOSECONDS_PER_SECOND / request->worker->server->options.min_rate;
-    request->lag -= earned < request->lag ? earned : request->lag;
+    reduce_lag(&request->lag, earned);
+    reduce_lag(&request->instance->lag, earned);
 }
 
 // ---- What the guest does ------------------------------------------------------------------------
@@ -107,7 +108,8 @@ static void on_end(void *data, wm_http_outcome outcome, const char *reason,
     if (outcome != WM_HTTP_FAILED) {
         log_request(&request->label, "%s", reason);
     }
-    bool is_late = request->is_overdue || wm_store_is_interrupted(instance->store);
+    connection->response.is_last |= request->worker->is_stopping;
+    bool is_late = request->passed != LIMIT_NONE || wm_store_is_interrupted(instance->store);
     response_fail(&connection->response, &connection->parser,
                   is_late ? HTTP_STATUS_GATEWAY_TIMEOUT : HTTP_STATUS_INTERNAL_SERVER_ERROR);
 }
@@ -136,13 +138,6 @@ static const wm_http_callbacks callbacks = {on_head, on_body, on_end, on_written
 
 // ---- What the connection does -------------------------------------------------------------------
 
-void request_fail_to_start(Request *request, uint16_t status, wm_error *error) {
-    if (error != NULL) {
-        log_failure(&request->label, 0, NULL, error);
-    }
-    connection_refuse(request->connection, status);
-}
-
 void request_start(Request *request, Instance *instance) {
     Connection *connection = request->connection;
     wm_http_field fields[MAX_FIELDS];
@@ -152,9 +147,9 @@ void request_start(Request *request, Instance *instance) {
     if (error != NULL) {
         request->exchange = NULL;
         bool is_invalid = wm_error_code(error) == WM_ERROR_ARGUMENT;
-        request_fail_to_start(
-            request, is_invalid ? HTTP_STATUS_BAD_REQUEST : HTTP_STATUS_INTERNAL_SERVER_ERROR,
-            error);
+        log_failure(&request->label, 0, NULL, error);
+        connection_refuse(connection,
+                          is_invalid ? HTTP_STATUS_BAD_REQUEST : HTTP_STATUS_INTERNAL_SERVER_ERROR);
         return;
     }
     request->instance = instance;
@@ -164,6 +159,7 @@ void request_start(Request *request, Instance *instance) {
     instance->label = request->label;
     instance->request_count++;
     instance->served++;
+    instance->lag = 0;
     list_append(&instance->requests, &request->link);
     if (!connection->parser.has_ended) {
         if (connection->parser.expects_continue && connection->body.size == 0) {
@@ -262,6 +258,13 @@ static void drop_slow_client(Request *request, bool has_stalled) {
     request->progress = request->worker->now; // the guest has as long again to give up
 }
 
+TimeLimit limit_of_request(const Server *server, uint64_t now, uint64_t start, uint64_t progress) {
+    return now - start >= server->options.timeout_nanoseconds    ? LIMIT_TOTAL
+           : now - progress >= server->options.stall_nanoseconds ? LIMIT_STALL
+           : now >= server->stop_deadline                        ? LIMIT_SHUTDOWN
+                                                                 : LIMIT_NONE;
+}
+
 // Lag is counted in sweeps, so a client is not blamed for time in which the worker was held up.
 void request_check_time(Request *request) {
     const Server *server = request->worker->server;
@@ -269,18 +272,27 @@ void request_check_time(Request *request) {
     uint64_t now = request->worker->now;
     bool has_stalled = now - request->progress >= options->stall_nanoseconds;
     if (request->instance == NULL) {
-        if (has_stalled) {
+        if (has_stalled || now >= server->stop_deadline) {
             log_request(&request->label, "no instance became free (--max-instances)");
-            request_fail_to_start(request, HTTP_STATUS_SERVICE_UNAVAILABLE, NULL);
+            connection_refuse(request->connection, HTTP_STATUS_SERVICE_UNAVAILABLE);
         }
         return;
     }
-    bool is_up_to_client = !request->is_overdue && waits_for_client(request);
+    if (request->passed != LIMIT_NONE) {
+        return;
+    }
+    bool is_up_to_client = waits_for_client(request);
     if (is_up_to_client && (has_stalled || request->lag > options->stall_nanoseconds)) {
         drop_slow_client(request, has_stalled);
-    } else if (has_stalled || now - request->start >= options->timeout_nanoseconds) {
-        request->is_overdue = true;
-    } else if (is_up_to_client) {
+        return;
+    }
+    request->passed = limit_of_request(server, now, request->start, request->progress);
+    // An instance's lag may be one sweep ahead of the clock.
+    uint64_t most_lag = saturating_sum(options->stall_nanoseconds, server->sweep_nanoseconds);
+    if (request->passed == LIMIT_NONE && request->instance->lag > most_lag) {
+        request->passed = LIMIT_RATE;
+    }
+    if (is_up_to_client) {
         request->lag += server->sweep_nanoseconds;
     }
 }

@@ -1,6 +1,7 @@
 // The command `serve`: loads a component, starts a worker for each core, and hands each connection
-// to the worker that has the fewest, until a signal ends that.
+// to the worker that has the fewest, until a signal ends that. Meanwhile it watches over them.
 #include <errno.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
@@ -8,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "runtime/cli/serve/server.h"
@@ -20,6 +22,8 @@ enum {
     USUAL_STALL_SECONDS = 30,
     USUAL_HEADER_SECONDS = 30,
     USUAL_IDLE_SECONDS = 1,
+    // More would let a realloc move gigabytes, and a bad one hold up its worker for longer.
+    USUAL_HOLD_SECONDS = 2,
     // A time limit is passed by at most this part of it, within the two bounds that follow.
     SWEEPS_PER_LIMIT = 8,
     SHORTEST_SWEEP_NANOSECONDS = 5000000,
@@ -37,6 +41,8 @@ typedef struct Acceptor {
     int stopper; // the listener of --shutdown-addr, or -1
     int signals;
     uint64_t next_complaint;
+    uint64_t next_look;      // at the workers; NEVER while all are at rest
+    bool had_more_instances; // than one for each worker, at the latest look
 } Acceptor;
 
 // ---- Settings -----------------------------------------------------------------------------------
@@ -88,15 +94,61 @@ static void choose_settings(Server *server) {
     uint64_t total = options->timeout_nanoseconds;
     bool is_longer = total != CLI_NO_LIMIT && total > seconds(USUAL_STALL_SECONDS);
     fill_in(&options->stall_nanoseconds, is_longer ? total : seconds(USUAL_STALL_SECONDS));
+    fill_in(&options->shutdown_nanoseconds, is_longer ? total : seconds(USUAL_STALL_SECONDS));
+    fill_in(&options->hold_nanoseconds, seconds(USUAL_HOLD_SECONDS));
     fill_in(&options->min_rate, USUAL_MIN_RATE);
     fill_in(&options->header_nanoseconds, seconds(USUAL_HEADER_SECONDS));
     fill_in(&options->idle_instance_nanoseconds, seconds(USUAL_IDLE_SECONDS));
     uint64_t shortest =
         least(least(options->timeout_nanoseconds, options->stall_nanoseconds),
               least(options->header_nanoseconds, options->idle_instance_nanoseconds));
+    shortest = least(shortest, least(options->hold_nanoseconds, options->shutdown_nanoseconds));
     uint64_t sweep = least(shortest / SWEEPS_PER_LIMIT, LONGEST_SWEEP_NANOSECONDS);
     server->sweep_nanoseconds =
         sweep > SHORTEST_SWEEP_NANOSECONDS ? sweep : SHORTEST_SWEEP_NANOSECONDS;
+}
+
+// ---- Watching -----------------------------------------------------------------------------------
+
+// The engine's pools and the C library's heap both stay as large as the busiest moment made them.
+static void give_back_memory(const Server *server) {
+    wm_engine_trim(server->engine);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+// A worker wakes before it closes a connection, so in this order none that has work is missed.
+static bool is_at_rest(const Worker *worker) {
+    return worker->connection_count == 0 && !worker->is_awake;
+}
+
+static void look_at_workers(Acceptor *acceptor) {
+    uint64_t now = monotonic_now();
+    bool are_at_rest = true;
+    bool has_more_instances = false;
+    for (size_t index = 0; index < acceptor->worker_count; index++) {
+        Worker *worker = &acceptor->workers[index];
+        worker->is_held_up = watchdog_look(worker, now);
+        are_at_rest &= is_at_rest(worker);
+        has_more_instances |= worker->pool.instance_count > 1;
+    }
+    if (are_at_rest || (acceptor->had_more_instances && !has_more_instances)) {
+        give_back_memory(acceptor->server);
+    }
+    acceptor->had_more_instances = has_more_instances;
+    acceptor->next_look = are_at_rest ? NEVER : now + acceptor->server->sweep_nanoseconds;
+}
+
+// Gives the milliseconds until it is time again, or -1.
+static int look_if_due(Acceptor *acceptor) {
+    uint64_t now = monotonic_now();
+    if (now >= acceptor->next_look) {
+        look_at_workers(acceptor);
+    }
+    return acceptor->next_look == NEVER
+               ? -1
+               : (int)((acceptor->next_look - now) / NANOSECONDS_PER_MILLISECOND) + 1;
 }
 
 // ---- Accepting ----------------------------------------------------------------------------------
@@ -124,17 +176,26 @@ static void turn_away(Acceptor *acceptor, int socket) {
     close(socket);
 }
 
+static bool is_idler(const Worker *worker, const Worker *other) {
+    return worker->is_held_up != other->is_held_up
+               ? other->is_held_up
+               : worker->connection_count < other->connection_count;
+}
+
 static void hand_over(Acceptor *acceptor, int socket) {
     Worker *idlest = acceptor->workers;
     size_t total = 0;
     for (size_t index = 0; index < acceptor->worker_count; index++) {
         Worker *worker = &acceptor->workers[index];
         total += worker->connection_count;
-        idlest = worker->connection_count < idlest->connection_count ? worker : idlest;
+        idlest = is_idler(worker, idlest) ? worker : idlest;
     }
     if (total >= acceptor->server->options.max_connections) {
         turn_away(acceptor, socket);
         return;
+    }
+    if (acceptor->next_look == NEVER) {
+        acceptor->next_look = monotonic_now() + acceptor->server->sweep_nanoseconds;
     }
     idlest->connection_count++;
     if (write(idlest->inbox[1], &socket, sizeof socket) != sizeof socket) {
@@ -166,7 +227,7 @@ static void accept_until_stopped(Acceptor *acceptor) {
         {.fd = acceptor->listener, .events = POLLIN},
     };
     while (polls[0].revents == 0 && polls[1].revents == 0) {
-        poll(polls, sizeof polls / sizeof *polls, -1);
+        poll(polls, sizeof polls / sizeof *polls, look_if_due(acceptor));
         accept_connections(acceptor);
     }
     // Closing the listener would reset a connection that was never accepted.
@@ -246,8 +307,20 @@ static void announce(const Acceptor *acceptor) {
     }
 }
 
+// False if it has not ended within a sweep.
+static bool try_to_join(const Worker *worker) {
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    uint64_t nanoseconds = (uint64_t)end.tv_nsec + worker->server->sweep_nanoseconds;
+    end.tv_sec += (time_t)(nanoseconds / CLI_NANOSECONDS_PER_SECOND);
+    end.tv_nsec = (long)(nanoseconds % CLI_NANOSECONDS_PER_SECOND);
+    return pthread_timedjoin_np(worker->thread, NULL, &end) != ETIMEDOUT;
+}
+
 // From here on, one more signal ends the process at once.
 static void stop(Acceptor *acceptor) {
+    Server *server = acceptor->server;
+    server->stop_deadline = saturating_sum(monotonic_now(), server->options.shutdown_nanoseconds);
     close(acceptor->listener);
     close(acceptor->stopper);
     struct signalfd_siginfo taken;
@@ -259,10 +332,12 @@ static void stop(Acceptor *acceptor) {
     for (size_t index = 0; index < acceptor->worker_count; index++) {
         close(acceptor->workers[index].inbox[1]);
     }
-    for (size_t index = 0; index < acceptor->worker_count; index++) {
-        if (index < acceptor->running_count) {
-            pthread_join(acceptor->workers[index].thread, NULL);
+    for (size_t index = 0; index < acceptor->running_count; index++) {
+        while (!try_to_join(&acceptor->workers[index])) {
+            look_at_workers(acceptor);
         }
+    }
+    for (size_t index = 0; index < acceptor->worker_count; index++) {
         worker_free(&acceptor->workers[index]);
     }
     free(acceptor->workers);
@@ -290,7 +365,7 @@ int cli_serve_guest(const CliOptions *options, wm_engine *engine, const CliGuest
                               "wasi:http/incoming-handler");
     }
     cli_print_stats(options, guest);
-    Server server = {.options = *options, .engine = engine};
+    Server server = {.options = *options, .engine = engine, .stop_deadline = NEVER};
     choose_settings(&server);
     wm_component_linker *linker = NULL;
     wm_error *error = cli_component_linker_new(options, engine, &linker);

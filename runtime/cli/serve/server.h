@@ -1,7 +1,8 @@
 // The parts of `wasmunch serve`; docs/serve.md explains how they work together.
 //
-// Only the Server is shared between threads. All else belongs to one worker. A callback of the
-// library never frees a connection or runs a store: it puts them in a list for the worker's loop.
+// Only the Server, a Turn and what is atomic are shared between threads. All else belongs to one
+// worker. A callback of the library never frees a connection or runs a store: it puts them in a
+// list for the worker's loop.
 #pragma once
 
 #include <poll.h>
@@ -19,6 +20,7 @@ enum {
     BODY_STEP = 64 << 10,
     // Guests have stacks of their own. This is for host functions, and more than musl would give.
     WORKER_STACK_BYTES = 8 << 20,
+    NANOSECONDS_PER_MILLISECOND = 1000000,
 };
 
 typedef struct Server {
@@ -26,12 +28,35 @@ typedef struct Server {
     wm_engine *engine;
     wm_linked_component *linked;
     uint64_t sweep_nanoseconds; // between two looks at the time limits
+    uint64_t start_cost;        // the most processor time that a worker's first instance took
     atomic_uint_fast64_t request_count;
+    atomic_uint_fast64_t stop_deadline; // NEVER until it is told to stop
 } Server;
+
+// The one that a request or a guest has passed.
+typedef enum TimeLimit {
+    LIMIT_NONE,
+    LIMIT_TOTAL,
+    LIMIT_STALL,
+    LIMIT_RATE, // of a guest that computes
+    LIMIT_HOLD,
+    LIMIT_SHUTDOWN,
+} TimeLimit;
+
+// The guest that a worker runs now, as the main thread sees it.
+typedef struct Turn {
+    pthread_mutex_t lock; // of all that follows
+    wm_store *store;      // null between turns
+    uint64_t allowance;   // of processor time
+    bool is_seen;         // by the main thread, which has then set the next two
+    uint64_t seen_at;
+    uint64_t seen_used; // the worker's processor time then
+    TimeLimit passed;   // for which the store has been interrupted
+} Turn;
 
 typedef struct Pool {
     Link instances;
-    size_t instance_count;
+    atomic_size_t instance_count;
     size_t most_instances;
     Link queue; // of requests that have no instance yet
     Link open;  // instances that take another request, the latest first
@@ -54,6 +79,9 @@ typedef struct Worker {
     size_t request_count;
     uint64_t now; // by CLOCK_MONOTONIC, as of the last wait or guest
     bool is_stopping;
+    atomic_bool is_awake; // false while only a new connection can give it work
+    Turn turn;
+    bool is_held_up; // by a turn, at the latest look; only for the main thread
 } Worker;
 
 typedef struct Instance {
@@ -69,7 +97,7 @@ typedef struct Instance {
     uint64_t served;      // since it was clean
     uint64_t clean_bytes; // that it used then
     uint64_t idle_since;
-    uint64_t timeout_set_at;
+    uint64_t lag;      // how long it has computed, less its pauses and what bytes have earned
     uint64_t deadline; // while it waits
     size_t first_wait; // in the worker's array for poll
     size_t wait_count;
@@ -100,7 +128,7 @@ typedef struct Request {
     bool is_asking;    // by an empty write, whether the guest wants the body at all
     bool takes_body;   // the guest does, and has not been told of its end
     bool is_reading;   // the guest has been asked for more of the response
-    bool is_overdue;
+    TimeLimit passed;
 } Request;
 
 typedef enum Phase {
@@ -126,6 +154,23 @@ struct Connection {
     bool has_hung_up; // the client sends no more than is here already
     bool is_broken;
 };
+
+static inline uint64_t saturating_sum(uint64_t left, uint64_t right) {
+    return left < NEVER - right ? left + right : NEVER;
+}
+
+static inline void reduce_lag(uint64_t *lag, uint64_t nanoseconds) {
+    *lag -= nanoseconds < *lag ? nanoseconds : *lag;
+}
+
+// watchdog.c
+
+// Between these two the main thread may interrupt the store. The second gives why it has.
+void turn_begin(Turn *turn, wm_store *store, uint64_t allowance);
+TimeLimit turn_end(Turn *turn);
+uint64_t processor_time(pthread_t thread);
+// For the main thread. Gives whether the worker is still in the turn that it was in last time.
+bool watchdog_look(Worker *worker, uint64_t now);
 
 // worker.c
 
@@ -156,20 +201,22 @@ static inline void connection_wake(Connection *connection) {
 
 // Queues the request whose head the connection has read.
 void request_new(Connection *connection);
-// Each of these two may free it. The second takes over the error, which may be null.
+// It frees the request if that cannot start.
 void request_start(Request *request, Instance *instance);
-void request_fail_to_start(Request *request, uint16_t status, wm_error *error);
 // Passes on what the connection has of the request's body, and asks for more of the response.
 void request_pump(Request *request);
 // The guest goes on without the connection. Unless the exchange was whole, it is abandoned.
 void request_detach(Request *request, bool is_whole);
 // Ends it if it has passed a time limit, which frees it only in the queue.
 void request_check_time(Request *request);
+// The limit that a request with these times has passed. Any thread may ask.
+TimeLimit limit_of_request(const Server *server, uint64_t now, uint64_t start, uint64_t progress);
 
 // pool.c
 
 void pool_set_up(Pool *pool, size_t most_instances);
-wm_error *pool_add_instance(Worker *worker);
+// For the main thread, before the worker runs.
+wm_error *pool_add_first_instance(Worker *worker);
 void pool_free_instances(Pool *pool);
 // Starts the requests that can be, and runs the instances that are ready.
 void pool_run(Worker *worker);

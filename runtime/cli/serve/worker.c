@@ -12,7 +12,6 @@
 
 enum {
     EVENTS_AT_ONCE = 128,
-    NANOSECONDS_PER_MILLISECOND = 1000000,
 };
 
 uint64_t monotonic_now(void) {
@@ -23,6 +22,7 @@ uint64_t monotonic_now(void) {
 
 bool worker_init(Worker *worker, Server *server, size_t most_instances) {
     *worker = (Worker){.server = server, .inbox = {-1, -1}, .now = monotonic_now()};
+    pthread_mutex_init(&worker->turn.lock, NULL);
     list_init(&worker->connections);
     list_init(&worker->ready);
     pool_set_up(&worker->pool, most_instances);
@@ -33,16 +33,18 @@ bool worker_init(Worker *worker, Server *server, size_t most_instances) {
         cli_fail("cannot make an event loop: %s", strerror(errno));
         return false;
     }
-    return cli_report(server->options.operands[0], pool_add_instance(worker)) == CLI_SUCCESS;
+    return cli_report(server->options.operands[0], pool_add_first_instance(worker)) == CLI_SUCCESS;
 }
 
 void worker_free(Worker *worker) {
     pool_free_instances(&worker->pool);
     close(worker->epoll);
     close(worker->inbox[0]);
+    pthread_mutex_destroy(&worker->turn.lock);
 }
 
 static void read_inbox(Worker *worker) {
+    worker->is_awake = true;
     int sockets[EVENTS_AT_ONCE];
     ssize_t size = read(worker->inbox[0], sockets, sizeof sockets);
     for (ssize_t index = 0; index < size / (ssize_t)sizeof *sockets; index++) {
@@ -175,6 +177,7 @@ static uint64_t sweep(Worker *worker) {
         connection_check_time(ITEM_OF(link, Connection, link));
     }
     bool is_needed = pool_check_time(worker) || !list_is_empty(&worker->connections);
+    worker->is_awake = is_needed;
     return is_needed ? worker->now + worker->server->sweep_nanoseconds : NEVER;
 }
 

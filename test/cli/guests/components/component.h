@@ -49,9 +49,13 @@ void write_and_flush(Handle stream, const void *bytes, size_t size, StreamResult
 
 // Nothing is freed, but a guest may set this back to an earlier value.
 static uintptr_t heap_end;
+static void (*before_reallocating)(void); // or null
 
 EXPORT("cabi_realloc") void *reallocate(void *old, size_t old_size, size_t alignment, size_t size) {
     extern char __heap_base;
+    if (before_reallocating != NULL) {
+        before_reallocating();
+    }
     uintptr_t start =
         ((heap_end != 0 ? heap_end : (uintptr_t)&__heap_base) + alignment - 1) & ~(alignment - 1);
     heap_end = start + size;

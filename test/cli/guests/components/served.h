@@ -29,6 +29,16 @@ __attribute__((noinline)) static void spin(void) {
     }
 }
 
+// A few processor cycles for each step.
+__attribute__((noinline)) static void compute(uint64_t steps) {
+    static volatile uint64_t kept;
+    uint64_t value = kept;
+    for (; steps > 0; steps--) {
+        value = (value * value) + steps;
+    }
+    kept = value;
+}
+
 __attribute__((noinline)) static void exhaust(void) {
     while (__builtin_wasm_memory_grow(0, 16) != SIZE_MAX) {
     }
@@ -40,6 +50,10 @@ static inline void misbehave(Text path) {
         crash();
     } else if (text_is(path, "/spin")) {
         spin();
+    } else if (text_is(path, "/spin-in-realloc")) {
+        before_reallocating = spin;
+    } else if (text_is(path, "/compute")) {
+        compute(400000000);
     } else if (text_is(path, "/exhaust")) {
         exhaust();
     } else if (text_is(path, "/grow")) {

@@ -45,15 +45,6 @@ HTTP("[static]outgoing-body.finish") void finish(Handle body, bool, Handle, Outc
 HTTP("[static]response-outparam.set")
 void respond(Handle outparam, bool is_error, Handle response, int, uint64_t, int, int, int, int);
 
-EXPORT("_initialize") void initialize(void) {
-    Texts arguments;
-    get_arguments(&arguments);
-    misbehave(arguments.items[0]);
-    if (text_is(arguments.items[0], "holds-a-stream")) {
-        get_stdout();
-    }
-}
-
 static Handle input_of(Handle request) {
     HandleResult result;
     consume(request, &result);
@@ -67,19 +58,41 @@ static Text receive(Handle request) {
     return result.is_error ? (Text){0} : result.bytes;
 }
 
-// To the port on loopback that the request's body holds, with the low byte first.
-static Handle connect_as_told(Handle request) {
-    const uint8_t *port = (const uint8_t *)receive(request).data;
+// To loopback. The first result holds the input stream.
+static HandleResult connect_to(int port) {
     HandleResult socket;
     Outcome outcome;
     new_socket(0, &socket);
-    start_connect(socket.handle, get_network(), false, port[0] | port[1] << 8, 127, 0, 0, 1, 0, 0,
-                  0, 0, 0, 0, &outcome);
+    start_connect(socket.handle, get_network(), false, port, 127, 0, 0, 1, 0, 0, 0, 0, 0, 0,
+                  &outcome);
     CHECK(!outcome.is_error);
     block(watch_socket(socket.handle));
     HandleResult streams[2];
     finish_connect(socket.handle, streams);
-    return streams[0].handle;
+    return streams[0];
+}
+
+// To the port that the request's body holds, with the low byte first.
+static Handle connect_as_told(Handle request) {
+    const uint8_t *port = (const uint8_t *)receive(request).data;
+    return connect_to(port[0] | port[1] << 8).handle;
+}
+
+// A name such as ":80" makes it spin unless something listens on that port.
+EXPORT("_initialize") void initialize(void) {
+    Texts arguments;
+    get_arguments(&arguments);
+    Text name = arguments.items[0];
+    misbehave(name);
+    int port = 0;
+    for (size_t index = 1; index < name.size && name.data[0] == ':'; index++) {
+        port = (10 * port) + name.data[index] - '0';
+    }
+    if (port != 0 && connect_to(port).is_error) {
+        spin();
+    } else if (text_is(name, "holds-a-stream")) {
+        get_stdout();
+    }
 }
 
 static bool add_header(Handle headers, const char *name, Text value) {
@@ -113,6 +126,15 @@ static void write_body(Handle request, Text path, Handle output) {
         for (StreamResult result = {0}; !result.is_error;) {
             write_and_flush(output, filler, sizeof filler, &result);
         }
+    } else if (text_is(path, "/dribble") || text_is(path, "/events")) {
+        for (StreamResult result = {0}; !result.is_error;) {
+            write_and_flush(output, ".", 1, &result);
+            if (text_is(path, "/dribble")) {
+                compute(20000000);
+            } else {
+                block(timer(SECONDS(1) / 50));
+            }
+        }
     } else if (text_is(path, "/place") || text_is(path, "/?place")) {
         OptionalText authority;
         get_authority(request, &authority);
@@ -133,6 +155,9 @@ EXPORT("wasi:http/incoming-handler@0.2.12#handle") void handle(Handle request, H
     Text path = given.text;
     count_request();
     misbehave(path);
+    if (before_reallocating != NULL) {
+        get_path(request, &given);
+    }
     if (text_is(path, "/unanswered")) {
         return;
     }

@@ -73,6 +73,9 @@ EXPORT("[async-lift-stackful]wasi:http/handler@0.3.0#handle") void handle(Handle
     Text path = given.text;
     count_request();
     misbehave(path);
+    if (before_reallocating != NULL) {
+        get_path(request, &given);
+    }
     if (text_is(path, "/echo")) {
         echo(request);
         return;
