@@ -135,6 +135,11 @@ class Version02(EitherVersion):
         self.expect("ask GET /103 finish",
                     "end unanswered 0 the response's status is not from 200 to 599", "finished")
 
+    def test_a_body_that_is_left_open_ends_with_its_handler(self):
+        self.expect("ask GET /forget read-all finish restore", *GREETING)
+        lines = self.play("field content-length 9 ask GET /forget read-all finish")
+        self.assertIn("end cut-short", lines[-2])
+
     def test_some_statuses_have_no_body(self):
         self.expect("ask GET /304 finish", "head 304", "end complete 0", "finished")
 

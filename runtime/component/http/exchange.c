@@ -286,9 +286,23 @@ static void finish(wm_http_exchange *exchange) {
     release(exchange);
 }
 
+static Body *body_of_response(const wm_http_exchange *exchange) {
+    return exchange->response != NULL ? exchange->response->body : exchange->response_body;
+}
+
+// A handler of WASI 0.2 that has returned can write no more. Wasmtime takes a body that it has
+// neither finished nor dropped for whole, and SpiderMonkey leaves one so after every exception.
+static void end_forgotten_body(const wm_http_exchange *exchange) {
+    Body *body = body_of_response(exchange);
+    if (!exchange->is_async && exchange->call == NULL && body != NULL) {
+        body_end(body, NULL);
+    }
+}
+
 static void advance(Job *job) {
     wm_http_exchange *exchange = CONTAINER_OF(job, wm_http_exchange, job);
     feed_request(exchange);
+    end_forgotten_body(exchange);
     send_response(exchange);
     if (exchange->is_abandoned && !exchange->has_ended) {
         end_response(exchange, WM_HTTP_ABANDONED, "the client has gone",
@@ -304,8 +318,7 @@ static void advance(Job *job) {
 
 // In WASI 0.3 a body also ends when the failure of the store closes its stream.
 static bool has_finished_response(const wm_http_exchange *exchange) {
-    const Body *body =
-        exchange->response != NULL ? exchange->response->body : exchange->response_body;
+    const Body *body = body_of_response(exchange);
     return !exchange->is_async && !exchange->is_abandoned && body != NULL && body->has_ended &&
            !body_has_failed(body);
 }

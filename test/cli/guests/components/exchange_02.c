@@ -101,6 +101,9 @@ static void write_body(Handle request, Text path, Handle body) {
     write_text(output, text_of("hello"));
     while (text_is(path, "/endless") && write_text(output, (Text){filler, sizeof filler})) {
     }
+    if (text_is(path, "/forget")) {
+        return;
+    }
     drop_output(output);
     if (text_is(path, "/cut")) {
         drop_outgoing(body);
