@@ -417,9 +417,10 @@ WM_API const wm_wait *wm_components_waits(wm_store *store, size_t *count);
 WM_API uint64_t wm_components_deadline(const wm_store *store);
 // Waits for those, for a host that has nothing else to wait for. Without any, that is a trap.
 WM_FALLIBLE wm_error *wm_components_wait(wm_store *store);
-// For a store that is about to be freed: passes on what its guests have handed to streams, and
-// waits for whoever reads that; on the network, for up to 5 seconds. It lets no guest go on, and
-// works after an exit or a trap too.
+// For a store that is about to be freed: finishes the writes and the HTTP requests that its guests
+// have not waited for, and waits for whoever reads those; on the network, for up to 5 seconds. It
+// lets no guest go on, and works after an exit or a trap too. A write that is over needs none of
+// it.
 WM_FALLIBLE wm_error *wm_components_flush(wm_store *store);
 // Makes wm_components_run return after about this long, also while a guest computes.
 WM_FALLIBLE wm_error *wm_components_set_time_slice(wm_store *store, uint64_t nanoseconds);
@@ -513,6 +514,9 @@ typedef struct wm_http_callbacks {
     void (*written)(void *data, bool is_open);
     // The handler has returned, and the guest reads no more of the request. The exchange is gone.
     void (*finished)(void *data);
+    // The last of a body, up to 128 KiB, that a guest of WASI 0.2 has finished before its store
+    // could no longer run. It comes unasked, before `end`. If this is null, the response fails.
+    void (*rest)(void *data, wm_bytes bytes);
 } wm_http_callbacks;
 
 // The function that answers requests: that of wasi:http/handler, or else of incoming-handler. Null

@@ -165,7 +165,8 @@ static void allow(char **operands) {
 }
 
 static void start_exchange(char **operands, bool has_body) {
-    static const wm_http_callbacks callbacks = {on_head, on_body, on_end, on_written, on_finished};
+    static const wm_http_callbacks callbacks = {on_head,    on_body,     on_end,
+                                                on_written, on_finished, on_body};
     wm_http_request request = {name_of(operands[0]), name_of("http"), authority,
                                name_of(operands[1]), take_fields(),   has_body};
     Client *made = calloc(1, sizeof *made);

@@ -94,26 +94,32 @@ class Streams(ProgramTest):
                 self.finish(process)
                 self.assertEqual(input.read(), rest)
 
-    def start_with_backlog(self, mode):
+    def fill(self, mode, ends, *options):
         """Also gives the output, and how many zeros the guest has written to it."""
-        process = self.start("--timeout", f"{PATIENCE_SECONDS}s", IO, mode)
-        assert process.stdout and process.stderr
-        return process, process.stdout, process.stderr.readline().count(b".") * 65536
+        output = self.enterContext(open(ends[0], "rb"))
+        process = self.start(*options, IO, mode, stdout=ends[1])
+        os.close(ends[1])
+        assert process.stderr
+        return process, output, int(process.stderr.readline())
 
-    def test_a_backlog_moves_while_the_guest_waits_or_spins(self):
-        for mode in ["drop_with_backlog", "spin_with_backlog"]:
-            process, output, size = self.start_with_backlog(mode)
-            self.assertTrue(output.read(size) == bytes(size), mode)
-            self.assertEqual(self.finish(process), b"")
+    def test_what_was_written_needs_no_more_of_the_process(self):
+        for make_ends in [os.pipe, lambda: [end.detach() for end in socket.socketpair()]]:
+            for mode, status in [("trap_when_full", TRAP), ("exit_when_full", 42),
+                                 ("sleep_when_full", -signal.SIGKILL)]:
+                process, output, size = self.fill(mode, make_ends())
+                if status < 0:
+                    process.kill()
+                self.assertEqual((process.wait(PATIENCE_SECONDS), len(output.read())),
+                                 (status, size))
 
-    def test_a_backlog_outlasts_an_exit(self):
-        process, output, size = self.start_with_backlog("exit_with_backlog")
-        self.assertEqual((len(output.read()), process.wait()), (size, 42))
+    def test_a_last_message_reaches_a_slow_reader(self):
+        process, output, size = self.fill("panic_when_full", os.pipe())
+        self.assertTrue(output.read() == bytes(size) + b"panic")
+        self.assertEqual(process.wait(), TRAP)
 
-    def test_another_stream_does_not_overtake_a_backlog(self):
-        process, output, size = self.start_with_backlog("write_after_backlog")
-        taken = len(os.read(output.fileno(), 65536))
-        self.assertEqual(self.finish(process, b"x").find(b"end"), size - taken)
+    def test_a_write_that_is_permitted_does_not_wait_for_a_terminal(self):
+        process, _, _ = self.fill("exit_when_full", pty.openpty())
+        self.assertEqual(process.wait(PATIENCE_SECONDS), 42)
 
     def test_backpressure(self):
         process = self.start(PUMPS, "fill_output")

@@ -151,6 +151,9 @@ class Version02(EitherVersion):
         self.expect_among("begin POST /read-later read-all run write late run",
                           "end complete 5", "--", "late", "finished", "--")
 
+    def test_a_finished_response_outlasts_a_trap_although_nobody_has_asked_for_it(self):
+        self.expect_among("ask GET /trap-last run", "head 200", "body hello", *GREETING[1:])
+
     def test_fields_have_limits(self):
         for path, count in [("/many-fields", 1000), ("/large-fields", 64)]:
             lines = self.play(f"ask GET {path} finish")

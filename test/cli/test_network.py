@@ -197,6 +197,22 @@ class Version02(Both):
         guest.connect(client, guest.local(listener))
         self.fill(guest, client)
 
+    def test_what_was_written_outlasts_a_trap(self):
+        for is_cramped in [False, True]:
+            server, address = self.peer("tcp")
+            if is_cramped:
+                server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+            guest = Guest02(self, "--allow-network=localhost")
+            client = guest.create("tcp")
+            if is_cramped:
+                guest.act(client, "set-send-buffer-size", 20_000)
+            guest.connect(client, address)
+            connection = self.enterContext(server.accept()[0])
+            total = self.fill(guest, client)
+            with self.assertRaisesRegex(EOFError, "trap"):
+                guest.call(STREAMS + "[resource-drop]output-stream", 9999)
+            self.assertEqual(len(connection.makefile("rb").read()), total)
+
     def test_shutdown_comes_after_what_was_written(self):
         server, address = self.peer("tcp")
         guest = self.guest("localhost")

@@ -25,6 +25,7 @@ static const char component_text[] =
         "(export \"stream-error\" (type $stream-error (eq $cases)))"
         METHOD("input-stream", "read", "(param \"len\" u64)", "(list u8)")
         METHOD("input-stream", "blocking-read", "(param \"len\" u64)", "(list u8)")
+        METHOD("output-stream", "write", "(param \"contents\" (list u8))", "")
         METHOD("output-stream", "blocking-write-and-flush", "(param \"contents\" (list u8))", "")
     "))"
     ALIAS("streams", "input-stream") ALIAS("streams", "output-stream")
@@ -47,6 +48,7 @@ static const char component_text[] =
 
 #define READ "[method]input-stream.read"
 #define BLOCKING_READ "[method]input-stream.blocking-read"
+#define WRITE_NOW "[method]output-stream.write"
 #define WRITE "[method]output-stream.blocking-write-and-flush"
 
 enum {
@@ -253,6 +255,16 @@ static void a_callback_is_asked_again(void **state) {
     assert_string_equal(written, "-a-b-c");
 }
 
+// So the store may be restored or freed after any write.
+static void no_write_is_over_before_the_sink_has_it(void **state) {
+    Host *host = *state;
+    char written[8] = "";
+    wm_wasi_set_output(host->wasi, WM_STDOUT, write_slowly, written);
+    start(host, WRITE_NOW, call(host, "stdout", "get-stdout", NULL), wm_val_bytes("abc", 3));
+    await_result(host);
+    assert_string_equal(written, "-a-b-c");
+}
+
 static void a_stream_follows_the_stores_wasi(void **state) {
     Host *host = *state;
     EXPECT_OK(wm_wasi_set_descriptor(host->wasi, WM_STDIN, host->pipe[0]));
@@ -335,10 +347,14 @@ static void a_source_is_read_on_demand(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        HOST_TEST(a_read_waits_in_the_loop),         HOST_TEST(a_write_waits_in_the_loop),
-        HOST_TEST(a_broken_pipe_raises_no_signal),   HOST_TEST(a_callback_is_asked_again),
-        HOST_TEST(a_stream_follows_the_stores_wasi), HOST_TEST(a_signal_ends_a_wait),
+        HOST_TEST(a_read_waits_in_the_loop),
+        HOST_TEST(a_write_waits_in_the_loop),
+        HOST_TEST(a_broken_pipe_raises_no_signal),
+        HOST_TEST(a_callback_is_asked_again),
+        HOST_TEST(a_stream_follows_the_stores_wasi),
+        HOST_TEST(a_signal_ends_a_wait),
         HOST_TEST(a_source_is_read_on_demand),
+        HOST_TEST(no_write_is_over_before_the_sink_has_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,7 +134,8 @@ static void on_finished(void *data) {
     free_request(request);
 }
 
-static const wm_http_callbacks callbacks = {on_head, on_body, on_end, on_written, on_finished};
+static const wm_http_callbacks callbacks = {on_head,    on_body,     on_end,
+                                            on_written, on_finished, on_body};
 
 // ---- What the connection does -------------------------------------------------------------------
 

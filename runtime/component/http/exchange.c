@@ -332,6 +332,12 @@ static void say_farewell(Job *job) {
             break;
         }
     }
+    if (has_finished_response(exchange) && exchange->callbacks->rest != NULL) {
+        Bytes unread = body_unread(exchange->response_body);
+        body_consume(exchange->response_body, unread.size);
+        exchange->callbacks->rest(exchange->data, (wm_bytes){unread.data, unread.size});
+        send_response(exchange);
+    }
     if (!exchange->has_ended) {
         end_response(exchange, WM_HTTP_FAILED, "the guest can no longer run",
                      HTTP_ERROR(HTTP_INTERNAL_ERROR));

@@ -14,7 +14,6 @@ typedef struct BodyHandle {
     Stream *stream; // while there is one; it holds this
     bool has_given_stream;
     bool has_given_trailers;
-    bool is_finishing;
 } BodyHandle;
 
 static BodyHandle *handle_of(const Stream *stream) {
@@ -83,17 +82,24 @@ static bool can_read(Stream *stream, Awaited *awaited) {
     return body->has_ended || body_unread(body).size > 0;
 }
 
-static bool can_write(Stream *stream, Awaited *awaited) {
-    (void)awaited;
-    const BodyHandle *handle = handle_of(stream);
-    return !body_is_open(handle->body) || body_room(handle->body) > 0 || handle->is_finishing;
+// The guest may be a piece further ahead than other sources, so that a whole one always fits when
+// the sink has made room.
+static size_t room_in_body(Stream *stream) {
+    const Body *body = handle_of(stream)->body;
+    size_t most = BODY_BUFFER_SIZE + WASI_PIECE_SIZE;
+    return body_is_open(body) ? most - MIN(body_unread(body).size, most) : most;
 }
 
-// It takes a whole piece, so that a flush need not wait for the sink.
+static bool can_write(Stream *stream, Awaited *awaited) {
+    (void)awaited;
+    return room_in_body(stream) > 0;
+}
+
 static HostError write_body(Stream *stream, StreamTransfer *transfer) {
     Body *body = handle_of(stream)->body;
-    size_t size = MIN(transfer->size, WASI_PIECE_SIZE);
-    if (!can_write(stream, NULL)) {
+    size_t room = room_in_body(stream);
+    size_t size = MIN(transfer->size, room);
+    if (size == 0) {
         return EAGAIN;
     }
     if (!body_write(body, transfer->data, size)) {
@@ -218,22 +224,17 @@ WASI_FUNCTION(open_output) {
     static const StreamOperations operations = {
         .write = write_body,
         .is_ready = can_write,
+        .room = room_in_body,
         .close = forget_stream,
     };
     return return_stream(call, data_of(&arguments[0]), &output_stream_type, &operations);
 }
 
-// The stream may still have the last write, which the body now takes whether it has room or not.
 WASI_FUNCTION(finish_outgoing) {
     BodyHandle *handle = data_of(&arguments[0]);
     Body *body = handle->body;
-    Stream *stream = handle->stream;
-    handle->is_finishing = true;
-    if (stream != NULL) {
-        object_hold(&stream->object);
-        (void)stream_flush(stream);
-        stream_end(stream);
-        object_release(&stream->object);
+    if (handle->stream != NULL) {
+        stream_end(handle->stream);
     }
     body_end(body, optional_data_of(&arguments[1]));
     wm_error *error = body_has_failed(body) ? http_return_error(call, &body->error)

@@ -13,18 +13,14 @@ typedef struct WasiContext {
     void *scratch;
     size_t scratch_size;
     uint64_t seed[2];
-    Link queues[2]; // of standard output and standard error
+    size_t rooms[2]; // of standard output and standard error
 } WasiContext;
 
 // Null if memory is short.
 static WasiContext *context_of(wm_store *store) {
     void **slot = component_slot(store, SLOT_WASI);
     if (*slot == NULL) {
-        WasiContext *context = component_allocate(store, sizeof *context, NULL);
-        for (size_t index = 0; context != NULL && index < COUNT_OF(context->queues); index++) {
-            list_init(&context->queues[index]);
-        }
-        *slot = context;
+        *slot = component_allocate(store, sizeof(WasiContext), NULL);
     }
     return *slot;
 }
@@ -77,9 +73,9 @@ uint64_t *wasi_seed(wm_store *store) {
     return context != NULL ? context->seed : NULL;
 }
 
-Link *wasi_queue(wm_store *store, wm_stream output) {
+size_t *wasi_room(wm_store *store, wm_stream output) {
     WasiContext *context = context_of(store);
-    return context != NULL ? &context->queues[output == WM_STDERR] : NULL;
+    return context != NULL ? &context->rooms[output == WM_STDERR] : NULL;
 }
 
 void *wasi_scratch(wm_store *store, size_t size) {

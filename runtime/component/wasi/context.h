@@ -35,9 +35,9 @@ enum {
 // WASI function or callback of the store.
 void *wasi_scratch(wm_store *store, size_t size);
 
-// The queue that all streams to standard output, or to standard error, share; see streams.h. Null
-// if memory is short.
-Link *wasi_queue(wm_store *store, wm_stream output);
+// The room that standard output, or standard error, is known to have. All its streams share that.
+// Null if memory is short.
+size_t *wasi_room(wm_store *store, wm_stream output);
 
 // Two words for the guest's insecure seed, which are 0 at first and after a checkpoint; or null.
 uint64_t *wasi_seed(wm_store *store);

@@ -1,12 +1,20 @@
 #include "runtime/component/wasi/file_streams.h"
 
+#include "runtime/wasi/host/network/room.h"
 #include "runtime/wasi/host/streams.h"
+
+enum {
+    // With less room known, the system is asked again. A pipe keeps a write of this size whole.
+    LEAST_KNOWN_ROOM = 4096
+};
 
 typedef struct FileStream {
     Stream stream;
     FileStreamSource source; // has no file if it is a standard stream
     wm_stream standard;
     uint64_t retry_time; // for a callback that was not ready, which cannot say when it is
+    size_t *known_room;  // its own, unless it is a standard stream
+    size_t own_room;
 } FileStream;
 
 static const HostFile *file_of(const FileStream *stream) {
@@ -56,6 +64,8 @@ static HostError move_bytes(Stream *base, StreamTransfer *request) {
     HostTransfer transfer = {.client = &client, .file = &file, .buffers = &buffer, .count = 1};
     HostError error = move_at_place(&stream->source, &transfer);
     request->moved = transfer.moved;
+    bool is_whole = transfer.moved == request->size;
+    *stream->known_room = is_whole ? host_room_after(*stream->known_room, transfer.moved) : 0;
     if (error == HOST_SUCCESS && transfer.moved == 0) {
         error = stream->source.direction == HOST_INPUT ? STREAM_ENDED : is_callback ? EAGAIN : EIO;
     }
@@ -77,7 +87,25 @@ static bool is_file_ready(Stream *base, Awaited *awaited) {
     }
     awaited->wait.descriptor = file->descriptor;
     awaited->wait.events = stream->source.direction == HOST_INPUT ? WM_READABLE : WM_WRITABLE;
-    return is_storage(file);
+    return is_storage(file) ||
+           (stream->source.direction == HOST_OUTPUT && *stream->known_room >= LEAST_KNOWN_ROOM);
+}
+
+// A callback cannot say what it will take.
+static size_t file_room(Stream *base) {
+    FileStream *stream = (FileStream *)base;
+    const HostFile *file = file_of(stream);
+    if (file->origin == HOST_CALLBACK || is_storage(file)) {
+        return SIZE_MAX;
+    }
+    if (*stream->known_room < LEAST_KNOWN_ROOM) {
+        *stream->known_room = host_room(file);
+    }
+    return *stream->known_room;
+}
+
+void file_stream_forget_room(Stream *stream) {
+    *((FileStream *)stream)->known_room = 0;
 }
 
 static void end_file_stream(Stream *base) {
@@ -90,12 +118,16 @@ static void end_file_stream(Stream *base) {
 Stream *file_stream_new(wm_store *store, FileStreamSource source) {
     static const StreamOperations operations[] = {
         [HOST_INPUT] = {.read = move_bytes, .is_ready = is_file_ready, .end = end_file_stream},
-        [HOST_OUTPUT] = {.write = move_bytes, .is_ready = is_file_ready, .end = end_file_stream},
+        [HOST_OUTPUT] = {.write = move_bytes,
+                         .is_ready = is_file_ready,
+                         .room = file_room,
+                         .end = end_file_stream},
     };
     FileStream *stream = stream_new(store, sizeof *stream, &operations[source.direction],
                                     source.domain, source.parent);
     if (stream != NULL) {
         stream->source = source;
+        stream->known_room = &stream->own_room;
     }
     return (Stream *)stream;
 }
@@ -105,14 +137,14 @@ Stream *standard_stream_new(wm_store *store, wm_stream which) {
         .direction = which == WM_STDIN ? HOST_INPUT : HOST_OUTPUT,
         .domain = DOMAIN_STANDARD_STREAM,
     };
-    Link *queue = which != WM_STDIN ? wasi_queue(store, which) : NULL;
-    if (which != WM_STDIN && queue == NULL) {
+    size_t *room = which != WM_STDIN ? wasi_room(store, which) : NULL;
+    if (which != WM_STDIN && room == NULL) {
         return NULL;
     }
     FileStream *stream = (FileStream *)file_stream_new(store, source);
     if (stream != NULL) {
         stream->standard = which;
-        stream->stream.queue = queue;
+        stream->known_room = room != NULL ? room : stream->known_room;
     }
     return (Stream *)stream;
 }

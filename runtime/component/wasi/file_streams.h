@@ -24,5 +24,7 @@ typedef struct FileStreamSource {
 
 // Null if memory is short.
 Stream *file_stream_new(wm_store *store, FileStreamSource source);
+// Says that the file may have less room than it had.
+void file_stream_forget_room(Stream *stream);
 // For one of the streams of wasi_settings.
 Stream *standard_stream_new(wm_store *store, wm_stream which);

@@ -65,7 +65,7 @@ static bool has_descriptor(Stream *stream) {
            awaited.wait.events != 0;
 }
 
-// What a guest spins for may be the answer to a backlog, which only a watch passes on.
+// What a guest spins for may be the answer to a request of HTTP, which only a watch passes on.
 static bool needs_turn(const Request *request, Stream *stream) {
     return !has_descriptor(stream) ||
            (request->spins && !component_may_block(stream->object.store));
@@ -175,9 +175,9 @@ static wm_error *attempt_skip(Request *request) {
 }
 
 static wm_error *attempt_check(Request *request) {
-    HostError code = stream_flush(request->stream);
-    return conclude(request, request->stream, code,
-                    wm_val_u64(code == HOST_SUCCESS ? WASI_PIECE_SIZE : 0));
+    size_t permit = 0;
+    HostError code = stream_permit(request->stream, &permit);
+    return conclude(request, request->stream, code, wm_val_u64(permit));
 }
 
 static wm_error *attempt_flush(Request *request) {
@@ -192,20 +192,25 @@ static wm_error *attempt_end_of_splice(Request *request) {
 }
 
 static wm_error *attempt_splice(Request *request) {
-    HostError code = stream_flush(request->stream);
+    size_t permit = WASI_PIECE_SIZE;
+    HostError code = request->patience == PATIENCE_UNTIL_READY
+                         ? stream_flush(request->stream)
+                         : stream_permit(request->stream, &permit);
     if (code != HOST_SUCCESS) {
         return conclude(request, request->stream, code, wm_val_u64(0));
     }
+    request->size = MIN(request->size, permit);
     StreamTransfer piece;
     wm_error *error = read_piece(request, request->source, &piece, &code);
     if (error != NULL || code != HOST_SUCCESS) {
         return error != NULL ? error : conclude(request, request->source, code, wm_val_u64(0));
     }
     code = stream_write(request->stream, piece.data, piece.moved, request->may_block);
-    if (code != HOST_SUCCESS || request->patience != PATIENCE_UNTIL_READY) {
+    if (code != HOST_SUCCESS) {
         return conclude(request, request->stream, code, wm_val_u64(piece.moved));
     }
     request->size = piece.moved;
+    request->patience = PATIENCE_UNTIL_READY;
     request->attempt = attempt_end_of_splice;
     return request->attempt(request);
 }
@@ -224,7 +229,7 @@ static wm_error *attempt_zeroes(Request *request) {
         request->size -= size;
         code = stream_write(stream, memset(zeroes, 0, size), size, request->may_block);
         // Each further piece takes a turn of its own, so no size holds the thread.
-        if (code == HOST_SUCCESS && request->patience == PATIENCE_UNTIL_READY) {
+        if (code == HOST_SUCCESS) {
             code = request->size > 0 ? EAGAIN : stream_flush(stream);
         }
     }
@@ -251,33 +256,10 @@ METHOD(skip_blocking, attempt_skip, PATIENCE_UNTIL_READY, NULL, arguments[1].u64
 METHOD(check_write, attempt_check, PATIENCE_ONE_TURN, NULL, 0)
 METHOD(flush_now, attempt_flush, PATIENCE_NONE, NULL, 0)
 METHOD(flush_blocking, attempt_flush, PATIENCE_UNTIL_READY, NULL, 0)
-METHOD(write_permitted_zeroes, attempt_zeroes, PATIENCE_NONE, NULL, arguments[1].u64)
 METHOD(write_zeroes_blocking, attempt_zeroes, PATIENCE_UNTIL_READY, NULL, arguments[1].u64)
 METHOD(splice_now, attempt_splice, PATIENCE_ONE_TURN, arguments[1].resource.data, arguments[2].u64)
 METHOD(splice_blocking, attempt_splice, PATIENCE_UNTIL_READY, arguments[1].resource.data,
        arguments[2].u64)
-
-static wm_error *check_permit(const Stream *stream, uint64_t size) {
-    size_t permit = stream->backlog == NULL ? WASI_PIECE_SIZE : 0;
-    return size <= permit ? NULL
-                          : wm_trap_new("a write of %llu bytes, where check-write permits %zu",
-                                        (unsigned long long)size, permit);
-}
-
-WASI_FUNCTION(write_now) {
-    Stream *stream = arguments[0].resource.data;
-    size_t size = arguments[1].numbers.count;
-    wm_error *error = check_permit(stream, size);
-    return error != NULL
-               ? error
-               : return_outcome(call, stream,
-                                stream_write(stream, arguments[1].numbers.data, size, false));
-}
-
-WASI_FUNCTION(write_zeroes) {
-    wm_error *error = check_permit(arguments[0].resource.data, arguments[1].u64);
-    return error != NULL ? error : write_permitted_zeroes(call, data, arguments);
-}
 
 WASI_FUNCTION(write_blocking) {
     Stream *stream = arguments[0].resource.data;
@@ -285,6 +267,25 @@ WASI_FUNCTION(write_blocking) {
                                   component_may_block(stream->object.store));
     return code == HOST_SUCCESS && stream->backlog != NULL ? flush_blocking(call, data, arguments)
                                                            : return_outcome(call, stream, code);
+}
+
+// A guest that takes any permit for a whole piece works in other engines, and here it may wait.
+static wm_error *check_permit(const Stream *stream, uint64_t size) {
+    size_t permit = stream->is_full ? 0 : WASI_PIECE_SIZE;
+    return size <= permit ? NULL
+                          : wm_trap_new("a write of %llu bytes, where check-write permits %zu",
+                                        (unsigned long long)size, permit);
+}
+
+// These two wait only if the sink has less room than it was known to have.
+WASI_FUNCTION(write_now) {
+    wm_error *error = check_permit(arguments[0].resource.data, arguments[1].numbers.count);
+    return error != NULL ? error : write_blocking(call, data, arguments);
+}
+
+WASI_FUNCTION(write_zeroes) {
+    wm_error *error = check_permit(arguments[0].resource.data, arguments[1].u64);
+    return error != NULL ? error : write_zeroes_blocking(call, data, arguments);
 }
 
 WASI_FUNCTION(describe_error) {

@@ -33,19 +33,13 @@ HostError stream_read(Stream *stream, StreamTransfer *transfer) {
     return result;
 }
 
-// The one whose bytes its sink is to get next.
-static Stream *first_in_line(Stream *stream) {
-    Stream *first = stream->queue != NULL ? LIST_FIRST(stream->queue, Stream, place) : NULL;
-    return first != NULL ? first : stream;
-}
-
 // Waits for the implementation itself.
 static void await_readiness(Stream *stream, Waiter *waiter, void (*callback)(Waiter *waiter)) {
     Awaited awaited = AWAIT_NOTHING;
     if (status_of(stream) != HOST_SUCCESS && stream->backlog == NULL) {
         awaited.deadline = 0;
     } else if (stream->operations->is_ready == NULL ||
-               stream->operations->is_ready(first_in_line(stream), &awaited)) {
+               stream->operations->is_ready(stream, &awaited)) {
         awaited = (Awaited){.deadline = 0};
     }
     waiter_start(waiter, &stream->object, awaited, callback);
@@ -80,7 +74,6 @@ static HostError pass_on_backlog(Stream *stream) {
     waiter_stop(&stream->drain);
     component_free(stream->object.store, stream->backlog);
     stream->backlog = NULL;
-    list_remove(&stream->place);
     object_signal(&stream->object);
     if (stream->is_ending) {
         tell_of_end(stream);
@@ -90,21 +83,8 @@ static HostError pass_on_backlog(Stream *stream) {
     return status;
 }
 
-// Passes on the backlogs that are ahead of the stream. False while one is left.
-static bool take_turn(Stream *stream) {
-    for (Stream *first = NULL; (first = first_in_line(stream)) != stream;) {
-        if (pass_on_backlog(first) == EAGAIN) {
-            return false;
-        }
-    }
-    return true;
-}
-
 HostError stream_flush(Stream *stream) {
-    if (stream->backlog == NULL) {
-        return status_of(stream);
-    }
-    return take_turn(stream) ? pass_on_backlog(stream) : EAGAIN;
+    return stream->backlog == NULL ? status_of(stream) : pass_on_backlog(stream);
 }
 
 static void drain(Waiter *waiter) {
@@ -133,9 +113,6 @@ static HostError add_to_backlog(Stream *stream, const uint8_t *bytes, size_t siz
     stream->backlog_offset = 0;
     if (earlier == NULL) {
         object_hold(&stream->object);
-        if (stream->queue != NULL) {
-            list_append(stream->queue, &stream->place);
-        }
         await_readiness(stream, &stream->drain, drain);
     }
     return HOST_SUCCESS;
@@ -148,8 +125,16 @@ HostError stream_write_some(Stream *stream, StreamTransfer *transfer) {
     if (transfer->size == 0) {
         return HOST_SUCCESS;
     }
-    return take_turn(stream) ? note_result(stream, stream->operations->write(stream, transfer))
-                             : EAGAIN;
+    return note_result(stream, stream->operations->write(stream, transfer));
+}
+
+HostError stream_permit(Stream *stream, size_t *size) {
+    HostError result = stream_flush(stream);
+    size_t room = result == HOST_SUCCESS ? stream->operations->room(stream) : 0;
+    *size = MIN(room, WASI_PIECE_SIZE);
+    result = result == HOST_SUCCESS && room == 0 ? EAGAIN : result;
+    stream->is_full = result == EAGAIN;
+    return result;
 }
 
 HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_block) {
@@ -158,9 +143,8 @@ HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_
         return HOST_SUCCESS;
     }
     size_t offset = 0;
-    HostError result = stream->backlog != NULL || !take_turn(stream)
-                           ? EAGAIN
-                           : write_all(stream, bytes, size, &offset, may_block);
+    HostError result =
+        stream->backlog != NULL ? EAGAIN : write_all(stream, bytes, size, &offset, may_block);
     if (result != EAGAIN) {
         return result;
     }
@@ -179,9 +163,10 @@ void stream_end(Stream *stream) {
 
 static bool is_stream_ready(WasiObject *object, Awaited *awaited) {
     Stream *stream = (Stream *)object;
-    if (stream->operations->read == NULL) {
-        return stream_flush(stream) != EAGAIN;
+    if (stream->backlog != NULL) {
+        return false;
     }
+    stream->is_full = false;
     return status_of(stream) != HOST_SUCCESS || stream->operations->is_ready == NULL ||
            stream->operations->is_ready(stream, awaited);
 }

@@ -1,9 +1,9 @@
 // A source or a sink of bytes. Files, sockets and bodies implement it once, for both versions: it
 // is an input-stream or an output-stream of WASI 0.2, and pumps.h makes a stream<u8> of it for 0.3.
 //
-// In 0.2, what a sink does not take of a write is its *backlog*, which is passed on in the
-// background. Until then the guest may write no more, and the stream holds itself. Streams that
-// share a sink also share a *queue*, so that no later write overtakes a backlog.
+// A guest's write is over only when the sink has all of its bytes. So none is lost, however the
+// guest ends. In 0.2 a guest is permitted what the sink has *room* for. What the sink does not take
+// at once is the stream's *backlog*: the write waits for that, and the stream holds itself.
 #pragma once
 
 #include "runtime/component/wasi/objects.h"
@@ -46,6 +46,8 @@ typedef struct StreamOperations {
     // Whether that would give anything but EAGAIN. It is like its namesake of ObjectOperations, and
     // object_signal takes the stream's `object`.
     bool (*is_ready)(Stream *stream, Awaited *awaited);
+    // For a sink: how much `write` would take now. It is 0 only while `is_ready` has it wait.
+    size_t (*room)(Stream *stream);
     // Both run once, and may be null. `end` comes when no more bytes will move: after a failure,
     // or after stream_end or the last release, once all that was written has been passed on.
     // `close` comes last.
@@ -59,10 +61,9 @@ struct Stream {
     const StreamOperations *operations;
     WasiObject *parent; // held until after `close`; or null
     StreamError error;  // its code is HOST_SUCCESS while the stream works
-    Link *queue;        // of those with a backlog, oldest first; null if it has its sink alone
+    bool is_full;       // the last stream_permit gave EAGAIN, and nobody has polled since
     bool was_empty;     // the last read gave EAGAIN
     // The rest is private.
-    Link place; // in the queue
     bool is_ending;
     bool has_ended;
     bool is_failure_told;
@@ -77,7 +78,7 @@ void *stream_new(wm_store *store, size_t size, const StreamOperations *operation
                  StreamDomain domain, WasiObject *parent);
 // One that has failed already, or with STREAM_ENDED is just closed. Null if memory is short.
 Stream *stream_new_failed(wm_store *store, StreamDomain domain, HostError code);
-// The guest finds it closed from now on. What it has written is still passed on.
+// The guest finds it closed from now on. A backlog is still passed on.
 void stream_end(Stream *stream);
 
 // The data of the first two is a Stream, and one holder of it; that of the last is a StreamError.
@@ -90,10 +91,12 @@ extern const wm_resource_type stream_error_type;
 // These are as the operations, but keep the stream's state. After an error they give it again.
 HostError stream_read(Stream *stream, StreamTransfer *transfer);
 HostError stream_write_some(Stream *stream, StreamTransfer *transfer); // it must have no backlog
-// Takes all of the bytes, or fails.
+// How much may be written without a backlog. Gives EAGAIN in place of 0.
+HostError stream_permit(Stream *stream, size_t *size);
+// Takes all of the bytes, or fails. The caller must then wait until no backlog is left.
 HostError stream_write(Stream *stream, const void *bytes, size_t size, bool may_block);
 // Passes on what it can. Gives EAGAIN while a backlog is left, and the stream signals its end. That
 // frees a stream that has no other holder.
 HostError stream_flush(Stream *stream);
-// Calls back when a read or a flush that gave EAGAIN is worth another try.
+// Calls back when a read, a permit or a flush that gave EAGAIN is worth another try.
 void stream_await(Stream *stream, Waiter *waiter, void (*callback)(Waiter *waiter));

@@ -131,6 +131,9 @@ HostError socket_set_option(const Socket *socket, HostOption option, uint64_t va
     if (socket->state == SOCKET_CLOSED) {
         return SOCKET_WRONG_STATE;
     }
+    if (socket->streams[HOST_OUTPUT] != NULL) {
+        file_stream_forget_room(socket->streams[HOST_OUTPUT]);
+    }
     return value == 0 && option != HOST_KEEP_ALIVE
                ? EINVAL
                : host_set_option(&socket->file, socket->is_ipv6, option, value);

@@ -40,6 +40,8 @@ HostError host_new_socket(HostFileType type, bool is_ipv6, HostFile *made) {
     // Connections inherit it from their listener.
     if (error == HOST_SUCCESS && type == HOST_FILE_STREAM_SOCKET) {
         error = set_number(&file, IPPROTO_TCP, TCP_NODELAY, 1);
+        // A setting of the system's could refuse writes that host_room has promised.
+        (void)set_number(&file, IPPROTO_TCP, TCP_NOTSENT_LOWAT, INT_MAX);
     }
     if (error != HOST_SUCCESS) {
         (void)host_close(&file);

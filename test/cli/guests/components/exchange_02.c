@@ -110,6 +110,9 @@ static void write_body(Handle request, Text path, Handle body) {
         return;
     }
     finish(body, false, 0);
+    if (text_is(path, "/trap-last")) {
+        __builtin_trap();
+    }
     if (text_is(path, "/read-later")) {
         print_text(read_text(take(open_input, take(consume, request))));
         print("\n");

@@ -218,49 +218,50 @@ static void await_input(void) {
     CHECK(!result.is_error && text_is(result.bytes, "cde"));
 }
 
-// Nobody reads standard output yet.
+// Nobody reads standard output yet. Standard error gets a line with the number of bytes.
 static Handle fill_output(void) {
+    static const uint64_t sizes[] = {2049, 1, UINT64_MAX, 4097};
     Handle output = get_stdout();
-    for (check_write(output, &sized); sized.size > 0; check_write(output, &sized)) {
-        write_zeroes(output, sized.size, &result);
-        CHECK(!result.is_error);
-        print_to(get_stderr(), text_of("."));
+    uint64_t total = 0;
+    for (size_t count = 0; check_write(output, &sized), sized.size > 0; count++) {
+        uint64_t size = sizes[count % COUNT_OF(sizes)];
+        size = size < sized.size ? size : sized.size;
+        write_zeroes(output, size, &result);
+        CHECK(!sized.is_error && !result.is_error);
+        total += size;
     }
-    CHECK(!sized.is_error);
+    char line[] = "0000000000\n";
+    for (char *digit = line + 9; total > 0; total /= 10) {
+        *digit-- = (char)('0' + (total % 10));
+    }
+    print_to(get_stderr(), text_of(line));
     return output;
 }
 
-static void drop_with_backlog(void) {
-    drop_output(fill_output());
-    print_to(get_stderr(), text_of("\n"));
-    read_blocking(get_stdin(), 1, &result);
-}
-
-static void exit_with_backlog(void) {
+static void exit_when_full(void) {
     fill_output();
-    print_to(get_stderr(), text_of("\n"));
     exit_with_code(42);
 }
 
-static void spin_with_backlog(void) {
+static void trap_when_full(void) {
     fill_output();
-    print_to(get_stderr(), text_of("\n"));
-    Handle input = get_stdin();
-    do {
-        read_now(input, 1, &result);
-    } while (!result.is_error && result.bytes.size == 0);
+    __builtin_trap();
 }
 
-// Input comes once the output has room. The first read of a stream lets no backlog move.
-static void write_after_backlog(void) {
-    drop_output(fill_output());
-    print_to(get_stderr(), text_of("\n"));
-    do {
-        Handle input = get_stdin();
-        read_now(input, 1, &result);
-        drop_input(input);
-    } while (!result.is_error && result.bytes.size == 0);
-    print("end");
+static void sleep_when_full(void) {
+    fill_output();
+    block(timer_after(UINT64_MAX));
+}
+
+static void panic_when_full(void) {
+    Handle output = fill_output();
+    for (const char *next = "panic"; *next != '\0'; next++) {
+        block(subscribe_output(output));
+        check_write(output, &sized);
+        CHECK(!sized.is_error && sized.size > 0);
+        write_now(output, next, 1, &result);
+    }
+    __builtin_trap();
 }
 
 static void write_without_permit(void) {
@@ -340,10 +341,10 @@ EXPORT("wasi:cli/run@0.2.12#run") int run(void) {
         MODE(copy_polling),
         MODE(copy_splicing),
         MODE(await_input),
-        MODE(drop_with_backlog),
-        MODE(exit_with_backlog),
-        MODE(spin_with_backlog),
-        MODE(write_after_backlog),
+        MODE(exit_when_full),
+        MODE(trap_when_full),
+        MODE(sleep_when_full),
+        MODE(panic_when_full),
         MODE(zeroes),
         MODE(write_without_permit),
         MODE(write_past_permit),

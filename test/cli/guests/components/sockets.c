@@ -38,6 +38,8 @@ static _Alignas(8) char bytes[1 << 17];
     ACTION(2, TCP_02, "[method]tcp-socket.remote-address")                     \
     ACTION(2, TCP_02, "[method]tcp-socket.keep-alive-idle-time")               \
     WIDE(3, TCP_02, "[method]tcp-socket.set-keep-alive-idle-time")             \
+    WIDE(3, TCP_02, "[method]tcp-socket.set-send-buffer-size")                 \
+    ACTION(2, TCP_02, "[method]tcp-socket.send-buffer-size")                   \
     ACTION(15, UDP_02, "[method]udp-socket.start-bind")                        \
     ACTION(2, UDP_02, "[method]udp-socket.finish-bind")                        \
     ACTION(15, UDP_02, "[method]udp-socket.stream")                            \
@@ -76,6 +78,8 @@ static _Alignas(8) char bytes[1 << 17];
     ACTION(2, TYPES, "[method]tcp-socket.get-remote-address")                  \
     ACTION(2, TYPES, "[method]tcp-socket.get-keep-alive-idle-time")            \
     WIDE(3, TYPES, "[method]tcp-socket.set-keep-alive-idle-time")              \
+    WIDE(3, TYPES, "[method]tcp-socket.set-send-buffer-size")                  \
+    ACTION(2, TYPES, "[method]tcp-socket.get-send-buffer-size")                \
     ACTION(2, TYPES, "[static]udp-socket.create")                              \
     ACTION(14, TYPES, "[method]udp-socket.bind")                               \
     ACTION(14, TYPES, "[method]udp-socket.connect")                            \
