@@ -33,6 +33,10 @@ REPLIES = {
                       + b"0\r\nA: 1\r\nB: 2\r\n\r\n"),
     "/stall": b"",
     "/stall-body": OK + b"Content-Length: 9\r\n\r\nabc",
+    "/stall-chunks": CHUNKED + b"A;x=1\r\n\r\n0\r\n\r\nabc\r\n000\r\n\r\n",
+    "/stall-trailers": CHUNKED + (b"186a0\r\n" + bytes(100_000) + b"\r\n") * 9 + b"0\nA: 1\n\n",
+    "/stall-false-end": CHUNKED + b"9\r\n\r\n0\r\n\r\n",
+    "/stall-bad-chunks": CHUNKED + b"1\r\nab\r\n0\r\n\r\n",
     "/stall-early": b"HTTP/1.1 413 Large\r\nContent-Length: 2\r\n\r\nno",
 }
 
@@ -64,6 +68,9 @@ class Handler(BaseHTTPRequestHandler):
                 with contextlib.suppress(ConnectionResetError):  # if it has left bytes unread
                     self.rfile.read()
                 self.server.has_lost_client.set()
+            elif self.command == "POST":  # to close with bytes unread would be a reset
+                self.connection.shutdown(socket.SHUT_WR)
+                self.rfile.read()
         elif self.path == "/duplex":
             self.wfile.write(CHUNKED)
             for chunk in self.chunks():
@@ -215,6 +222,22 @@ class Responses(ClientTest):
 
     def test_a_response_may_come_before_the_request_has_ended(self):
         self.assertEqual(self.fetch("POST /stall-early body a then hold")[-1], "body 2 no")
+
+    def test_a_response_ends_while_the_request_is_open(self):
+        for path, last_lines in [
+                ("/stall-chunks", ["status 200", "body 10 ", "0", "", "abc"]),
+                ("/stall-trailers", ["body 900000 ", "trailer a=1"]),
+                ("/chunks", ["body 6 onetwo", "trailer x-sum=7", "trailer x-empty="]),
+                ("/hints", ["body 3 end"]),
+                ("/short", ["trailers HTTP-response-incomplete"]),
+                ("/short-chunks", ["trailers HTTP-response-incomplete"]),
+                ("/nothing", ["response HTTP-response-incomplete"]),
+                ("/stall-bad-chunks", ["trailers connection-terminated"]),
+                ("/stall-false-end between 20", ["trailers connection-read-timeout"])]:
+            for header in ["", "header content-length=2"]:
+                with self.subTest(path=path, header=header):
+                    lines = self.fetch(f"POST {path} {header} body a then hold")
+                    self.assertEqual(lines[-len(last_lines):], last_lines)
 
     def test_a_closed_port(self):
         closed = self.enterContext(socket.socket())

@@ -99,10 +99,19 @@ static int change_timer(CURLM *multi, long milliseconds, void *data) {
     return 0;
 }
 
+// The handle may be one of libcurl's own, which has no task.
+static void note_watching(const CurlClient *client, CURL *easy, bool is_watched) {
+    CurlTask *task = NULL;
+    if (libcurl.easy_getinfo(easy, CURLINFO_PRIVATE, &task) == CURLE_OK && task != NULL) {
+        task->is_watched = is_watched;
+        job_wake(client->store, &task->job);
+    }
+}
+
 static int change_socket(CURL *easy, curl_socket_t socket, int what, void *data, void *assigned) {
-    (void)easy;
     CurlClient *client = data;
     SocketWatch *watched = assigned;
+    note_watching(client, easy, what != CURL_POLL_REMOVE);
     if (what == CURL_POLL_REMOVE) {
         if (watched != NULL) {
             watch_stop(client->store, &watched->watch);

@@ -35,7 +35,7 @@ extern CurlLibrary libcurl;
 
 typedef struct CurlClient CurlClient;
 
-// One easy handle. Its job is posted when it is done.
+// One easy handle. Its job is posted when it is done, and when `is_watched` may have changed.
 typedef struct CurlTask {
     CurlClient *client;
     CURL *easy;
@@ -44,6 +44,7 @@ typedef struct CurlTask {
     Link overfull;
     bool is_running;
     bool is_done;
+    bool is_watched; // libcurl waits for its socket
     CURLcode result;
     int pauses; // a sum of CURLPAUSE_RECV and CURLPAUSE_SEND
 } CurlTask;

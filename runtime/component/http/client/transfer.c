@@ -3,6 +3,7 @@
 // Whatever happens is only noted, and posts the transfer's job, which takes the next step.
 #include "runtime/component/http/transfer.h"
 
+#include "runtime/component/http/client/chunks.h"
 #include "runtime/component/http/client/curl.h"
 #include "runtime/component/http/destination.h"
 
@@ -57,6 +58,8 @@ struct HttpTransfer {
     uint64_t response_length; // or WM_UNLIMITED
     size_t line_count;        // of the head, and then of the trailers
     size_t line_bytes;
+    Chunks chunks;
+    bool seems_closed; // the connection; see follow_closing
 };
 
 static void wake(HttpTransfer *transfer) {
@@ -254,6 +257,57 @@ static void await_more(HttpTransfer *transfer) {
                                : deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
 }
 
+// libcurl shows these bytes before it decodes them.
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's
+static int see_bytes(CURL *easy, curl_infotype kind, char *bytes, size_t size, void *data) {
+    (void)easy;
+    HttpTransfer *transfer = data;
+    if (kind == CURLINFO_DATA_IN) {
+        chunks_follow(&transfer->chunks, (Bytes){(const uint8_t *)bytes, size});
+    }
+    if (transfer->chunks.place == CHUNK_AT_END) {
+        wake(transfer);
+    }
+    return 0;
+}
+
+static void end_with_trailers(HttpTransfer *transfer) {
+    Fields *trailers = collect_fields(transfer, CURLH_TRAILER, HTTP_RESPONSE_TRAILERS_SIZE);
+    if (trailers != NULL) {
+        body_end(transfer->response_body, trailers->count > 0 ? fields_share(trailers) : NULL);
+        fields_release(trailers);
+    }
+}
+
+// If libcurl has not taken the bytes for chunks, it has passed on more of them than were data.
+static void follow_chunks(HttpTransfer *transfer) {
+    const Body *body = transfer->response_body;
+    bool is_sound = !transfer->task.is_done || transfer->task.result == CURLE_SEND_ERROR;
+    if (transfer->chunks.place == CHUNK_AT_END && body != NULL && !body->has_ended &&
+        body->length == transfer->chunks.length && is_sound) {
+        set_deadline(transfer, NO_DEADLINE);
+        end_with_trailers(transfer);
+    }
+}
+
+// While its sending is paused, libcurl may say nothing of a connection that has closed, and only
+// stop watching it. Once resumed it ends the transfer if the response is whole, or pauses again.
+static void follow_closing(HttpTransfer *transfer) {
+    CurlTask *task = &transfer->task;
+    const Body *body = transfer->response_body;
+    if (task->is_done || task->pauses != CURLPAUSE_SEND || (body != NULL && body->has_ended)) {
+        return;
+    }
+    if (task->is_watched) {
+        transfer->seems_closed = false;
+    } else if (transfer->seems_closed) {
+        stop(transfer, HTTP_RESPONSE_INCOMPLETE);
+    } else {
+        transfer->seems_closed = true;
+        curl_task_resume(task, CURLPAUSE_SEND);
+    }
+}
+
 static bool take_head(HttpTransfer *transfer) {
     long status = 0;
     (void)libcurl.easy_getinfo(transfer->task.easy, CURLINFO_RESPONSE_CODE, &status);
@@ -315,6 +369,7 @@ static size_t take_body(const char *bytes, size_t item_size, size_t count, void 
         return 0;
     }
     await_more(transfer);
+    transfer->seems_closed = false;
     return size;
 }
 
@@ -352,7 +407,8 @@ static bool set_callbacks(HttpTransfer *transfer) {
            SET(READFUNCTION, give_body) && SET(READDATA, transfer) &&
            SET(TRAILERFUNCTION, give_trailers) && SET(TRAILERDATA, transfer) &&
            SET(HEADERFUNCTION, take_line) && SET(HEADERDATA, transfer) &&
-           SET(WRITEFUNCTION, take_body) && SET(WRITEDATA, transfer);
+           SET(WRITEFUNCTION, take_body) && SET(WRITEDATA, transfer) &&
+           SET(DEBUGFUNCTION, see_bytes) && SET(DEBUGDATA, transfer);
 }
 
 // The URL has only the host, so that libcurl sends the path just as the guest has it.
@@ -384,11 +440,13 @@ static bool set_headers(HttpTransfer *transfer) {
     body_expect(transfer->request->body, length);
     bool uploads = length > 0 || is_method(transfer, "POST") || is_method(transfer, "PUT") ||
                    is_method(transfer, "PATCH");
+    // Only then does libcurl call see_bytes, in place of printing.
+    bool may_answer_early = length > 0;
     curl_off_t size = length == WM_UNLIMITED ? -1 : (curl_off_t)length;
     return append_fields(&transfer->header_lines, transfer->request->headers, true) &&
            append_line(&transfer->header_lines, "Accept:") &&
            append_line(&transfer->header_lines, "Expect:") &&
-           SET(HTTPHEADER, transfer->header_lines) &&
+           SET(HTTPHEADER, transfer->header_lines) && SET(VERBOSE, (long)may_answer_early) &&
            (!is_method(transfer, "HEAD") || SET(NOBODY, 1L)) &&
            (!uploads || (SET(UPLOAD, 1L) && SET(INFILESIZE_LARGE, size)));
 }
@@ -537,11 +595,7 @@ static void take_result(HttpTransfer *transfer) {
         stop_with(transfer, &error);
         return;
     }
-    Fields *trailers = collect_fields(transfer, CURLH_TRAILER, HTTP_RESPONSE_TRAILERS_SIZE);
-    if (trailers != NULL) {
-        body_end(transfer->response_body, trailers->count > 0 ? fields_share(trailers) : NULL);
-        fields_release(trailers);
-    }
+    end_with_trailers(transfer);
 }
 
 // A request of a known length has been sent with its last byte, whenever the guest ends it.
@@ -599,6 +653,8 @@ static void follow_bodies(HttpTransfer *transfer) {
     if (transfer->error.code != HTTP_NO_ERROR || transfer->phase < PHASE_AWAITING_HEAD) {
         return;
     }
+    follow_chunks(transfer);
+    follow_closing(transfer);
     if (body_is_drained(sent)) {
         body_close(sent, NULL);
     }
@@ -608,7 +664,8 @@ static void follow_bodies(HttpTransfer *transfer) {
     }
     if (received != NULL && body_room(received) > 0 &&
         (transfer->task.pauses & CURLPAUSE_RECV) != 0) {
-        set_deadline(transfer, deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
+        set_deadline(transfer, received->has_ended ? NO_DEADLINE
+                                                   : deadline_of(transfer, TIMEOUT_BETWEEN_BYTES));
         curl_task_resume(&transfer->task, CURLPAUSE_RECV);
     }
 }
