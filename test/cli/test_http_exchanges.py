@@ -154,6 +154,14 @@ class Version02(EitherVersion):
     def test_a_finished_response_outlasts_a_trap_although_nobody_has_asked_for_it(self):
         self.expect_among("ask GET /trap-last run", "head 200", "body hello", *GREETING[1:])
 
+    def test_a_stream_must_be_dropped_before_its_body(self):
+        for action in ["drop", "finish"]:
+            for kind in ["incoming", "outgoing"]:
+                lines = self.play(f"ask GET /{action}-{kind} read-all finish")
+                self.assertIn("end failed 0 the guest can no longer run", lines)
+                self.assertIn(f"an {kind}-body has children", lines[-1])
+        self.expect("ask GET /keep-pollable read-all finish", *GREETING)
+
     def test_fields_have_limits(self):
         for path, count in [("/many-fields", 1000), ("/large-fields", 64)]:
             lines = self.play(f"ask GET {path} finish")

@@ -1,6 +1,7 @@
 // wasi:http 0.2, where a body is an input-stream or an output-stream, and waiting is by pollables.
 //
-// A guest may drop a resource before its children, which then find the body closed.
+// A body's stream must be dropped before the body. The WIT files say that of headers too, but
+// Wasmtime does not hold guests to it.
 #include "runtime/component/http/exchange.h"
 #include "runtime/component/http/interfaces.h"
 #include "runtime/component/http/transfer.h"
@@ -120,6 +121,18 @@ static wm_error *return_stream(wm_call *call, BodyHandle *handle, const wm_resou
     return return_ok(call, type, handle->stream);
 }
 
+// For a guest that drops or finishes the body. A store that has ended drops handles in any order.
+static void end_stream_of(const BodyHandle *handle, const char *resource) {
+    ComponentState *state = state_of(handle->object.store);
+    if (handle->stream == NULL) {
+        return;
+    }
+    if (!handle->stream->is_dropped && !state->now.has_failed) {
+        state_trap(state, "an %s has children: its stream must be dropped first", resource);
+    }
+    stream_end(handle->stream);
+}
+
 static BodyHandle *handle_new(Message *message, const ObjectOperations *operations) {
     BodyHandle *handle = object_new(message->store, sizeof *handle, operations);
     if (handle != NULL) {
@@ -143,7 +156,12 @@ static void close_incoming(WasiObject *object) {
     body_leave_as_sink(handle->body, NULL);
 }
 
-static const wm_resource_type incoming_body_resource = {"incoming-body", object_destroy};
+static void destroy_incoming_body(wm_store *store, void *handle) {
+    end_stream_of(handle, "incoming-body");
+    object_destroy(store, handle);
+}
+
+static const wm_resource_type incoming_body_resource = {"incoming-body", destroy_incoming_body};
 static const wm_resource_type future_trailers_resource = {"future-trailers", object_destroy};
 
 WASI_FUNCTION(consume) {
@@ -170,9 +188,7 @@ WASI_FUNCTION(open_input) {
 
 WASI_FUNCTION(finish_incoming) {
     BodyHandle *handle = data_of(&arguments[0]);
-    if (handle->stream != NULL) {
-        stream_end(handle->stream);
-    }
+    end_stream_of(handle, "incoming-body");
     body_discard(handle->body);
     return http_return_resource(call, &future_trailers_resource, handle);
 }
@@ -200,6 +216,7 @@ static void close_outgoing(WasiObject *object) {
 
 static void destroy_outgoing_body(wm_store *store, void *data) {
     BodyHandle *handle = data;
+    end_stream_of(handle, "outgoing-body");
     body_give_up(handle->body);
     object_destroy(store, handle);
 }
@@ -233,8 +250,9 @@ WASI_FUNCTION(open_output) {
 WASI_FUNCTION(finish_outgoing) {
     BodyHandle *handle = data_of(&arguments[0]);
     Body *body = handle->body;
-    if (handle->stream != NULL) {
-        stream_end(handle->stream);
+    end_stream_of(handle, "outgoing-body");
+    if (state_of(body->store)->now.has_failed) {
+        body_give_up(body);
     }
     body_end(body, optional_data_of(&arguments[1]));
     wm_error *error = body_has_failed(body) ? http_return_error(call, &body->error)

@@ -205,6 +205,12 @@ Stream *stream_new_failed(wm_store *store, StreamDomain domain, HostError code) 
     return stream;
 }
 
-const wm_resource_type input_stream_type = {"input-stream", object_destroy};
-const wm_resource_type output_stream_type = {"output-stream", object_destroy};
+static void drop_stream(wm_store *store, void *data) {
+    Stream *stream = data;
+    stream->is_dropped = true;
+    object_destroy(store, stream);
+}
+
+const wm_resource_type input_stream_type = {"input-stream", drop_stream};
+const wm_resource_type output_stream_type = {"output-stream", drop_stream};
 const wm_resource_type stream_error_type = {"error", component_free};

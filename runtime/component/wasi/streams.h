@@ -61,6 +61,7 @@ struct Stream {
     const StreamOperations *operations;
     WasiObject *parent; // held until after `close`; or null
     StreamError error;  // its code is HOST_SUCCESS while the stream works
+    bool is_dropped;    // as a resource; a pollable may still hold it
     bool is_full;       // the last stream_permit gave EAGAIN, and nobody has polled since
     bool was_empty;     // the last read gave EAGAIN
     // The rest is private.

@@ -13,6 +13,8 @@ HTTP("[method]incoming-request.authority") void get_authority(Handle, OptionalTe
 HTTP("[method]incoming-request.headers") Handle get_headers(Handle request);
 HTTP("[method]incoming-request.consume") void consume(Handle request, HandleResult *result);
 HTTP("[resource-drop]incoming-request") void drop_request(Handle request);
+HTTP("[resource-drop]incoming-body") void drop_incoming(Handle body);
+IMPORT_02("io/streams", "[method]output-stream.subscribe") Handle subscribe_output(Handle output);
 HTTP("[constructor]outgoing-response") Handle new_response(Handle headers);
 HTTP("[method]outgoing-response.set-status-code") bool refuses_status(Handle response, int status);
 HTTP("[method]outgoing-response.body") void get_body(Handle response, HandleResult *result);
@@ -92,11 +94,32 @@ static void echo(Handle request, Handle body, Handle output) {
     }
 }
 
+// The stream is still there when its body goes.
+static void orphan_stream(Handle request, Text path, Handle body) {
+    if (text_is(path, "/drop-outgoing")) {
+        drop_outgoing(body);
+    } else if (text_is(path, "/finish-outgoing")) {
+        finish(body, false, 0);
+    } else if (text_is(path, "/drop-incoming") || text_is(path, "/finish-incoming")) {
+        Handle incoming = take(consume, request);
+        take(open_input, incoming);
+        if (text_is(path, "/drop-incoming")) {
+            drop_incoming(incoming);
+        } else {
+            finish_incoming(incoming);
+        }
+    }
+}
+
 static void write_body(Handle request, Text path, Handle body) {
     Handle output = take(open_output, body);
     if (text_is(path, "/echo")) {
         echo(request, body, output);
         return;
+    }
+    orphan_stream(request, path, body);
+    if (text_is(path, "/keep-pollable")) {
+        subscribe_output(output);
     }
     write_text(output, text_of("hello"));
     while (text_is(path, "/endless") && write_text(output, (Text){filler, sizeof filler})) {
