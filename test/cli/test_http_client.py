@@ -359,6 +359,11 @@ class Forwarding(ClientTest):
     def test_requests_count_against_the_memory_limit(self):
         self.assertIn("end error-code 0 internal-error", self.play("ask GET /stall " * 20 + "run"))
 
+    def test_an_idle_connection_counts_against_the_memory_limit(self):
+        before, after = (int(line.split()[-1])
+                         for line in self.play("repeat 1 / memory repeat 1 /on memory"))
+        self.assertGreaterEqual(after - before, 128 << 10)
+
     def test_memory_does_not_grow_with_requests(self):
         first, second = self.play("repeat 5 /on memory repeat 100 /on memory")
         self.assertEqual(first, second)

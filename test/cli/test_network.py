@@ -155,12 +155,29 @@ class Both(SocketTest):
             guest.create("tcp")
 
     def test_sockets_count_against_memory(self):
-        guest = self.guest(options="--max-memory 330K")
+        guest = self.guest(options="--max-memory 4M")
         with self.fails("out-of-memory"):
-            for _ in range(900):
+            for _ in range(32):  # each has two buffers of 64 KiB or more
                 last = guest.create("tcp")
         guest.drop(last)
         guest.create("tcp")
+
+    def test_buffers_stay_within_the_memory_limit(self):
+        guest = self.guest("localhost", options="--max-memory 4M")
+        listener = guest.create("tcp")
+        guest.bind(listener, ANY_PORT)
+        guest.listen(listener)
+        self.client(guest.local(listener))
+        sockets = [listener, guest.accept(listener), guest.create("tcp"), guest.create("tcp")]
+
+        def sizes():
+            name = guest.getter + "send-buffer-size"
+            return [2 * word(guest.method(each, name, alignment=8), 0) for each in sockets]
+
+        self.assertEqual(sizes()[1:], [64 << 10] * 3)
+        for each in sockets:
+            guest.method(each, "set-send-buffer-size", 1 << 30)
+        self.assertLess(sum(sizes()), 4 << 20)
 
 
 class Version02(Both):

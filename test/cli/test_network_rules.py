@@ -217,12 +217,14 @@ class Both(SocketTest):
 class Version02(Both):
     version = Guest02
 
-    def test_abandoned_lookups_leave_threads_for_others_and_keep_no_descriptor(self):
+    def test_abandoned_lookups_take_few_threads_and_keep_no_descriptor(self):
         guest = self.guest("*.test")
-        for _ in range(128):
+        threads = f"/proc/{guest.process.pid}/task"
+        count_before = len(os.listdir(threads))
+        for _ in range(300):
             guest.cancel_lookup(guest.start_lookup("slow.test"))
-        with self.fails("temporary-resolver-failure"):
-            guest.start_lookup("slow.test")
+        # A sanitizer may start one of its own.
+        self.assertLessEqual(len(os.listdir(threads)), count_before + 16 + 1)
         for path in Path(f"/proc/{guest.process.pid}/fd").iterdir():
             with contextlib.suppress(FileNotFoundError):
                 self.assertNotIn("eventfd", os.readlink(path))

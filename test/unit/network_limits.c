@@ -1,9 +1,14 @@
-// A component's sockets count against its limit on descriptors, and end with its store.
+// A component's sockets count against its limits, and end with its store. Its lookups hold up
+// nobody else's.
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
+#include <semaphore.h>
 #include <unistd.h>
 
+#include "runtime/wasi/host/network/lookup.h"
 #include "runtime/wasi/host/network/transport.h"
 #include "test/unit/support/guest.h"
 #include "wasmunch_component.h"
@@ -83,6 +88,12 @@ static void sockets_count_as_descriptors(void **state) {
     EXPECT_OK(wm_component_func_call(fill, NULL, 0, &count));
     assert_int_equal(count.u32, 1);
     assert_true(lowest_free_descriptor() > first);
+    // Without a limit they were charged nothing.
+    size_t bytes_before = wm_store_bytes_used(store);
+    wm_wasi_set_descriptor_limit(wasi, 200);
+    wm_store_set_limit(store, WM_LIMIT_TOTAL_BYTES, bytes_before + (1 << 20));
+    EXPECT_OK(wm_component_func_call(fill, NULL, 0, &count));
+    assert_in_range(count.u32, 4, 8);
     wm_store_free(store);
     assert_true(lowest_free_descriptor() <= first);
     wm_component_linker_free(linker);
@@ -99,10 +110,61 @@ static void small_writes_are_not_delayed(void **state) {
     close(made.descriptor);
 }
 
+static sem_t answers;
+
+// In place of the system's. It knows no name, and for "slow" it waits.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those are reserved
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+                struct addrinfo **found) {
+    (void)service;
+    (void)hints;
+    (void)found;
+    if (strcmp(name, "slow") == 0) {
+        sem_wait(&answers);
+        sem_post(&answers);
+    }
+    return EAI_NONAME;
+}
+
+static void finish_lookup(HostLookup *lookup) {
+    struct pollfd signal = {host_lookup_signal(lookup)->descriptor, POLLIN, 0};
+    assert_int_equal(poll(&signal, 1, -1), 1);
+    assert_int_equal(host_lookup_result(lookup, &(HostAddresses){0}), HOST_NO_SUCH_NAME);
+    host_lookup_free(lookup);
+}
+
+static void slow_lookups_delay_only_their_asker(void **state) {
+    (void)state;
+    enum {
+        ASKER_COUNT = (HOST_MAX_SHARED_RESOLVERS / HOST_MAX_OWN_RESOLVERS) + 2,
+        LOOKUP_COUNT = ASKER_COUNT * (HOST_MAX_OWN_RESOLVERS + 4),
+    };
+    HostLookup *slow[LOOKUP_COUNT];
+    HostLookup *quick = NULL;
+    sem_init(&answers, 0, 0);
+    for (size_t index = 0; index < LOOKUP_COUNT; index++) {
+        assert_int_equal(
+            host_lookup_start(index * ASKER_COUNT / LOOKUP_COUNT, "slow", &slow[index]),
+            HOST_SUCCESS);
+    }
+    assert_int_equal(host_lookup_start(ASKER_COUNT, "quick", &quick), HOST_SUCCESS);
+    finish_lookup(quick);
+    for (size_t index = 0; index < LOOKUP_COUNT; index += 3) {
+        host_lookup_free(slow[index]);
+    }
+    sem_post(&answers);
+    for (size_t index = 0; index < LOOKUP_COUNT; index++) {
+        if (index % 3 != 0) {
+            finish_lookup(slow[index]);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(sockets_count_as_descriptors),
         cmocka_unit_test(small_writes_are_not_delayed),
+        cmocka_unit_test(slow_lookups_delay_only_their_asker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@ enum {
 
 typedef struct WasiContext {
     uint32_t descriptor_count; // that the guest has opened
+    uint64_t socket_bytes;
     void *scratch;
     size_t scratch_size;
     uint64_t seed[2];
@@ -57,6 +58,10 @@ HostError wasi_take_descriptor(wm_store *store) {
 
 void wasi_give_descriptor(wm_store *store) {
     context_of(store)->descriptor_count--;
+}
+
+uint64_t *wasi_socket_bytes(wm_store *store) {
+    return &context_of(store)->socket_bytes;
 }
 
 uint64_t wasi_identity(const wm_store *store) {

@@ -18,6 +18,8 @@ HostClient wasi_client(wm_store *store);
 // or ENOMEM. The standard streams and the folders of the wm_wasi are counted already.
 HostError wasi_take_descriptor(wm_store *store);
 void wasi_give_descriptor(wm_store *store);
+// What the buffers of all its sockets are charged. Only for a store that has taken a descriptor.
+uint64_t *wasi_socket_bytes(wm_store *store);
 
 // Tells the store from the others of the process, also from one that had its address.
 uint64_t wasi_identity(const wm_store *store);

@@ -4,7 +4,9 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
+#include "runtime/component/wasi/sockets/buffers.h"
 #include "runtime/platform/sync.h"
 
 enum {
@@ -35,7 +37,14 @@ struct CurlClient {
     Watch timer;
     Link tasks;
     Link overfull;
+    Link sockets;
 };
+
+typedef struct OpenSocket {
+    Link link;
+    curl_socket_t descriptor;
+    SocketBuffers buffers;
+} OpenSocket;
 
 typedef struct SocketWatch {
     Watch watch;
@@ -155,6 +164,7 @@ static CurlClient *client_new(wm_store *store) {
     client->store = store;
     list_init(&client->tasks);
     list_init(&client->overfull);
+    list_init(&client->sockets);
     client->multi = libcurl.multi_init();
     if (client->multi == NULL) {
         component_free(store, client);
@@ -182,6 +192,50 @@ CurlClient *curl_client_of(wm_store *store, HttpError *error) {
                 : "outgoing HTTP needs libcurl.so.4, of version 7.85 or later, to be installed");
     }
     return *slot;
+}
+
+// ---- Sockets ------------------------------------------------------------------------------------
+
+static void forget_socket(wm_store *store, OpenSocket *record) {
+    if (record != NULL) {
+        list_remove(&record->link);
+        buffers_release(store, &record->buffers);
+        component_free(store, record);
+    }
+    wasi_give_descriptor(store);
+}
+
+HostError curl_socket_open(CurlClient *client, const struct curl_sockaddr *address,
+                           curl_socket_t *made) {
+    wm_store *store = client->store;
+    HOST_TRY(wasi_take_descriptor(store));
+    OpenSocket *record = component_allocate(store, sizeof *record, NULL);
+    HostError error = record == NULL ? ENOMEM : buffers_reserve(store, &record->buffers);
+    if (error == HOST_SUCCESS) {
+        *made = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+        error = host_check(*made);
+    }
+    if (record == NULL || error != HOST_SUCCESS) {
+        forget_socket(store, record);
+        return error;
+    }
+    record->descriptor = *made;
+    list_append(&client->sockets, &record->link);
+    HostFile file = {.type = HOST_FILE_STREAM_SOCKET, .descriptor = *made};
+    buffers_fit(store, &record->buffers, &file, NULL);
+    return HOST_SUCCESS;
+}
+
+int curl_socket_close(void *data, curl_socket_t socket) {
+    CurlClient *client = data;
+    for (Link *link = client->sockets.next; link != &client->sockets; link = link->next) {
+        OpenSocket *record = CONTAINER_OF(link, OpenSocket, link);
+        if (record->descriptor == socket) {
+            forget_socket(client->store, record);
+            break;
+        }
+    }
+    return close(socket);
 }
 
 // ---- Tasks --------------------------------------------------------------------------------------

@@ -52,6 +52,12 @@ typedef struct CurlTask {
 // Gives null and the error if there is no such library, or no memory.
 CurlClient *curl_client_of(wm_store *store, HttpError *error);
 
+// Makes a socket that counts against the guest's limits, or gives EMFILE, ENOMEM or another error.
+HostError curl_socket_open(CurlClient *client, const struct curl_sockaddr *address,
+                           curl_socket_t *made);
+// As CURLOPT_CLOSESOCKETFUNCTION, whose data is the client. A connection may outlast its transfer.
+int curl_socket_close(void *data, curl_socket_t socket);
+
 // Gives it a handle. False if memory is short.
 bool curl_task_open(CurlTask *task, CurlClient *client);
 bool curl_task_run(CurlTask *task);

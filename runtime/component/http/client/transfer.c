@@ -12,7 +12,6 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "runtime/component/wasi/context.h"
 #include "runtime/platform/sync.h"
@@ -110,25 +109,15 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
         transfer->socket_error = HTTP_IP_PROHIBITED;
         return CURL_SOCKET_BAD;
     }
-    if (wasi_take_descriptor(transfer->store) != HOST_SUCCESS) {
-        transfer->socket_error = HTTP_CONNECTION_LIMIT;
-        return CURL_SOCKET_BAD;
-    }
-    int made = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    if (made < 0) {
-        transfer->socket_error =
-            errno == EMFILE || errno == ENFILE ? HTTP_CONNECTION_LIMIT : HTTP_IP_UNROUTABLE;
-        wasi_give_descriptor(transfer->store);
+    curl_socket_t made = CURL_SOCKET_BAD;
+    HostError error = curl_socket_open(transfer->task.client, address, &made);
+    if (error != HOST_SUCCESS) {
+        bool is_limit = error == EMFILE || error == ENFILE || error == ENOMEM;
+        transfer->socket_error = is_limit ? HTTP_CONNECTION_LIMIT : HTTP_IP_UNROUTABLE;
         return CURL_SOCKET_BAD;
     }
     transfer->has_made_socket = true;
     return made;
-}
-
-// A connection may outlast its transfer.
-static int close_socket(void *store, curl_socket_t socket) {
-    wasi_give_descriptor(store);
-    return close(socket);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's
@@ -402,9 +391,9 @@ static bool set_policy(const HttpTransfer *transfer) {
 
 static bool set_callbacks(HttpTransfer *transfer) {
     return SET(OPENSOCKETFUNCTION, open_socket) && SET(OPENSOCKETDATA, transfer) &&
-           SET(CLOSESOCKETFUNCTION, close_socket) && SET(CLOSESOCKETDATA, transfer->store) &&
-           SET(PREREQFUNCTION, note_connection) && SET(PREREQDATA, transfer) &&
-           SET(READFUNCTION, give_body) && SET(READDATA, transfer) &&
+           SET(CLOSESOCKETFUNCTION, curl_socket_close) &&
+           SET(CLOSESOCKETDATA, transfer->task.client) && SET(PREREQFUNCTION, note_connection) &&
+           SET(PREREQDATA, transfer) && SET(READFUNCTION, give_body) && SET(READDATA, transfer) &&
            SET(TRAILERFUNCTION, give_trailers) && SET(TRAILERDATA, transfer) &&
            SET(HEADERFUNCTION, take_line) && SET(HEADERDATA, transfer) &&
            SET(WRITEFUNCTION, take_body) && SET(WRITEDATA, transfer) &&

@@ -226,8 +226,7 @@ static wm_error *get_option(wm_call *call, const Socket *socket, HostOption opti
     return socket_answer(call, socket->version, error, &value);
 }
 
-static wm_error *set_option(wm_call *call, const Socket *socket, HostOption option,
-                            uint64_t number) {
+static wm_error *set_option(wm_call *call, Socket *socket, HostOption option, uint64_t number) {
     return socket_answer(call, socket->version, socket_set_option(socket, option, number), NULL);
 }
 

@@ -36,6 +36,7 @@ static void close_socket(WasiObject *object) {
         (void)host_close(&socket->file);
         socket->file.descriptor = -1;
     }
+    buffers_release(object->store, &socket->buffers);
     wasi_give_descriptor(object->store);
 }
 
@@ -52,6 +53,10 @@ static HostError allocate(wm_store *store, WasiVersion version, bool is_ipv6, So
     made->version = version;
     made->is_ipv6 = is_ipv6;
     made->backlog = DEFAULT_BACKLOG;
+    if (buffers_reserve(store, &made->buffers) != HOST_SUCCESS) {
+        object_release(&made->object);
+        return ENOMEM;
+    }
     *socket = made;
     return HOST_SUCCESS;
 }
@@ -66,8 +71,10 @@ HostError socket_new(wm_store *store, WasiVersion version, HostFileType type, bo
     HostError error = host_new_socket(type, is_ipv6, &(*socket)->file);
     if (error != HOST_SUCCESS) {
         object_release(&(*socket)->object);
+        return error;
     }
-    return error;
+    buffers_fit(store, &(*socket)->buffers, &(*socket)->file, NULL);
+    return HOST_SUCCESS;
 }
 
 static bool suits(const Socket *socket, const HostAddress *address) {
@@ -127,16 +134,35 @@ HostError socket_get_option(const Socket *socket, HostOption option, uint64_t *v
                : host_get_option(&socket->file, socket->is_ipv6, option, value);
 }
 
-HostError socket_set_option(const Socket *socket, HostOption option, uint64_t value) {
-    if (socket->state == SOCKET_CLOSED) {
-        return SOCKET_WRONG_STATE;
-    }
+static HostError start_listening(Socket *socket) {
+    return buffers_listen(socket->object.store, &socket->buffers, &socket->file, socket->backlog);
+}
+
+static bool listens(const Socket *socket) {
+    return socket->state == SOCKET_STARTING_TO_LISTEN || socket->state == SOCKET_LISTENING;
+}
+
+static HostError set_buffer_size(Socket *socket, HostDirection direction, uint64_t size) {
     if (socket->streams[HOST_OUTPUT] != NULL) {
         file_stream_forget_room(socket->streams[HOST_OUTPUT]);
     }
-    return value == 0 && option != HOST_KEEP_ALIVE
-               ? EINVAL
-               : host_set_option(&socket->file, socket->is_ipv6, option, value);
+    HOST_TRY(
+        buffers_choose(socket->object.store, &socket->buffers, &socket->file, direction, size));
+    return listens(socket) ? start_listening(socket) : HOST_SUCCESS;
+}
+
+HostError socket_set_option(Socket *socket, HostOption option, uint64_t value) {
+    if (socket->state == SOCKET_CLOSED) {
+        return SOCKET_WRONG_STATE;
+    }
+    if (value == 0 && option != HOST_KEEP_ALIVE) {
+        return EINVAL;
+    }
+    if (option == HOST_RECEIVE_BUFFER_SIZE || option == HOST_SEND_BUFFER_SIZE) {
+        return set_buffer_size(socket, option == HOST_SEND_BUFFER_SIZE ? HOST_OUTPUT : HOST_INPUT,
+                               value);
+    }
+    return host_set_option(&socket->file, socket->is_ipv6, option, value);
 }
 
 // ---- TCP ----------------------------------------------------------------------------------------
@@ -187,7 +213,7 @@ HostError tcp_listen(Socket *socket) {
     if (socket->state == SOCKET_UNBOUND) {
         HOST_TRY(socket_bind(socket, &(HostAddress){.is_ipv6 = socket->is_ipv6}));
     }
-    HostError error = host_listen(&socket->file, socket->backlog);
+    HostError error = start_listening(socket);
     change_state(socket, error == HOST_SUCCESS ? SOCKET_LISTENING : SOCKET_CLOSED);
     return error;
 }
@@ -200,7 +226,7 @@ HostError tcp_set_backlog(Socket *socket, uint64_t backlog) {
         return SOCKET_WRONG_STATE;
     }
     socket->backlog = backlog;
-    return socket->state > SOCKET_BOUND ? host_listen(&socket->file, backlog) : HOST_SUCCESS;
+    return listens(socket) ? start_listening(socket) : HOST_SUCCESS;
 }
 
 HostError tcp_accept(Socket *listener, Socket **connection) {
@@ -214,6 +240,7 @@ HostError tcp_accept(Socket *listener, Socket **connection) {
         object_release(&made->object);
         return error;
     }
+    buffers_fit(listener->object.store, &made->buffers, &made->file, &listener->buffers);
     made->state = SOCKET_CONNECTED;
     *connection = made;
     return HOST_SUCCESS;

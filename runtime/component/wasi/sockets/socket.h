@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/component/wasi/interfaces.h"
+#include "runtime/component/wasi/sockets/buffers.h"
 #include "runtime/component/wasi/streams.h"
 #include "runtime/wasi/host/network/transport.h"
 #include "runtime/wasi/host/polling.h"
@@ -29,6 +30,7 @@ typedef enum SocketState {
 typedef struct Socket {
     WasiObject object; // ready unless it waits to connect or to be connected to
     HostFile file;
+    SocketBuffers buffers;
     WasiVersion version;
     SocketState state;
     bool is_ipv6;
@@ -56,7 +58,7 @@ HostError socket_bind(Socket *socket, const HostAddress *address);
 HostError socket_local_address(const Socket *socket, HostAddress *address);
 HostError socket_remote_address(const Socket *socket, HostAddress *address);
 HostError socket_get_option(const Socket *socket, HostOption option, uint64_t *value);
-HostError socket_set_option(const Socket *socket, HostOption option, uint64_t value);
+HostError socket_set_option(Socket *socket, HostOption option, uint64_t value);
 
 // TCP
 

@@ -7,9 +7,20 @@
 
 #include "runtime/platform/sync.h"
 
-// It is freed once it has both ended and been given up.
+// It lasts while it has a thread.
+typedef struct Asker {
+    uint64_t number;
+    size_t thread_count;
+    HostLookup *first; // of those that wait
+    HostLookup *last;
+    struct Asker *next;
+} Asker;
+
+// It is freed once it has been given up, and no thread has it.
 struct HostLookup {
-    uint64_t asker;
+    Asker *asker; // while it waits for a thread
+    HostLookup *previous;
+    HostLookup *next;
     HostFile signal;
     char name[HOST_NAME_SIZE];
     bool is_given_up;
@@ -18,9 +29,9 @@ struct HostLookup {
     HostAddresses addresses;
 };
 
-static Lock lock; // of this, and of the flags of each lookup
-static HostLookup *running[HOST_MAX_LOOKUPS];
-static size_t running_count;
+static Lock lock; // of these, of the askers, and of the flags and links of each lookup
+static Asker *askers;
+static size_t thread_count;
 
 static HostError resolver_error(int code) {
     switch (code) {
@@ -63,40 +74,82 @@ static HostError resolve(const char *name, HostAddresses *addresses) {
     return addresses->count > 0 ? HOST_SUCCESS : HOST_NO_SUCH_NAME;
 }
 
+// The last is the place for a new one.
+static Asker **find_asker(uint64_t number) {
+    Asker **place = &askers;
+    while (*place != NULL && (*place)->number != number) {
+        place = &(*place)->next;
+    }
+    return place;
+}
+
+static void forget_if_idle(Asker *asker) {
+    if (asker->thread_count == 0) {
+        *find_asker(asker->number) = asker->next;
+        free(asker);
+    }
+}
+
+static void leave_queue(Asker *asker, HostLookup *lookup) {
+    *(lookup == asker->first ? &asker->first : &lookup->previous->next) = lookup->next;
+    *(lookup == asker->last ? &asker->last : &lookup->next->previous) = lookup->previous;
+    lookup->asker = NULL;
+}
+
 static void *run(void *data) {
-    HostLookup *lookup = data;
-    lookup->error = resolve(lookup->name, &lookup->addresses);
+    Asker *asker = data;
     lock_acquire(&lock);
-    size_t index = 0;
-    while (running[index] != lookup) {
-        index++;
+    for (HostLookup *lookup = NULL; (lookup = asker->first) != NULL;) {
+        leave_queue(asker, lookup);
+        lock_release(&lock);
+        lookup->error = resolve(lookup->name, &lookup->addresses);
+        lock_acquire(&lock);
+        lookup->has_ended = true;
+        if (lookup->is_given_up) {
+            free(lookup);
+        } else {
+            (void)eventfd_write(lookup->signal.descriptor, 1);
+        }
     }
-    running[index] = running[--running_count];
-    lookup->has_ended = true;
-    if (lookup->is_given_up) {
-        free(lookup);
-    } else {
-        (void)eventfd_write(lookup->signal.descriptor, 1);
-    }
+    thread_count--;
+    asker->thread_count--;
+    forget_if_idle(asker);
     lock_release(&lock);
     return NULL;
 }
 
-static bool start_thread(HostLookup *lookup) {
-    lock_acquire(&lock);
-    size_t own_count = 0;
-    for (size_t index = 0; index < running_count; index++) {
-        own_count += running[index]->asker == lookup->asker;
-    }
+static void add_thread_if_allowed(Asker *asker) {
+    size_t most = asker->thread_count == 0 ? HOST_MAX_RESOLVERS : HOST_MAX_SHARED_RESOLVERS;
     ThreadHandle thread = 0;
-    bool has_started =
-        own_count < HOST_MAX_LOOKUPS - running_count && thread_start(&thread, run, lookup);
-    if (has_started) {
-        running[running_count++] = lookup;
+    if (asker->thread_count < HOST_MAX_OWN_RESOLVERS && thread_count < most &&
+        thread_start(&thread, run, asker)) {
         thread_detach(thread);
+        thread_count++;
+        asker->thread_count++;
     }
-    lock_release(&lock);
-    return has_started;
+}
+
+// False if the asker has no thread, and gets none.
+static bool join_queue(uint64_t number, HostLookup *lookup) {
+    Asker **place = find_asker(number);
+    if (*place == NULL) {
+        *place = calloc(1, sizeof **place);
+    }
+    Asker *asker = *place;
+    if (asker == NULL) {
+        return false;
+    }
+    asker->number = number;
+    add_thread_if_allowed(asker);
+    if (asker->thread_count == 0) {
+        forget_if_idle(asker);
+        return false;
+    }
+    lookup->asker = asker;
+    lookup->previous = asker->last;
+    *(asker->last != NULL ? &asker->last->next : &asker->first) = lookup;
+    asker->last = lookup;
+    return true;
 }
 
 HostError host_lookup_start(uint64_t asker, const char *name, HostLookup **lookup) {
@@ -104,12 +157,15 @@ HostError host_lookup_start(uint64_t asker, const char *name, HostLookup **looku
     signal.descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     HOST_TRY(host_check(signal.descriptor));
     HostLookup *made = calloc(1, sizeof *made);
+    bool has_joined = false;
     if (made != NULL) {
-        made->asker = asker;
         made->signal = signal;
         memcpy(made->name, name, strlen(name) + 1);
+        lock_acquire(&lock);
+        has_joined = join_queue(asker, made);
+        lock_release(&lock);
     }
-    if (made == NULL || !start_thread(made)) {
+    if (!has_joined) {
         HostError error = made == NULL ? ENOMEM : HOST_RESOLVER_IS_BUSY;
         (void)host_close(&signal);
         free(made);
@@ -141,7 +197,11 @@ void host_lookup_free(HostLookup *lookup) {
     lock_acquire(&lock);
     (void)host_close(&lookup->signal);
     lookup->is_given_up = true;
-    if (lookup->has_ended) {
+    bool is_waiting = lookup->asker != NULL;
+    if (is_waiting) {
+        leave_queue(lookup->asker, lookup);
+    }
+    if (is_waiting || lookup->has_ended) {
         free(lookup);
     }
     lock_release(&lock);

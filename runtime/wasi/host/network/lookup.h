@@ -1,17 +1,20 @@
 // Finds the addresses of a name, with the system's resolver.
 //
-// That blocks and cannot be interrupted, so each lookup has a thread. The thread shares nothing but
-// the lookup, and may outlast whoever asked. Nothing here looks at the rules.
+// That blocks and cannot be interrupted, so lookups run on threads, which may outlast whoever
+// asked. Nothing here looks at the rules.
 //
-// An asker gets another thread only while it has fewer than are left, so it always leaves some.
+// Each asker has threads of its own, and its further lookups wait for those. So it can delay only
+// itself.
 #pragma once
 
 #include "runtime/wasi/host/files.h"
 #include "runtime/wasi/host/network/addresses.h"
 
 enum {
-    HOST_MAX_ADDRESSES = 64, // of one name; the resolver puts the best first
-    HOST_MAX_LOOKUPS = 256,  // under way in the process, also those that were given up
+    HOST_MAX_ADDRESSES = 64,         // of one name; the resolver puts the best first
+    HOST_MAX_OWN_RESOLVERS = 16,     // threads of one asker
+    HOST_MAX_SHARED_RESOLVERS = 256, // in the process; past this an asker gets only its first
+    HOST_MAX_RESOLVERS = 1024,       // and past this it is refused
 };
 
 // Beside the others of HostError.

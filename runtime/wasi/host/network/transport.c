@@ -3,8 +3,12 @@
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
+#include "runtime/platform/sync.h"
 #include "runtime/wasi/host/blocking.h"
 
 static HostError set_number(const HostFile *socket, int level, int name, int value) {
@@ -113,6 +117,35 @@ HostError host_take_connection(const HostFile *listener, HostFile *connection, H
     *connection = socket_file(HOST_FILE_STREAM_SOCKET, descriptor);
     (void)read_address(&system, peer);
     return HOST_SUCCESS;
+}
+
+// At first the largest that Linux has by default, for a process that cannot see /proc.
+static uint64_t largest_buffers[] = {[HOST_INPUT] = 32 << 20, [HOST_OUTPUT] = 4 << 20};
+
+// Each file has the least, the first and the largest size.
+static void read_largest_buffers(void) {
+    static const char *const paths[] = {
+        [HOST_INPUT] = "/proc/sys/net/ipv4/tcp_rmem",
+        [HOST_OUTPUT] = "/proc/sys/net/ipv4/tcp_wmem",
+    };
+    for (size_t index = 0; index < COUNT_OF(paths); index++) {
+        FILE *file = fopen(paths[index], "re");
+        if (file == NULL) {
+            continue;
+        }
+        char line[sizeof "2147483647\t2147483647\t2147483647\n"];
+        const char *last = fgets(line, sizeof line, file) != NULL ? strrchr(line, '\t') : NULL;
+        if (last != NULL) {
+            largest_buffers[index] = strtoull(last, NULL, 10);
+        }
+        (void)fclose(file);
+    }
+}
+
+uint64_t host_largest_buffer(HostDirection direction) {
+    static Once once;
+    run_once(&once, read_largest_buffers);
+    return largest_buffers[direction];
 }
 
 // ---- UDP ----------------------------------------------------------------------------------------

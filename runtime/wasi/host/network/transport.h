@@ -5,6 +5,7 @@
 
 #include "runtime/wasi/host/files.h"
 #include "runtime/wasi/host/network/addresses.h"
+#include "runtime/wasi/host/polling.h"
 
 enum {
     HOST_DATAGRAM_SIZE = 1 << 16 // more than any has
@@ -27,6 +28,8 @@ HostError host_finish_connect(const HostFile *socket);
 HostError host_listen(const HostFile *socket, uint64_t backlog);
 // A connection that has failed while it waited gives EAGAIN.
 HostError host_take_connection(const HostFile *listener, HostFile *connection, HostAddress *peer);
+// What the system lets a buffer grow to, unless its size has been set.
+uint64_t host_largest_buffer(HostDirection direction);
 
 // UDP
 
