@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from harness import COMMAND, PATIENCE_SECONDS
-from test_serve import MODE, OLD, ONE_WORKER, ServerTest, chunk, head
+from test_serve import MODE, OLD, ONE_INSTANCE, ONE_WORKER, ServerTest, chunk, head
 
 
 class Holding(ServerTest):
@@ -34,13 +34,15 @@ class Holding(ServerTest):
         self.logged(r"\(--timeout\)")
 
     def test_start_function_that_spins_is_stopped(self):
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
+        holder = self.enterContext(socket.socket())  # keeps the port once it refuses
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        with socket.create_server(("127.0.0.1", port)):
             self.serve(*ONE_WORKER, "--hold-timeout", "500ms", "--argv0", f":{port}",
                        "--allow-network", f"127.0.0.1:{port}", OLD)
-            listener.shutdown(socket.SHUT_RD)  # it refuses from here on, and keeps the port
-            other = self.echoing()
-            self.assertEqual(self.get("/")[0], 504)
+        other = self.echoing()
+        self.assertEqual(self.get("/")[0], 504)
         self.logged(r"\(GET /\): .*\(--hold-timeout\)\n  at spin")
         self.assert_goes_on(other)
 
@@ -62,6 +64,15 @@ class Holding(ServerTest):
         self.server.terminate()
         self.assertEqual(spinning.head(), 504)
         self.logged(r"\(--shutdown-timeout\)")
+
+    def test_no_request_starts_after_the_grace_period(self):
+        self.serve(*ONE_INSTANCE, "--shutdown-timeout", "100ms", OLD)
+        late = self.connect(head("/") + head("/")[:-2])
+        late.response()
+        self.connect(head("/") + head("/spin-in-realloc")).response()
+        late.send(b"\r\n")
+        self.server.terminate()
+        self.assertIn(late.head(), [408, 503])  # by whether the worker has read all of its head
 
 
 class EndlessStreams(ServerTest):

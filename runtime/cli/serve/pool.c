@@ -349,6 +349,10 @@ static void make_room(Worker *worker) {
 static void start_first_request(Worker *worker) {
     Pool *pool = &worker->pool;
     Request *request = ITEM_OF(pool->queue.next, Request, link);
+    if (worker->now >= worker->server->stop_deadline) {
+        request_check_time(request); // which refuses it
+        return;
+    }
     TimeLimit passed = LIMIT_NONE;
     wm_error *error =
         list_is_empty(&pool->open) ? add_instance(worker, WM_UNLIMITED, &passed) : NULL;
