@@ -92,9 +92,10 @@ enum {
     MEMARG_HAS_MEMORY = 1 << 6 // above the bits of the alignment
 };
 
-// The custom section by which the plan of a component says which imported functions are its
-// context.get and context.set. It is a vector of pairs: a function's index, and its slot.
-#define THREAD_SLOT_SECTION "wasmunch.thread-slots"
+// The custom section that the plan of a component adds to a module. It has two vectors. The first
+// says which imported functions are context.get and context.set, in pairs: a function's index, and
+// its slot. The second has the indices of the functions that are to be unpinned.
+#define SHORTCUT_SECTION "wasmunch.shortcuts"
 
 // The subsections of the name section that are read.
 enum {

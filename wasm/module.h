@@ -103,6 +103,7 @@ typedef struct Function {
     // Of an import that stands for context.get or context.set: one more than its slot; else 0.
     // It is no bit field, since threads read it while others write those below.
     uint8_t thread_slot;
+    bool is_unpinned; // it may be entered with any base in gs; see abi.h
     // What validate_function has found in the body.
     uint16_t weight; // about how many machine instructions it becomes, up to the type's limit
     EarlyExit early_exit;

@@ -437,5 +437,5 @@ void decode_sections(Arena *arena, Bytes bytes, FeatureSet disabled, Module *mod
     check_counts_agree(&decoder);
     check_tags_can_be_used(&decoder);
     apply_names(module);
-    apply_thread_slots(module);
+    apply_shortcuts(module);
 }

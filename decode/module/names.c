@@ -1,4 +1,4 @@
-// Reads the name section, and the one of thread slots.
+// Reads the name section, and the one that the plan of a component adds.
 //
 // A fault in a custom section never makes a module invalid, so it is read under an error record
 // of its own, and whatever came before the fault is kept.
@@ -75,7 +75,7 @@ void apply_names(Module *module) {
     }
 }
 
-static void read_thread_slots(void *context) {
+static void read_shortcuts(void *context) {
     CustomReader *custom = context;
     Module *module = custom->module;
     for (uint32_t left = read_u32(&custom->reader); left > 0; left--) {
@@ -88,14 +88,18 @@ static void read_thread_slots(void *context) {
             module->functions[index].thread_slot = slot + 1;
         }
     }
+    for (uint32_t left = read_u32(&custom->reader); left > 0; left--) {
+        uint32_t index = read_index(&custom->reader, module->function_count, "function");
+        module->functions[index].is_unpinned = index >= module->imported[EXTERN_FUNCTION];
+    }
 }
 
 // Only the last section counts, which is where a plan puts its own.
-void apply_thread_slots(Module *module) {
+void apply_shortcuts(Module *module) {
     uint32_t count = module->custom_section_count;
-    if (count > 0 && name_equals(module->custom_sections[count - 1].name, THREAD_SLOT_SECTION)) {
+    if (count > 0 && name_equals(module->custom_sections[count - 1].name, SHORTCUT_SECTION)) {
         read_leniently(&(CustomReader){.module = module}, module->bytes,
-                       module->custom_sections[count - 1].contents, read_thread_slots);
+                       module->custom_sections[count - 1].contents, read_shortcuts);
     }
 }
 

@@ -75,4 +75,4 @@ uint32_t read_referenced_function(ModuleDecoder *decoder);
 
 // Takes names from the name section. A broken one is used up to its fault.
 void apply_names(Module *module);
-void apply_thread_slots(Module *module);
+void apply_shortcuts(Module *module);

@@ -185,6 +185,22 @@ static SsaValue make_call(Lowering *lowering, SsaInstruction call) {
     return ssa_append(builder_of(lowering), call);
 }
 
+// All but unpinned functions rely on the base, and so do the stubs and helpers that change it.
+static void prepare_base_for(Lowering *lowering, uint32_t callee) {
+    if (!lacks_pinned_base(lowering) ||
+        (callee != NO_INDEX && lowering->facts->module->functions[callee].is_unpinned)) {
+        return;
+    }
+    SsaValue operands[2];
+    operands[0] =
+        load_word(lowering, store_place(lowering, offsetof(StoreContext, set_base), ALIAS_CONTEXT));
+    operands[1] =
+        load_context(lowering, lowering->instance, offsetof(InstanceContext, pinned_base));
+    SsaList list = ssa_new_list(builder_of(lowering), operands, COUNT_OF(operands));
+    make_call(lowering,
+              (SsaInstruction){.op = SSA_CALL_ADDRESS, .list = list, .call = {.roots = NO_ROOTS}});
+}
+
 SsaValue call_helper(Lowering *lowering, Helper helper, SsaType type, const SsaValue *arguments,
                      uint32_t count) {
     static const bool collects[HELPER_COUNT] = {
@@ -192,6 +208,7 @@ SsaValue call_helper(Lowering *lowering, Helper helper, SsaType type, const SsaV
         HELPERS(X)
 #undef X
     };
+    prepare_base_for(lowering, NO_INDEX);
     SsaValue operands[ARGUMENT_REGISTERS];
     operands[0] =
         load_context(lowering, lowering->instance, offsetof(InstanceContext, helper_call));
@@ -353,6 +370,7 @@ void expand_call(Lowering *lowering, const SsaWasmOperation *operation) {
     uint32_t count =
         source->list.count - (opcode_info(operation->opcode)->immediate != IMMEDIATE_FUNCTION);
     Callee callee = find_callee(lowering, operation, count);
+    prepare_base_for(lowering, callee.function);
     bool is_direct = callee.address == NO_VALUE;
     lowering->copier.scratch.count = 0;
     if (!is_direct) {

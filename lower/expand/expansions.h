@@ -75,6 +75,8 @@ Place guest_store_place(Lowering *lowering, uint32_t memory, SsaValue address, u
                         uint32_t size, uint32_t first_size);
 // Faults where a store to the place would, on a target where the store might write first.
 void probe_store(Lowering *lowering, Place place, unsigned size);
+// Whether the function being lowered must do without the base in gs; see abi.h.
+bool lacks_pinned_base(const Lowering *lowering);
 SsaValue load_memory_size(Lowering *lowering, uint32_t memory);
 SsaValue load_memory_base(Lowering *lowering, uint32_t memory);
 

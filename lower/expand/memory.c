@@ -6,6 +6,12 @@ static Place memory_member(Lowering *lowering, uint32_t memory, size_t member) {
                           ALIAS_CONTEXT);
 }
 
+bool lacks_pinned_base(const Lowering *lowering) {
+    const ModuleFacts *facts = lowering->facts;
+    return UNLIKELY(facts->module->functions[input_of(lowering)->index].is_unpinned) &&
+           facts->options.target == TARGET_X86_64;
+}
+
 SsaValue load_memory_size(Lowering *lowering, uint32_t memory) {
     return load_word(lowering, memory_member(lowering, memory, offsetof(MemoryContext, size)));
 }
@@ -76,7 +82,7 @@ ALWAYS_INLINE Place find_guest_place(Lowering *lowering, uint32_t memory, SsaVal
     if (is_guarded) {
         place.access.trap = TRAP_MEMORY_OUT_OF_BOUNDS;
     }
-    if (is_guarded && style == MEMORY_PINNED) {
+    if (is_guarded && style == MEMORY_PINNED && !lacks_pinned_base(lowering)) {
         place.access.flags = ACCESS_PINNED;
     } else {
         SsaValue index = is_guarded ? make_wide(lowering, address)

@@ -32,6 +32,7 @@ wm_error *wm_store_new(wm_engine *engine, wm_store **store) {
     }
     result->context.fuel = INT64_MAX;
     result->context.trap_call = stub_trap_call;
+    result->context.set_base = STUB_SET_BASE;
     result->uses_signals = uses_signals;
     result->engine = engine_hold(engine);
     result->serial = atomic_fetch_add_explicit(&engine->store_count, 1, memory_order_relaxed);

@@ -165,7 +165,7 @@ void continuation_unmap(const Continuation *continuation) {
 }
 
 // It cannot collect, since the guest is not at a call.
-bool continuation_grow(const Call *call) {
+bool continuation_grow(Call *call) {
     Continuation *continuation = call->continuation;
     Heap *heap = &call->store->heap;
     size_t most = continuation->stack.size - STACK_GUARD_SIZE - STACK_PROBE_DISTANCE;

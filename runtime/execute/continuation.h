@@ -16,6 +16,7 @@
 struct Continuation {
     // While it is suspended, where its innermost stack stands. Otherwise, where its resumer does.
     _Alignas(16) SwitchPoint other_side;
+    size_t seal_count; // of its frames of stub_sealed_call, which no suspension passes
     InstanceContext *other_instance; // of that exit frame
     Continuation *innermost;         // null unless it is suspended
     Continuation *parent;            // null if it is suspended, or has been resumed from the fiber
@@ -51,7 +52,7 @@ void continuation_free(wm_store *store, Continuation *continuation);
 // For one that has been suspended with new references.
 void continuation_make_young(wm_store *store, Continuation *continuation);
 // For a call whose continuation has overflowed. False if that stack cannot grow.
-bool continuation_grow(const Call *call);
+bool continuation_grow(Call *call);
 
 // For one that was kept, and whose bytes have been put back. It had room for `size` until then.
 void continuation_revive(wm_store *store, Continuation *continuation, size_t size);

@@ -55,9 +55,9 @@ bool fibers_add(wm_store *store, Fiber *fiber) {
     return count < MOST_FIBERS;
 }
 
-void call_select_stack(const Call *call) {
+void call_select_stack(Call *call) {
     call->store->context.overflow = (uint8_t *)call->fiber->transfer.overflow;
-    call->store->context.stack_limit = stack_limit_of(call, call->continuation);
+    call_enter_stack(call, call->continuation);
 }
 
 // A signal handler of the host may have left its running guest by siglongjmp.
@@ -226,7 +226,8 @@ static Usage measure_usage(const wm_store *store, uintptr_t stack_pointer) {
 static void finish_dropping(wm_store *store) {
     store->call = NULL;
     store->context.overflow = NULL; // so that the next call sets the stack's limit
-    store->ticket &= TICKET_THREAD_MASK;
+    // Only the store's own thread writes it, and the part that others read does not change.
+    atomic_store_explicit(&store->ticket, store->ticket & TICKET_THREAD_MASK, memory_order_release);
     fibers_trim(store);
 }
 
@@ -338,9 +339,12 @@ Call *fibers_resume_call(wm_store *store, uint64_t serial) {
 }
 
 void call_make_thread_fit(Call *call, const uint8_t *memory_base) {
-    FloatMode mode = float_mode_reset();
-    if (!float_mode_is_default(mode)) {
-        call->host_float_mode = mode;
+    // Mostly only the base is wrong, and reading the mode is slow.
+    if (!thread_is_fit(current_thread(), NULL)) {
+        FloatMode mode = float_mode_reset();
+        if (!float_mode_is_default(mode)) {
+            call->host_float_mode = mode;
+        }
     }
     thread_set_memory_base(memory_base);
 }

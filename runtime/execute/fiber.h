@@ -175,7 +175,7 @@ void fiber_shrink(const Call *call);
 void fiber_release_unused(Fiber *fiber) SHARED_AS(fiber_release_unused);
 
 // Gives generated code the call's buffer, and the limit of the stack that it is on.
-void call_select_stack(const Call *call);
+void call_select_stack(Call *call);
 // The size of a guest's stack, as the store's limit gives it.
 size_t fiber_stack_size(const wm_store *store);
 

@@ -30,6 +30,11 @@ FrameWalk frame_walk_suspended(const Continuation *continuation) {
     return walk_from_exit(continuation->other_side.exit_frame, WALK_WHOLE_STACK);
 }
 
+static bool lies_below_stub_frame(uintptr_t return_address) {
+    return return_address >= (uintptr_t)stub_switch_return &&
+           return_address <= (uintptr_t)stub_sealed_return;
+}
+
 // Null where the walk ends.
 static const StubFrame *next_stub_frame(FrameWalk *walk) {
     if (walk->return_address == (uintptr_t)stub_entry_return) {
@@ -48,7 +53,7 @@ bool frame_walk_next(FrameWalk *walk) {
         walk->stack_pointer += walk->call.depth;
         walk->return_address = saved_return_address(walk->stack_pointer);
     }
-    while (walk->return_address == (uintptr_t)stub_switch_return ||
+    while (lies_below_stub_frame(walk->return_address) ||
            walk->return_address == (uintptr_t)stub_entry_return ||
            walk->return_address == (uintptr_t)stub_continuation_return) {
         const StubFrame *frame = next_stub_frame(walk);

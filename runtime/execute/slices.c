@@ -46,7 +46,9 @@ static void defer_pause(wm_store *store, uint8_t pause) {
 
 bool slice_begin(wm_task *task) {
     wm_store *store = task->store;
-    defer_pause(store, store->slice.alarm.ring != NULL ? PAUSE_FOR_TIME : PAUSE_FOR_FUEL);
+    if (store->slice.task != NULL) {
+        defer_pause(store, store->slice.alarm.ring != NULL ? PAUSE_FOR_TIME : PAUSE_FOR_FUEL);
+    }
     task->owed_pause = 0;
     if (task->fuel_slice == WM_UNLIMITED && task->time_slice == WM_UNLIMITED) {
         return true;

@@ -1,5 +1,6 @@
 // Holds the offsets that the stubs know against the declarations that they come from.
 #include "runtime/execute/call.h"
+#include "runtime/execute/continuation.h"
 #include "runtime/platform/stub_layout.h"
 
 #define STUBS_KNOW(name, value) _Static_assert((name) == (value), "stub_layout.h is out of date")
@@ -32,6 +33,8 @@ STUBS_KNOW(CALL_STORE, offsetof(Call, store));
 STUBS_KNOW(CALL_SERIAL, offsetof(Call, serial));
 STUBS_KNOW(CALL_HOST_FLOAT_MODE, offsetof(Call, host_float_mode));
 STUBS_KNOW(CALL_REGISTERS, offsetof(Call, registers));
+STUBS_KNOW(CALL_CONTINUATION, offsetof(Call, continuation));
+STUBS_KNOW(CONTINUATION_SEAL_COUNT, offsetof(Continuation, seal_count));
 STUBS_KNOW(CALLER_FUNCTION, offsetof(wm_caller, function));
 STUBS_KNOW(CALLER_INSTANCE, offsetof(wm_caller, instance));
 STUBS_KNOW(CALLER_SERIAL, offsetof(wm_caller, serial));

@@ -310,8 +310,8 @@ typedef struct Handler {
 __attribute__((noinline)) static Handler search_for_handler(const InstanceContext *context,
                                                             const wm_tag *tag, uint8_t kind) {
     size_t work = 0;
-    for (Continuation *stack = store_of_context(context)->call->continuation; stack != NULL;
-         stack = stack->parent) {
+    for (Continuation *stack = store_of_context(context)->call->continuation;
+         stack != NULL && stack->seal_count == 0; stack = stack->parent) {
         size_t paid = work;
         uint32_t clause = find_clause(stack, tag, kind, &work);
         if (UNLIKELY(work > FREE_BYTES)) {
@@ -331,7 +331,7 @@ __attribute__((noinline)) static Handler search_for_handler(const InstanceContex
 // Mostly it is the first clause of the innermost resume, and each of its numbers takes one byte.
 ALWAYS_INLINE Handler find_handler(const InstanceContext *context, uint64_t tag, uint8_t kind) {
     Continuation *stack = store_of_context(context)->call->continuation;
-    if (LIKELY(stack != NULL && stack->other_instance == context)) {
+    if (LIKELY(stack != NULL && stack->other_instance == context && stack->seal_count == 0)) {
         const uint8_t *count = stack->clauses;
         if (LIKELY(*count > 0 && *count < FREE_BYTES / SLOT_BYTES && count[1] == kind &&
                    count[2] == tag && tag < LEB_CONTINUES)) {

@@ -187,7 +187,7 @@ static wm_error *run_here(void *context, uintptr_t stack_pointer, HostStackLimit
     }
     call_release_thread(call, current_thread());
     fibers_remove(store, fiber);
-    store->ticket = 0;
+    atomic_store_explicit(&store->ticket, 0, memory_order_release);
     slice_end(task);
     if (store->interruptions != 0) {
         interruption_settle(store);
@@ -202,6 +202,12 @@ wm_error *task_run(wm_task *task) {
         }
         task->error = failure_from_trap(TRAP_INTERRUPTED);
         task->state = WM_TASK_READY;
+    }
+    const Thread *thread = current_thread();
+    uintptr_t stack_pointer = (uintptr_t)__builtin_frame_address(0);
+    if (thread->running == NULL &&
+        thread_is_ready_at(thread, stack_pointer, task->store->uses_signals)) {
+        return run_here(task, stack_pointer, (HostStackLimit){0});
     }
     return call_on_host_stack(task->store, run_here, task);
 }

@@ -188,7 +188,7 @@ static bool land_in_handler(Call *call, ObjectHeader *exception) {
     Trail *trail = &store->trail;
     uint32_t count = 0;
     FrameWalk walk = frame_walk(call, WALK_TO_ENTRY);
-    while (frame_walk_next(&walk)) {
+    while (frame_walk_next(&walk) && !walk.instance->is_adapter) {
         if (count == 0 && continues_trail(trail, exception, &walk)) {
             count = trail->count;
         } else {

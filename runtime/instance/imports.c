@@ -160,7 +160,7 @@ void link_check_extern(LinkReport *report, uint32_t import, const wm_store *stor
     link_check_type(report, import, extern_current_type(item));
     if (!may_be_bound(report->module->decoded, import, item) &&
         begin_problem(report, import, "incompatible import")) {
-        print(report, ", a component's built-in, as the section " THREAD_SLOT_SECTION " says");
+        print(report, ", a component's built-in, as the section " SHORTCUT_SECTION " says");
     }
 }
 

@@ -70,6 +70,7 @@ struct wm_instance {
     bool *data_is_dropped;
     uint32_t number; // in the keys of its functions; no other instance of the store has it
     bool is_metered;
+    bool is_adapter;        // see instance_make_adapter
     bool has_applied_data;  // so every active segment is dropped, whatever its flag says
     Attachment *attachment; // if there is one, the segments' state is the other engine's
     _Alignas(16) InstanceContext context; // last: what the module's layout places follows it

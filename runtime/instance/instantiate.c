@@ -145,13 +145,21 @@ static void bind_function(wm_instance *instance, uint32_t index, const FunctionC
     CallEntry *entry = instance_field(instance, instance->module->layout->functions[index]);
     *entry = function->entry;
     if (function->instance != NULL) {
-        entry->code = stub_import_call;
+        bool is_adapter = instance_of_context(function->instance)->is_adapter;
+        entry->code = is_adapter ? stub_adapter_call : stub_import_call;
     }
 }
 
-void instance_note_memoryless(wm_instance *instance, uint32_t function) {
-    CallEntry *entry = instance_field(instance, instance->module->layout->functions[function]);
-    entry->code = stub_memoryless_call;
+void instance_make_adapter(wm_instance *instance, bool callee_is_unpinned) {
+    const wm_module *module = instance->module;
+    instance->is_adapter = true;
+    for (uint32_t index = 0; index < module->decoded->imported[EXTERN_FUNCTION]; index++) {
+        CallEntry *entry = instance_field(instance, module->layout->functions[index]);
+        if (entry->function->instance != NULL) {
+            entry->code =
+                index == 0 && callee_is_unpinned ? stub_sealed_unpinned_call : stub_sealed_call;
+        }
+    }
 }
 
 static bool bind_import(wm_instance *instance, const Import *import, wm_extern *item) {

@@ -10,8 +10,9 @@ wm_error *instantiate(wm_store *store, wm_module *module, wm_extern *const *impo
 wm_error *instantiate_attached(wm_store *store, wm_module *module, const wm_attachment *state,
                                wm_instance **instance);
 
-// Makes the calls of an imported function cheaper; see stub_memoryless_call. The sandbox rests on
-// the caller's word that it is such a one, and that it never returns to an instance which shares
-// its memory: that return would take the base in gs to be right already.
-void instance_note_memoryless(wm_instance *instance, uint32_t function)
-    SHARED_AS(instance_note_memoryless);
+// For the adapter of a call between components, which has no memory, before anything imports it.
+// From now on an exception that reaches one of its frames is uncaught, and a suspension unhandled.
+// It must make no tail call of a function that can throw or suspend. `callee_is_unpinned` is that
+// flag of the function which it imports first, and the sandbox rests on it.
+void instance_make_adapter(wm_instance *instance, bool callee_is_unpinned)
+    SHARED_AS(instance_make_adapter);

@@ -86,18 +86,24 @@ HostResult stub_resume(struct Call *call);
 // Calls a C function with the stack pointer at `top`.
 void *stub_call_on_stack(void *argument, void *(*function)(void *argument), void *top);
 
-// On x86-64 only; see thread_set_memory_base.
+#ifdef __x86_64__
+// See thread_set_memory_base. Generated code calls it too.
 void stub_set_base(const uint8_t *base);
+#define STUB_SET_BASE ((const void *)(uintptr_t)stub_set_base)
+#else
+#define STUB_SET_BASE NULL
+#endif
 
 // Code addresses, which C never calls.
 #define STUB_ADDRESS(name) extern const uint8_t name[] __attribute__((visibility("hidden")))
 
 STUB_ADDRESS(stubs_start);
 STUB_ADDRESS(stubs_end);
-// The return address that stub_enter leaves below a Call, and a change of instance below a
-// StubFrame.
+// The return address that stub_enter leaves below a Call.
 STUB_ADDRESS(stub_entry_return);
+// The first and the last of the return addresses that lie below a StubFrame.
 STUB_ADDRESS(stub_switch_return);
+STUB_ADDRESS(stub_sealed_return);
 // The return address below a Continuation.
 STUB_ADDRESS(stub_continuation_return);
 // Makes stub_enter give STOP_SIGNAL. Jump to it with the Call's `host_stack_pointer`.
@@ -109,8 +115,12 @@ STUB_ADDRESS(stub_pause_end);
 // See InstanceContext and CompileSettings.
 STUB_ADDRESS(stub_foreign_call);
 STUB_ADDRESS(stub_import_call); // the same without the check of the type
-// And for a guest's function that needs no base in gs: it only computes, or its instance has none.
-STUB_ADDRESS(stub_memoryless_call);
+// The same for an adapter. It has no base, so gs stays as it is until the call returns.
+STUB_ADDRESS(stub_adapter_call);
+// For an adapter's calls of a guest, which no suspension may leave. The second also leaves gs as it
+// is, so its callee must be unpinned.
+STUB_ADDRESS(stub_sealed_call);
+STUB_ADDRESS(stub_sealed_unpinned_call);
 STUB_ADDRESS(stub_helper_call);
 STUB_ADDRESS(stub_first_call);
 STUB_ADDRESS(stub_trap_call); // see StoreContext

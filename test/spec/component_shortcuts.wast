@@ -79,6 +79,129 @@
 (assert_return (invoke "run") (u32.const 11))
 (assert_return (invoke "run") (u32.const 11)) ;; now that a lazy callee has its code
 
+;; ---- Short callees that use their memory
+
+;; The callee's memory starts with 1, that of the component which it calls with 10, and the caller's
+;; with 100. `$long` and `$sibling` are not unpinned, so they need the base.
+(component
+  (component $Leaf
+    (core module $Code
+      (memory 1)
+      (data (i32.const 0) "\0a")
+      (func (export "load") (result i32) (loop) (i32.load (i32.const 0))))
+    (core instance $code (instantiate $Code))
+    (func (export "load") (result u32) (canon lift (core func $code "load"))))
+  (component $Callee
+    (import "leaf" (func $leaf (result u32)))
+    (core func $leaf (canon lower (func $leaf)))
+    (core module $Home
+      (memory (export "memory") 1)
+      (data (i32.const 0) "\01")
+      (func (export "load") (result i32) (i32.load (i32.const 0))))
+    (core instance $home (instantiate $Home))
+    (core module $Code
+      (import "home" "memory" (memory 1))
+      (import "home" "load" (func $sibling (result i32)))
+      (import "" "leaf" (func $leaf (result i32)))
+      (table (export "table") 1 funcref)
+      (elem (i32.const 0) $long)
+      (func $long (result i32)
+        (local $turns i32)
+        (loop $again
+          (i32.store (i32.const 32) (i32.add (i32.load (i32.const 32)) (i32.load (i32.const 0))))
+          (i32.store (i32.const 36) (i32.mul (i32.load (i32.const 32)) (i32.load (i32.const 36))))
+          (i32.store (i32.const 40) (i32.xor (i32.load (i32.const 36)) (i32.load (i32.const 40))))
+          (i32.store (i32.const 44) (i32.sub (i32.load (i32.const 40)) (i32.load (i32.const 44))))
+          (br_if $again (i32.eq (i32.const 1)
+            (local.tee $turns (i32.add (local.get $turns) (i32.const 1))))))
+        (i32.load (i32.const 0)))
+      (func $construct (i32.store (i32.const 8) (call $long)))
+      (func $construct_once (if (i32.eqz (i32.load (i32.const 8))) (then (call $construct))))
+      (func (export "run") (param $case i32) (result i32)
+        (block $trap (block $adapter (block $sibling (block $table
+        (block $tail (block $rare (block $copy (block $grow (block $load
+          (br_table $load $grow $copy $rare $tail $table $sibling $adapter $trap (local.get $case)))
+          (return (i32.load (i32.const 0))))
+          (i32.store (i32.shl (memory.grow (i32.const 1)) (i32.const 16)) (i32.const 1))
+          (return (i32.load (i32.const 0x10000))))
+          (memory.copy (i32.const 1000) (i32.const 0) (i32.shl (local.get $case) (i32.const 8)))
+          (return (i32.load (i32.const 1000))))
+          (call $construct_once)
+          (return (i32.load (i32.const 8))))
+          (return_call $long))
+          (return (call_indirect (result i32) (i32.const 0))))
+          (return (call $sibling)))
+          (return (i32.add (call $leaf) (call $long))))
+        (i32.load (i32.const 0x100000))))
+    (core instance $code (instantiate $Code
+      (with "home" (instance $home)) (with "" (instance (export "leaf" (func $leaf))))))
+    (func (export "run") (param "case" u32) (result u32) (canon lift (core func $code "run"))))
+  (instance $leaf (instantiate $Leaf))
+  (instance $callee (instantiate $Callee (with "leaf" (func $leaf "load"))))
+  (core func $run (canon lower (func $callee "run")))
+  (core module $Caller
+    (import "" "run" (func $run (param i32) (result i32)))
+    (memory 32)
+    (data (i32.const 0) "\64")
+    (func (export "run") (param i32) (result i32)
+      (i32.add (call $run (local.get 0)) (i32.load (i32.const 0)))))
+  (core instance $caller (instantiate $Caller (with "" (instance (export "run" (func $run))))))
+  (func (export "run") (param "case" u32) (result u32) (canon lift (core func $caller "run"))))
+;; Compiling a function sets the base, so each that is lazy must have its code first.
+(invoke "run" (u32.const 4))
+(invoke "run" (u32.const 6))
+(assert_return (invoke "run" (u32.const 0)) (u32.const 101)) ;; load
+(assert_return (invoke "run" (u32.const 1)) (u32.const 101)) ;; grow
+(assert_return (invoke "run" (u32.const 2)) (u32.const 101)) ;; copy
+(assert_return (invoke "run" (u32.const 3)) (u32.const 101)) ;; rare
+(assert_return (invoke "run" (u32.const 4)) (u32.const 101)) ;; tail
+(assert_return (invoke "run" (u32.const 5)) (u32.const 101)) ;; table
+(assert_return (invoke "run" (u32.const 6)) (u32.const 101)) ;; sibling
+(assert_return (invoke "run" (u32.const 7)) (u32.const 111)) ;; adapter
+(assert_trap (invoke "run" (u32.const 8)) "out of bounds memory access")
+
+;; A module may bring the section itself, and name functions that do anything. Here those are all
+;; but `$load`: one that resumes a continuation, one that catches, and one that has a loop.
+(component
+  (component $Callee
+    (core module $Code
+      (type $load (func (result i32)))
+      (type $rest (cont $load))
+      (tag $oops)
+      (memory 1)
+      (data (i32.const 0) "\01")
+      (table funcref (elem $load $catch))
+      (func $load (type $load) (i32.load (i32.const 0)))
+      (func (export "resume") (result i32) (resume $rest (cont.new $rest (ref.func $load))))
+      (func $catch (export "catch") (result i32)
+        (block $caught (try_table (catch_all $caught) (throw $oops)))
+        (call_ref $load (ref.func $load)))
+      (func (export "loop") (result i32) (loop (br_if 0 (i32.load (i32.const 4))))
+        (i32.load (i32.const 0)))
+      (@custom "wasmunch.shortcuts" "\00\04\01\02\03\63"))
+    (core instance $code (instantiate $Code))
+    (func (export "resume") (result u32) (canon lift (core func $code "resume")))
+    (func (export "catch") (result u32) (canon lift (core func $code "catch")))
+    (func (export "loop") (result u32) (canon lift (core func $code "loop"))))
+  (instance $callee (instantiate $Callee))
+  (core func $resume (canon lower (func $callee "resume")))
+  (core func $catch (canon lower (func $callee "catch")))
+  (core func $loop (canon lower (func $callee "loop")))
+  (core module $Caller
+    (import "" "resume" (func $resume (result i32)))
+    (import "" "catch" (func $catch (result i32)))
+    (import "" "loop" (func $loop (result i32)))
+    (memory 1)
+    (data (i32.const 0) "\64")
+    (func (export "run") (result i32)
+      (i32.add (i32.add (call $resume) (i32.load (i32.const 0)))
+               (i32.add (i32.add (call $catch) (call $loop)) (i32.load (i32.const 0))))))
+  (core instance $caller (instantiate $Caller (with "" (instance
+    (export "resume" (func $resume)) (export "catch" (func $catch)) (export "loop" (func $loop))))))
+  (func (export "run") (result u32) (canon lift (core func $caller "run"))))
+(assert_return (invoke "run") (u32.const 203))
+(assert_return (invoke "run") (u32.const 203))
+
 ;; ---- The slots of a thread
 
 ;; Direct calls become loads and stores. The others reach the built-ins, and all must agree.
@@ -131,28 +254,54 @@
 (assert_return (invoke "run") (u32.const 22223333))
 (assert_return (invoke "run") (u32.const 22223333)) ;; a new thread starts with zeros
 
+;; A call clears and restores just the slots that its callee's component names.
+(component
+  (component $Callee
+    (core func $get (canon context.get i32 1))
+    (core func $set (canon context.set i32 1))
+    (core module $Code
+      (import "" "get" (func $get (result i32)))
+      (import "" "set" (func $set (param i32)))
+      (func (export "swap") (result i32) (call $get) (call $set (i32.const 1000))))
+    (core instance $code (instantiate $Code
+      (with "" (instance (export "get" (func $get)) (export "set" (func $set))))))
+    (func (export "swap") (result u32) (canon lift (core func $code "swap"))))
+  (instance $callee (instantiate $Callee))
+  (core func $swap (canon lower (func $callee "swap")))
+  (core func $get (canon context.get i32 1))
+  (core func $set (canon context.set i32 1))
+  (core module $Caller
+    (import "" "swap" (func $swap (result i32)))
+    (import "" "get" (func $get (result i32)))
+    (import "" "set" (func $set (param i32)))
+    (func (export "run") (result i32) (call $set (i32.const 5)) (i32.add (call $swap) (call $get))))
+  (core instance $caller (instantiate $Caller (with "" (instance
+    (export "swap" (func $swap)) (export "get" (func $get)) (export "set" (func $set))))))
+  (func (export "run") (result u32) (canon lift (core func $caller "run"))))
+(assert_return (invoke "run") (u32.const 5))
+
 ;; A module cannot reach the slots by bringing the section itself.
 (module (func (export "get") (result i32) (i32.const 7)))
 (register "guest")
 (assert_unlinkable
   (module
     (import "guest" "get" (func (result i32)))
-    (@custom "wasmunch.thread-slots" "\01\00\00"))
+    (@custom "wasmunch.shortcuts" "\01\00\00"))
   "incompatible import")
 (assert_unlinkable
   (module
     (import "spectest" "print_i32" (func (param i32)))
-    (@custom "wasmunch.thread-slots" "\01\00\01"))
+    (@custom "wasmunch.shortcuts" "\01\00\01"))
   "incompatible import")
 
 ;; One that names no import, or no slot, is ignored like any broken custom section.
 (module
   (import "guest" "get" (func $get (result i32)))
   (func (export "run") (result i32) (call $get))
-  (@custom "wasmunch.thread-slots" "\01\00\02"))
+  (@custom "wasmunch.shortcuts" "\01\00\02"))
 (assert_return (invoke "run") (i32.const 7))
 (module
   (func $get (result i32) (i32.const 8))
   (func (export "run") (result i32) (call $get))
-  (@custom "wasmunch.thread-slots" "\01\00\00"))
+  (@custom "wasmunch.shortcuts" "\01\00\00"))
 (assert_return (invoke "run") (i32.const 8))

@@ -17,6 +17,10 @@
 // No vector register is callee-saved. The stack is aligned to 16 bytes at each call. An i32 in a
 // register is always zero-extended, also when it comes from the host or a helper. A call returns,
 // or lands in its handler, with the caller's instance and base.
+//
+// On x86-64 an *unpinned* function may be entered, and may return, with any base in gs. It finds
+// memory 0 through the instance, and calls the store's `set_base` before it calls anything but
+// another unpinned function of its instance. So any function can safely be made one.
 #pragma once
 
 #include "wasm/types.h"
@@ -147,6 +151,7 @@ typedef struct StoreContext {
     int64_t fuel_floor; // code traps when `fuel` falls below it: zero, unless a slice ends earlier
     // What context.get reads, for the thread of a component that runs. An i32 is zero-extended.
     uint64_t thread_slots[THREAD_SLOT_COUNT];
+    const void *set_base; // takes a `pinned_base`, and gives that to gs; null on AArch64
 } StoreContext;
 
 #define STACK_LIMIT_INTERRUPTED ((uintptr_t)1 << 63)

@@ -7,10 +7,6 @@ static wm_error *outcome(const Binding *binding, bool has_succeeded) {
     return has_succeeded ? NULL : state_take_failure(binding->state);
 }
 
-static bool check_may_end(ComponentState *state) {
-    return (state->entry & ENTRY_BARS_ADAPTERS) == 0 || refuse_stray_thread(state);
-}
-
 static wm_error *fail(wm_caller *caller, void *data, wm_raw *slots) {
     (void)caller;
     const Binding *binding = data;
@@ -22,8 +18,7 @@ static wm_error *finish(wm_caller *caller, void *data, wm_raw *slots) {
     (void)caller;
     (void)slots;
     const Binding *binding = data;
-    return outcome(binding,
-                   check_may_end(binding->state) && thread_return_to_caller(binding->state));
+    return outcome(binding, thread_return_to_caller(binding->state));
 }
 
 static wm_error *pass_arguments(wm_caller *caller, void *data, wm_raw *slots) {
@@ -53,9 +48,6 @@ static wm_error *pass_result(wm_caller *caller, void *data, wm_raw *slots) {
     (void)caller;
     const Binding *to = data;
     const Binding *from = to->callee;
-    if (!check_may_end(to->state)) {
-        return outcome(to, false);
-    }
     Lifter lifter;
     wm_val result;
     wm_raw lowered = {.u64 = slots[1].u64};

@@ -72,6 +72,10 @@ static bool deliver_to_guest(wm_call *call, const wm_val *result, bool is_from_h
     }
     const Canon *canon = caller->canon;
     bool has_address = canon->is_async || canon->signature.result_count == 0;
+    if (!has_address && kind_is_number(caller->type->element->kind)) {
+        call->slots[0].u64 = lower_number(caller->type->element->kind, result);
+        return true;
+    }
     if (has_address) {
         call->slots[0].u64 = call->slots[canon->signature.parameter_count - 1].u64;
     }
@@ -126,12 +130,31 @@ void call_confirm_cancel(wm_call *call) {
 
 // ---- A guest as the callee ----------------------------------------------------------------------
 
+static uint32_t most_flat_arguments(const Binding *caller) {
+    return caller->canon->is_async ? MOST_FLAT_ASYNC_PARAMETERS : MOST_FLAT_PARAMETERS;
+}
+
 static bool lift_arguments(Lifter *lifter, wm_call *call, wm_val *arguments) {
     const Binding *caller = call->caller;
     lifter_begin(lifter, caller, &call->lenders, destination_of(caller->part, call->callee));
-    return lift_values(lifter, caller->type->parameters,
-                       caller->canon->is_async ? MOST_FLAT_ASYNC_PARAMETERS : MOST_FLAT_PARAMETERS,
-                       call->slots, arguments);
+    return lift_values(lifter, caller->type->parameters, most_flat_arguments(caller), call->slots,
+                       arguments);
+}
+
+// False unless a guest's arguments are all numbers, and none is in memory.
+static bool pass_numbers(const wm_call *call, wm_raw *slots) {
+    const ComponentType *type = call->callee->type->parameters;
+    if (type->flat_count > most_flat_arguments(call->caller)) {
+        return false;
+    }
+    for (uint32_t index = 0; index < type->member_count; index++) {
+        ComponentKind kind = type->members[index].type->kind;
+        if (!kind_is_number(kind)) {
+            return false;
+        }
+        slots[index].u64 = lower_number(kind, &(wm_val){.u64 = call->slots[index].u64});
+    }
+    return true;
 }
 
 bool call_pass_arguments(wm_call *call, wm_raw *slots) {
@@ -141,6 +164,8 @@ bool call_pass_arguments(wm_call *call, wm_raw *slots) {
     if (call->caller == NULL) {
         is_passed = lower_values(&lowerer, type, MOST_FLAT_PARAMETERS, &call->value, false, slots);
         release_value(call);
+    } else if (pass_numbers(call, slots)) {
+        is_passed = true;
     } else {
         Lifter lifter;
         wm_val arguments;
@@ -154,8 +179,12 @@ bool call_pass_arguments(wm_call *call, wm_raw *slots) {
 
 bool call_pass_result(wm_call *call, const Binding *from, uint32_t most_flat, const wm_raw *slots) {
     const ComponentType *type = call->callee->type->element;
-    Lifter lifter;
     wm_val result = {WM_VAL_NONE, 0, {0}};
+    if (type != NULL && kind_is_integer(type->kind)) {
+        lift_integer(type, slots[0].u64, &result);
+        return resolve(call, &result, false);
+    }
+    Lifter lifter;
     lifter_begin(&lifter, from, NULL,
                  call->is_awaited ? TO_COPY : destination_of(from->part, call->caller));
     bool is_passed = (type == NULL || lift_values(&lifter, type, most_flat, slots, &result)) &&

@@ -11,7 +11,7 @@ static bool call_realloc(const Binding *to, const GuestBlock *block, uint32_t al
                          uint64_t size, uint64_t *address) {
     wm_raw slots[] = {
         {.u64 = block->address}, {.u64 = block->size}, {.u64 = alignment}, {.u64 = size}};
-    OuterEntry outer = entry_begin(to->state, ENTRY_UNRECORDED | ENTRY_CONFINED);
+    OuterEntry outer = entry_begin(to->state, ENTRY_UNRECORDED | ENTRY_MAY_NOT_LEAVE);
     wm_error *error = wm_func_call_raw(to->realloc, slots);
     entry_end(to->state, outer);
     *address = slots[0].u64;

@@ -2,7 +2,8 @@
 //
 // A thread that blocks on a fiber suspends that, and the loop that ran it goes on. One that has
 // frames of C beneath it, as in a start function or a plain call of the host, runs a loop of its
-// own until it is the one to go on.
+// own until it is the one to go on. One that resumes another runs that from inside its built-in,
+// and is suspended only if it cannot go on straight afterwards.
 #include "runtime/component/execute/builtins.h"
 #include "runtime/component/execute/threads.h"
 #include "runtime/component/execute/watches.h"
@@ -21,6 +22,8 @@ enum {
     // Beyond so many, one that blocks under a memory limit gives back the pages that it has touched
     // and is not charged for. That takes a system call.
     MOST_UNTRIMMED_FIBERS = 16,
+    // Of threads that run inside the built-ins of others. Each takes 1 KB of the host's stack.
+    MOST_INLINE_THREADS = 4,
 };
 
 // How long a flush waits for the network. More would help a slow peer, and delay the end.
@@ -210,9 +213,6 @@ static bool run_fiber(ComponentState *state, wm_task *fiber, const Goal *goal, w
         return false;
     }
     ComponentThread *thread = state->now.current;
-    if (UNLIKELY(thread == NULL || thread->own_fiber != fiber)) {
-        return refuse_stray_thread(state);
-    }
     end_call(state, thread, slots);
     thread->step = thread->on_return;
     return !state->now.has_failed;
@@ -350,6 +350,14 @@ static bool has_reached_flag(const ComponentState *state, const Goal *goal) {
            state->now.next == NULL;
 }
 
+// Those that have resumed others are their callers. The base adds its own frames as it returns.
+static void trace_callers(ComponentState *state, const ComponentThread *base) {
+    for (const ComponentThread *thread = state->now.top;
+         thread != state->now.floor && thread != base; thread = thread->below) {
+        trace_failure(state, thread);
+    }
+}
+
 static bool run_to_goal(ComponentState *state, const Goal *goal) {
     uint64_t start = goal->time_slice != WM_UNLIMITED ? monotonic_time() : 0;
     for (unsigned turn = 1; !state->now.has_failed && check_interruption(state); turn++) {
@@ -371,18 +379,48 @@ static bool run_to_goal(ComponentState *state, const Goal *goal) {
             watches_poll(state, false);
         }
     }
-    // Those that have resumed others are their callers. The base adds its own frames as it returns.
-    for (const ComponentThread *thread = state->now.top;
-         thread != state->now.floor && thread != goal->base; thread = thread->below) {
-        trace_failure(state, thread);
-    }
+    trace_callers(state, goal->base);
     return false;
+}
+
+// A time slice could end in the other thread, and would then have to pause both.
+static bool may_run_other_inline(const ComponentState *state, const ComponentThread *thread) {
+    return thread->state == THREAD_NESTS && thread->blocked_fiber != NULL &&
+           thread->blocked_fiber->time_slice == WM_UNLIMITED &&
+           state->now.inline_count < MOST_INLINE_THREADS;
+}
+
+// For a thread that has left for another. Takes the turn that the scheduler would take next, and
+// gives whether the one after would be this thread's.
+static bool run_other_inline(ComponentState *state, const ComponentThread *thread) {
+    charge_blocked_fiber(state, thread->blocked_fiber);
+    ComponentThread *other = state->now.has_failed ? NULL : take_switch(state);
+    if (other != NULL) {
+        static const Goal unsliced = {.time_slice = WM_UNLIMITED};
+        state->now.inline_count++;
+        resume(state, other);
+        run_thread(state, NULL, &unsliced);
+        state->now.inline_count--;
+    }
+    return !state->now.has_failed && state->now.top == thread && state->now.next == NULL;
 }
 
 wm_error *scheduler_block(ComponentState *state, wm_caller *caller, wm_raw *slots) {
     ComponentThread *thread = state->now.current;
     thread->blocked_fiber = wm_caller_task(caller);
     leave(state, thread);
+    while (may_run_other_inline(state, thread) && run_other_inline(state, thread)) {
+        resume(state, thread);
+        Progress progress = thread->step(thread, slots);
+        if (progress != PROGRESS_BLOCKS) {
+            return state->now.has_failed ? state_take_failure(state) : NULL;
+        }
+        leave(state, thread);
+    }
+    if (state->now.has_failed) {
+        trace_callers(state, thread);
+        return state_take_failure(state);
+    }
     if (thread->blocked_fiber != NULL) {
         thread->blocked_fiber->waits_briefly = thread->state == THREAD_NESTS;
         return wm_suspend(caller);

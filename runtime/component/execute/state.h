@@ -132,6 +132,7 @@ typedef struct Activity {
     wm_task *paused;          // whose time slice has ended
     uint32_t depth;           // of the host's calls into the store
     uint32_t fiber_count;
+    uint32_t inline_count; // of threads that run inside the built-ins of others
     bool has_failed;
     bool is_in_round;  // of wm_components_run, which must not block
     bool is_releasing; // all of `allocations`

@@ -31,7 +31,7 @@ static inline bool run_post_return(const Binding *function, wm_raw *slots) {
     if (function->post_return == NULL) {
         return true;
     }
-    function->state->entry |= ENTRY_CONFINED;
+    function->state->entry |= ENTRY_MAY_NOT_LEAVE;
     return state_accept(function->state, wm_func_call_raw(function->post_return, slots));
 }
 

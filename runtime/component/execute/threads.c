@@ -60,19 +60,10 @@ bool thread_end(ComponentThread *thread) {
     return true;
 }
 
-bool refuse_stray_thread(ComponentState *state) {
-    return state_trap(state, "a continuation has crossed the boundary of a component");
-}
-
 ComponentThread *thread_running(const Binding *binding) {
     ComponentState *state = binding->state;
     if ((state->entry & ENTRY_UNRECORDED) == 0) {
-        ComponentThread *thread = state->now.current;
-        if (UNLIKELY(thread == NULL || thread->task->part != binding->part)) {
-            refuse_stray_thread(state);
-            return NULL;
-        }
-        return thread;
+        return state->now.current;
     }
     ComponentTask *task = component_task_new(state, binding->part);
     if (task == NULL || !thread_register(&task->implicit)) {
@@ -93,9 +84,6 @@ bool task_check_borrows(const ComponentTask *task) {
 
 bool thread_return_to_caller(ComponentState *state) {
     ComponentThread *thread = state->now.current;
-    if (thread == NULL || thread->task->function != NULL || thread != &thread->task->implicit) {
-        return refuse_stray_thread(state);
-    }
     if (!task_check_borrows(thread->task)) {
         return false;
     }

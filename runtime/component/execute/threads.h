@@ -135,9 +135,6 @@ bool thread_end(ComponentThread *thread);
 ComponentThread *thread_running(const Binding *binding);
 // Ends the one that has run on its caller's stack, and was recorded.
 bool thread_return_to_caller(ComponentState *state);
-// Only a continuation that has taken a call between parts away with it, or brought one back, can
-// make another thread the current one than its code belongs to. This fails the store for that.
-bool refuse_stray_thread(ComponentState *state) __attribute__((cold));
 bool task_check_borrows(const ComponentTask *task);
 
 bool thread_is_ready(const ComponentThread *thread);

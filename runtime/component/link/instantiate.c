@@ -22,19 +22,6 @@ static wm_extern *core_item(const Builder *builder, CoreItem item) {
                : wm_instance_export_at(builder->instance->core_instances[item.owner], item.index);
 }
 
-// An adapter has no memory, so a call of one need not look at the base in gs until it returns.
-static void shorten_calls_of_adapters(const Builder *builder, uint32_t index) {
-    const Plan *plan = &builder->component->plan;
-    const PlannedCoreInstance *planned = &plan->core_instances.items[index];
-    for (uint32_t import = 0; import < planned->import_count; import++) {
-        CoreItem item = planned->imports[import];
-        if (item.source == CORE_CANON && plan->canons.items[item.index].adapter != NO_INDEX) {
-            instance_note_memoryless(builder->instance->core_instances[index],
-                                     planned->decoded->imports[import].index);
-        }
-    }
-}
-
 // Its start function runs as a task of its part would.
 static bool make_core_instance(const Builder *builder, uint32_t index) {
     ComponentState *state = builder->state;
@@ -57,9 +44,6 @@ static bool make_core_instance(const Builder *builder, uint32_t index) {
                    ((state->entry & ENTRY_UNRECORDED) != 0 || thread_return_to_caller(state));
     entry_end(state, outer);
     component_free(builder->store, (void *)imports);
-    if (is_made) {
-        shorten_calls_of_adapters(builder, index);
-    }
     return is_made;
 }
 
@@ -103,11 +87,17 @@ static wm_error *adapter_import(const Builder *builder, Binding *binding, Adapte
     return error;
 }
 
-// Instances of one part can share a memory, and tail calls can lead from one of them to the
-// adapter.
-static bool needs_no_base(const Plan *plan, const PlannedCanon *lowering) {
-    const PlannedCanon *callee = &plan->canons.items[lowering->callee.index];
-    return callee->is_memoryless && callee->part != lowering->part;
+// This asks the module that was compiled, so a mistake of the plan cannot open the sandbox.
+static bool calls_unpinned_function(const Builder *builder, const PlannedCanon *planned) {
+    if (planned->canon->kind != CANON_LOWER) {
+        return false;
+    }
+    CoreItem callee = builder->component->plan.canons.items[planned->callee.index].operand;
+    if (callee.source != CORE_EXPORT) {
+        return false;
+    }
+    const Module *module = builder->instance->core_instances[callee.owner]->module->decoded;
+    return module->functions[module->exports[callee.index].index].is_unpinned;
 }
 
 static wm_error *make_adapter(const Builder *builder, const PlannedCanon *planned,
@@ -127,9 +117,7 @@ static wm_error *make_adapter(const Builder *builder, const PlannedCanon *planne
     if (error != NULL) {
         return error;
     }
-    if (planned->canon->kind == CANON_LOWER && needs_no_base(&builder->component->plan, planned)) {
-        instance_note_memoryless(adapter, 0);
-    }
+    instance_make_adapter(adapter, calls_unpinned_function(builder, planned));
     binding->core = wm_extern_func(wm_instance_export_at(adapter, 0));
     return NULL;
 }

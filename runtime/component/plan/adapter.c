@@ -14,7 +14,6 @@ const char *adapter_failure_message(AdapterFailure failure) {
         [FAILURE_LEAVING] = "cannot leave component instance",
         [FAILURE_CHARACTER] = "invalid `char` bit pattern",
         [FAILURE_DISCRIMINANT] = "invalid variant discriminant",
-        [FAILURE_EXCEPTION] = "uncaught exception at the boundary of a component",
     };
     return messages[failure];
 }
@@ -189,8 +188,8 @@ static void print_imports(Text *text, const AdapterShape *shape) {
                  shape->callee != NULL ? shape->callee->signature : destructor);
     text_print(text,
                "(import \"\" \"%c\" (global $entry (mut i32)))\n"
-               "(import \"\" \"%c\" (global $first (mut i64)))\n"
-               "(import \"\" \"%c\" (global $second (mut i64)))\n"
+               "(import \"\" \"%c\" (global $slot0 (mut i64)))\n"
+               "(import \"\" \"%c\" (global $slot1 (mut i64)))\n"
                "(import \"\" \"%c\" (func $fail (param i32)))\n"
                "(import \"\" \"%c\" (func $finish))\n",
                ADAPTER_ENTRY, ADAPTER_FIRST_SLOT, ADAPTER_SECOND_SLOT, ADAPTER_FAIL,
@@ -205,7 +204,7 @@ static void print_imports(Text *text, const AdapterShape *shape) {
 
 static bool needs_no_thread(const AdapterShape *shape) {
     const ComponentType *type = shape->caller->type;
-    return shape->is_memoryless && shape->callee->post_return == NO_INDEX &&
+    return shape->is_self_contained && shape->callee->post_return == NO_INDEX &&
            stays_in_registers(type->parameters, MOST_FLAT_PARAMETERS) &&
            stays_in_registers(type->element, MOST_FLAT_RESULTS);
 }
@@ -218,8 +217,6 @@ static bool passes_result_as_it_is(const AdapterShape *shape) {
 
 // The callee gets a new thread: one that is unrecorded, and whose context is zero.
 static void print_body(Text *text, const AdapterShape *shape) {
-    const FunctionType *caller = &shape->caller->signature;
-    bool may_throw = (shape->disabled & FEATURE_EXCEPTIONS) == 0;
     text_print(text, "global.get $entry local.tee $outer i32.const %d i32.and",
                ENTRY_MAY_NOT_LEAVE);
     print_failure(text, FAILURE_LEAVING);
@@ -235,14 +232,14 @@ static void print_body(Text *text, const AdapterShape *shape) {
     if (shape->callee == NULL) {
         text_print(text, "local.get 0 call $drop br_if 0 local.set $returned\n");
     }
-    text_print(text,
-               "global.get $first local.set $first i64.const 0 global.set $first\n"
-               "global.get $second local.set $second i64.const 0 global.set $second\n"
-               "i32.const %d global.set $entry\n"
-               "block $thrown %s",
-               ENTRY_UNRECORDED, may_throw ? "try_table" : "block");
-    print_types(text, "result", caller->results, caller->result_count);
-    text_print(text, "%s\n", may_throw ? " (catch_all $thrown)" : "");
+    for (unsigned slot = 0; slot < CONTEXT_SLOT_COUNT; slot++) {
+        if (shape->used_slots >> slot & 1) {
+            text_print(text,
+                       "global.get $slot%u local.set $slot%u i64.const 0 global.set $slot%u\n",
+                       slot, slot, slot);
+        }
+    }
+    text_print(text, "i32.const %d global.set $entry\n", ENTRY_UNRECORDED);
     if (shape->callee != NULL) {
         print_call(text, shape);
     } else {
@@ -250,13 +247,14 @@ static void print_body(Text *text, const AdapterShape *shape) {
                    shape->representation == TYPE_I32 ? "i32.wrap_i64" : "");
     }
     text_print(text,
-               "end\n"
-               "global.get $entry i32.const %d i32.and i32.const %d i32.ne if call $finish end\n"
-               "local.get $outer global.set $entry\n"
-               "local.get $first global.set $first local.get $second global.set $second\n"
-               "return\n"
-               "end i32.const %d call $fail unreachable\n",
-               ENTRY_UNRECORDED | ENTRY_BARS_ADAPTERS, ENTRY_UNRECORDED, FAILURE_EXCEPTION);
+               "global.get $entry i32.const %d i32.and i32.eqz if call $finish end\n"
+               "local.get $outer global.set $entry\n",
+               ENTRY_UNRECORDED);
+    for (unsigned slot = 0; slot < CONTEXT_SLOT_COUNT; slot++) {
+        if (shape->used_slots >> slot & 1) {
+            text_print(text, "local.get $slot%u global.set $slot%u\n", slot, slot);
+        }
+    }
 }
 
 Bytes adapter_text(Text *buffer, const AdapterShape *shape) {
@@ -271,7 +269,7 @@ Bytes adapter_text(Text *buffer, const AdapterShape *shape) {
     print_types(&text, "param", caller->parameters, caller->parameter_count);
     print_types(&text, "result", caller->results, caller->result_count);
     text_print(&text,
-               "\n(local $returned %s) (local $outer i32) (local $first i64) (local $second i64)\n",
+               "\n(local $returned %s) (local $outer i32) (local $slot0 i64) (local $slot1 i64)\n",
                type_name(returned).text);
     print_body(&text, shape);
     text_print(&text, "))\n");

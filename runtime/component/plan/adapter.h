@@ -2,7 +2,8 @@
 //
 // An adapter stands for a `canon lower` of a function that is not async, or for the `resource.drop`
 // of a resource with a destructor. So its callee runs on the caller's stack, with no frame of C in
-// between, and a call that passes only numbers never leaves generated code.
+// between, and a call that passes only numbers never leaves generated code. The core lets no
+// exception and no suspension pass it; see instance_make_adapter.
 //
 // An adapter has one export. Each of its imports is named by the letter of an AdapterImport.
 #pragma once
@@ -17,7 +18,7 @@ typedef enum AdapterImport {
     ADAPTER_CALLEE, // the core function that is lifted, or the destructor; the first import
     ADAPTER_POST_RETURN,
     ADAPTER_FAIL,      // takes an AdapterFailure, and traps
-    ADAPTER_FINISH,    // ends the callee's task, if that has been recorded; or refuses to end
+    ADAPTER_FINISH,    // ends the callee's task, if that has been recorded
     ADAPTER_ARGUMENTS, // from the caller's parameters to the callee's
     ADAPTER_RESULT,    // from the callee's result and the caller's return address, as two i64s
     ADAPTER_DROP,      // from a handle to its representation as an i64, and whether it was borrowed
@@ -27,17 +28,12 @@ typedef enum EntryFlags {
     // The running code belongs to a task that has no record yet. Most never need one.
     ENTRY_UNRECORDED = 1 << 0,
     ENTRY_MAY_NOT_LEAVE = 1 << 1, // it is a realloc or a post-return
-    // C has called that, and is in the middle of its work. No adapter can begin then, but a
-    // continuation could bring the end of one, which would put back the flags of another time.
-    ENTRY_BARS_ADAPTERS = 1 << 2,
-    ENTRY_CONFINED = ENTRY_MAY_NOT_LEAVE | ENTRY_BARS_ADAPTERS,
 } EntryFlags;
 
 typedef enum AdapterFailure {
     FAILURE_LEAVING,
     FAILURE_CHARACTER,
     FAILURE_DISCRIMINANT,
-    FAILURE_EXCEPTION,
 } AdapterFailure;
 
 const char *adapter_failure_message(AdapterFailure failure);
@@ -47,7 +43,8 @@ typedef struct AdapterShape {
     const Canon *callee;      // null for resource.drop
     ValueType representation; // of that resource
     FeatureSet disabled;
-    bool is_memoryless; // so the callee can neither throw nor ask for its thread
+    bool is_self_contained; // the callee is; see shortcuts.h
+    uint8_t used_slots;     // of the callee's part
 } AdapterShape;
 
 // In the text format. It is written over what the buffer had.

@@ -221,26 +221,21 @@ static uint32_t add_module(Planner *planner, PlannedModule module) {
 // A module is compiled for the context of its first instance that has one, and else as it is.
 static uint32_t plan_module(Planner *planner, const Module *module, const CoreItem *imports) {
     uintptr_t address = (uintptr_t)module;
-    Bytes section = thread_slot_section(planner->arena, planner->plan, module, imports);
-    if (section.size > 0) {
+    PlannedModule planned = {.binary = module->bytes, .original = module->bytes};
+    Shortcuts shortcuts = find_thread_slots(planner->arena, planner->plan, module, imports);
+    if (shortcuts.slot_count > 0) {
         uint32_t *bound = hash_map_at(&planner->modules, BOUND_MODULES, KEY_OF(address));
         if (*bound == NOT_IN_MAP) {
-            ByteVector binary = {0};
-            VECTOR_INIT(planner->arena, &binary, module->bytes.size + section.size);
-            bytes_append(planner->arena, &binary, module->bytes.data, module->bytes.size);
-            bytes_append(planner->arena, &binary, section.data, section.size);
-            *bound = add_module(
-                planner, (PlannedModule){{binary.items, binary.count}, module->bytes, false});
+            *bound = add_module(planner, planned);
+            planner->plan->modules.items[*bound].shortcuts = shortcuts;
         }
-        Bytes binary = planner->plan->modules.items[*bound].binary;
-        Bytes added = {binary.data + module->bytes.size, binary.size - module->bytes.size};
-        if (name_compare(added, section) == 0) {
+        if (have_same_slots(&planner->plan->modules.items[*bound].shortcuts, &shortcuts)) {
             return *bound;
         }
     }
     uint32_t *known = hash_map_at(&planner->modules, MODULES_BY_ADDRESS, KEY_OF(address));
     if (*known == NOT_IN_MAP) {
-        *known = add_module(planner, (PlannedModule){module->bytes, module->bytes, false});
+        *known = add_module(planner, planned);
     }
     return *known;
 }
@@ -270,12 +265,16 @@ static uint32_t plan_adapter(Planner *planner, const PlannedCanon *planned) {
     AdapterShape shape = {.caller = planned->canon, .disabled = planner->disabled};
     if (planned->canon->kind == CANON_LOWER && !planned->callee.is_import &&
         !planned->canon->type->is_async) {
-        const PlannedCanon *callee = &plan->canons.items[planned->callee.index];
+        PlannedCanon *callee = &plan->canons.items[planned->callee.index];
+        examine_callee(planner->arena, plan, callee);
         shape.callee = callee->canon;
-        shape.is_memoryless = callee->is_memoryless;
+        shape.is_self_contained = callee->is_self_contained;
+        shape.used_slots = plan->parts.items[callee->part].used_slots;
     } else if (planned->canon->kind == CANON_RESOURCE_DROP &&
                plan->resources.items[planned->resource].destructor.source != CORE_ABSENT) {
-        shape.representation = plan->resources.items[planned->resource].representation;
+        const PlannedResource *resource = &plan->resources.items[planned->resource];
+        shape.representation = resource->representation;
+        shape.used_slots = plan->parts.items[resource->part].used_slots;
     } else {
         return NO_INDEX;
     }
@@ -302,7 +301,6 @@ static Item plan_canon(Planner *planner, const Scope *scope, const Canon *canon)
     };
     if (canon->kind == CANON_LIFT) {
         planned.operand = core_item_at(scope, SORT_CORE_FUNCTION, canon->operand);
-        planned.is_memoryless = is_memoryless(planner->plan, planned.operand);
     } else if (canon->kind == CANON_LOWER) {
         planned.callee = item_at(scope, SORT_FUNCTION, canon->operand).function;
     } else if (canon->kind == CANON_THREAD_NEW_INDIRECT) {
@@ -406,7 +404,8 @@ static const Bundle *plan_part(Planner *planner, const Closure *closure, const B
     count_work(planner, component->definition_count);
     Scope *scope = ARENA_ARRAY(planner->arena, Scope, 1);
     *scope = (Scope){.outer = closure->outer, .part = plan->parts.count, .arguments = arguments};
-    VECTOR_PUSH(planner->arena, &plan->parts, (PlannedPart){0});
+    VECTOR_PUSH(planner->arena, &plan->parts,
+                (PlannedPart){.used_slots = find_used_slots(component)});
 
     const Member *next_import = component->type->imports->members;
     for (uint32_t index = 0; index < component->definition_count; index++) {
@@ -445,6 +444,9 @@ void plan_component(Arena *arena, const Component *component, FeatureSet disable
         }
     }
     plan->exports = plan_part(&planner, &(Closure){component, NULL}, NULL);
+    for (uint32_t index = 0; index < plan->modules.count; index++) {
+        add_shortcut_section(arena, &plan->modules.items[index]);
+    }
 }
 
 // NOLINTEND(misc-no-recursion)

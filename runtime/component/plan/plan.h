@@ -66,10 +66,19 @@ struct Bundle {
     uint32_t core_instance;
 };
 
+// Two vectors of the binary format, without their lengths; see SHORTCUT_SECTION.
+typedef struct Shortcuts {
+    ByteVector slots;
+    uint32_t slot_count;
+    ByteVector unpinned;
+    uint32_t unpinned_count;
+} Shortcuts;
+
 typedef struct PlannedModule {
     Bytes binary;   // perhaps with a section added; see shortcuts.h
     Bytes original; // in the component's bytes; empty for an adapter
     bool is_adapter;
+    Shortcuts shortcuts;
 } PlannedModule;
 
 typedef struct PlannedCoreInstance {
@@ -87,10 +96,12 @@ typedef struct PlannedCanon {
     CoreItem realloc;
     CoreItem post_return;
     CoreItem callback;
-    Callee callee;      // that is lowered
-    uint32_t resource;  // of resource.new, resource.drop and resource.rep
-    uint32_t adapter;   // the module that stands for it, or NO_INDEX; see adapter.h
-    bool is_memoryless; // it lifts a function that is; see shortcuts.h
+    Callee callee;     // that is lowered
+    uint32_t resource; // of resource.new, resource.drop and resource.rep
+    uint32_t adapter;  // the module that stands for it, or NO_INDEX; see adapter.h
+    // Of a function that is lifted, and that an adapter calls; see shortcuts.h.
+    bool is_examined;
+    bool is_self_contained;
 } PlannedCanon;
 
 typedef struct PlannedResource {
@@ -116,6 +127,7 @@ typedef struct KnownResource {
 
 typedef struct PlannedPart {
     VECTOR(KnownResource) resources; // by rising identity
+    uint8_t used_slots;              // a bit for each slot of the context that its canons name
 } PlannedPart;
 
 typedef enum PlanStepKind {

@@ -168,6 +168,18 @@ END
     ldr x16, [x16, ENTRY_FUNCTION]
 .endm
 
+.macro FIND_CONTINUATION
+    ldr x16, [x28, INSTANCE_STORE]
+    ldr x16, [x16, STORE_CALL]
+    ldr x16, [x16, CALL_CONTINUATION]
+.endm
+
+.macro COUNT_SEAL operation
+    ldr x17, [x16, CONTINUATION_SEAL_COUNT]
+    \operation x17, x17, 1
+    str x17, [x16, CONTINUATION_SEAL_COUNT]
+.endm
+
 .macro POP_STUB_FRAME
     ldp x28, x30, [sp], 16
     .cfi_def_cfa_offset 0
@@ -219,6 +231,7 @@ BEGIN stub_enter
     mov x28, x1
     ldr x27, [x28, INSTANCE_PINNED_BASE]
     ARGUMENTS ldp, x29
+.Lcall_entry:
     blr x16
     LABEL stub_entry_return
     RESULTS stp, x29
@@ -270,7 +283,22 @@ BEGIN stub_resume
     ldr x17, [x28, CALL_EXIT_FRAME]
     str x17, [sp, -16]!
     CALL_HOST 16, bl task_step
-    b .Lgo_on
+    cbz x0, .Lgo_on
+    cbnz w1, .Lgo_on
+    // A task that begins has the return address of stub_enter's call in place, and makes that call
+    // even so. After a jump, the processor would mispredict every return on the way to the host.
+    ldr x16, [x28, CALL_EXIT_FRAME]
+    ldr x16, [x16, 8]
+    adr x17, stub_entry_return
+    cmp x16, x17
+    b.ne .Lgo_on
+    add sp, sp, 16
+    STUB_FRAME_AT DWARF_X28, CALL_EXIT_FRAME
+    mov x16, x0
+    TRANSFER ARGUMENTS, ldp
+    TO_GUEST .Lpoll_and_jump
+    POP_STUB_FRAME
+    b .Lcall_entry
 END
 
 // Completes a PollFrame below a StubFrame, and calls slice_poll. Takes the PollOrigin in x28. If it
@@ -338,7 +366,7 @@ BEGIN stub_foreign_call
     b.ne .Lother_type
     // A loop of such calls spends most of its time here, where no signal can stop it.
     LABEL stub_import_call
-    LABEL stub_memoryless_call
+    LABEL stub_adapter_call
     ldr x9, [x28, INSTANCE_STORE]
     ldrh w9, [x9, STORE_INTERRUPTIONS]
     cbnz w9, .Lpoll_before_call
@@ -363,6 +391,20 @@ BEGIN stub_foreign_call
 .Lreuse_frame:
     mov x28, x9
     br x17
+
+    // Only a return leaves this frame and lets the continuation go on; see instance_make_adapter.
+    LABEL stub_sealed_call
+    LABEL stub_sealed_unpinned_call
+    FIND_CONTINUATION
+    cbz x16, stub_import_call
+    COUNT_SEAL add
+    PUSH_STUB_FRAME
+    bl stub_import_call
+    LABEL stub_sealed_return
+    FIND_CONTINUATION
+    COUNT_SEAL sub
+    POP_STUB_FRAME
+    ret
 
     // Looks for the expected id among the ancestors of the function's type.
 .Lother_type:

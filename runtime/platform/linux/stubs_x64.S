@@ -154,6 +154,12 @@
     mov r11, [r11 + ENTRY_FUNCTION]
 .endm
 
+.macro FIND_CONTINUATION
+    mov r11, [r15 + INSTANCE_STORE]
+    mov r11, [r11 + STORE_CALL]
+    mov r11, [r11 + CALL_CONTINUATION]
+.endm
+
 // Applies ARGUMENTS or RESULTS to the Transfer of the Call. Changes r11.
 .macro TRANSFER values, move
     mov r11, [r15 + CALL_STORE]
@@ -429,7 +435,6 @@ BEGIN stub_foreign_call
     TRACKED_POP r8
     TRACKED_POP rdi
     je .Lreuse_frame
-.Lcall_in_frame:
     call [r11 + ENTRY_CODE]
     LABEL stub_switch_return
     TRACKED_POP r8
@@ -443,19 +448,55 @@ BEGIN stub_foreign_call
     .cfi_adjust_cfa_offset -8
     jmp [r11 + ENTRY_CODE]
 
-    .cfi_remember_state
-    LABEL stub_memoryless_call
-    lea r11, [rip + stub_switch_return]
-    cmp r11, [rsp]
+    // Each way has an indirect branch of its own, since one with a single target is faster.
+    .p2align 4
+    LABEL stub_adapter_call
     FIND_CALLEE
-    jne 1f
-    mov r15, [r11 + FUNCTION_INSTANCE]
-    jmp [r11 + ENTRY_CODE]
-1:  TRACKED_PUSH r15
+    TRACKED_PUSH r15
     .cfi_offset r15, -16
     mov r15, [r11 + FUNCTION_INSTANCE]
-    jmp .Lcall_in_frame
-    .cfi_restore_state
+    call [r11 + ENTRY_CODE]
+    // The instance that returns says nothing about the base in gs.
+.Ladapter_return:
+    TRACKED_POP r15
+    .cfi_restore r15
+    mov rdi, [r15 + INSTANCE_PINNED_BASE]
+    jmp stub_set_base
+
+    .p2align 4
+    LABEL stub_sealed_unpinned_call
+    lea r11, [rip + .Ladapter_return]
+    cmp r11, [rsp]
+    jne 1f
+    FIND_CALLEE
+    mov r15, [r11 + FUNCTION_INSTANCE]
+    jmp [r11 + ENTRY_CODE]
+1:  FIND_CONTINUATION
+    test r11, r11
+    jnz .Lseal
+    FIND_CALLEE
+    TRACKED_PUSH r15
+    .cfi_offset r15, -16
+    mov r15, [r11 + FUNCTION_INSTANCE]
+    call [r11 + ENTRY_CODE]
+    TRACKED_POP r15
+    .cfi_restore r15
+    ret
+
+    // Only a return leaves this frame and lets the continuation go on; see instance_make_adapter.
+    LABEL stub_sealed_call
+    FIND_CONTINUATION
+    test r11, r11
+    jz stub_import_call
+.Lseal:
+    inc qword ptr [r11 + CONTINUATION_SEAL_COUNT]
+    TRACKED_PUSH r15
+    call stub_import_call
+    LABEL stub_sealed_return
+    FIND_CONTINUATION
+    dec qword ptr [r11 + CONTINUATION_SEAL_COUNT]
+    TRACKED_POP r15
+    ret
 
     // Looks for the expected id among the ancestors of the function's type.
 .Lother_type:

@@ -121,6 +121,8 @@ void register_benchmarks(void) {
         {"call out", let_guest_call, BATCH, "call-host"},
         {"between, numbers", let_guest_call, BATCH, "call-part"},
         {"between, using memory", let_guest_call, BATCH, "call-part-with-memory"},
+        {"between, with bindings", let_guest_call, BATCH, "call-part-with-bindings"},
+        {"between, with a loop", let_guest_call, BATCH, "call-part-with-loop"},
         {"between, a string", let_guest_call, BATCH, "pass-strings"},
         {"between, async", let_guest_call, BATCH, "call-tasks"},
         {"a frame, global", let_guest_call, BATCH, "frames-in-global"},

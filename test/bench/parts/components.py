@@ -1,8 +1,9 @@
 """Components.
 
 A call passes two integers and returns one, or else a string of 16 bytes. Between components, each
-has a memory. The callee either only computes or also uses its memory. No async call blocks. The
-instance is one of `library`, which holds SpiderMonkey, and its time includes linking and freeing.
+has a memory. The callee only computes, or uses its memory, or also has what wit-bindgen adds: a
+test that constructors have run. One with a loop stands for any longer one. No async call blocks.
+The instance is of `library`, which holds SpiderMonkey, and its time includes linking and freeing.
 A frame is a call that moves the C stack pointer, which is in a global or behind `context.get`.
 
 The programs are modules of preview 1, and the components that the official adapter makes of them.

@@ -3,7 +3,7 @@
   (import "" "get" (func $get (result i32)))
   (import "" "set" (func $set (param i32)))
   (func $push (call $set (i32.sub (call $get) (i32.const 16))))
-  (@custom "wasmunch.thread-slots" "\02\00\01\01\01"))
+  (@custom "wasmunch.shortcuts" "\02\00\01\01\01"))
 
 ;;> --stage ssa
 ;;+ global.get\[thread slot 1\]
