@@ -54,8 +54,9 @@ static const char catcher[] = WAT(
 
 static void a_trap_shows_both_components_and_ends_the_store(void **state) {
     Host *host = *state;
-    instantiate_pair(host, catcher,
-                     WAT(
+    instantiate_pair(
+        host, catcher,
+        WAT(
         (func $callee (export "f") (param i32) (result i32) (loop) (i32.load (local.get 0)))));
     Host other = *host;
     EXPECT_OK(host_instantiate(&other, NULL));
