@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -223,8 +224,11 @@ class Version02(Both):
         count_before = len(os.listdir(threads))
         for _ in range(300):
             guest.cancel_lookup(guest.start_lookup("slow.test"))
-        # A sanitizer may start one of its own.
-        self.assertLessEqual(len(os.listdir(threads)), count_before + 16 + 1)
+        # A sanitizer may start one of its own. One that found nothing to do may still be ending.
+        deadline = time.monotonic() + 20  # before any lookup gives up
+        while len(os.listdir(threads)) > count_before + 16 + 1:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
         for path in Path(f"/proc/{guest.process.pid}/fd").iterdir():
             with contextlib.suppress(FileNotFoundError):
                 self.assertNotIn("eventfd", os.readlink(path))
