@@ -98,7 +98,7 @@ class EndlessStreams(ServerTest):
 
     def test_events_between_waits_go_on(self):
         self.serve("--stall-timeout", "1s", OLD)
-        self.connect(head("/events")).input.read(600)  # a hundred, over two seconds
+        self.connect(head("/events")).input.read(600)  # which takes longer than the limit
         self.assertNotIn("--min-rate", self.log())
 
 
