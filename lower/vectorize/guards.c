@@ -73,11 +73,10 @@ static void test_steps(VectorLoop *loop) {
 static void test_adjacency(VectorLoop *loop, const Pack *pack) {
     Lowering *lowering = loop->lowering;
     const Node *first = node_of(loop->plan, pack->sources[0]);
-    int32_t size = access_info(loop->plan, pack->sources[0])->access_size;
     for (int32_t lane = 1; lane < pack->count; lane++) {
         const Node *node = node_of(loop->plan, pack->sources[lane]);
         if (node->stream != first->stream) {
-            int32_t needed = first->displacement + lane * size - node->displacement;
+            int32_t needed = adjacent_distance(loop->plan, pack, lane);
             SsaValue distance = make_binary(lowering, SSA_SUB, loop->starts[node->stream],
                                             loop->starts[first->stream]);
             bypass_if(loop, make_immediate(lowering, SSA_NE, distance, (uint32_t)needed),

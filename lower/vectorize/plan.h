@@ -48,6 +48,10 @@ typedef struct Stream {
     Affine start;
     int32_t reach;
     Step step; // that of its start, or else a constant that is assumed and tested at run time
+    // Where lanes from two streams are tested to be adjacent, one starts `shift` bytes after the
+    // other, its `anchor`. Otherwise a stream is its own.
+    uint32_t anchor;
+    int32_t shift;
 } Stream;
 
 // The loop goes on while `counter op limit`.
@@ -169,6 +173,13 @@ static inline bool are_same(const SsaValue *values, unsigned count) {
 
 static inline bool is_adjacent_access(const Pack *pack) {
     return pack->kind == PACK_LOAD || pack->kind == PACK_STORE;
+}
+
+// How far the stream of this lane must start after that of the first, for the pack to be adjacent.
+static inline int32_t adjacent_distance(const VectorPlan *plan, const Pack *pack, int32_t lane) {
+    return node_of(plan, pack->sources[0])->displacement +
+           lane * access_info(plan, pack->sources[0])->access_size -
+           node_of(plan, pack->sources[lane])->displacement;
 }
 
 // How many of its first sources are parameters that it carries from turn to turn.

@@ -2,8 +2,8 @@
 //
 // A pack runs where its first source stood, or sooner if another needs it. Turns of the vector loop
 // keep their order. So two accesses change places only within one of them, and that matters only if
-// they overlap and one is a store. Within a stream the distances are known. Between two they are
-// tested at run time.
+// they overlap and one is a store. Within a stream the distances are known, as they are between
+// two that are stored to as adjacent lanes. The others are tested at run time.
 #include "lower/vectorize/plan.h"
 
 enum {
@@ -68,8 +68,11 @@ static bool compare_accesses(VectorPlan *plan, SsaValue early, SsaValue late) {
     int32_t apart = one->displacement - other->displacement;
     int32_t low = apart + fewest_turns * step - access_info(plan, late)->access_size + 1;
     int32_t high = apart + most_turns * step + access_info(plan, early)->access_size - 1;
-    if (one->stream == other->stream) {
-        return low > 0 || high < 0;
+    const Stream *early_stream = &plan->streams[one->stream];
+    const Stream *late_stream = &plan->streams[other->stream];
+    if (early_stream->anchor == late_stream->anchor) {
+        int32_t distance = late_stream->shift - early_stream->shift;
+        return distance < low || distance > high;
     }
     if (one->stream < other->stream) {
         add_hazard(&plan->hazards[one->stream][other->stream], low, high);
@@ -90,9 +93,26 @@ static bool compare_packs(VectorPlan *plan, const Pack *early, const Pack *late)
     return true;
 }
 
+// A test at run time would fail for adjacent lanes, since it joins the ranges on either side.
+static void anchor_streams(VectorPlan *plan, const Pack *pack) {
+    const Stream *first = &plan->streams[node_of(plan, pack->sources[0])->stream];
+    for (int32_t lane = 1; lane < pack->count; lane++) {
+        Stream *stream = &plan->streams[node_of(plan, pack->sources[lane])->stream];
+        if (stream->anchor != first->anchor) {
+            stream->anchor = first->anchor;
+            stream->shift = first->shift + adjacent_distance(plan, pack, lane);
+        }
+    }
+}
+
 static bool find_hazards(VectorPlan *plan) {
     const Pack *packs = plan->packs.items;
     const PackId *order = plan->schedule.items;
+    for (uint32_t i = 0; i < plan->schedule.count; i++) {
+        if (packs[order[i]].kind == PACK_STORE) {
+            anchor_streams(plan, &packs[order[i]]);
+        }
+    }
     for (uint32_t i = 0; i < plan->schedule.count; i++) {
         const Pack *store = &packs[order[i]];
         for (uint32_t j = 0; store->kind == PACK_STORE && j < plan->schedule.count; j++) {

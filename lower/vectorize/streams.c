@@ -137,7 +137,8 @@ static bool add_access(VectorPlan *plan, SsaValue source) {
         return false;
     }
     if (number == plan->stream_count) {
-        plan->streams[plan->stream_count++] = (Stream){.start = address, .step = address.step};
+        plan->streams[plan->stream_count++] =
+            (Stream){.start = address, .step = address.step, .anchor = number};
     }
     Node *node = node_of(plan, source);
     node->is_access = true;

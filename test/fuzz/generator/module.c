@@ -168,7 +168,7 @@ static void write_sweep(Generator *generator, unsigned number, const char *start
     WRITE(generator, "(func (export \"sweep%u\") (result i64)", number);
     WRITE(generator,
           " (local $to i32) (local $from i32) (local $left i32) (local $i32 i32) (local $i64 i64)");
-    WRITE(generator, " (local $stride_8 i32) (local $stride_32 i32)");
+    WRITE(generator, " (local $stride_8 i32) (local $stride_16 i32) (local $stride_32 i32)");
     write_locals(generator, 1);
     expand(generator, context, start);
     expand(generator, context,

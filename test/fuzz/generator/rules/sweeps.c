@@ -79,8 +79,14 @@ static const Rule sweep_join[] = {
     " (local.set $to (i32.add (local.get $to) (local.get $stride_" bytes ")))" \
     " (local.set $from (i32.add (local.get $stride_" bytes ") (local.get $from)))"
 
+// Updates an element in place. Its distance from the turn's first is a variable too.
+#define UPDATE(apart, offset)                                                                \
+    " (i32.add (local.get $to) " apart ") ({t}.load (i32.add (local.get $to) " apart "))"    \
+    " {=sweep_operation} ({t}.load offset=" offset " {=swept}) {=sweep_join} ({t}.store)"
+
 static const Rule sweep_strides[] = {
     {ALL, 0, 1, "(local.set $stride_8 (i32.add (global.get $unknown_i32) (i32.const {8|8|8|8|4|0|16|-8})))"
+                " (local.set $stride_16 (i32.add (global.get $unknown_i32) (i32.const {16|16|16|16|8|32})))"
                 " (local.set $stride_32 (i32.add (global.get $unknown_i32) (i32.const {32|32|40|16|0|-32})))"},
 };
 
@@ -88,6 +94,7 @@ static const Rule sweep_turn[] = {
     {I32, 0, 2, STORE("", "", "0") STORE("", "", "4") STRIDE("8")},
     {I64, 0, 2, STORE("", "", "0") STRIDE("8")},
     {V128, 0, 2, STORE("", "", "0") STORE("", "", "16") STRIDE("32")},
+    {I64, 0, 3, UPDATE("(i32.const 0)", "0") UPDATE("(local.get $stride_8)", "8") STRIDE("16")},
     {I32, 0, 2, STORE("", "", "0") ADVANCE("4")},
     {I32, 0, 2, STORE("", "", "0") STORE("", "", "4") ADVANCE("8")},
     {I32, 0, 1, STORE("", "", "4") STORE("", "", "0") ADVANCE("8")},
