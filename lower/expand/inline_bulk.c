@@ -3,6 +3,7 @@
 //
 // A copy reads all its bytes before it writes one, since its ranges may overlap. The highest chunk
 // is stored first: if it does not fault, none will, and if it does, nothing has been written.
+#include "lower/analysis/loops.h"
 #include "lower/expand/expansions.h"
 #include "wasm/abi/fuel.h"
 
@@ -13,6 +14,9 @@ enum {
     // instructions. So many copies and fills of a function get them.
     MOST_SHORT_PATHS = 12,
     CHUNKS_IN_PATH = 4,
+    // Amid more instructions, a path for 1 to 3 bytes saves too small a share to be worth
+    // compiling.
+    MOST_WORK_FOR_BYTES = 64,
 };
 
 _Static_assert((int)LONGEST_INLINE_BULK <= FREE_BYTES, "an inline copy or fill charges no fuel");
@@ -152,6 +156,15 @@ static void make_short_path(Lowering *lowering, const Bulk *bulk, unsigned size,
     start_block(lowering, rest);
 }
 
+// The instructions of the loop that the operation is in, or else of its function.
+static uint32_t work_around(const Lowering *lowering) {
+    const SsaFunction *input = input_of(lowering);
+    BlockId loop = ssa_block(input, ssa_at(input, lowering->copier.source)->block)->loop;
+    return loop == NO_BLOCK
+               ? input->instructions.count
+               : ssa_block(input, last_latch(input, loop))->end - ssa_block(input, loop)->first;
+}
+
 static bool inline_unknown_length(Lowering *lowering, const Bulk *bulk) {
     ShortPaths *paths = STATE_OF(lowering, OPTIMIZATION_INLINE_BULK, ShortPaths);
     if (built(lowering, bulk->length)->op == SSA_CONSTANT ||
@@ -163,6 +176,9 @@ static bool inline_unknown_length(Lowering *lowering, const Bulk *bulk) {
     BlockId done = new_block(lowering);
     make_short_path(lowering, bulk, sizeof(uint32_t), done);
     make_short_path(lowering, bulk, sizeof(SsaVector), done);
+    if (work_around(lowering) <= MOST_WORK_FOR_BYTES) {
+        make_short_path(lowering, bulk, sizeof(uint8_t), done);
+    }
     Helper helper = bulk->from_memory == NO_INDEX ? HELPER_MEMORY_FILL : HELPER_MEMORY_COPY;
     forward_to_helper(lowering, helper, bulk->to_memory, bulk->from_memory);
     make_jump(lowering, done, NO_VALUE);

@@ -1,4 +1,4 @@
-;; A known short length needs no test. An unknown one has two short paths before the helper.
+;; A known short length needs no test. An unknown one has three short paths before the helper.
 (module
   (memory 1)
   (func $known (param $to i32) (param $from i32)
@@ -9,6 +9,7 @@
 ;;> --stage inline-bulk
 ;;- call[\s\S]*function 1
 ;;+ function 1[\s\S]*store32
+;;+ function 1[\s\S]*store8
 ;;+ function 1[\s\S]*store128
 ;;+ call
 ;; function 0: known
@@ -35,7 +36,34 @@
 ;;     v38: i32 = add v1, -16
 ;;     v40: i32 = le_u v38, 48
 ;;     branch v40 -> b3, b4
-;; b3: frequency=0.42
+;; b4: frequency=0.51
+;;     v67: i32 = add v1, -1
+;;     v68: i32 = le_u v67, 3
+;;     branch v68 -> b5, b6
+;; b5: frequency=0.3
+;;     v70: i32 = and v67, 3
+;;     v71: i32 = add v70, 1
+;;     v72: i32 = shr_u v71, 1
+;;     v73: i32 = sub v70, v72
+;;     v74: i64 = load64 immutable offset=48 v2
+;;     v75: i64 = extend_u v0
+;;     v76: i64 = add v74, v75
+;;     v77: i64 = extend_u v70
+;;     v78: i64 = add v76, v77
+;;     store8 v78, 0
+;;     v80: i64 = extend_u v73
+;;     v81: i64 = add v76, v80
+;;     store8 v81, 0
+;;     v83: i64 = extend_u v72
+;;     v84: i64 = add v76, v83
+;;     store8 v84, 0
+;;     store8 v76, 0
+;;     jump -> b7
+;; b6: frequency=0.21
+;;     v88: i64 = load64 offset=32 v2
+;;     v89 = call_address v88, 2, 0, v0, 0, v1
+;;     jump -> b7
+;; b3: frequency=0.204
 ;;     v43: i32 = and v38, 63
 ;;     v44: i32 = add v43, 16
 ;;     v47: i32 = shr_u v44, 5
@@ -54,11 +82,7 @@
 ;;     v61: i64 = add v53, v60
 ;;     store128 v61, 0x00000000000000000000000000000000
 ;;     store128 v53, 0x00000000000000000000000000000000
-;;     jump -> b5
-;; b4: frequency=0.294
-;;     v65: i64 = load64 offset=32 v2
-;;     v66 = call_address v65, 2, 0, v0, 0, v1
-;;     jump -> b5
+;;     jump -> b7
 ;; b1: frequency=0.286
 ;;     v11: i32 = and v6, 15
 ;;     v12: i32 = add v11, 4
@@ -78,6 +102,6 @@
 ;;     v31: i64 = add v23, v30
 ;;     store32 v31, 0
 ;;     store32 v23, 0
-;;     jump -> b5
-;; b5: frequency=1
+;;     jump -> b7
+;; b7: frequency=1
 ;;     return

@@ -120,7 +120,8 @@ static const Rule length[] = {
     {INT, 0, 1, "({t}.const {48|63|64|65|128|300})"},
     {INT, 0, 2, "({t}.and {leaf} ({t}.const {7|63|255}))"},
     // Unknown to the compiler, and at the edge of a path for short lengths.
-    {INT, 0, 2, "({t}.add (global.get $unknown_{kind}) ({t}.const {3|4|7|8|16|17|31|32|64|65}))"},
+    {INT, 0, 3, "({t}.add (global.get $unknown_{kind})"
+                " ({t}.const {0|1|2|3|4|7|8|16|17|31|32|64|65}))"},
 };
 
 // Arrays have eight elements or more.
