@@ -27,8 +27,10 @@ static void write_lea(Emitter *emitter, unsigned size, Register result, X64RegMe
 static void write_sum(Emitter *emitter, X64Fields sum, Register result, Register first) {
     X64RegMem second = sum.rm;
     if (result != first && second.kind == X64_AT_REGISTER && second.base != result) {
-        X64RegMem address = x64_at_address(first, 0);
-        address.index = second.base;
+        // As a base these two need a displacement, with which lea takes two steps on AMD's cores.
+        bool is_index = first == X64_RBP || first == X64_R13;
+        X64RegMem address = x64_at_address(is_index ? second.base : first, 0);
+        address.index = is_index ? first : second.base;
         write_lea(emitter, sum.size, result, address);
         return;
     }
