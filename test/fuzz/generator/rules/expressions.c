@@ -142,6 +142,11 @@ static const Rule expression[] = {
     {INT, 0, 2, "({t}.or ({t}.shl {T} ({t}.const {=1..31}))"
                 " ({t}.shr_u {T} ({t}.const -{=1..31})))"},
     {INT, 0, 3, "({t}.{and|or|xor} ({t}.xor {T} ({t}.const -1)) {T})"},
+    {INT, 0, 3, "({t}.{or|xor} ({t}.and {=leaf} {=leaf'})"
+                " ({t}.and {T} ({t}.{or|xor} {=leaf'} {=leaf})))"},
+    {INT, 0, 3, "({t}.and ({t}.add {T} ({t}.and {T} ({t}.const -{8|16|65536})))"
+                " ({t}.const {-8|-16|-65536|-24|0xfff0}))"},
+    {I32, 0, 2, "(i32.and (i32.shr_u {T} (i32.const {21|22|23})) (i32.const 0x3f{8|c|e|4}))"},
     {INT, 0, 2, "({t}.{and|xor} {=leaf} ({t}.{add|sub} {=leaf} ({t}.const {1|-1})))"},
     {INT, 0, 2, "({t}.{add|and|mul} ({t}.sub ({t}.const 0) {=leaf}) {=leaf})"},
     {INT, 0, 2, "({t}.or ({t}.and {T} {=constant}) ({t}.and {T} ({t}.xor {=constant}"
