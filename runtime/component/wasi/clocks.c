@@ -5,7 +5,8 @@
 #include "runtime/component/wasi/objects.h"
 
 enum {
-    NANOSECONDS_IN_A_SECOND = 1000000000
+    NANOSECONDS_IN_A_SECOND = 1000000000,
+    EMPTY_WAITS_IN_A_TURN = 64,
 };
 
 // No deadline is later, so none is NO_DEADLINE, and a wait for ever is not taken for a deadlock.
@@ -124,14 +125,22 @@ static wm_error *sleep_until(wm_call *call, uint64_t deadline) {
     return NULL;
 }
 
-// A guest may count on finding a mark in the past, or no time, ready at its first look.
+// A guest may count on finding a time that has come ready at its first look. It may also loop on
+// such a wait to let other tasks and its own events through, so now and then one does block.
+static wm_error *wait_for_no_time(wm_call *call) {
+    bool ends_turn = wasi_count_empty_wait(wm_call_store(call)) % EMPTY_WAITS_IN_A_TURN == 0;
+    return ends_turn ? sleep_until(call, monotonic_time()) : NULL;
+}
+
 WASI_FUNCTION(wait_until) {
     uint64_t mark = arguments[0].u64;
-    return mark <= monotonic_time() ? NULL : sleep_until(call, MIN(mark, LATEST_TIME));
+    return mark <= monotonic_time() ? wait_for_no_time(call)
+                                    : sleep_until(call, MIN(mark, LATEST_TIME));
 }
 
 WASI_FUNCTION(wait_for) {
-    return arguments[0].u64 == 0 ? NULL : sleep_until(call, time_after(arguments[0].u64));
+    uint64_t duration = arguments[0].u64;
+    return duration == 0 ? wait_for_no_time(call) : sleep_until(call, time_after(duration));
 }
 
 // clang-format off

@@ -10,6 +10,7 @@ enum {
 
 typedef struct WasiContext {
     uint32_t descriptor_count; // that the guest has opened
+    uint32_t empty_wait_count;
     uint64_t socket_bytes;
     void *scratch;
     size_t scratch_size;
@@ -76,6 +77,11 @@ wm_error *wasi_pay(wm_store *store, uint64_t bytes) {
 uint64_t *wasi_seed(wm_store *store) {
     WasiContext *context = context_of(store);
     return context != NULL ? context->seed : NULL;
+}
+
+uint32_t wasi_count_empty_wait(wm_store *store) {
+    WasiContext *context = context_of(store);
+    return context != NULL ? ++context->empty_wait_count : 0;
 }
 
 size_t *wasi_room(wm_store *store, wm_stream output) {

@@ -41,5 +41,8 @@ void *wasi_scratch(wm_store *store, size_t size);
 // Null if memory is short.
 size_t *wasi_room(wm_store *store, wm_stream output);
 
+// Counts a wait for a time that has come, and gives the count; or 0 if memory is short.
+uint32_t wasi_count_empty_wait(wm_store *store);
+
 // Two words for the guest's insecure seed, which are 0 at first and after a checkpoint; or null.
 uint64_t *wasi_seed(wm_store *store);

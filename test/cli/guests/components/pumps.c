@@ -161,6 +161,13 @@ static void fail(void) {
 
 static void clocks(void) {
     CHECK(start_wait(0) == SUBTASK_RETURNED);
+    uint32_t status = SUBTASK_RETURNED;
+    for (int turn = 0; turn < 100 && status == SUBTASK_RETURNED; turn++) {
+        status = start_wait(0);
+    }
+    CHECK(status != SUBTASK_RETURNED); // or a loop of them would starve the other tasks
+    cancel_subtask(status >> COUNT_SHIFT);
+    drop_subtask(status >> COUNT_SHIFT);
     Handle endless = start_wait(UINT64_MAX) >> COUNT_SHIFT;
     uint64_t end = monotonic_now() + (20 * MILLISECOND);
     wait_until(end);
