@@ -18,9 +18,9 @@
 // register is always zero-extended, also when it comes from the host or a helper. A call returns,
 // or lands in its handler, with the caller's instance and base.
 //
-// On x86-64 an *unpinned* function may be entered, and may return, with any base in gs. It finds
-// memory 0 through the instance, and calls the store's `set_base` before it calls anything but
-// another unpinned function of its instance. So any function can safely be made one.
+// On x86-64 an *unpinned* function may be entered with any base in gs, and returns with that one or
+// its own. It finds memory 0 through the instance, and calls the store's `set_base` before it calls
+// anything but another unpinned function of its instance. So any function can safely be made one.
 #pragma once
 
 #include "wasm/types.h"

@@ -26,6 +26,7 @@ typedef struct Mode {
     bool compiles_ahead; // on a second thread, if the module is large enough
     bool records_hints;
     bool has_wrong_hints;
+    unsigned unpins_one_in; // of the functions; 0 for none
 } Mode;
 
 #define EVERY_OPTIMIZATION (~(WM_TECHNIQUE_INLINING - 1U))
@@ -43,6 +44,8 @@ static const Mode variations[] = {
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .has_wrong_hints = true},
     {WM_MUNCH_WEIGHTED, WM_BOUNDS_EXPLICIT, .has_wrong_hints = true, .gc_stress = true,
      .has_debug_info = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .unpins_one_in = 1, .gc_stress = true},
+    {WM_MUNCH_WEIGHTED, WM_BOUNDS_GUARD, .unpins_one_in = 2, .is_plain = true, .is_lazy = true},
 };
 
 typedef struct Outcome {
@@ -212,6 +215,9 @@ void compare_modes(Arena *arena, Bytes module, unsigned variation, bool is_wild)
     const Mode *mode = &variations[variation];
     Bytes changed =
         mode->has_wrong_hints ? with_wrong_hints(arena, binary_of(arena, module)) : module;
+    if (mode->unpins_one_in != 0) {
+        changed = with_unpinned_functions(arena, binary_of(arena, changed), mode->unpins_one_in);
+    }
     Outcomes varied = outcomes_under(mode, changed, is_wild);
     for (size_t index = 0; index < MIN(usual.count, varied.count); index++) {
         Outcome left = usual.items[index];

@@ -28,6 +28,8 @@ uint64_t take_number(Bytes *input, size_t size);
 
 // A valid binary with sections of hints that are made up.
 Bytes with_wrong_hints(Arena *arena, Bytes binary);
+// The same with a SHORTCUT_SECTION that names about one function in so many.
+Bytes with_unpinned_functions(Arena *arena, Bytes binary, uint32_t one_in);
 
 // Runs a valid module, binary or text, in the compiler's default mode and in one that `variation`
 // picks. Both must verify, and their exports must give the same. A module whose NaNs may be seen

@@ -1,4 +1,5 @@
-// Makes up hints for a module: well formed but wrong, and now and then damaged.
+// Makes up hints for a module: well formed but wrong, and now and then damaged. Also makes
+// up the section of shortcuts, which any module may bring as well.
 #include "decode/body/body.h"
 #include "decode/decode.h"
 #include "test/fuzz/support/trial.h"
@@ -107,4 +108,21 @@ Bytes with_wrong_hints(Arena *arena, Bytes binary) {
     }
     bytes_append(arena, &hinted, binary.data + HEADER_SIZE, binary.size - HEADER_SIZE);
     return (Bytes){hinted.items, hinted.count};
+}
+
+Bytes with_unpinned_functions(Arena *arena, Bytes binary, uint32_t one_in) {
+    Forger forger = {arena, decode_module(arena, binary, FEATURE_NONE), binary.size};
+    uint32_t count = forger.module->function_count;
+    ByteVector contents = {0};
+    put_sized(&forger, &contents, SHORTCUT_SECTION, strlen(SHORTCUT_SECTION));
+    put(&forger, &contents, 0); // no import stands for the context
+    put(&forger, &contents, count);
+    for (uint32_t index = 0; index < count; index++) {
+        put(&forger, &contents, below(&forger, one_in) == 0 ? index : 0);
+    }
+    ByteVector changed = {0};
+    bytes_append(arena, &changed, binary.data, binary.size);
+    put(&forger, &changed, SECTION_CUSTOM);
+    put_sized(&forger, &changed, contents.items, contents.count);
+    return (Bytes){changed.items, changed.count};
 }
