@@ -104,6 +104,15 @@ if platform.machine() == "x86_64":
             result = self.emulate("-fsgsbase,-f16c,-adx,-cx16,-lahf-lm", "--invoke=get", "a.wat")
             self.assertEqual(result.stdout, "7\n")
 
+        def test_signals_of_the_emulator_are_handled(self):
+            self.write("a.wat", """(memory 1)
+                (func (export "load") (result i32) (i32.load (i32.const 65536)))
+                (func (export "spin") (loop (br 0)))""")
+            result = self.emulate("+avx2", "--invoke=load", "a.wat", status=134)
+            self.assertIn("out of bounds memory access", result.stderr)
+            result = self.emulate("+avx2", "--timeout=1s", "--invoke=spin", "a.wat", status=134)
+            self.assertIn("interrupted", result.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -5,6 +5,13 @@
 
 #include "runtime/platform/signals.h"
 
+// qemu 7, which runs x86-64 containers on other hosts, enters a handler with a misaligned stack.
+#ifdef __x86_64__
+#define SIGNAL_HANDLER __attribute__((force_align_arg_pointer))
+#else
+#define SIGNAL_HANDLER
+#endif
+
 Registers context_registers(const ucontext_t *context);
 // Takes the program counter and the stack pointer.
 void context_resume_at(ucontext_t *context, const Registers *registers);

@@ -119,7 +119,7 @@ static bool handle_fault(int number, const siginfo_t *info, ucontext_t *context)
     return is_handled;
 }
 
-static void on_fault_signal(int number, siginfo_t *info, void *context) {
+SIGNAL_HANDLER static void on_fault_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     if (was_sent(info) || !handle_fault(number, info, context)) {
         pass_fault_on(number, info, context);
@@ -257,7 +257,7 @@ static void answer_interrupt(Thread *thread, ucontext_t *context) {
     }
 }
 
-static void on_interrupt_signal(int number, siginfo_t *info, void *context) {
+SIGNAL_HANDLER static void on_interrupt_signal(int number, siginfo_t *info, void *context) {
     (void)number;
     int saved_errno = errno;
     Thread *thread = current_thread();
