@@ -48,7 +48,7 @@ static unsigned low_bits(Register reg) {
 }
 
 static bool is_extended(Register reg) {
-    return reg != NO_REGISTER && (reg & 8) != 0;
+    return (reg != NO_REGISTER) & (reg >> 3 & 1);
 }
 
 // Without a REX prefix these numbers would name ah, ch, dh and bh.
@@ -66,30 +66,29 @@ static uint8_t *put_number(uint8_t *code, int32_t number, unsigned size) {
     return code + size;
 }
 
-static uint8_t *put_address(uint8_t *code, unsigned reg, X64RegMem rm) {
-    unsigned index = rm.index == NO_REGISTER ? SIB_NO_INDEX : low_bits(rm.index);
+// Which prefixes and fields an instruction has would be hard to predict, so this takes no branch.
+static uint8_t *put_byte_if(bool condition, uint8_t *code, uint8_t byte) {
+    *code = byte;
+    return code + condition;
+}
+
+ALWAYS_INLINE uint8_t *put_address(uint8_t *code, unsigned reg, X64RegMem rm) {
+    unsigned index = choose(rm.index == NO_REGISTER, SIB_NO_INDEX, low_bits(rm.index));
     if (rm.base == NO_REGISTER) {
         *code++ = three_fields(MOD_NO_DISPLACEMENT, reg, RM_HAS_SIB);
         *code++ = three_fields(rm.scale, index, SIB_NO_BASE);
         return put_number(code, rm.displacement, 4);
     }
     unsigned base = low_bits(rm.base);
-    unsigned mod = MOD_LONG_DISPLACEMENT;
-    unsigned displacement_size = 4;
-    if (rm.displacement == 0 && base != SIB_NO_BASE) {
-        mod = MOD_NO_DISPLACEMENT;
-        displacement_size = 0;
-    } else if (fits_signed(rm.displacement, 8)) {
-        mod = MOD_SHORT_DISPLACEMENT;
-        displacement_size = 1;
-    }
-    if (rm.index != NO_REGISTER || base == RM_HAS_SIB) {
-        *code++ = three_fields(mod, reg, RM_HAS_SIB);
-        *code++ = three_fields(rm.scale, index, base);
-    } else {
-        *code++ = three_fields(mod, reg, base);
-    }
-    return put_number(code, rm.displacement, displacement_size);
+    static const uint8_t displacement_sizes[] = {
+        [MOD_NO_DISPLACEMENT] = 0, [MOD_SHORT_DISPLACEMENT] = 1, [MOD_LONG_DISPLACEMENT] = 4};
+    unsigned mod = choose(
+        (rm.displacement == 0) & (base != SIB_NO_BASE), MOD_NO_DISPLACEMENT,
+        choose(fits_signed(rm.displacement, 8), MOD_SHORT_DISPLACEMENT, MOD_LONG_DISPLACEMENT));
+    bool has_sib = (rm.index != NO_REGISTER) | (base == RM_HAS_SIB);
+    *code++ = three_fields(mod, reg, choose(has_sib, RM_HAS_SIB, base));
+    code = put_byte_if(has_sib, code, three_fields(rm.scale, index, base));
+    return put_number(code, rm.displacement, displacement_sizes[mod]);
 }
 
 static uint8_t *put_vex(uint8_t *code, const X64OpcodeInfo *info, const X64Fields *fields,
@@ -112,24 +111,20 @@ static uint8_t *put_vex(uint8_t *code, const X64OpcodeInfo *info, const X64Field
 
 static uint8_t *put_legacy_prefixes(uint8_t *code, const X64OpcodeInfo *info,
                                     const X64Fields *fields, unsigned rex) {
-    bool reads_byte = fields->size == 1 || (info->traits & X64_BYTE_SOURCE) != 0;
+    bool reads_byte = (fields->size == 1) | ((info->traits & X64_BYTE_SOURCE) != 0);
     if (fields->locks) {
         *code++ = PREFIX_LOCK;
     }
-    if (fields->size == 2) {
-        *code++ = PREFIX_OPERAND_SIZE;
-    }
+    code = put_byte_if(fields->size == 2, code, PREFIX_OPERAND_SIZE);
     if ((info->encoding & X64_PREFIX_MASK) == X64_PREFIX_F3) {
         *code++ = PREFIX_F3;
     }
-    rex |= fields->size == 8 ? REX_W : 0;
-    if (rex != 0 || (fields->size == 1 && byte_needs_rex(fields->reg)) ||
-        (reads_byte && fields->rm.kind == X64_AT_REGISTER && byte_needs_rex(fields->rm.base))) {
-        *code++ = REX | rex;
-    }
-    if ((info->encoding & X64_MAP_MASK) != X64_IN_PLAIN) {
-        *code++ = ESCAPE;
-    }
+    rex |= (fields->size == 8) * REX_W;
+    bool has_rex =
+        (rex != 0) | ((fields->size == 1) & byte_needs_rex(fields->reg)) |
+        (reads_byte & (fields->rm.kind == X64_AT_REGISTER) & byte_needs_rex(fields->rm.base));
+    code = put_byte_if(has_rex, code, REX | rex);
+    code = put_byte_if((info->encoding & X64_MAP_MASK) != X64_IN_PLAIN, code, ESCAPE);
     if ((info->encoding & X64_MAP_MASK) == X64_IN_0F38) {
         *code++ = ESCAPE_38;
     }
@@ -140,26 +135,19 @@ void x64_encode(Assembler *assembler, const X64Fields *fields) {
     const X64OpcodeInfo *info = &x64_opcode_info[fields->opcode];
     X64RegMem rm = fields->rm;
     unsigned opcode = info->code + fields->condition;
-    unsigned immediate_size = info->immediate == X64_IMMEDIATE_BYTE;
-    if (info->immediate >= X64_IMMEDIATE_FULL) {
-        immediate_size = MIN(fields->size, 4);
-    }
-    if (fields->size == 1) {
-        opcode &= ~FULL_SIZE_BIT;
-    } else if (info->immediate == X64_IMMEDIATE_SHORTEST && fits_signed(fields->immediate, 8)) {
-        opcode |= SHORT_IMMEDIATE_BIT;
-        immediate_size = 1;
-    }
+    bool is_short = (info->immediate == X64_IMMEDIATE_SHORTEST) & (fields->size != 1) &
+                    fits_signed(fields->immediate, 8);
+    unsigned immediate_size =
+        choose((info->immediate >= X64_IMMEDIATE_FULL) & !is_short, MIN(fields->size, 4),
+               is_short | (info->immediate == X64_IMMEDIATE_BYTE));
+    opcode = (opcode & ~((fields->size == 1) * FULL_SIZE_BIT)) | is_short * SHORT_IMMEDIATE_BIT;
 
     uint8_t *code = assembler_reserve(assembler, ROOM_FOR_INSTRUCTION);
-    if (rm.kind == X64_AT_GUEST_ADDRESS || rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
-        *code++ = PREFIX_GS;
-    }
-    if (rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS) {
-        *code++ = PREFIX_ADDRESS_SIZE;
-    }
-    unsigned rex = (is_extended(fields->reg) ? REX_R : 0) | (is_extended(rm.index) ? REX_X : 0) |
-                   (is_extended(rm.base) ? REX_B : 0);
+    bool wraps = rm.kind == X64_AT_WRAPPING_GUEST_ADDRESS;
+    code = put_byte_if(wraps | (rm.kind == X64_AT_GUEST_ADDRESS), code, PREFIX_GS);
+    code = put_byte_if(wraps, code, PREFIX_ADDRESS_SIZE);
+    unsigned rex = is_extended(fields->reg) * REX_R | is_extended(rm.index) * REX_X |
+                   is_extended(rm.base) * REX_B;
     code = (info->encoding & X64_IS_VEX) != 0 ? put_vex(code, info, fields, rex)
                                               : put_legacy_prefixes(code, info, fields, rex);
     *code++ = opcode;
@@ -178,6 +166,20 @@ void x64_encode(Assembler *assembler, const X64Fields *fields) {
         code = put_address(code, reg, rm);
     }
     assembler_commit(assembler, put_number(code, fields->immediate, immediate_size));
+}
+
+void x64_encode_move(Assembler *assembler, X64Opcode opcode, unsigned size, Register reg,
+                     X64RegMem rm) {
+    uint8_t *code = assembler_reserve(assembler, ROOM_FOR_INSTRUCTION);
+    unsigned rex = (size == 8) * REX_W | is_extended(reg) * REX_R | is_extended(rm.base) * REX_B;
+    code = put_byte_if(rex != 0, code, REX | rex);
+    *code++ = x64_opcode_info[opcode].code;
+    if (rm.kind == X64_AT_REGISTER) {
+        *code++ = three_fields(MOD_REGISTER, low_bits(reg), low_bits(rm.base));
+    } else {
+        code = put_address(code, low_bits(reg), x64_at_address(X64_RSP, rm.displacement));
+    }
+    assembler_commit(assembler, code);
 }
 
 // An opcode that holds the register's number.

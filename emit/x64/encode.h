@@ -69,6 +69,11 @@ static inline void x64_encode_with_immediate(Assembler *assembler, X64Opcode opc
                &(X64Fields){.opcode = opcode, .size = size, .rm = rm, .immediate = immediate});
 }
 
+// A quicker way for a quarter of all instructions: a mov of 4 or 8 bytes between a register and
+// another one or a slot.
+void x64_encode_move(Assembler *assembler, X64Opcode opcode, unsigned size, Register reg,
+                     X64RegMem rm);
+
 // The instructions that have no r/m operand.
 
 // The shortest mov that gives the register this value. It keeps the flags.

@@ -67,8 +67,8 @@ void x64_emit_copy(Emitter *emitter, SsaType type, Register to, Location from) {
         if (kind == LOCATION_CONSTANT) {
             x64_encode_integer(assembler, to, constant_at(emitter, from).low);
         } else {
-            x64_encode_with_register(assembler, X64_MOV, ssa_type_size(type), to,
-                                     x64_rm_of(emitter, from, type));
+            x64_encode_move(assembler, X64_MOV, ssa_type_size(type), to,
+                            x64_rm_of(emitter, from, type));
         }
     } else if (kind != LOCATION_CONSTANT ||
                !build_vector_constant(assembler, type, to, constant_at(emitter, from))) {
@@ -82,7 +82,7 @@ void x64_emit_move(Emitter *emitter, SsaType type, Location to, Location from) {
     uint32_t start = assembler->buffer.count;
     bool is_integer = ssa_type_is_integer(type);
     if (location_kind(to) == LOCATION_SLOT && is_integer) {
-        x64_encode_with_register(assembler, X64_MOV_STORE, 8, from, x64_rm_of(emitter, to, type));
+        x64_encode_move(assembler, X64_MOV_STORE, 8, from, x64_rm_of(emitter, to, type));
     } else if (location_kind(to) == LOCATION_SLOT) {
         move_vector(assembler, X64_STORE_OF(vector_load(type)), type, from,
                     x64_rm_of(emitter, to, type));

@@ -28,12 +28,13 @@ void x64_flags_follow(Emitter *emitter, Register result, unsigned size) {
 
 void x64_flags_kept(Emitter *emitter, uint32_t start, Location written) {
     KnownFlags *known = emitter->encoder_state;
-    if (known == NULL || known->until != start || written == known->test.rm.base) {
+    if (known == NULL) {
         return;
     }
-    if (x64_opcode_info[known->test.opcode].form != X64_FORM_READ || written != known->test.reg) {
-        known->until = emitter->assembler.buffer.count;
-    }
+    bool reads_two = x64_opcode_info[known->test.opcode].form == X64_FORM_READ;
+    bool is_lost = (known->until != start) | (written == known->test.rm.base) |
+                   (reads_two & (written == known->test.reg));
+    known->until = choose(is_lost, known->until, emitter->assembler.buffer.count);
 }
 
 bool x64_flags_are_known(const Emitter *emitter, const X64Fields *test, X64ConditionCode code) {
