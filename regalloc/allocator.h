@@ -143,7 +143,9 @@ typedef struct Allocator {
     IndexVector split_bundles;       // once all ranges are placed
     RegisterFile files[CLASS_COUNT]; // set up only for the classes that appear
     VECTOR(Assignment) assignments;
-    IndexVector unlisted; // ranges with a register that `assignments` lacks so far
+    // Ranges with a register that `assignments` lacks so far: caller-saved, and callee-saved. A
+    // range that crosses a call asks only about the second kind, which are few.
+    IndexVector unlisted[2];
     Queue to_assign;
     Queue to_split;
     // The frequencies of the calls before each instruction, summed.
@@ -179,8 +181,8 @@ void add_cut(Allocator *allocator, ProgramPoint from, ProgramPoint to, uint32_t 
 // interference.c
 void assign_register(Allocator *allocator, RangeId id, Register reg);
 void unassign_register(Allocator *allocator, RangeId id);
-// Brings find_assignment up to date. Until then no range may lose its register.
-void list_assignments(Allocator *allocator);
+// Brings find_assignment up to date for the register. Until then no range may lose it.
+void list_assignments(Allocator *allocator, Register reg);
 const Assignment *find_assignment(const Allocator *allocator, Register reg, ProgramPoint point);
 
 // greedy.c
@@ -211,7 +213,6 @@ void resolve_moves(Allocator *allocator);
 void remove_redundant_reloads(Allocator *allocator);
 
 // report.c
-void count_moves(const Allocator *allocator);
 void report_decision(const Allocator *allocator, RangeId id, const char *what, Register reg);
 void report_placements(const Allocator *allocator);
 

@@ -156,11 +156,11 @@ static bool try_evict(Allocator *allocator, RangeId id) {
     if ((!may_evict && !isinf(range->spill_weight)) || range->use_count == 0) {
         return false;
     }
-    list_assignments(allocator);
     Register best = NO_REGISTER;
     float lightest = range->spill_weight;
     FOR_EACH_BIT (column, free_columns(&file->fixed, file->allocatable & ~file->unsaved, range)) {
         Register reg = column_register(range->register_class, column);
+        list_assignments(allocator, reg);
         float weight = heaviest_interference(allocator, range, reg, lightest);
         if (weight < lightest) {
             lightest = weight;
@@ -195,7 +195,7 @@ static void place_range(Allocator *allocator, RangeId id) {
     queue_push(allocator->arena, &allocator->to_split, float_priority(range->spill_cost), id);
 }
 
-static void place_queued_ranges(Allocator *allocator) {
+ALWAYS_INLINE void place_queued_ranges(Allocator *allocator) {
     while (allocator->to_assign.count != 0) {
         place_range(allocator, queue_pop(&allocator->to_assign));
     }
@@ -220,7 +220,8 @@ static bool is_overcrowded(const Allocator *allocator) {
 void assign_ranges(Allocator *allocator) {
     bool is_crowded = allocator->ranges.count > MAX_MEAN_PRESSURE && is_overcrowded(allocator);
     uint32_t count = allocator->ranges.count;
-    VECTOR_RESERVE(allocator->arena, &allocator->unlisted, count);
+    VECTOR_INIT(allocator->arena, &allocator->unlisted[0], count);
+    VECTOR_INIT(allocator->arena, &allocator->unlisted[1], count / 2);
     IndexVector globals;
     IndexVector locals;
     VECTOR_INIT(allocator->arena, &globals, count);

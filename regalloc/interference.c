@@ -80,6 +80,10 @@ void reserve_fixed_registers(Allocator *allocator, const Scan *scan) {
     }
 }
 
+static IndexVector *unlisted_with(Allocator *allocator, Register reg) {
+    return &allocator->unlisted[allocator->target->callee_saved >> reg & 1];
+}
+
 void assign_register(Allocator *allocator, RangeId id, Register reg) {
     LiveRange *range = &allocator->ranges.items[id];
     RegisterFile *file = &allocator->files[range->register_class];
@@ -94,7 +98,8 @@ void assign_register(Allocator *allocator, RangeId id, Register reg) {
     for (const Segment *segment = range->segments; segment < end; segment++) {
         occupancy_take(&file->taken, column, segment->from, segment->to);
     }
-    VECTOR_PUSH(allocator->arena, &allocator->unlisted, id);
+    IndexVector *unlisted = unlisted_with(allocator, reg);
+    VECTOR_PUSH(allocator->arena, unlisted, id);
     note_decision(allocator, id, "gets", reg);
 }
 
@@ -123,11 +128,12 @@ static void list_assignment(Allocator *allocator, RangeId id) {
     }
 }
 
-void list_assignments(Allocator *allocator) {
-    for (uint32_t i = 0; i < allocator->unlisted.count; i++) {
-        list_assignment(allocator, allocator->unlisted.items[i]);
+void list_assignments(Allocator *allocator, Register reg) {
+    IndexVector *unlisted = unlisted_with(allocator, reg);
+    for (uint32_t i = 0; i < unlisted->count; i++) {
+        list_assignment(allocator, unlisted->items[i]);
     }
-    allocator->unlisted.count = 0;
+    unlisted->count = 0;
 }
 
 void unassign_register(Allocator *allocator, RangeId id) {

@@ -68,9 +68,9 @@ enum {
     POINTS_BETWEEN_LOOKS = 16 * POINTS_PER_ROW
 };
 
-// It gives up on a long span once none of the columns is free. A search then goes far only where
-// a column is taken next, so all of them together cost columns times points, not ranges times
-// points.
+// It gives up once none of the columns is free, also within a long span. A search then goes far
+// only where a column is taken next, so all of them together cost columns times points, not ranges
+// times points.
 ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, ColumnMask columns,
                                        const Segment *segments, uint32_t count) {
     Row sum = {.fours = {{0}}};
@@ -83,6 +83,9 @@ ALWAYS_INLINE ColumnMask free_in_plane(const Row *plane, ColumnMask columns,
             }
         }
         gather_span(&sum, plane, from, segment->to);
+        if ((empty_columns(&sum) & columns) == 0) {
+            return 0;
+        }
     }
     return empty_columns(&sum);
 }

@@ -49,7 +49,6 @@ void regalloc_within(MachineFunction *function, AllocationBudgets budgets,
          id++) {
         function->blocks.items[id].has_frame = true;
     }
-    count_moves(&allocator);
     if (report != NULL) {
         report_placements(&allocator);
     }

@@ -37,5 +37,8 @@ void regalloc_within(MachineFunction *function, AllocationBudgets budgets,
                      const CompileOptions *options, CompileCounters *counters,
                      AllocationReport *report);
 
+// Adds the moves of an allocated function to the counters, by kind.
+void regalloc_count_moves(const MachineFunction *function, CompileCounters *counters);
+
 // Raises ERROR_INTERNAL unless every use in the allocated function reads the value of its vreg.
 void regalloc_check(const MachineFunction *function);

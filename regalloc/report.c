@@ -7,15 +7,17 @@ static uint64_t rounded(double weight) {
     return (uint64_t)(MIN(weight, most_counted) + 0.5);
 }
 
-void count_moves(const Allocator *allocator) {
-    const MachineFunction *function = allocator->function;
-    CompileCounters *counters = allocator->counters;
+void regalloc_count_moves(const MachineFunction *function, CompileCounters *counters) {
+    const MachineBlock *block = function->blocks.items;
     double moves = 0;
     double spills = 0;
     double reloads = 0;
     for (uint32_t i = 0; i < function->moves.count; i++) {
         const MachineMove *move = &function->moves.items[i];
-        float frequency = frequency_at(allocator, point_at(move->instruction, POINT_GAP));
+        while (block->end <= move->instruction) {
+            block++;
+        }
+        float frequency = block->frequency;
         if (location_kind(move->to) == LOCATION_SLOT) {
             counters->spills++;
             spills += frequency;

@@ -27,9 +27,8 @@ static void spread(const Allocator *allocator, bool *marked, Direction direction
     BlockId *worklist = ARENA_ARRAY(allocator->arena, BlockId, function->blocks.count);
     uint32_t count = 0;
     for (BlockId id = 0; id < function->blocks.count; id++) {
-        if (marked[id]) {
-            worklist[count++] = id;
-        }
+        worklist[count] = id;
+        count += marked[id];
     }
     while (count != 0) {
         const MachineBlock *block = machine_block(allocator, worklist[--count]);

@@ -104,6 +104,9 @@ void run_middle_stages(const Pipeline *pipeline, SsaFunction *ssa, Compilation *
     end_stage(pipeline, compilation, STAGE_MUNCH);
 
     regalloc_function(compilation->machine, options, counters, compilation->report);
+    if (compilation->is_timed) {
+        regalloc_count_moves(compilation->machine, counters);
+    }
     end_stage(pipeline, compilation, STAGE_REGALLOC);
 }
 

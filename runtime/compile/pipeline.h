@@ -56,7 +56,7 @@ struct Compilation {
     Guidance *guidance; // the plain path ignores its counts, and cannot start at a loop
     // It may never be called. So it gets only BUDGET_AHEAD, and past that ERROR_OVER_BUDGET.
     bool is_ahead;
-    bool is_timed;
+    bool is_timed; // and has its moves counted
     bool calls_through_slots;
     bool records_origins;
     // Sees the result of each stage, before the next one uses it up. On the plain path it does so

@@ -44,6 +44,7 @@ static void allocate_and_check(void *context) {
     } else {
         regalloc_function(function, &trial->options, &trial->counters, NULL);
     }
+    regalloc_count_moves(function, &trial->counters);
     if (trial->sabotage != NULL) {
         trial->sabotage(function);
     }
