@@ -110,6 +110,7 @@ typedef struct Function {
     bool can_be_inlined : 1;
     bool has_calls : 1; // tail calls included
     bool has_loops : 1;
+    bool only_reads_parameters : 1; // it has no other local, and writes none
     bool
         is_mostly_lists : 1; // it passes so many values for its size that optimizing it is hopeless
 } Function;

@@ -10,6 +10,7 @@ enum {
     BYTES_PER_SSA_INSTRUCTION = 3, // roughly, in compiled C
     BYTES_PER_WASM_OPERATION = 8,
     BYTES_PER_EVENT = 3,
+    SPARE_SSA_INSTRUCTIONS = 48, // since inlining adds the most to small functions
     USUAL_DEPTH = 32,
     // With more values in long lists, a function would only spend its budget before it gave up.
     FREE_LIST_VALUES = 128,
@@ -77,6 +78,9 @@ void validate_function(Arena *scratch, const Module *module, uint32_t function) 
         entry->early_exit = early_exit;
         entry->has_calls = body.last_call != NULL || body.has_tail_calls;
         entry->has_loops = body.has_loops;
+        entry->only_reads_parameters =
+            !body.writes_locals &&
+            body.local_count == module_function_type(module, function)->parameter_count;
     }
 }
 
@@ -170,9 +174,11 @@ void inline_call(BodyDecoder *caller, uint32_t callee, Inlining how) {
     uint32_t size =
         how == INLINE_WHOLE ? body.function->body_size : exit.head_size + exit.tail_size;
     body.position_bias = record_inlined_call(caller, callee) - body.function->body_offset;
-    begin_survey(&body, size);
-    run_inlined_pass(caller, &body, how);
-    flow_analyze(&body.flow, size);
+    if (!body.function->only_reads_parameters || body.function->has_loops) {
+        begin_survey(&body, size);
+        run_inlined_pass(caller, &body, how);
+        flow_analyze(&body.flow, size);
+    }
 
     for (uint32_t index = 0; index < type->parameter_count; index++) {
         body.locals[index].value = popped_values(caller)[index];
@@ -232,9 +238,10 @@ SsaFunction *decode_function(Arena *arena, const Module *module, uint32_t functi
                    .inlining_budget = inlines ? inlining_budget(size) : 0,
                    .hot_budget = inlines ? hot_inlining_budget(size) : 0,
                    .next_position = FIRST_INLINED_POSITION};
-    ssa_builder_init(&build.builder, arena, function, size / BYTES_PER_SSA_INSTRUCTION);
+    ssa_builder_init(&build.builder, arena, function,
+                     size / BYTES_PER_SSA_INSTRUCTION + SPARE_SSA_INSTRUCTIONS);
     VECTOR_RESERVE(arena, &build.builder.function->wasm_operations,
-                   size / BYTES_PER_WASM_OPERATION);
+                   size / BYTES_PER_WASM_OPERATION + SPARE_SSA_INSTRUCTIONS / 4);
     build.builder.position = body.function->body_offset;
     if (options->debug_info) {
         build.builder.function->notes = ARENA_ZEROS(arena, SsaNotes, 1);

@@ -19,7 +19,11 @@ ALWAYS_INLINE TypeIndex read_callee(BodyDecoder *body, SsaWasmOperation *call) {
     Reader *reader = &body->reader;
     const Module *module = body->module;
     if (opcode_info(call->opcode)->immediate == IMMEDIATE_FUNCTION) {
-        call->index = read_index(reader, module->function_count, "function");
+        const uint8_t *place = reader->next;
+        call->index = (uint32_t)read_often_long(reader, 32);
+        if (UNLIKELY(call->index >= module->function_count)) {
+            raise_unknown_index(reader, place, "function", call->index, module->function_count);
+        }
         if (!module->bodies_are_valid) {
             note_caller(body, &module->functions[call->index]);
         }

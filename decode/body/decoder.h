@@ -116,6 +116,7 @@ typedef struct BodyDecoder {
     const uint8_t *last_call; // the place of the latest call, or null
     bool has_tail_calls;
     bool has_loops;
+    bool writes_locals;
     bool threads_jumps;
     const uint8_t *last_constant; // the place of the latest i32.const
     const Counts *counts;         // an engine's, or else the module's; null if there are none

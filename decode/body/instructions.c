@@ -54,7 +54,7 @@ ALWAYS_INLINE void decode_usual_access(BodyDecoder *body, Opcode opcode, bool is
     const OpcodeInfo *info = opcode_info(opcode);
     bool is_usual = body->has_usual_memory && reader->next < reader->end &&
                     read_byte(reader, "an alignment") <= __builtin_ctz(info->access_size);
-    uint64_t offset = is_usual ? read_u64(reader) : UINT64_MAX;
+    uint64_t offset = is_usual ? read_often_long(reader, 64) : UINT64_MAX;
     if (UNLIKELY(offset > UINT32_MAX)) {
         reader->next = body->place + 1;
         decode_access(body, opcode);
@@ -176,6 +176,7 @@ ALWAYS_INLINE void decode_local_get(BodyDecoder *body) {
 
 ALWAYS_INLINE void decode_local_set(BodyDecoder *body, bool keeps_operand) {
     Local *local = read_local(body);
+    body->writes_locals = true;
     flow_write(&body->flow, local, pop_operand(body, local->type));
     if (UNLIKELY(!local->is_set)) {
         local->is_set = true;
@@ -280,7 +281,7 @@ ALWAYS_INLINE void decode_instruction(BodyDecoder *body, Opcode opcode, uint8_t 
         return;
     case CODE_I32_CONST:
         body->last_constant = body->place;
-        push_constant(body, TYPE_I32, (uint32_t)read_integer(reader, 32));
+        push_constant(body, TYPE_I32, (uint32_t)read_often_long_signed(reader, 32));
         return;
     case CODE_I64_CONST:
         push_constant(body, TYPE_I64, (uint64_t)read_integer(reader, 64));

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include <limits.h>
+
 #include "wasm/module.h"
 #include "wasm/opcodes.h"
 #include "wasm/support/error.h"
@@ -91,6 +93,30 @@ ALWAYS_INLINE uint64_t read_u64(Reader *reader) {
 ALWAYS_INLINE int64_t read_integer(Reader *reader, unsigned bits) {
     return next_is_short_integer(reader) ? (*reader->next++ ^ LEB_SIGN) - LEB_SIGN
                                          : read_signed(reader, bits);
+}
+
+// For an integer that has one byte or two in no order that a processor could predict. Gives its
+// bits and how many those are, or 0 if it is longer and has not been read.
+ALWAYS_INLINE unsigned read_one_or_two_digits(Reader *reader, uint32_t *bits) {
+    const uint8_t *next = reader->next;
+    if (UNLIKELY(reader->end - next < 2 || (next[0] & next[1] & LEB_CONTINUES) != 0)) {
+        return 0;
+    }
+    uint32_t more = next[0] / LEB_CONTINUES;
+    *bits = next[0] % LEB_CONTINUES + (next[1] & -more) * LEB_CONTINUES;
+    reader->next = next + 1 + more;
+    return (CHAR_BIT - 1) << more;
+}
+
+ALWAYS_INLINE uint64_t read_often_long(Reader *reader, unsigned width) {
+    uint32_t bits = 0;
+    return read_one_or_two_digits(reader, &bits) != 0 ? bits : read_unsigned(reader, width);
+}
+
+ALWAYS_INLINE int64_t read_often_long_signed(Reader *reader, unsigned width) {
+    uint32_t bits = 0;
+    int64_t sign = (1 << read_one_or_two_digits(reader, &bits)) / 2;
+    return sign != 0 ? (bits ^ sign) - sign : read_signed(reader, width);
 }
 
 // An index into the space that has this name and `count` entries.

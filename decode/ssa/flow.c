@@ -117,12 +117,15 @@ Label *flow_open_label(Flow *flow, uint32_t arity) {
     if (flow->mode == FLOW_IGNORE) {
         return NULL;
     }
-    if (flow->mode == FLOW_SURVEY) {
+    if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
+        return superblocks_open_label(flow, arity);
+    }
+    if (*flow->next_label == NULL) {
         *flow->next_label = ARENA_ARRAY(flow->arena, Label, 1);
         **flow->next_label = (Label){.arity = arity, .block = NO_BLOCK};
+    }
+    if (flow->mode == FLOW_SURVEY) {
         record(flow, EVENT_OPEN, *flow->next_label);
-    } else if (UNLIKELY(flow->mode == FLOW_PLAIN)) {
-        return superblocks_open_label(flow, arity);
     }
     Label *label = *flow->next_label;
     flow->next_label = &label->next;

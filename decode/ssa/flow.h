@@ -4,7 +4,7 @@
 // records what it hears, and from that liveness.c finds the locals that each label must carry:
 // those that are assigned in its scope and live at the label. The build then reads only those at
 // each branch, and makes a parameter only where the branches disagree. Validation alone ignores
-// every call.
+// every call. A body with no loop, which only reads its parameters, can be built without a survey.
 //
 // A label's scope runs from where it is opened to where it is bound, or for a loop closed. Scopes
 // nest, and every branch to a label is inside its scope.
@@ -113,7 +113,7 @@ void flow_analyze(Flow *flow, size_t body_size);
 // Gives the locals their first values. Parameters already have theirs.
 void flow_begin_build(Flow *flow, SsaBuilder *builder, const DefinedType *types);
 
-// Below, `operands` holds as many values as the label's arity. Without a survey, labels are null.
+// Below, `operands` holds as many values as the label's arity. In validation, labels are null.
 
 Label *flow_open_label(Flow *flow, uint32_t arity);
 // One that takes an exception. On the plain path that stays in the store, and is not passed.

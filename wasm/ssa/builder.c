@@ -8,7 +8,7 @@ enum {
     FEWEST_NUMBERED = 64,
     SMALL_CONSTANT_COUNT = 128, // most are i32s below this, and are found without hashing
     // Rough shares of a function's instruction count, for the first size of each array.
-    INSTRUCTIONS_PER_BLOCK = 4,
+    INSTRUCTIONS_PER_BLOCK = 3,
     FEWEST_BLOCKS = 8,
     // In instructions. A value from further back would have to wait in a slot, and thousands of
     // them cost the allocator values times blocks.
@@ -23,7 +23,7 @@ void ssa_builder_init(SsaBuilder *builder, Arena *arena, uint32_t function_index
     size_t block_hint = size_hint / INSTRUCTIONS_PER_BLOCK + FEWEST_BLOCKS;
     VECTOR_INIT(arena, &function->instructions, size_hint);
     VECTOR_INIT(arena, &function->blocks, block_hint);
-    VECTOR_INIT(arena, &function->lists, size_hint);
+    VECTOR_INIT(arena, &function->lists, size_hint + size_hint / 2);
 
     uint32_t table_size = FEWEST_NUMBERED;
     while (table_size < size_hint) {
@@ -61,7 +61,7 @@ void ssa_open_block(SsaBuilder *builder, BlockId block, bool is_loop_header) {
     const SsaBlock *far = ssa_block(function, near->dominator_shortcut);
     bool joins = parent->dominator_depth - near->dominator_depth ==
                  near->dominator_depth - far->dominator_depth;
-    opened->dominator_shortcut = joins ? near->dominator_shortcut : opened->dominator;
+    opened->dominator_shortcut = choose(joins, near->dominator_shortcut, opened->dominator);
     opened->dominator_depth = parent->dominator_depth + 1;
 
     builder->block = block;
