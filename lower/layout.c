@@ -65,11 +65,13 @@ BlockId *order_blocks(const SsaFunction *function, const float *chances) {
         .function = function,
         .tops = ARENA_ONES(arena, BlockId, count + 1),
         .below = ARENA_ARRAY(arena, BlockId, count),
-        .waiting = ARENA_ZEROS(arena, uint32_t, count),
+        .waiting = ARENA_ARRAY(arena, uint32_t, count),
     };
     for (BlockId id = 0; id < count; id++) {
-        for (uint32_t i = 0; i < ssa_block(function, id)->predecessors.count; i++) {
-            ready.waiting[id] += ssa_predecessor(function, id, i) < id;
+        const SsaBlock *block = ssa_block(function, id);
+        ready.waiting[id] = block->predecessors.count;
+        for (uint32_t i = 0; block->is_loop_header && i < block->predecessors.count; i++) {
+            ready.waiting[id] -= ssa_predecessor(function, id, i) >= id;
         }
     }
     BlockId *order = ARENA_ZEROS(arena, BlockId, count);
@@ -85,6 +87,14 @@ BlockId *order_blocks(const SsaFunction *function, const float *chances) {
     return order;
 }
 
+// The successors that a block may run on into: none for a switch, and the same twice for a jump.
+// Its destination is where an edge to it ends, which for an edge block is its successor.
+typedef struct Ways {
+    BlockId first;
+    BlockId second;
+    BlockId destination;
+} Ways;
+
 // A doubly linked list of the hot blocks. The number of blocks stands for both its ends.
 typedef struct Chain {
     SsaFunction *function;
@@ -92,6 +102,7 @@ typedef struct Chain {
     BlockId *previous;
     BlockId end;
     bool *is_edge;
+    Ways *ways; // by block, and for the end
 } Chain;
 
 static void insert_before(const Chain *chain, BlockId block, BlockId follower) {
@@ -108,9 +119,14 @@ static void unlink_block(const Chain *chain, BlockId block) {
 
 static bool is_edge_block(const SsaFunction *function, BlockId id) {
     const SsaBlock *block = ssa_block(function, id);
-    if (block->predecessors.count != 1 || ssa_terminator(function, id)->op != SSA_JUMP ||
-        ssa_terminator(function, ssa_predecessor(function, id, 0))->op == SSA_JUMP ||
-        ssa_terminator(function, ssa_predecessor(function, id, 0))->op == SSA_CATCH) {
+    SsaOp first = ssa_at(function, block->first)->op;
+    bool may_be_empty = (first == SSA_JUMP) | (first == SSA_NOTHING) | (first == SSA_CONSTANT);
+    if (choose(may_be_empty, block->predecessors.count, 0) != 1 ||
+        ssa_terminator(function, id)->op != SSA_JUMP) {
+        return false;
+    }
+    SsaOp before = ssa_terminator(function, ssa_predecessor(function, id, 0))->op;
+    if (before == SSA_JUMP || before == SSA_CATCH) {
         return false;
     }
     for (SsaValue value = block->first; value + 1 < block->end; value++) {
@@ -122,24 +138,29 @@ static bool is_edge_block(const SsaFunction *function, BlockId id) {
     return true;
 }
 
-// Where an edge ends, looking through an edge block.
+// A block that lacks a way has the entry there, into which nothing runs.
+static Ways find_ways(const SsaFunction *function, BlockId id, bool is_edge) {
+    uint32_t count = ssa_block(function, id)->successors.count;
+    if (count == 0 || ssa_terminator(function, id)->op == SSA_SWITCH) {
+        return (Ways){0, 0, id};
+    }
+    BlockId first = ssa_successor(function, id, 0);
+    return (Ways){first, ssa_successor(function, id, count - 1), choose(is_edge, first, id)};
+}
+
 static BlockId destination(const Chain *chain, BlockId successor) {
-    return chain->is_edge[successor] ? ssa_successor(chain->function, successor, 0) : successor;
+    return chain->ways[successor].destination;
+}
+
+static bool leads_to(const Chain *chain, BlockId successor, BlockId next) {
+    return (successor == next) | (destination(chain, successor) == next);
 }
 
 // The successor by which a block can run on into `next`, or NO_BLOCK.
 static BlockId way_into(const Chain *chain, BlockId id, BlockId next) {
-    const SsaFunction *function = chain->function;
-    if (id == chain->end || ssa_terminator(function, id)->op == SSA_SWITCH) {
-        return NO_BLOCK;
-    }
-    for (uint32_t i = 0; i < ssa_block(function, id)->successors.count; i++) {
-        BlockId successor = ssa_successor(function, id, i);
-        if (successor == next || destination(chain, successor) == next) {
-            return successor;
-        }
-    }
-    return NO_BLOCK;
+    Ways ways = chain->ways[id];
+    return choose(leads_to(chain, ways.first, next), ways.first,
+                  choose(leads_to(chain, ways.second, next), ways.second, NO_BLOCK));
 }
 
 // A loop that tests at its top and jumps back at its bottom takes two branches each time round.
@@ -150,8 +171,8 @@ static void rotate_loops(const Chain *chain, const BlockId *order) {
         BlockId latch = order[i];
         const SsaBlock *block = ssa_block(function, latch);
         BlockId header = block->loop;
-        if (block->is_cold || chain->is_edge[latch] || header == NO_BLOCK || header == latch ||
-            block->successors.count != 1 || ssa_successor(function, latch, 0) != header ||
+        if (chain->ways[latch].first != header || block->successors.count != 1 || block->is_cold ||
+            chain->is_edge[latch] || header == latch ||
             ssa_terminator(function, header)->op != SSA_BRANCH) {
             continue;
         }
@@ -217,21 +238,21 @@ static void place_adjacent_edges(const Chain *chain) {
 static void write_layout(const Chain *chain, const BlockId *order) {
     SsaFunction *function = chain->function;
     IndexVector *layout = &function->layout;
-    IndexVector waiting = {0};
+    IndexVector waiting;
+    VECTOR_INIT(function->arena, &waiting, function->blocks.count);
     VECTOR_INIT(function->arena, layout, function->blocks.count);
     for (BlockId id = 0; id != chain->end; id = chain->next[id]) {
         layout->items[layout->count++] = id;
         for (uint32_t i = 0; i < ssa_block(function, id)->successors.count; i++) {
             BlockId successor = ssa_successor(function, id, i);
-            if (chain->next[successor] == NO_BLOCK && !ssa_block(function, successor)->is_cold) {
-                VECTOR_PUSH(function->arena, &waiting, successor);
-            }
+            bool is_cold = ssa_block(function, successor)->is_cold;
+            VECTOR_PUSH_IF((chain->next[successor] == NO_BLOCK) & !is_cold, &waiting, successor);
         }
         BlockId next = chain->next[id];
         // An edge block that is dropped lets the block before it run on into its target.
-        bool runs_on =
-            next != chain->end && (way_into(chain, id, next) != NO_BLOCK ||
-                                   way_into(chain, id, destination(chain, next)) != NO_BLOCK);
+        bool runs_on = waiting.count != 0 && next != chain->end &&
+                       (way_into(chain, id, next) != NO_BLOCK ||
+                        way_into(chain, id, destination(chain, next)) != NO_BLOCK);
         for (uint32_t i = 0; i < waiting.count && !runs_on; i++) {
             layout->items[layout->count++] = waiting.items[i];
         }
@@ -247,7 +268,7 @@ static void write_layout(const Chain *chain, const BlockId *order) {
 // An exit of a loop is seldom taken, and yet runs as often as what comes before the loop.
 static bool is_rare_edge(const SsaFunction *function, BlockId from, BlockId to) {
     const SsaInstruction *branch = ssa_terminator(function, from);
-    if (branch->op != SSA_BRANCH || branch->index < BRANCH_FIRST_COUNTED ||
+    if (choose(branch->op == SSA_BRANCH, branch->index, BRANCH_UNKNOWN) < BRANCH_FIRST_COUNTED ||
         home_loop(function, to) != ssa_block(function, from)->loop) {
         return false;
     }
@@ -276,6 +297,7 @@ static void chain_by_rank(const Chain *chain, const BlockId *order) {
             BlockId id = order[i];
             if (rank == 0) {
                 chain->is_edge[id] = is_edge_block(function, id);
+                chain->ways[id] = find_ways(function, id, chain->is_edge[id]);
                 ranks[id] = rank_of(function, ranks, id);
             }
             if (!chain->is_edge[id] && !ssa_block(function, id)->is_cold) {
@@ -297,7 +319,9 @@ void lay_out_blocks(SsaFunction *function, const BlockId *order) {
         .previous = ARENA_ARRAY(arena, BlockId, count + 1),
         .end = count,
         .is_edge = ARENA_ARRAY(arena, bool, count),
+        .ways = ARENA_ARRAY(arena, Ways, count + 1),
     };
+    chain.ways[chain.end] = (Ways){0, 0, chain.end};
     chain.next[chain.end] = chain.end;
     chain.previous[chain.end] = chain.end;
     chain_by_rank(&chain, order);

@@ -99,15 +99,11 @@ void open_copy(Copier *copier, BlockId block);
 // Copies the block into the open one, and then each block that the client goes on with.
 void copy_run(Copier *copier, BlockId block);
 
-// The next live parameter at or after `source`, or NO_VALUE. `left` counts down the parameters.
-static inline SsaValue next_parameter(const SsaFunction *input, SsaValue source, uint32_t *left) {
-    for (; *left > 0; source++) {
-        const SsaInstruction *instruction = ssa_at(input, source);
-        if (instruction->op == SSA_PARAMETER) {
-            --*left;
-            if (instruction->flags != 0) {
-                return source;
-            }
+// The next live parameter at or after `source`, or NO_VALUE. A block starts with its parameters.
+static inline SsaValue next_parameter(const SsaFunction *input, SsaValue source) {
+    for (; ssa_at(input, source)->op == SSA_PARAMETER; source++) {
+        if (ssa_at(input, source)->flags != 0) {
+            return source;
         }
     }
     return NO_VALUE;
@@ -118,9 +114,6 @@ static inline uint32_t parameter_count(const SsaFunction *input, BlockId block) 
     return terminator->op == SSA_JUMP ? terminator->list.count : 0;
 }
 
-#define FOR_EACH_LIVE_PARAMETER(parameter, input, block)                                           \
-    for (uint32_t                                                                                  \
-             parameter##_left = parameter_count(input, block),                                     \
-             parameter = next_parameter(input, ssa_block(input, block)->first, &parameter##_left); \
-         parameter != NO_VALUE;                                                                    \
-         parameter = next_parameter(input, parameter + 1, &parameter##_left))
+#define FOR_EACH_LIVE_PARAMETER(parameter, input, block)                             \
+    for (SsaValue parameter = next_parameter(input, ssa_block(input, block)->first); \
+         parameter != NO_VALUE; parameter = next_parameter(input, parameter + 1))

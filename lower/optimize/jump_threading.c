@@ -38,7 +38,8 @@ bool is_threaded(const Lowering *lowering, BlockId id) {
     const SsaFunction *input = input_of(lowering);
     const SsaBlock *block = ssa_block(input, id);
     const SsaInstruction *branch = ssa_terminator(input, id);
-    if (branch->op != SSA_BRANCH || block->end - block->first > LONGEST_TEST_BLOCK ||
+    if (ssa_at(input, block->first)->op != SSA_PARAMETER || branch->op != SSA_BRANCH ||
+        block->end - block->first > LONGEST_TEST_BLOCK ||
         block->predecessors.count > MOST_PREDECESSORS || block->is_loop_header ||
         !is_enabled(lowering, OPTIMIZATION_JUMP_THREADING)) {
         return false;
