@@ -8,9 +8,7 @@
 enum {
     // Each round frees the parameters of one more level of loops. More would find little, and a
     // deep nest would take quadratic time.
-    MOST_MERGE_ROUNDS = 4,
-    // Few instructions have more. Counting this many always spares a mispredicted loop.
-    SHORT_OPERAND_LIST = 2,
+    MOST_MERGE_ROUNDS = 4
 };
 
 typedef struct Pruner {
@@ -127,41 +125,30 @@ static void replace_casts(Pruner *pruner) {
 
 // The walk goes backwards and has come down to `reached`. A value that it has passed, which a back
 // edge now shows to be live, is put aside.
-ALWAYS_INLINE void count_use_if(bool is_use, Pruner *pruner, SsaValue *operand, SsaValue reached) {
+ALWAYS_INLINE void count_use(Pruner *pruner, SsaValue *operand, SsaValue reached) {
     SsaValue value = resolve(pruner, *operand);
     SsaInstruction *used = ssa_at(pruner->function, value);
     *operand = value;
-    if (UNLIKELY(choose(is_use & (used->flags == 0), value + 1, 0) > reached)) {
+    if (UNLIKELY(used->flags == 0 && value >= reached)) {
         VECTOR_PUSH(pruner->function->arena, &pruner->values, value);
     }
-    used->flags += is_use & (used->flags < UINT8_MAX);
+    used->flags += used->flags < UINT8_MAX;
 }
 
 ALWAYS_INLINE void count_operands(Pruner *pruner, SsaValue value, SsaValue reached) {
     SsaFunction *function = pruner->function;
-    SsaInstruction *instruction = ssa_at(function, value);
+    const SsaInstruction *instruction = ssa_at(function, value);
     pruner->has_references |= instruction->type == SSA_REF;
     if (instruction->op == SSA_PARAMETER) {
         uint32_t count = ssa_block(function, instruction->block)->predecessors.count;
         for (uint32_t edge = 0; edge < count; edge++) {
-            count_use_if(true, pruner, argument_of(function, instruction, edge), reached);
+            count_use(pruner, argument_of(function, instruction, edge), reached);
         }
-        return;
-    }
-    uint32_t count = ssa_op_info[instruction->op].operand_count;
-    bool is_list = count == SSA_LIST;
-    SsaValue *places[] = {instruction->operands,
-                          function->lists.items + choose(is_list, instruction->list.first, 0)};
-    SsaValue *operands = places[is_list];
-    count = choose(instruction->op == SSA_JUMP, 0, choose(is_list, instruction->list.count, count));
-#pragma GCC unroll 2
-    for (uint32_t i = 0; i < SHORT_OPERAND_LIST; i++) {
-        SsaValue stand_in = value;
-        SsaValue *operand[] = {&stand_in, operands + choose(i < count, i, 0)};
-        count_use_if(i < count, pruner, operand[i < count], reached);
-    }
-    for (uint32_t i = SHORT_OPERAND_LIST; i < count; i++) {
-        count_use_if(true, pruner, &operands[i], reached);
+    } else if (instruction->op != SSA_JUMP) {
+        SsaOperands operands = ssa_operands(function, instruction);
+        for (uint32_t i = 0; i < operands.count; i++) {
+            count_use(pruner, (SsaValue *)&operands.values[i], reached);
+        }
     }
 }
 
@@ -184,7 +171,7 @@ static bool prune(SsaFunction *function, SsaValue *replacements) {
     replace_parameters(&pruner);
     for (SsaValue value = function->instructions.count; value-- > 0;) {
         SsaInstruction *instruction = ssa_at(function, value);
-        // What gives no value is there for its effect, and testing for that would be mispredicted.
+        // What gives no value is there for its effect, and a test for that would be mispredicted.
         bool is_effect = (instruction->type == SSA_VOID) & (instruction->op != SSA_NOTHING);
         if (UNLIKELY((instruction->flags | is_effect) == 0) && !has_effect(function, instruction)) {
             continue;
