@@ -8,10 +8,9 @@ static const float SINGLE_VALUE_STORE_COST = 0.25F;
 static const float LEAST_MEAN_FREQUENCY = 0.5F;
 
 // How far a region may grow. Summed over a function's ranges this is linear in its size. Without a
-// limit, large functions took twice as long to allocate for about 3% fewer weighted reloads.
+// limit, large functions take over twice as long to allocate for about 4% fewer weighted reloads.
 enum {
-    LEAST_VISITS = 6,
-    VISITS_PER_USED_BLOCK = 3,
+    LEAST_VISITS = 9,        // beside the blocks of the uses
     VISITS_PER_MEAN_USE = 2, // for each use, weighed by its frequency over the function's mean
     STEPS_PER_VISIT = 16,    // of the budget, for solving it too
 };
@@ -260,7 +259,7 @@ Region *grow_region(Allocator *allocator, RangeId id, const Occupancy *occupancy
     visit_uses(region);
     float importance =
         region->range->spill_cost / MAX(region->mean_frequency, LEAST_MEAN_FREQUENCY);
-    region->most_visits = LEAST_VISITS + (VISITS_PER_USED_BLOCK * region->visits.count) +
+    region->most_visits = LEAST_VISITS + region->visits.count +
                           (uint32_t)MIN(VISITS_PER_MEAN_USE * importance, (float)allocator->end);
     while (region->queue.count != 0) {
         expand(region, queue_pop(&region->queue));

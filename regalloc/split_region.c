@@ -18,7 +18,7 @@ static const double FORBIDDEN = -1e100;
 static const float HOLDING_COST = 0.02F;
 // A range whose spill cost is less than this share of what its loops execute gets no region. With
 // one for every range, allocation takes a quarter longer and the code is no faster.
-static const float LEAST_SHARE_OF_WORK = 0.015F;
+static const float LEAST_SHARE_OF_WORK = 0.02F;
 // The same for a second region, around its loops. That takes a register from others, and so it
 // seldom gains where the range matters less.
 static const float LEAST_SHARE_AROUND_LOOPS = 0.1F;
