@@ -13,12 +13,15 @@ enum {
     // Unless more is expected. Larger means fewer calls to malloc and more idle memory.
     LARGEST_CHUNK_SIZE = 4 << 20,
     LARGE_ALLOCATION_SIZE = 512 << 10,
+    // Room that is expected starts where a huge page can, since its start is used the most.
+    HUGE_PAGE_SIZE = 2 << 20,
 };
 
 struct ArenaChunk {
     ArenaChunk *older;
     size_t size;
-    bool is_cut; // from a shared chunk
+    uint32_t lead; // the bytes from malloc that lie before it
+    bool is_cut;   // from a shared chunk
     _Alignas(ARENA_ALIGNMENT) uint8_t bytes[];
 };
 
@@ -82,6 +85,7 @@ static ArenaChunk *resize_chunk(Arena *arena, ArenaChunk *old, size_t size) {
     }
     count_held(arena, (ptrdiff_t)growth);
     chunk->size = size;
+    chunk->lead = 0;
     chunk->is_cut = false;
     return chunk;
 }
@@ -91,7 +95,7 @@ static ArenaChunk *free_chunk(Arena *arena, ArenaChunk *chunk) {
     ArenaChunk *older = chunk->older;
     if (!chunk->is_cut) {
         count_held(arena, -(ptrdiff_t)chunk->size);
-        free(chunk);
+        free((uint8_t *)chunk - chunk->lead);
     }
     return older;
 }
@@ -136,11 +140,14 @@ void arena_init(Arena *arena, Error *error) {
 
 void *arena_expect(Arena *arena, size_t size) {
     size = align_up(size, ARENA_ALIGNMENT);
-    ArenaChunk *chunk = size > room(arena) ? malloc(sizeof *chunk + size) : NULL;
-    if (chunk == NULL) {
+    size_t alignment = size > HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : ARENA_ALIGNMENT;
+    uint8_t *memory = size > room(arena) ? malloc(sizeof(ArenaChunk) + size + alignment) : NULL;
+    if (memory == NULL) {
         return NULL;
     }
-    *chunk = (ArenaChunk){.size = size};
+    uint32_t lead = (uint32_t)(-((uintptr_t)memory + sizeof(ArenaChunk)) % alignment);
+    ArenaChunk *chunk = (ArenaChunk *)(memory + lead);
+    *chunk = (ArenaChunk){.size = size, .lead = lead};
     count_held(arena, (ptrdiff_t)size);
     share_chunk(arena, chunk);
     return chunk->bytes;
