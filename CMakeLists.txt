@@ -89,8 +89,12 @@ file(GLOB hot_sources wasm/*.c wasm/support/*.c wasm/ssa/*.c decode/body/*.c dec
     decode/module/module.c decode/module/reader.c decode/module/segments.c decode/text/lexer.c
     lower/*.c lower/*/*.c munch/*.c munch/${host_target}/*.c regalloc/*.c emit/*.c
     emit/${host_target}/*.c runtime/gc/*.c)
-set(but_these "checker|continuations|counting|elf|instruction|join|loop_entry|plain|.*print|report")
-list(FILTER hot_sources EXCLUDE REGEX "/(${but_these}|superblocks|.*verify)\\.c$")
+set(but_these "checker|continuations|counting|elf|instruction|join|loop_entry|plain|.*print|report"
+    "arithmetic|barrier|constant_division|counts|exceptions|guards|induction|lanes|loop_copies|notes"
+    "packs|peeling|relaxed|scalar_replacement|schedule|shuffle|superblocks|.*verify|wide_products"
+    "(float|lane|shuffle|vector)_tiles")
+list(JOIN but_these "|" but_these)
+list(FILTER hot_sources EXCLUDE REGEX "/(${but_these})\\.c$")
 set(hot_files "api/(aggregates|function)|checksum|pipeline|instance/(handles|instantiate|table|values)"
     "execute/(call|fiber|frames|helpers|host_function|lists|roots|switching|task|unwind)")
 list(JOIN hot_files "|" hot_files)
@@ -98,6 +102,14 @@ set(rarely_run_sources ${library_sources})
 list(REMOVE_ITEM rarely_run_sources ${hot_sources})
 list(FILTER rarely_run_sources EXCLUDE REGEX "/(${hot_files})\\.c$")
 set_property(SOURCE ${rarely_run_sources} APPEND PROPERTY COMPILE_OPTIONS $<${is_release}:-Os>)
+# Where most of it goes, more inlining is worth its room.
+file(GLOB hottest_sources decode/body/control.c decode/ssa/flow.c lower/layout.c munch/cover.c
+    munch/linearize.c munch/${host_target}/*.c regalloc/*.c emit/emit.c wasm/ssa/builder.c)
+list(REMOVE_ITEM hottest_sources ${rarely_run_sources})
+if(NOT WASMUNCH_SANITIZE)
+    set_property(SOURCE ${hottest_sources} APPEND PROPERTY COMPILE_OPTIONS
+        "$<${is_release}:-O3;-fno-tree-vectorize>")
+endif()
 # Unwind tables would take a tenth of it, and no exception of a host ever passes the compiler.
 file(GLOB_RECURSE compiler_sources wasm/*.c decode/*.c lower/*.c munch/*.c regalloc/*.c emit/*.c)
 # Nor does one pass these, which call no host function but a finalizer.
