@@ -120,9 +120,10 @@ static uint8_t *put_legacy_prefixes(uint8_t *code, const X64OpcodeInfo *info,
         *code++ = PREFIX_F3;
     }
     rex |= (fields->size == 8) * REX_W;
-    bool has_rex =
-        (rex != 0) | ((fields->size == 1) & byte_needs_rex(fields->reg)) |
-        (reads_byte & (fields->rm.kind == X64_AT_REGISTER) & byte_needs_rex(fields->rm.base));
+    bool reg_needs_rex = (fields->size == 1) & byte_needs_rex(fields->reg);
+    bool rm_needs_rex =
+        reads_byte & (fields->rm.kind == X64_AT_REGISTER) & byte_needs_rex(fields->rm.base);
+    bool has_rex = (rex != 0) | reg_needs_rex | rm_needs_rex;
     code = put_byte_if(has_rex, code, REX | rex);
     code = put_byte_if((info->encoding & X64_MAP_MASK) != X64_IN_PLAIN, code, ESCAPE);
     if ((info->encoding & X64_MAP_MASK) == X64_IN_0F38) {
