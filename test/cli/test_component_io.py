@@ -5,6 +5,7 @@ import pty
 import random
 import signal
 import socket
+import subprocess
 import threading
 import unittest
 
@@ -94,10 +95,10 @@ class Streams(ProgramTest):
                 self.finish(process)
                 self.assertEqual(input.read(), rest)
 
-    def fill(self, mode, ends, *options):
+    def fill(self, mode, ends):
         """Also gives the output, and how many zeros the guest has written to it."""
         output = self.enterContext(open(ends[0], "rb"))
-        process = self.start(*options, IO, mode, stdout=ends[1])
+        process = self.start(IO, mode, stdout=ends[1])
         os.close(ends[1])
         assert process.stderr
         return process, output, int(process.stderr.readline())
@@ -117,9 +118,14 @@ class Streams(ProgramTest):
         self.assertTrue(output.read() == bytes(size) + b"panic")
         self.assertEqual(process.wait(), TRAP)
 
-    def test_a_write_that_is_permitted_does_not_wait_for_a_terminal(self):
-        process, _, _ = self.fill("exit_when_full", pty.openpty())
+    def test_output_and_errors_share_the_room_of_one_pipe(self):
+        process = self.start(IO, "fill_for_both", stderr=subprocess.STDOUT)
         self.assertEqual(process.wait(PATIENCE_SECONDS), 42)
+
+    def test_a_terminal_is_permitted_a_long_line(self):
+        screen, terminal = (self.enterContext(open(end, "rb")) for end in pty.openpty())
+        self.start(IO, "write_what_is_permitted", stdout=terminal)
+        self.assertEqual(screen.readline().count(0), 10000)
 
     def test_backpressure(self):
         process = self.start(PUMPS, "fill_output")

@@ -84,9 +84,9 @@ uint32_t wasi_count_empty_wait(wm_store *store) {
     return context != NULL ? ++context->empty_wait_count : 0;
 }
 
-size_t *wasi_room(wm_store *store, wm_stream output) {
+size_t *wasi_rooms(wm_store *store) {
     WasiContext *context = context_of(store);
-    return context != NULL ? &context->rooms[output == WM_STDERR] : NULL;
+    return context != NULL ? context->rooms : NULL;
 }
 
 void *wasi_scratch(wm_store *store, size_t size) {

@@ -37,9 +37,9 @@ enum {
 // WASI function or callback of the store.
 void *wasi_scratch(wm_store *store, size_t size);
 
-// The room that standard output, or standard error, is known to have. All its streams share that.
-// Null if memory is short.
-size_t *wasi_room(wm_store *store, wm_stream output);
+// Two sizes: the room that standard output, and standard error, are known to have. All streams of
+// one share that. Null if memory is short.
+size_t *wasi_rooms(wm_store *store);
 
 // Counts a wait for a time that has come, and gives the count; or 0 if memory is short.
 uint32_t wasi_count_empty_wait(wm_store *store);

@@ -14,6 +14,7 @@ typedef struct FileStream {
     wm_stream standard;
     uint64_t retry_time; // for a callback that was not ready, which cannot say when it is
     size_t *known_room;  // its own, unless it is a standard stream
+    size_t *twin_room;   // of the other of standard output and error, which may be the same pipe
     size_t own_room;
 } FileStream;
 
@@ -45,6 +46,10 @@ static HostError move_at_place(FileStreamSource *source, HostTransfer *transfer)
     return error;
 }
 
+static void use_up_room(size_t *room, const StreamTransfer *done) {
+    *room = done->moved == done->size ? host_room_after(*room, done->moved) : 0;
+}
+
 // An interruption looks like a file that is not ready, and the trap follows by itself.
 static HostError move_bytes(Stream *base, StreamTransfer *request) {
     FileStream *stream = (FileStream *)base;
@@ -64,8 +69,10 @@ static HostError move_bytes(Stream *base, StreamTransfer *request) {
     HostTransfer transfer = {.client = &client, .file = &file, .buffers = &buffer, .count = 1};
     HostError error = move_at_place(&stream->source, &transfer);
     request->moved = transfer.moved;
-    bool is_whole = transfer.moved == request->size;
-    *stream->known_room = is_whole ? host_room_after(*stream->known_room, transfer.moved) : 0;
+    use_up_room(stream->known_room, request);
+    if (stream->twin_room != NULL) {
+        use_up_room(stream->twin_room, request);
+    }
     if (error == HOST_SUCCESS && transfer.moved == 0) {
         error = stream->source.direction == HOST_INPUT ? STREAM_ENDED : is_callback ? EAGAIN : EIO;
     }
@@ -137,14 +144,17 @@ Stream *standard_stream_new(wm_store *store, wm_stream which) {
         .direction = which == WM_STDIN ? HOST_INPUT : HOST_OUTPUT,
         .domain = DOMAIN_STANDARD_STREAM,
     };
-    size_t *room = which != WM_STDIN ? wasi_room(store, which) : NULL;
-    if (which != WM_STDIN && room == NULL) {
+    size_t *rooms = which != WM_STDIN ? wasi_rooms(store) : NULL;
+    if (which != WM_STDIN && rooms == NULL) {
         return NULL;
     }
     FileStream *stream = (FileStream *)file_stream_new(store, source);
     if (stream != NULL) {
         stream->standard = which;
-        stream->known_room = room != NULL ? room : stream->known_room;
+    }
+    if (stream != NULL && rooms != NULL) {
+        stream->known_room = &rooms[which == WM_STDERR];
+        stream->twin_room = &rooms[which != WM_STDERR];
     }
     return (Stream *)stream;
 }

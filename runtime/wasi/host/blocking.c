@@ -14,6 +14,9 @@
 #include "runtime/platform/sync.h"
 
 enum {
+    // A pipe that is ready has room for PIPE_BUF bytes. A terminal makes no promise, but its
+    // buffers are taken 256 bytes at a time, and it may send two for one.
+    TERMINAL_PIECE_SIZE = 128,
     // The major number of /dev/tty, /dev/console and /dev/ptmx.
     TERMINAL_ALIAS_MAJOR = 5,
     WRITE_WITHOUT_WAITING = 8, // RWF_NOWAIT, which musl lacks, as it does pwritev2

@@ -7,12 +7,6 @@
 #include "runtime/wasi/host/polling.h"
 #include "runtime/wasi/host/streams.h"
 
-enum {
-    // A pipe that is ready has room for PIPE_BUF bytes. A terminal makes no promise, but its
-    // buffers are taken 256 bytes at a time, and it may send two for one.
-    TERMINAL_PIECE_SIZE = 128,
-};
-
 // Whether the client must not wait, although a plain system call might.
 bool host_must_avoid_waiting(const HostFile *file);
 // Whether the client expects to wait, although a plain system call does not.

@@ -47,9 +47,7 @@ size_t host_room(const HostFile *file) {
     if (!host_is_ready(file, HOST_OUTPUT)) {
         return 0;
     }
-    return host_is_socket(file)               ? writable_socket_room(file)
-           : file->type == HOST_FILE_TERMINAL ? TERMINAL_PIECE_SIZE
-                                              : SIZE_MAX;
+    return host_is_socket(file) ? writable_socket_room(file) : SIZE_MAX;
 }
 
 // A write may leave as much of a pipe's page empty as it is long, or start a packet of its own.

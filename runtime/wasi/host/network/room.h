@@ -1,7 +1,10 @@
-// Tells how much a pipe, a terminal or a socket will take without waiting.
+// Tells how much a pipe or a socket will take without waiting.
 //
 // No system call says that, so it is worked out from what Linux promises, and errs on the low side.
 // It can still be too high if another process writes too, or the system is short of memory.
+//
+// A terminal promises less than a long line. wasi-libc would cut each write to that, and programs
+// seldom look at the count. So a terminal that is ready is said to take all, as is any device.
 #pragma once
 
 #include "runtime/wasi/host/files.h"

@@ -264,6 +264,26 @@ static void panic_when_full(void) {
     __builtin_trap();
 }
 
+// Both streams are the same pipe.
+static void fill_for_both(void) {
+    Handle output = get_stdout();
+    Handle errors = get_stderr();
+    check_write(errors, &sized);
+    while (check_write(output, &sized), sized.size > 0) {
+        write_zeroes(output, sized.size, &result);
+    }
+    check_write(errors, &sized);
+    exit_with_code(sized.size == 0 ? 42 : 1);
+}
+
+// As wasi-libc does.
+static void write_what_is_permitted(void) {
+    Handle output = get_stdout();
+    check_write(output, &sized);
+    write_zeroes(output, sized.size < 10000 ? sized.size : 10000, &result);
+    print("\n");
+}
+
 static void write_without_permit(void) {
     write_now(fill_output(), "x", 1, &result);
 }
@@ -345,6 +365,8 @@ EXPORT("wasi:cli/run@0.2.12#run") int run(void) {
         MODE(trap_when_full),
         MODE(sleep_when_full),
         MODE(panic_when_full),
+        MODE(fill_for_both),
+        MODE(write_what_is_permitted),
         MODE(zeroes),
         MODE(write_without_permit),
         MODE(write_past_permit),
