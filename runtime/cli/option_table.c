@@ -93,7 +93,7 @@ const OptionInfo cli_option_table[] = {
     {"min-rate", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(min_rate),
      "bytes a second that a client must keep up; default: 256"},
     {"hold-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(hold_nanoseconds),
-     "for a call that cannot be suspended; default: 2s"},
+     "stop a guest that holds up its worker; default: 2s"},
     {"header-timeout", "TIME", SERVING, OPTION_DURATION, FIELD(header_nanoseconds),
      "how long to wait for a request's headers; default: 30s"},
     {"max-connections", "N", SERVING, OPTION_POSITIVE_COUNT, FIELD(max_connections),

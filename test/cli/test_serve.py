@@ -563,7 +563,8 @@ class Lifetime(ServerTest):
         self.refused([*words, self.write("b.wat", "(component)")], 1, "exports neither")
         self.refused([*words, "--dir", "missing", OLD], 1, "missing")
         self.refused([*words, "--argv0", "/trap", OLD], 1, "at crash")
-        self.refused([*words, "--argv0", "/spin", "--timeout", "100ms", OLD], 1, "interrupted")
+        self.refused([*words, "--argv0", "/spin", "--timeout=50ms", "--hold-timeout=50ms", OLD], 1,
+                     "interrupted")
         self.refused(["serve", "--addr", "8080", OLD], 2, "--addr takes HOST:PORT")
         self.refused([*words, "--max-instances", "0", OLD], 2, "above 0")
         self.serve(OLD)

@@ -1,5 +1,6 @@
 """`wasmunch serve` with guests that would hold a worker, a request or the whole server for ever."""
 
+import os
 import select
 import socket
 import unittest
@@ -8,8 +9,14 @@ from pathlib import Path
 from harness import COMMAND, PATIENCE_SECONDS
 from test_serve import MODE, OLD, ONE_INSTANCE, ONE_WORKER, ServerTest, chunk, head
 
+WITH_DEFAULTS = [*COMMAND, "serve", *MODE]
+
 
 class Holding(ServerTest):
+    def processor_seconds(self):
+        fields = Path(f"/proc/{self.server.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def assert_goes_on(self, client):
         client.send(chunk(b"still") + chunk(b""))
         self.assertEqual(client.body(), b"still")
@@ -25,8 +32,15 @@ class Holding(ServerTest):
             self.stop()
 
     def test_that_limit_holds_by_default(self):
-        self.serve("--stall-timeout", "1h", OLD, command=[*COMMAND, "serve", *MODE])
+        self.serve("--stall-timeout", "1h", OLD, command=WITH_DEFAULTS)
         self.assertEqual(self.get("/spin-in-realloc")[0], 504)
+
+    def test_that_limit_is_longer_where_compiling_would_count(self):
+        self.serve("--lazy", "--stall-timeout", "1h", OLD, command=WITH_DEFAULTS)
+        end = self.processor_seconds() + 2.75
+        client = self.connect(head("/spin-in-realloc"))
+        self.until(lambda: self.processor_seconds() > end or "timeout" in self.log())
+        self.assertEqual(select.select([client.socket], [], [], 0)[0], [], self.log())
 
     def test_timeout_ends_it_too(self):
         self.serve("--timeout", "1s", OLD)
@@ -50,6 +64,9 @@ class Holding(ServerTest):
         self.serve(*ONE_WORKER, "--hold-timeout", "200ms", "--argv0", "/compute", OLD)
         self.echoing()
         self.assertEqual(self.get("/")[0], 200)
+
+    def test_short_timeout_does_not_keep_the_server_from_starting(self):
+        self.serve(*ONE_WORKER, "--timeout", "1ms", "--argv0", "/compute", OLD)
 
     def test_new_connections_avoid_a_worker_that_is_held_up(self):
         self.serve("--workers", "2", "--shutdown-timeout", "100ms", OLD)
@@ -90,6 +107,7 @@ class EndlessStreams(ServerTest):
             self.assertEqual(self.server.wait(PATIENCE_SECONDS), 0)
             for request in ["POST /echo", "GET /endless"]:
                 self.assertRegex(self.log(), rf"\({request}\): .* 0\.2 s .*\(--shutdown-timeout\)")
+            self.assertIn("(GET /): no instance became free (--shutdown-timeout)", self.log())
 
     def test_a_byte_now_and_then_does_not_excuse_computing(self):
         self.serve("--stall-timeout", "1s", "--min-rate", "10000", OLD)

@@ -135,12 +135,14 @@ static wm_error *add_instance(Worker *worker, uint64_t timeout, TimeLimit *passe
     return NULL;
 }
 
-// No other thread watches this one, so the store keeps the time, with the watchdog's delay.
+// No other thread watches this one, so the store keeps the time. A short limit on requests must not
+// keep the server from starting on a busy machine.
 wm_error *pool_add_first_instance(Worker *worker) {
     Server *server = worker->server;
     uint64_t total = server->options.timeout_nanoseconds;
     uint64_t stall = server->options.stall_nanoseconds;
-    uint64_t timeout = (total < stall ? total : stall) + (2 * server->sweep_nanoseconds);
+    uint64_t timeout =
+        saturating_sum(total < stall ? total : stall, server->options.hold_nanoseconds);
     uint64_t before = processor_time(pthread_self());
     wm_error *error = add_instance(worker, timeout, &(TimeLimit){LIMIT_NONE});
     uint64_t cost = processor_time(pthread_self()) - before;

@@ -274,7 +274,8 @@ void request_check_time(Request *request) {
     bool has_stalled = now - request->progress >= options->stall_nanoseconds;
     if (request->instance == NULL) {
         if (has_stalled || now >= server->stop_deadline) {
-            log_request(&request->label, "no instance became free (--max-instances)");
+            log_request(&request->label, "no instance became free (%s)",
+                        has_stalled ? "--max-instances" : "--shutdown-timeout");
             connection_refuse(request->connection, HTTP_STATUS_SERVICE_UNAVAILABLE);
         }
         return;

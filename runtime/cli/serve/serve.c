@@ -95,7 +95,10 @@ static void choose_settings(Server *server) {
     bool is_longer = total != CLI_NO_LIMIT && total > seconds(USUAL_STALL_SECONDS);
     fill_in(&options->stall_nanoseconds, is_longer ? total : seconds(USUAL_STALL_SECONDS));
     fill_in(&options->shutdown_nanoseconds, is_longer ? total : seconds(USUAL_STALL_SECONDS));
-    fill_in(&options->hold_nanoseconds, seconds(USUAL_HOLD_SECONDS));
+    // No slice ends while a function is compiled. One that was stopped there would be stopped in
+    // every later request too.
+    fill_in(&options->hold_nanoseconds,
+            options->lazy ? options->stall_nanoseconds : seconds(USUAL_HOLD_SECONDS));
     fill_in(&options->min_rate, USUAL_MIN_RATE);
     fill_in(&options->header_nanoseconds, seconds(USUAL_HEADER_SECONDS));
     fill_in(&options->idle_instance_nanoseconds, seconds(USUAL_IDLE_SECONDS));
