@@ -46,9 +46,17 @@ static ScopeId enter_block(const ScopeFinder *finder, ScopeId frame, EntryId ent
     return *id;
 }
 
+// A constant belongs to no block, though code may stand at its place in one.
+static BlockId block_around(const SsaFunction *ssa, SsaValue value) {
+    while (ssa_at(ssa, value)->block == NO_BLOCK) {
+        value++;
+    }
+    return ssa_at(ssa, value)->block;
+}
+
 static bool continues_scope(const ScopeFinder *finder, const Scope *scope, SsaValue value) {
-    return ssa_dominates(finder->ssa, ssa_at(finder->ssa, scope->entry_value)->block,
-                         ssa_at(finder->ssa, value)->block);
+    return ssa_dominates(finder->ssa, block_around(finder->ssa, scope->entry_value),
+                         block_around(finder->ssa, value));
 }
 
 // The innermost frame of code that has this position and stands at this value.

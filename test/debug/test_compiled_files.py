@@ -42,6 +42,21 @@ class CompiledFiles(DebugTest):
                     report = self.execute(["llvm-dwarfdump-19", "--verify", "out.elf"]).stdout
                     self.assert_in_order(report, r"Verifying unit: 5 /", "No errors")
 
+    def test_code_is_scheduled_ahead_of_an_inlined_constant(self):
+        count = 40
+        loads = " ".join(f"(local.set {i + 1} (i32.load offset={4 * i} (local.get 0)))"
+                         for i in range(count))
+        products = " ".join(f"(i32.mul (local.get {i}) (local.get {i + 1}))"
+                            for i in range(1, count, 2))
+        module = self.write("early.wat", f"""(module (memory 1)
+            (func $scale (param i32) (result i32) (i32.clz (i32.mul (local.get 0) (i32.const 77))))
+            (func (param i32) (result i32) (local {"i32 " * count}) {loads}
+              (if (result i32) (local.get 0)
+                (then (call $scale (local.get 0)) {products} (local.get 0)
+                      {"(i32.sub)" * (count // 2 + 1)})
+                (else (i32.const 0)))))""".encode())
+        self.compile(module, "--target", "x86_64", "--debug-info")
+
     def test_long_names_are_not_repeated_for_each_inlined_call(self):
         name = "a" + "\u00e9" * 3000
         module = self.write("long.wat", f"""(module (memory 1)
