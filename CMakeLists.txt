@@ -92,7 +92,7 @@ file(GLOB hot_sources wasm/*.c wasm/support/*.c wasm/ssa/*.c decode/body/*.c dec
 set(but_these "checker|continuations|counting|elf|instruction|join|loop_entry|plain|.*print|report"
     "arithmetic|barrier|constant_division|counts|exceptions|guards|induction|lanes|loop_copies|notes"
     "packs|peeling|relaxed|scalar_replacement|schedule|shuffle|superblocks|.*verify|wide_products"
-    "(float|lane|shuffle|vector)_tiles")
+    "vectorization|(float|lane|shuffle|vector)_tiles")
 list(JOIN but_these "|" but_these)
 list(FILTER hot_sources EXCLUDE REGEX "/(${but_these})\\.c$")
 set(hot_files "api/(aggregates|function)|checksum|pipeline|instance/(handles|instantiate|table|values)"

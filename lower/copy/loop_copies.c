@@ -125,6 +125,11 @@ bool begin_loop_copies(Copier *copier, BlockId header) {
 
 // Live-out values
 
+SsaOperands live_outs_of_loop(const Copier *copier) {
+    CopiedLoop *loop = copier->loops->loop;
+    return (SsaOperands){.values = loop->live_outs, .count = loop->live_out_count};
+}
+
 // A value that does not dominate a block has no use there or below it.
 static bool reaches(const SsaFunction *input, SsaValue live_out, BlockId block) {
     return ssa_dominates(input, ssa_at(input, live_out)->block, block);

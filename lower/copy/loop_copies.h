@@ -11,8 +11,8 @@
 enum {
     // Between the header and the last latch. These keep each copy's bookkeeping constant.
     MOST_COPIED_BLOCKS = 32,
-    MOST_COPIED_INSTRUCTIONS = 256,
-    MOST_LIVE_OUTS = 8,
+    MOST_COPIED_INSTRUCTIONS = 384,
+    MOST_LIVE_OUTS = 16,
 };
 
 // Gives false, and does nothing, if the loop is too large or has an inner loop or a handler.
@@ -20,6 +20,12 @@ bool begin_loop_copies(Copier *copier, BlockId header);
 // Starts with the header, in the open block. Its parameters must have been bound or opened.
 void copy_loop_body(Copier *copier);
 void end_loop_copies(Copier *copier);
+
+// The sources of the loop that are used after it. A client that does the loop's work in its own way
+// defines their copies, and calls leave_loop.
+SsaOperands live_outs_of_loop(const Copier *copier);
+// Ends the open block with a jump to where the copies of that exit meet.
+void leave_loop(Copier *copier, BlockId exit);
 
 // Whether the block joins the copies of a loop, and so must not be copied into its predecessors.
 bool copies_meet_at(const Copier *copier, BlockId block);
@@ -41,8 +47,6 @@ static inline bool is_loop_exit(const Copier *copier, BlockId block) {
            ssa_block(copier->input, block)->loop != copier->loops->current;
 }
 
-// Ends the open block with a jump to where the copies of that exit meet.
-void leave_loop(Copier *copier, BlockId exit);
 // These add the arguments and the parameters that a block needs if copies of a loop meet there.
 void pass_live_outs(Copier *copier, BlockId target);
 void receive_live_outs(Copier *copier, BlockId block);

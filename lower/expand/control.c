@@ -65,8 +65,7 @@ static BlockId expand_jump(Lowering *lowering, const SsaInstruction *jump, uint3
         repeat_counted_loop(lowering, target, copier->scratch.items);
     } else if (block->is_loop_header) {
         static const Expansions expansions = {load_memory_size, guest_place, expand_poll};
-        vectorize_loop(lowering, target, &expansions);
-        if (peel_loop(lowering, target)) {
+        if (vectorize_loop(lowering, target, &expansions) || peel_loop(lowering, target)) {
             return NO_BLOCK;
         }
         enter_counted_loop(lowering, target, copier->scratch.items);

@@ -25,6 +25,13 @@ static SsaValue make_initial(const VectorLoop *loop, const Affine *affine) {
     return make_sum(loop, affine->terms, MOST_TERMS, affine->constant);
 }
 
+SsaValue make_in_last_turn(const VectorLoop *loop, const Affine *affine) {
+    Lowering *lowering = loop->lowering;
+    SsaValue last = make_immediate(lowering, SSA_SUB, loop->turns, 1);
+    SsaValue travel = make_binary(lowering, SSA_MUL, last, make_step(loop, affine->step));
+    return make_binary(lowering, SSA_ADD, make_initial(loop, affine), travel);
+}
+
 SsaValue make_step(const VectorLoop *loop, Step step) {
     return make_sum(loop, &step.variable, 1, (uint32_t)step.constant);
 }
@@ -116,6 +123,7 @@ static void test_length(VectorLoop *loop) {
         SsaValue other = count_turns(loop, &plan->tests[i]);
         turns = make_select(lowering, make_binary(lowering, SSA_LT_U, other, turns), other, turns);
     }
+    turns = make_immediate(lowering, SSA_ADD, turns, loop->may_finish);
     uint64_t fewest = (uint64_t)plan->turns * FEWEST_VECTOR_TURNS;
     bypass_if(loop, make_immediate(lowering, SSA_LT_U, turns, fewest),
               branch_hint_of_chance(SHORT_LOOP_CHANCE));

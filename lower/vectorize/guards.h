@@ -16,6 +16,7 @@ typedef struct VectorLoop {
     SsaValue turns; // how many of the loop's it does
     BlockId bypass;
     bool is_bypassed; // some test leads there
+    bool may_finish;  // it may also do the turn that leaves the loop
     SsaValue starts[MOST_STREAMS];
     // A stream is at `ends + cursors`. The cursors rise to zero, and streams of one step share one.
     SsaValue ends[MOST_STREAMS];
@@ -31,6 +32,8 @@ static inline SsaValue initial_value(const VectorLoop *loop, SsaValue source) {
 }
 
 SsaValue make_step(const VectorLoop *loop, Step step);
+// Its value in the last turn that the vector loop does.
+SsaValue make_in_last_turn(const VectorLoop *loop, const Affine *affine);
 
 // Goes to `bypass` unless the plan holds. Sets `turns` and `starts`.
 void make_guards(VectorLoop *loop);

@@ -89,6 +89,18 @@ SsaValue make_shifted(Lowering *lowering, SsaValue earlier, SsaValue vector, uns
     return ssa_shuffle(builder_of(lowering), earlier, vector, &window);
 }
 
+static SsaValue make_join(Lowering *lowering, SsaOp op, SsaValue left, SsaValue right) {
+    if (!is_extreme(op)) {
+        return make_binary(lowering, op, left, right);
+    }
+    bool is_signed = op == SSA_I32X4_MIN_S || op == SSA_I32X4_MAX_S;
+    SsaValue is_less = make_binary(lowering, is_signed ? SSA_LT_S : SSA_LT_U, left, right);
+    if (op == SSA_I32X4_MAX_S || op == SSA_I32X4_MAX_U) {
+        SWAP(left, right);
+    }
+    return make_select(lowering, is_less, left, right);
+}
+
 SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue vector) {
     SsaType type = type_of(lowering, total);
     unsigned size = ssa_type_size(type);
@@ -101,7 +113,7 @@ SsaValue make_reduction(Lowering *lowering, SsaOp op, SsaValue total, SsaValue v
         return make_move(lowering, op, type, total, vector, 0);
     }
     for (unsigned lane = 0; lane < sizeof(SsaVector) / size; lane++) {
-        total = make_binary(lowering, op, total, make_lane(lowering, type, vector, lane));
+        total = make_join(lowering, op, total, make_lane(lowering, type, vector, lane));
     }
     return total;
 }

@@ -29,6 +29,8 @@ static const uint16_t lane_operations[SSA_SCALAR_OP_COUNT][LANE_SIZES] = {
     [SSA_SHL] = IN_FULL_LANES(SHL),
     [SSA_SHR_S] = IN_FULL_LANES(SHR_S),
     [SSA_SHR_U] = IN_FULL_LANES(SHR_U),
+    [SSA_EXTEND8_S] = {[2] = SSA_I32X4_SHR_S}, // after a shift the other way
+    [SSA_EXTEND16_S] = {[2] = SSA_I32X4_SHR_S},
     [SSA_EQ] = IN_FULL_LANES(EQ),
     [SSA_NE] = IN_FULL_LANES(NE),
     [SSA_LT_S] = IN_FULL_LANES(LT_S),
@@ -65,7 +67,7 @@ static const uint16_t lane_operations[SSA_SCALAR_OP_COUNT][LANE_SIZES] = {
 };
 
 SsaOp operation_in_lanes(SsaOp op, unsigned lane_size) {
-    if (lane_size < sizeof(SsaVector)) {
+    if (lane_size < sizeof(SsaVector) && !is_extreme(op)) {
         return op < SSA_SCALAR_OP_COUNT ? lane_operations[op][__builtin_ctz(lane_size)]
                                         : SSA_NOTHING;
     }
@@ -74,7 +76,7 @@ SsaOp operation_in_lanes(SsaOp op, unsigned lane_size) {
 
 // Growing packs
 
-// In lanes a comparison gives a mask, which only a select can use.
+// In lanes a comparison gives a mask, which only a select or a count can use.
 static bool gives_mask(const VectorPlan *plan, SsaValue source) {
     return is_in_loop(plan, source) && ssa_op_has(ssa_at(plan->input, source)->op, SSA_COMPARES);
 }
@@ -360,15 +362,44 @@ static bool pack_stores(VectorPlan *plan, unsigned least_lane_size) {
     return true;
 }
 
-// These are exact in any order, and have zero as their identity.
+// These are exact in any order.
 static bool can_reduce(SsaOp op) {
     return op == SSA_ADD || op == SSA_OR || op == SSA_XOR || op == SSA_I8X16_ADD ||
            op == SSA_I16X8_ADD || op == SSA_I32X4_ADD || op == SSA_I64X2_ADD || op == SSA_V128_OR ||
-           op == SSA_V128_XOR;
+           op == SSA_V128_XOR || is_extreme(op);
 }
 
-// Lists what a turn adds to the parameter, in the order of the code. Gives how many, or 0.
-static unsigned list_terms(const VectorPlan *plan, SsaValue parameter, SsaOp op, SsaValue *terms) {
+// The operation that gives the value. Wasm has no minimum or maximum of scalar integers, so a
+// select that is one counts as the operation on lanes.
+static SsaOp joining_operation(const VectorPlan *plan, SsaValue value) {
+    const SsaInstruction *select = ssa_at(plan->input, value);
+    if (select->op != SSA_SELECT || select->type != SSA_I32) {
+        return select->op;
+    }
+    const SsaInstruction *test = ssa_at(plan->input, select->operands[0]);
+    bool is_mirrored = test->operands[0] != select->operands[1];
+    if (!ssa_op_has(test->op, SSA_COMPARES) || test->operands[is_mirrored] != select->operands[1] ||
+        test->operands[!is_mirrored] != select->operands[2]) {
+        return SSA_SELECT;
+    }
+    switch (is_mirrored ? ssa_mirror_comparison(test->op) : test->op) {
+    case SSA_LT_S:
+        return SSA_I32X4_MIN_S;
+    case SSA_LT_U:
+        return SSA_I32X4_MIN_U;
+    case SSA_GT_S:
+        return SSA_I32X4_MAX_S;
+    case SSA_GT_U:
+        return SSA_I32X4_MAX_U;
+    default:
+        return SSA_SELECT;
+    }
+}
+
+// Lists what a turn adds to the parameter, in the order of the code or against it. Gives how many,
+// or 0.
+static unsigned list_terms(const VectorPlan *plan, SsaValue parameter, SsaOp op, bool is_reversed,
+                           SsaValue *terms) {
     SsaValue pending[MOST_PACKED + 1] = {next_value(plan, parameter)};
     unsigned pending_count = 1;
     unsigned count = 0;
@@ -379,15 +410,16 @@ static unsigned list_terms(const VectorPlan *plan, SsaValue parameter, SsaOp op,
         const SsaInstruction *sum = ssa_at(plan->input, value);
         if (value == parameter) {
             occurrences++;
-        } else if (sum->op == op && is_in_loop(plan, value)) {
+        } else if (is_in_loop(plan, value) && joining_operation(plan, value) == op) {
             if (++sum_count > MOST_PACKED) {
                 return 0;
             }
-            pending[pending_count++] = sum->operands[0];
-            pending[pending_count++] = sum->operands[1];
+            const SsaValue *operands = sum->operands + (sum->op == SSA_SELECT);
+            pending[pending_count++] = operands[0];
+            pending[pending_count++] = operands[1];
         } else {
             unsigned place = count++;
-            for (; place > 0 && terms[place - 1] > value; place--) {
+            for (; place > 0 && (terms[place - 1] > value) != is_reversed; place--) {
                 terms[place] = terms[place - 1];
             }
             terms[place] = value;
@@ -396,31 +428,33 @@ static unsigned list_terms(const VectorPlan *plan, SsaValue parameter, SsaOp op,
     return occurrences == 1 ? count : 0;
 }
 
-static bool pack_reduction(VectorPlan *plan, SsaValue parameter) {
-    const SsaInstruction *next = ssa_at(plan->input, next_value(plan, parameter));
+static bool pack_reduction(VectorPlan *plan, SsaValue parameter, bool is_reversed) {
+    SsaOp op = joining_operation(plan, next_value(plan, parameter));
     SsaValue terms[MOST_PACKED + 1];
-    unsigned term_count = can_reduce(next->op) ? list_terms(plan, parameter, next->op, terms) : 0;
-    unsigned lane_size = ssa_type_size(next->type);
+    unsigned term_count = can_reduce(op) ? list_terms(plan, parameter, op, is_reversed, terms) : 0;
+    unsigned lane_size = ssa_type_size(ssa_at(plan->input, parameter)->type);
     unsigned count = choose_turns(plan, term_count, lane_size);
     if (count == 0 || term_count % count != 0) {
         return false;
     }
     for (unsigned first = 0; first < term_count; first += count) {
         PackId pack = ask_for_pack(plan, terms + first, count, lane_size);
+        bool counts = gives_mask(plan, terms[first]);
         VECTOR_PUSH(plan->input->arena, &plan->reductions,
-                    (Reduction){.parameter = parameter, .op = next->op, .terms = pack});
-        if (gives_mask(plan, terms[first])) {
+                    (Reduction){.parameter = parameter, .op = op, .terms = pack, .counts = counts});
+        if (counts && op != SSA_ADD) {
             return false;
         }
     }
     return grow_packs(plan);
 }
 
-static bool pack_reductions(VectorPlan *plan, const SsaValue *parameters, unsigned count) {
+static bool pack_reductions(VectorPlan *plan, const SsaValue *parameters, unsigned count,
+                            bool is_reversed) {
     uint32_t kept = plan->packs.count;
     uint32_t turns = plan->turns;
     for (unsigned i = 0; i < count; i++) {
-        if (!pack_reduction(plan, parameters[i])) {
+        if (!pack_reduction(plan, parameters[i], is_reversed)) {
             drop_packs(plan, kept);
             plan->reductions.count = 0;
             plan->turns = turns;
@@ -540,7 +574,9 @@ bool find_packs(VectorPlan *plan) {
             parameters[count++] = parameter;
         }
     }
-    return (pack_reductions(plan, parameters, count) ||
+    // LLVM puts the last term of an unrolled sum first, since it is the deepest on the stack.
+    return (pack_reductions(plan, parameters, count, true) ||
+            pack_reductions(plan, parameters, count, false) ||
             pack_accumulators(plan, parameters, count)) &&
            plan->packs.count > 0 && assume_steps(plan);
 }

@@ -103,7 +103,8 @@ typedef struct Pack {
 // A parameter to which the loop only adds integers, or the like, so that their order is free.
 typedef struct Reduction {
     SsaValue parameter;
-    uint16_t op; // as the loop has it
+    uint16_t op; // as the loop has it, but for an extreme that it selects
+    bool counts; // the terms are masks, of which -1 stands for 1
     PackId terms;
     SsaValue value; // once it is built
 } Reduction;
@@ -135,6 +136,12 @@ typedef struct VectorPlan {
     IndexVector schedule;                       // the packs that each turn makes, in order
     Hazard hazards[MOST_STREAMS][MOST_STREAMS]; // [a][b], where a < b, is about b less a
 } VectorPlan;
+
+// A minimum or a maximum. It has no identity of zero, but may take a term twice.
+static inline bool is_extreme(SsaOp op) {
+    return op == SSA_I32X4_MIN_S || op == SSA_I32X4_MIN_U || op == SSA_I32X4_MAX_S ||
+           op == SSA_I32X4_MAX_U;
+}
 
 static inline bool is_variable(Step step) {
     return step.variable.scale != 0;

@@ -1,11 +1,12 @@
 // Decides whether a loop gets a vector loop, and builds that.
 //
-// It does only turns that are sure to go round again and to stay in bounds. So it never traps, and
-// has no exit but its own. It then hands the parameters to the loop as it was, which does the rest:
-// at least the last turn, and all of them if a test has failed. A trap comes there, where it did.
+// It does only turns that are sure to run to their end and to stay in bounds. So it never traps,
+// and has no exit but its own. It then hands the parameters to the loop as it was, which does any
+// turns that are left, and all of them if a test has failed. A trap comes there, where it did.
 #include "lower/vectorize/vectorization.h"
 
 #include "lower/analysis/loops.h"
+#include "lower/copy/loop_copies.h"
 #include "lower/copy/notes.h"
 #include "lower/optimize/optimize.h"
 #include "lower/vectorize/guards.h"
@@ -20,6 +21,7 @@ enum {
 // Higher than for a loop of which nothing is known, so that this one gets registers before the
 // original.
 static const double REPEAT_CHANCE = 0.98;
+static const double UNFINISHED_CHANCE = 0.5;
 
 // Planning
 
@@ -48,7 +50,9 @@ static bool only_copies_integers(const VectorPlan *plan) {
     for (const Pack *pack = plan->packs.items; pack < plan->packs.items + plan->packs.count;
          pack++) {
         SsaType type = ssa_at(plan->input, pack->sources[0])->type;
-        if (!is_adjacent_access(pack) || type == SSA_F32 || type == SSA_F64) {
+        if (!is_adjacent_access(pack) || type == SSA_F32 || type == SSA_F64 ||
+            access_info(plan, pack->sources[0])->access_size !=
+                access_info(plan, plan->packs.items[0].sources[0])->access_size) {
             return false;
         }
     }
@@ -193,6 +197,12 @@ static SsaValue make_operation(const VectorLoop *loop, const Pack *pack) {
     case SSA_SHL ... SSA_SHR_U:
         operands[1] = make_resized(lowering, SSA_I32, operands[1]);
         break;
+    case SSA_EXTEND8_S:
+    case SSA_EXTEND16_S:
+        operands[1] = make_constant(lowering, SSA_I32, model->op == SSA_EXTEND8_S ? 24 : 16);
+        operands[0] =
+            ssa_vector_operation(builder_of(lowering), SSA_I32X4_SHL, loop->type, operands, 0);
+        break;
     default:
         break;
     }
@@ -281,7 +291,13 @@ static void enter_vector_loop(VectorLoop *loop, BlockId header) {
         }
     }
     for (uint32_t i = 0; i < plan->reductions.count; i++) {
-        pass(loop, ssa_repeated_constant(builder_of(lowering), loop->type, &(SsaVector){{0}}));
+        const Reduction *reduction = &plan->reductions.items[i];
+        SsaValue initial = initial_value(loop, reduction->parameter);
+        unsigned size = plan->packs.items[reduction->terms].lane_size;
+        pass(loop,
+             is_extreme(reduction->op)
+                 ? make_lanes(lowering, loop->type, &initial, 1, size)
+                 : ssa_repeated_constant(builder_of(lowering), loop->type, &(SsaVector){{0}}));
     }
     jump_with_arguments(loop, header);
 }
@@ -314,9 +330,11 @@ static void repeat_vector_loop(VectorLoop *loop, BlockId header) {
     for (uint32_t i = 0; i < plan->reductions.count; i++) {
         Reduction *reduction = &plan->reductions.items[i];
         const Pack *terms = &packs[reduction->terms];
-        reduction->value = ssa_vector_operation(
-            builder_of(lowering), operation_in_lanes(reduction->op, terms->lane_size), loop->type,
-            (const SsaValue[]){reduction->value, terms->value}, 0);
+        SsaOp op =
+            operation_in_lanes(reduction->counts ? SSA_SUB : reduction->op, terms->lane_size);
+        reduction->value =
+            ssa_vector_operation(builder_of(lowering), op, loop->type,
+                                 (const SsaValue[]){reduction->value, terms->value}, 0);
     }
     for (uint32_t i = 0; i < plan->stream_count; i++) {
         if (owns_cursor(plan, i)) {
@@ -369,7 +387,70 @@ static SsaValue make_final(const VectorLoop *loop, SsaValue parameter) {
     return total;
 }
 
-static void build_vector_loop(Lowering *lowering, VectorPlan *plan, const Expansions *expansions) {
+// Finishing. Most arrays fill whole vectors, so to leave the last turn to the loop is to leave it a
+// whole vector's turns.
+
+// The parameter that gets the source for the next turn, or NO_VALUE.
+static SsaValue parameter_fed_by(const VectorPlan *plan, SsaValue source) {
+    FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {
+        if (next_value(plan, parameter) == source) {
+            return parameter;
+        }
+    }
+    return NO_VALUE;
+}
+
+// The turn that leaves the loop must be like the others, so all work must come before the one test.
+static bool tests_last(const VectorPlan *plan) {
+    for (SsaValue source = ssa_block(plan->input, plan->header)->end; source < plan->end;
+         source++) {
+        const SsaInstruction *instruction = ssa_at(plan->input, source);
+        if (does_work(instruction) && instruction->op != SSA_JUMP && is_in_loop(plan, source)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool knows_live_outs(const Copier *copier, const VectorPlan *plan) {
+    SsaOperands live_outs = live_outs_of_loop(copier);
+    for (uint32_t i = 0; i < live_outs.count; i++) {
+        SsaValue source = live_outs.values[i];
+        if (!node_of(plan, source)->is_affine && parameter_fed_by(plan, source) == NO_VALUE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Takes the loop's exit if the last turn would have. Leaves the other way open.
+static void leave_if_finished(const VectorLoop *loop) {
+    Lowering *lowering = loop->lowering;
+    const VectorPlan *plan = loop->plan;
+    const ExitTest *test = &plan->tests[0];
+    SsaValue counter = make_in_last_turn(loop, &test->counter);
+    SsaValue limit = make_in_last_turn(loop, &test->limit);
+    BlockId unfinished = new_block(lowering);
+    BlockId finished = new_block(lowering);
+    make_branch(lowering, make_binary(lowering, test->op, counter, limit),
+                branch_hint_of_chance(UNFINISHED_CHANCE), unfinished, finished);
+    ssa_open_block(builder_of(lowering), finished, false);
+    SsaOperands live_outs = live_outs_of_loop(&lowering->copier);
+    for (uint32_t i = 0; i < live_outs.count; i++) {
+        SsaValue source = live_outs.values[i];
+        const Node *node = node_of(plan, source);
+        lowering->copier.copies[source] = node->is_affine
+                                              ? make_in_last_turn(loop, &node->affine)
+                                              : make_final(loop, parameter_fed_by(plan, source));
+    }
+    BlockId first = ssa_successor(plan->input, plan->header, 0);
+    bool first_stays = ssa_block(plan->input, first)->loop == plan->header;
+    leave_loop(&lowering->copier, ssa_successor(plan->input, plan->header, first_stays));
+    ssa_open_block(builder_of(lowering), unfinished, false);
+}
+
+static void build_vector_loop(Lowering *lowering, VectorPlan *plan, const Expansions *expansions,
+                              bool may_finish) {
     SsaBuilder *builder = builder_of(lowering);
     IndexVector *arguments = &lowering->copier.scratch;
     uint32_t position = builder->position;
@@ -379,6 +460,7 @@ static void build_vector_loop(Lowering *lowering, VectorPlan *plan, const Expans
         .plan = plan,
         .type = plan->width == sizeof(SsaVector) ? SSA_V128 : SSA_V256,
         .bypass = new_block(lowering),
+        .may_finish = may_finish,
     };
     BlockId header = new_block(lowering);
     BlockId rest = new_block(lowering);
@@ -394,27 +476,44 @@ static void build_vector_loop(Lowering *lowering, VectorPlan *plan, const Expans
     FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {
         pass(&loop, make_final(&loop, parameter));
     }
+    if (may_finish) {
+        leave_if_finished(&loop);
+    }
     note_skipped_turns(&lowering->copier, plan->header, loop.arguments.items);
     builder->position = position;
     jump_with_arguments(&loop, rest);
 
     if (loop.is_bypassed) {
         ssa_open_block(builder, loop.bypass, false);
-        for (uint32_t i = 0; i < arguments->count; i++) {
-            pass(&loop, arguments->items[i]);
+        FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {
+            pass(&loop, initial_value(&loop, parameter));
         }
         jump_with_arguments(&loop, rest);
     }
     ssa_open_block(builder, rest, false);
-    for (uint32_t i = 0; i < arguments->count; i++) {
-        arguments->items[i] = ssa_parameter(builder, type_of(lowering, arguments->items[i]));
+    arguments->count = 0;
+    FOR_EACH_LIVE_PARAMETER(parameter, plan->input, plan->header) {
+        SsaType type = type_of(lowering, initial_value(&loop, parameter));
+        VECTOR_PUSH(arena_of(lowering), arguments, ssa_parameter(builder, type));
     }
     forget_contents(lowering);
 }
 
-void vectorize_loop(Lowering *lowering, BlockId header, const Expansions *expansions) {
+bool vectorize_loop(Lowering *lowering, BlockId header, const Expansions *expansions) {
+    Copier *copier = &lowering->copier;
     VectorPlan plan;
-    if (plan_vector_loop(lowering, header, &plan)) {
-        build_vector_loop(lowering, &plan, expansions);
+    if (!plan_vector_loop(lowering, header, &plan)) {
+        return false;
     }
+    bool is_copied_here = tests_last(&plan) && begin_loop_copies(copier, header);
+    build_vector_loop(lowering, &plan, expansions,
+                      is_copied_here && knows_live_outs(copier, &plan));
+    if (is_copied_here) {
+        enter_counted_loop(lowering, header, copier->scratch.items);
+        jump_to_copy(copier, header);
+        open_copy(copier, header);
+        copy_loop_body(copier);
+        end_loop_copies(copier);
+    }
+    return is_copied_here;
 }

@@ -13,5 +13,5 @@ typedef struct Expansions {
 } Expansions;
 
 // At the jump into a loop, after copy_arguments. If it builds a vector loop, it changes the jump's
-// arguments to those of the first turn that is left.
-void vectorize_loop(Lowering *lowering, BlockId header, const Expansions *expansions);
+// arguments to those of the first turn that is left. It gives true if it has copied the loop too.
+bool vectorize_loop(Lowering *lowering, BlockId header, const Expansions *expansions);

@@ -169,6 +169,7 @@ static void write_sweep(Generator *generator, unsigned number, const char *start
     WRITE(generator,
           " (local $to i32) (local $from i32) (local $left i32) (local $i32 i32) (local $i64 i64)");
     WRITE(generator, " (local $stride_8 i32) (local $stride_16 i32) (local $stride_32 i32)");
+    WRITE(generator, " (local $term i32)");
     write_locals(generator, 1);
     expand(generator, context, start);
     expand(generator, context,

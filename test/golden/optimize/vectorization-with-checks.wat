@@ -26,10 +26,10 @@
 ;;     v13: i64 = add v12, v11
 ;;     v14: f64 = load64 v13
 ;;     v18: i32 = add v1, -1
-;;     v20: i32 = lt_u v18, 8
+;;     v20: i32 = lt_u v1, 8
 ;;     branch v20 -> b1, b2 chance=0.51
 ;; b2: frequency=0.492
-;;     v24: i32 = and v18, -4
+;;     v24: i32 = and v1, -4
 ;;     v25: i64 = extend_u v24
 ;;     v27: i64 = shl v25, 3
 ;;     v28: i64 = extend_u v0
@@ -66,39 +66,48 @@
 ;;     branch v61 -> b6, b7 chance=0.98
 ;; b7: frequency=0.492
 ;;     v65: i32 = sub v1, v24
-;;     jump v65, v36 -> b9
+;;     v66: i32 = add v24, -1
+;;     v68: i32 = sub v18, v66
+;;     v69: i32 = ne v68, 0
+;;     branch v69 -> b9, b8 chance=0.51
+;; b9: frequency=0.25
+;;     jump v65, v36 -> b11
+;; b8: frequency=0.242
+;;     jump -> b15
 ;; b1: frequency=0.508
-;;     jump -> b8
-;; b8: frequency=0.508
-;;     jump v1, v0 -> b9
-;; b9: frequency=1
-;;     v68: i32 = parameter[0]
-;;     v69: i32 = parameter[1]
-;;     jump v68, v69 -> b10
-;; b11: frequency=12 loop=b10
-;;     jump v89, v88 -> b10
-;; b10: frequency=13 loop=b10
-;;     v71: i32 = parameter[0]
-;;     v72: i32 = parameter[1]
-;;     v73: i64 = load64 immutable v2
-;;     v74: i64 = load64 offset=88 v73
-;;     v75: i32 = lt_s v74, 0
-;;     trap_if[interrupted] v75
-;;     v77: i64 = extend_u v72
-;;     v78: i64 = load64 offset=56 v2
-;;     v79: i64 = add v78, -8
-;;     v80: i32 = gt_u v77, v79
-;;     trap_if[out of bounds memory access] v80
-;;     v82: i64 = select v80, 0, v77
-;;     v83: i64 = load64 offset=48 v2
-;;     v84: i64 = add v83, v82
-;;     v85: f64 = load64 v84
-;;     v86: f64 = fmul v85, v14
-;;     store64 v84, v86
-;;     v88: i32 = add v72, 8
-;;     v89: i32 = add v71, -1
-;;     branch v89 -> b11, b12
-;; b12: frequency=1
+;;     jump -> b10
+;; b10: frequency=0.508
+;;     jump v1, v0 -> b11
+;; b11: frequency=0.758
+;;     v74: i32 = parameter[0]
+;;     v75: i32 = parameter[1]
+;;     jump v74, v75 -> b12
+;; b13: frequency=9.1 loop=b12
+;;     jump v95, v94 -> b12
+;; b12: frequency=9.85 loop=b12
+;;     v77: i32 = parameter[0]
+;;     v78: i32 = parameter[1]
+;;     v79: i64 = load64 immutable v2
+;;     v80: i64 = load64 offset=88 v79
+;;     v81: i32 = lt_s v80, 0
+;;     trap_if[interrupted] v81
+;;     v83: i64 = extend_u v78
+;;     v84: i64 = load64 offset=56 v2
+;;     v85: i64 = add v84, -8
+;;     v86: i32 = gt_u v83, v85
+;;     trap_if[out of bounds memory access] v86
+;;     v88: i64 = select v86, 0, v83
+;;     v89: i64 = load64 offset=48 v2
+;;     v90: i64 = add v89, v88
+;;     v91: f64 = load64 v90
+;;     v92: f64 = fmul v91, v14
+;;     store64 v90, v92
+;;     v94: i32 = add v78, 8
+;;     v95: i32 = add v77, -1
+;;     branch v95 -> b13, b14
+;; b14: frequency=0.758
+;;     jump -> b15
+;; b15: frequency=1
 ;;     return
 ;; b3: frequency=0.00048 cold
-;;     jump -> b8
+;;     jump -> b10

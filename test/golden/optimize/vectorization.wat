@@ -23,85 +23,96 @@
 ;;     v4: i64 = instance
 ;;     v8: i32 = add v2, -2
 ;;     v9: i32 = shr_u v8, 1
-;;     v11: i32 = lt_u v9, 4
-;;     branch v11 -> b1, b2 chance=0.51
+;;     v10: i32 = add v9, 1
+;;     v12: i32 = lt_u v10, 4
+;;     branch v12 -> b1, b2 chance=0.51
 ;; b2: frequency=0.492
-;;     v14: i32 = and v9, -2
-;;     v15: i64 = load64 offset=56 v4
-;;     v18: i64 = extend_u v14
-;;     v20: i64 = shl v18, 4
-;;     v21: i64 = extend_u v0
-;;     v22: i64 = add v21, v20
-;;     v26: i32 = gt_u v22, v15
-;;     branch v26 -> b3, b4 unlikely
+;;     v15: i32 = and v10, -2
+;;     v16: i64 = load64 offset=56 v4
+;;     v19: i64 = extend_u v15
+;;     v21: i64 = shl v19, 4
+;;     v22: i64 = extend_u v0
+;;     v23: i64 = add v22, v21
+;;     v27: i32 = gt_u v23, v16
+;;     branch v27 -> b3, b4 unlikely
 ;; b4: frequency=0.492
-;;     v29: i64 = extend_u v1
-;;     v30: i64 = add v29, v20
-;;     v32: i32 = gt_u v30, v15
-;;     branch v32 -> b5, b6 unlikely
+;;     v30: i64 = extend_u v1
+;;     v31: i64 = add v30, v21
+;;     v33: i32 = gt_u v31, v16
+;;     branch v33 -> b5, b6 unlikely
 ;; b6: frequency=0.491
-;;     v35: i32 = sub v1, v0
-;;     v38: i32 = add v35, 31
-;;     v40: i32 = le_u v38, 30
-;;     branch v40 -> b7, b8 unlikely
+;;     v36: i32 = sub v1, v0
+;;     v39: i32 = add v36, 31
+;;     v41: i32 = le_u v39, 30
+;;     branch v41 -> b7, b8 unlikely
 ;; b8: frequency=0.491
-;;     v43: i32 = shl v14, 4
-;;     v44: i32 = add v0, v43
-;;     v48: i32 = sub 0, v43
-;;     v49: i32 = add v1, v43
-;;     v50: v256 = f64x2.splat v3
-;;     jump v48 -> b9
+;;     v44: i32 = shl v15, 4
+;;     v45: i32 = add v0, v44
+;;     v49: i32 = sub 0, v44
+;;     v50: i32 = add v1, v44
+;;     v51: v256 = f64x2.splat v3
+;;     jump v49 -> b9
 ;; b10: frequency=20.4 loop=b9
-;;     jump v60 -> b9
+;;     jump v61 -> b9
 ;; b9: frequency=20.9 loop=b9
-;;     v52: i32 = parameter[0]
-;;     v53: i32 = add v44, v52
-;;     v54: v256 = load256 pinned v53
-;;     v55: i32 = add v49, v52
-;;     v56: v256 = load256 pinned v55
-;;     v57: v256 = f64x2.mul v56, v50
-;;     v58: v256 = f64x2.add v54, v57
-;;     store256 pinned v53, v58
-;;     v60: i32 = add v52, 32
-;;     branch v60 -> b10, b11 chance=0.98
+;;     v53: i32 = parameter[0]
+;;     v54: i32 = add v45, v53
+;;     v55: v256 = load256 pinned v54
+;;     v56: i32 = add v50, v53
+;;     v57: v256 = load256 pinned v56
+;;     v58: v256 = f64x2.mul v57, v51
+;;     v59: v256 = f64x2.add v55, v58
+;;     store256 pinned v54, v59
+;;     v61: i32 = add v53, 32
+;;     branch v61 -> b10, b11 chance=0.98
 ;; b11: frequency=0.491
-;;     v63: i32 = mul v14, -2
-;;     v64: i32 = add v2, v63
-;;     jump v44, v49, v64 -> b13
+;;     v64: i32 = mul v15, -2
+;;     v65: i32 = add v2, v64
+;;     v66: i32 = add v15, -1
+;;     v67: i32 = mul v66, -2
+;;     v68: i32 = add v8, v67
+;;     v69: i32 = ne v68, 0
+;;     branch v69 -> b13, b12 chance=0.51
+;; b13: frequency=0.249
+;;     jump v45, v50, v65 -> b15
+;; b12: frequency=0.242
+;;     jump -> b19
 ;; b1: frequency=0.508
-;;     jump -> b12
-;; b12: frequency=0.509
-;;     jump v0, v1, v2 -> b13
-;; b13: frequency=1
-;;     v67: i32 = parameter[0]
-;;     v68: i32 = parameter[1]
-;;     v69: i32 = parameter[2]
-;;     jump v67, v68, v69 -> b14
-;; b15: frequency=12 loop=b14
-;;     jump v84, v85, v86 -> b14
-;; b14: frequency=13 loop=b14
-;;     v71: i32 = parameter[0]
-;;     v72: i32 = parameter[1]
-;;     v73: i32 = parameter[2]
-;;     v74: f64 = load64 pinned v71
-;;     v75: f64 = load64 pinned v72
-;;     v76: f64 = fmul v75, v3
-;;     v77: f64 = fadd v74, v76
-;;     store64 pinned v71, v77
-;;     v79: f64 = load64 pinned offset=8 v71
-;;     v80: f64 = load64 pinned offset=8 v72
-;;     v81: f64 = fmul v80, v3
-;;     v82: f64 = fadd v79, v81
-;;     store64 pinned offset=8 v71, v82
-;;     v84: i32 = add v71, 16
-;;     v85: i32 = add v72, 16
-;;     v86: i32 = add v73, -2
-;;     branch v86 -> b15, b16
-;; b16: frequency=1
+;;     jump -> b14
+;; b14: frequency=0.509
+;;     jump v0, v1, v2 -> b15
+;; b15: frequency=0.758
+;;     v74: i32 = parameter[0]
+;;     v75: i32 = parameter[1]
+;;     v76: i32 = parameter[2]
+;;     jump v74, v75, v76 -> b16
+;; b17: frequency=9.1 loop=b16
+;;     jump v91, v92, v93 -> b16
+;; b16: frequency=9.86 loop=b16
+;;     v78: i32 = parameter[0]
+;;     v79: i32 = parameter[1]
+;;     v80: i32 = parameter[2]
+;;     v81: f64 = load64 pinned v78
+;;     v82: f64 = load64 pinned v79
+;;     v83: f64 = fmul v82, v3
+;;     v84: f64 = fadd v81, v83
+;;     store64 pinned v78, v84
+;;     v86: f64 = load64 pinned offset=8 v78
+;;     v87: f64 = load64 pinned offset=8 v79
+;;     v88: f64 = fmul v87, v3
+;;     v89: f64 = fadd v86, v88
+;;     store64 pinned offset=8 v78, v89
+;;     v91: i32 = add v78, 16
+;;     v92: i32 = add v79, 16
+;;     v93: i32 = add v80, -2
+;;     branch v93 -> b17, b18
+;; b18: frequency=0.758
+;;     jump -> b19
+;; b19: frequency=1
 ;;     return
 ;; b7: frequency=0.000479 cold
-;;     jump -> b12
+;;     jump -> b14
 ;; b5: frequency=0.00048 cold
-;;     jump -> b12
+;;     jump -> b14
 ;; b3: frequency=0.00048 cold
-;;     jump -> b12
+;;     jump -> b14

@@ -48,6 +48,7 @@ static const Rule sweep_operation[] = {
     {INT, 0, 2, "({t}.const {3|37|-1}) ({t}.{add|mul|xor|shl|shr_s})"},
     {I32, 0, 1, "(i32.const 8) (i32.shr_s) (f32.convert_i32_{s|u}) (f32.const {0.5|-3.25})"
                 " (f32.{add|mul|div|min}) (f32.{neg|abs|floor|nearest}) (i32.trunc_sat_f32_s)"},
+    {INT, 0, 1, "({t}.extend{8|16}_s)"},
     {V128, 0, 3, "(local.get $v128_0) (i{8x16|16x8|32x4|64x2}.{add|sub|eq|lt_s})"},
     {V128, 0, 1, "(local.get $i32_0) (i{8x16|16x8|32x4|64x2}.{shl|shr_s|shr_u})"},
     {V128, 0, 2, "(i16x8.extend_{low|high}_i8x16_{s|u})"},
@@ -66,6 +67,12 @@ static const Rule sweep_join[] = {
 #define REDUCE(op, offset)                                                               \
     " (local.set ${kind} (" op " (local.get ${kind}) ({t}.load offset=" offset " {=swept})" \
     " {=sweep_operation}))"
+// A minimum, a maximum, or a near miss.
+#define SELECT(offset)                                                                         \
+    " (local.set $i32 (select (local.tee $term (i32.load offset=" offset " {=swept}))"        \
+    " (local.get $i32) (i32.{=lt_s|lt_u|gt_s|gt_u|ge_s|ne}"                                    \
+    " (local.get ${=i32|term}) (local.get ${=term|term|i32}))))"
+#define COUNT(offset) " (i32.{=eq|lt_u|gt_s} (i32.load8_s offset=" offset " {=swept}) (local.get $i32_0))"
 // It stores what the turn before has loaded.
 #define PASS_ON(offset) \
     " (local.get $to) (local.get ${kind}) (local.tee ${kind} ({t}.load offset=" offset " {=swept}))" \
@@ -104,6 +111,9 @@ static const Rule sweep_turn[] = {
                 " (local.set $to (i32.add (local.get $to) (i32.const 4)))"
                 " (local.set $from (i32.add (local.get $from) (i32.const 2)))"},
     {I32, 0, 2, REDUCE("i32.{=add|xor|or}", "0") REDUCE("i32.{=add|xor|or}", "4") ADVANCE("8")},
+    {I32, 0, 1, REDUCE("i32.{=add|xor|or}", "4") REDUCE("i32.{=add|xor|or}", "0") ADVANCE("8")},
+    {I32, 0, 3, SELECT("0") SELECT("4") ADVANCE("8")},
+    {I32, 0, 2, "(local.set $i32 (i32.{add|add|xor} (local.get $i32)" COUNT("0") "))" ADVANCE("1")},
     {I32, 0, 1, PASS_ON("0") ADVANCE("4")},
     {I64, 0, 1, PASS_ON("0") PASS_ON("8") ADVANCE("16")},
     {V128, 0, 1, PASS_ON("0") ADVANCE("16")},
@@ -112,7 +122,7 @@ static const Rule sweep_turn[] = {
     {I64, 0, 1, STORE("", "", "0") REDUCE("i64.{add|xor|sub}", "0") ADVANCE("8")},
     {V128, 0, 3, STORE("", "", "0") ADVANCE("16")},
     {V128, 0, 2, STORE("", "", "0") STORE("", "", "16") ADVANCE("{=32|48}")},
-    {V128, 0, 1, REDUCE("{i32x4.add|i8x16.add|v128.xor|i32x4.sub}", "0") ADVANCE("16")},
+    {V128, 0, 1, REDUCE("{i32x4.add|i8x16.add|v128.xor|i32x4.sub|i32x4.min_s|i32x4.max_u}", "0") ADVANCE("16")},
 };
 
 // The current type is that of the elements.
