@@ -5,7 +5,6 @@ import pty
 import random
 import signal
 import socket
-import subprocess
 import threading
 import unittest
 
@@ -20,6 +19,10 @@ SLEEPERS = [(IO, "endless_sleep"), (PUMPS, "endless_sleep")]
 DATA = random.Random(1).randbytes(3_000_001)
 SMALL_MEMORY = ["--max-memory", "2M"]
 TRAP = 134
+
+
+def socket_pair():
+    return [end.detach() for end in socket.socketpair()]
 
 
 class Surroundings(ProgramTest):
@@ -104,7 +107,7 @@ class Streams(ProgramTest):
         return process, output, int(process.stderr.readline())
 
     def test_what_was_written_needs_no_more_of_the_process(self):
-        for make_ends in [os.pipe, lambda: [end.detach() for end in socket.socketpair()]]:
+        for make_ends in [os.pipe, socket_pair]:
             for mode, status in [("trap_when_full", TRAP), ("exit_when_full", 42),
                                  ("sleep_when_full", -signal.SIGKILL)]:
                 process, output, size = self.fill(mode, make_ends())
@@ -118,14 +121,11 @@ class Streams(ProgramTest):
         self.assertTrue(output.read() == bytes(size) + b"panic")
         self.assertEqual(process.wait(), TRAP)
 
-    def test_output_and_errors_share_the_room_of_one_pipe(self):
-        process = self.start(IO, "fill_for_both", stderr=subprocess.STDOUT)
-        self.assertEqual(process.wait(PATIENCE_SECONDS), 42)
-
-    def test_a_terminal_is_permitted_a_long_line(self):
-        screen, terminal = (self.enterContext(open(end, "rb")) for end in pty.openpty())
-        self.start(IO, "write_what_is_permitted", stdout=terminal)
-        self.assertEqual(screen.readline().count(0), 10000)
+    def test_standard_output_is_permitted_a_long_line(self):
+        for make_ends in [pty.openpty, os.pipe, socket_pair]:
+            reader, writer = (self.enterContext(open(end, "rb")) for end in make_ends())
+            self.start(IO, "write_long_lines", stdout=writer)
+            self.assertEqual({reader.readline().count(0) for _ in range(100)}, {50000})
 
     def test_backpressure(self):
         process = self.start(PUMPS, "fill_output")

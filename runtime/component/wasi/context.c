@@ -15,7 +15,6 @@ typedef struct WasiContext {
     void *scratch;
     size_t scratch_size;
     uint64_t seed[2];
-    size_t rooms[2]; // of standard output and standard error
 } WasiContext;
 
 // Null if memory is short.
@@ -82,11 +81,6 @@ uint64_t *wasi_seed(wm_store *store) {
 uint32_t wasi_count_empty_wait(wm_store *store) {
     WasiContext *context = context_of(store);
     return context != NULL ? ++context->empty_wait_count : 0;
-}
-
-size_t *wasi_rooms(wm_store *store) {
-    WasiContext *context = context_of(store);
-    return context != NULL ? context->rooms : NULL;
 }
 
 void *wasi_scratch(wm_store *store, size_t size) {

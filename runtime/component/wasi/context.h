@@ -37,10 +37,6 @@ enum {
 // WASI function or callback of the store.
 void *wasi_scratch(wm_store *store, size_t size);
 
-// Two sizes: the room that standard output, and standard error, are known to have. All streams of
-// one share that. Null if memory is short.
-size_t *wasi_rooms(wm_store *store);
-
 // Counts a wait for a time that has come, and gives the count; or 0 if memory is short.
 uint32_t wasi_count_empty_wait(wm_store *store);
 

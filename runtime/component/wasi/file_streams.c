@@ -13,9 +13,7 @@ typedef struct FileStream {
     FileStreamSource source; // has no file if it is a standard stream
     wm_stream standard;
     uint64_t retry_time; // for a callback that was not ready, which cannot say when it is
-    size_t *known_room;  // its own, unless it is a standard stream
-    size_t *twin_room;   // of the other of standard output and error, which may be the same pipe
-    size_t own_room;
+    size_t known_room;
 } FileStream;
 
 static const HostFile *file_of(const FileStream *stream) {
@@ -46,10 +44,6 @@ static HostError move_at_place(FileStreamSource *source, HostTransfer *transfer)
     return error;
 }
 
-static void use_up_room(size_t *room, const StreamTransfer *done) {
-    *room = done->moved == done->size ? host_room_after(*room, done->moved) : 0;
-}
-
 // An interruption looks like a file that is not ready, and the trap follows by itself.
 static HostError move_bytes(Stream *base, StreamTransfer *request) {
     FileStream *stream = (FileStream *)base;
@@ -69,10 +63,8 @@ static HostError move_bytes(Stream *base, StreamTransfer *request) {
     HostTransfer transfer = {.client = &client, .file = &file, .buffers = &buffer, .count = 1};
     HostError error = move_at_place(&stream->source, &transfer);
     request->moved = transfer.moved;
-    use_up_room(stream->known_room, request);
-    if (stream->twin_room != NULL) {
-        use_up_room(stream->twin_room, request);
-    }
+    stream->known_room =
+        transfer.moved == request->size ? host_room_after(stream->known_room, transfer.moved) : 0;
     if (error == HOST_SUCCESS && transfer.moved == 0) {
         error = stream->source.direction == HOST_INPUT ? STREAM_ENDED : is_callback ? EAGAIN : EIO;
     }
@@ -95,24 +87,26 @@ static bool is_file_ready(Stream *base, Awaited *awaited) {
     awaited->wait.descriptor = file->descriptor;
     awaited->wait.events = stream->source.direction == HOST_INPUT ? WM_READABLE : WM_WRITABLE;
     return is_storage(file) ||
-           (stream->source.direction == HOST_OUTPUT && *stream->known_room >= LEAST_KNOWN_ROOM);
+           (stream->source.direction == HOST_OUTPUT && stream->known_room >= LEAST_KNOWN_ROOM);
 }
 
-// A callback cannot say what it will take.
+// A callback cannot say what it will take. Only a guest's own socket is told its true room:
+// wasi-libc cuts each write to the permit, and elsewhere programs seldom look at the count.
 static size_t file_room(Stream *base) {
     FileStream *stream = (FileStream *)base;
     const HostFile *file = file_of(stream);
     if (file->origin == HOST_CALLBACK || is_storage(file)) {
         return SIZE_MAX;
     }
-    if (*stream->known_room < LEAST_KNOWN_ROOM) {
-        *stream->known_room = host_room(file);
+    if (stream->known_room < LEAST_KNOWN_ROOM) {
+        stream->known_room = host_room(file);
     }
-    return *stream->known_room;
+    bool is_own_socket = stream->source.file != NULL && host_is_socket(file);
+    return is_own_socket || stream->known_room == 0 ? stream->known_room : SIZE_MAX;
 }
 
 void file_stream_forget_room(Stream *stream) {
-    *((FileStream *)stream)->known_room = 0;
+    ((FileStream *)stream)->known_room = 0;
 }
 
 static void end_file_stream(Stream *base) {
@@ -134,7 +128,6 @@ Stream *file_stream_new(wm_store *store, FileStreamSource source) {
                                     source.domain, source.parent);
     if (stream != NULL) {
         stream->source = source;
-        stream->known_room = &stream->own_room;
     }
     return (Stream *)stream;
 }
@@ -144,17 +137,9 @@ Stream *standard_stream_new(wm_store *store, wm_stream which) {
         .direction = which == WM_STDIN ? HOST_INPUT : HOST_OUTPUT,
         .domain = DOMAIN_STANDARD_STREAM,
     };
-    size_t *rooms = which != WM_STDIN ? wasi_rooms(store) : NULL;
-    if (which != WM_STDIN && rooms == NULL) {
-        return NULL;
-    }
     FileStream *stream = (FileStream *)file_stream_new(store, source);
     if (stream != NULL) {
         stream->standard = which;
-    }
-    if (stream != NULL && rooms != NULL) {
-        stream->known_room = &rooms[which == WM_STDERR];
-        stream->twin_room = &rooms[which != WM_STDERR];
     }
     return (Stream *)stream;
 }

@@ -1,11 +1,9 @@
 #include "runtime/wasi/host/network/room.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "runtime/wasi/host/blocking.h"
 
@@ -13,19 +11,6 @@ enum {
     // More than the records of one packet take of a socket's buffer.
     PACKET_OVERHEAD = 2048
 };
-
-// A pipe counts pages. Of those that are in use, all but the first and the last are half full on
-// average.
-static size_t pipe_room(const HostFile *file) {
-    size_t page = (size_t)getpagesize();
-    int capacity = fcntl(file->descriptor, F_GETPIPE_SZ);
-    size_t used = 2 * host_readable_bytes(file);
-    used = used == 0 ? 0 : (used / page + 2) * page;
-    if (capacity > 0 && (size_t)capacity > used) {
-        return (size_t)capacity - used;
-    }
-    return host_is_ready(file, HOST_OUTPUT) ? PIPE_BUF : 0;
-}
 
 static size_t size_option(const HostFile *socket, int level, int name, size_t otherwise) {
     int value = 0;
@@ -41,16 +26,13 @@ static size_t writable_socket_room(const HostFile *socket) {
 }
 
 size_t host_room(const HostFile *file) {
-    if (file->type == HOST_FILE_PIPE) {
-        return pipe_room(file);
-    }
     if (!host_is_ready(file, HOST_OUTPUT)) {
         return 0;
     }
-    return host_is_socket(file) ? writable_socket_room(file) : SIZE_MAX;
+    return host_is_socket(file) ? writable_socket_room(file) : PIPE_BUF;
 }
 
-// A write may leave as much of a pipe's page empty as it is long, or start a packet of its own.
+// A write may take twice its size of the buffer, and start a packet of its own.
 size_t host_room_after(size_t room, size_t written) {
     return room - MIN(room, (2 * written) + PACKET_OVERHEAD);
 }

@@ -2,9 +2,7 @@
 //
 // No system call says that, so it is worked out from what Linux promises, and errs on the low side.
 // It can still be too high if another process writes too, or the system is short of memory.
-//
-// A terminal promises less than a long line. wasi-libc would cut each write to that, and programs
-// seldom look at the count. So a terminal that is ready is said to take all, as is any device.
+// A device that is ready counts as a pipe.
 #pragma once
 
 #include "runtime/wasi/host/files.h"

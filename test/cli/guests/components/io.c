@@ -220,12 +220,11 @@ static void await_input(void) {
 
 // Nobody reads standard output yet. Standard error gets a line with the number of bytes.
 static Handle fill_output(void) {
-    static const uint64_t sizes[] = {2049, 1, UINT64_MAX, 4097};
+    static const uint64_t sizes[] = {2049, 1, 4096}; // each fits a pipe that has any room
     Handle output = get_stdout();
     uint64_t total = 0;
     for (size_t count = 0; check_write(output, &sized), sized.size > 0; count++) {
         uint64_t size = sizes[count % COUNT_OF(sizes)];
-        size = size < sized.size ? size : sized.size;
         write_zeroes(output, size, &result);
         CHECK(!sized.is_error && !result.is_error);
         total += size;
@@ -264,24 +263,17 @@ static void panic_when_full(void) {
     __builtin_trap();
 }
 
-// Both streams are the same pipe.
-static void fill_for_both(void) {
+// Writes a hundred long lines as wasi-libc does for a program that ignores the count.
+static void write_long_lines(void) {
     Handle output = get_stdout();
-    Handle errors = get_stderr();
-    check_write(errors, &sized);
-    while (check_write(output, &sized), sized.size > 0) {
-        write_zeroes(output, sized.size, &result);
+    Handle writable = subscribe_output(output);
+    for (int count = 0; count < 100; count++) {
+        while (check_write(output, &sized), sized.size == 0) {
+            block(writable);
+        }
+        write_zeroes(output, sized.size < 50000 ? sized.size : 50000, &result);
+        write_and_flush(output, "\n", 1, &result);
     }
-    check_write(errors, &sized);
-    exit_with_code(sized.size == 0 ? 42 : 1);
-}
-
-// As wasi-libc does.
-static void write_what_is_permitted(void) {
-    Handle output = get_stdout();
-    check_write(output, &sized);
-    write_zeroes(output, sized.size < 10000 ? sized.size : 10000, &result);
-    print("\n");
 }
 
 static void write_without_permit(void) {
@@ -365,8 +357,7 @@ EXPORT("wasi:cli/run@0.2.12#run") int run(void) {
         MODE(trap_when_full),
         MODE(sleep_when_full),
         MODE(panic_when_full),
-        MODE(fill_for_both),
-        MODE(write_what_is_permitted),
+        MODE(write_long_lines),
         MODE(zeroes),
         MODE(write_without_permit),
         MODE(write_past_permit),
