@@ -139,6 +139,26 @@ static bool should_cut(Cutter *cutter, UseGroup before, UseGroup after) {
     }
 }
 
+// AMD's cores hand a fresh store on to a plain load at once, but to an operand in memory only after
+// some seven cycles. So an integer that may have just been stored is reloaded if a register is
+// free.
+static bool is_fresh(Cutter *cutter, UseGroup group) {
+    const Allocator *allocator = cutter->allocator;
+    const LiveRange *range = cutter->walk.range;
+    if (range->register_class != CLASS_INTEGER ||
+        range->uses[group.end - 1].kind != OPERAND_USE_ANY ||
+        is_rematerialized(&allocator->bundles.items[range->bundle]) ||
+        free_over(&cutter->walk, ALL_COLUMNS, group.from, group.to) == 0) {
+        return false;
+    }
+    ProgramPoint definition =
+        allocator->vregs[range->segments[cutter->walk.segment].vreg].definition;
+    const MachineBlock *block = machine_block(allocator, block_at(allocator, group.from));
+    const MachineBlock *defining = machine_block(allocator, block_at(allocator, definition));
+    return block != defining && block->loop == defining->loop && !block->is_cold &&
+           calls_crossed(allocator, block_start(block), group.from) == 0;
+}
+
 // Uses that can all read a slot get a child only if that saves more than its reload costs.
 static void cut_at(Cutter *cutter, uint32_t end) {
     const LiveRange *range = cutter->walk.range;
@@ -149,8 +169,10 @@ static void cut_at(Cutter *cutter, uint32_t end) {
         saved += range->uses[i].weight;
         is_needed |= range->uses[i].needs_register;
     }
-    if (is_needed || (saved > frequency_at(cutter->allocator, range->uses[first].point) &&
-                      group_at(range, first).end != end)) {
+    UseGroup group = group_at(range, first);
+    if (is_needed ||
+        (group.end == end ? is_fresh(cutter, group)
+                          : saved > frequency_at(cutter->allocator, range->uses[first].point))) {
         add_part_of_range(cutter->allocator, range, first, end);
     }
     cutter->first_use = end;
