@@ -8,6 +8,11 @@ static Name up_to(Name name, char separator) {
     return (Name){name.data, place == NULL ? name.size : (size_t)(place - name.data)};
 }
 
+// An empty name may have no address.
+static Name after(Name name, size_t size) {
+    return size == 0 ? name : (Name){name.data + size, name.size - size};
+}
+
 Name interface_base(Name interface) {
     return up_to(interface, '@');
 }
@@ -16,10 +21,9 @@ Name interface_base(Name interface) {
 static Name without_candidate(Name interface) {
     static const char package[] = "wasi:";
     Name base = interface_base(interface);
-    Name version = {interface.data + base.size, interface.size - base.size};
     bool is_candidate = base.size > strlen(package) &&
                         memcmp(base.data, package, strlen(package)) == 0 &&
-                        name_equals(version, "@0.3.0-rc-2026-03-15");
+                        name_equals(after(interface, base.size), "@0.3.0-rc-2026-03-15");
     return is_candidate ? (Name){interface.data, base.size + strlen("@0.3.0")} : interface;
 }
 
@@ -31,7 +35,7 @@ static Name canonical_name(Name interface) {
         return name;
     }
     for (bool is_zero = true; is_zero && end < name.size;) {
-        Name number = up_to((Name){name.data + end + 1, name.size - end - 1}, '.');
+        Name number = up_to(after(name, end + 1), '.');
         is_zero = name_equals(number, "0");
         end += 1 + number.size;
     }
@@ -50,15 +54,15 @@ static Name take_number(Name *rest) {
     while (start > 0 && end < rest->size && isdigit(rest->data[end])) {
         end++;
     }
-    Name number = {rest->data + start, end - start};
-    *rest = (Name){rest->data + end, rest->size - end};
+    Name number = after((Name){rest->data, end}, start);
+    *rest = after(*rest, end);
     return number;
 }
 
 int compare_versions(Name left, Name right) {
     size_t base = interface_base(left).size;
-    left = (Name){left.data + base, left.size - base};
-    right = (Name){right.data + base, right.size - base};
+    left = after(left, base);
+    right = after(right, base);
     for (int place = 0; place < 3; place++) {
         Name first = take_number(&left);
         Name second = take_number(&right);
