@@ -44,7 +44,7 @@ class CompiledFiles(ProgramTest):
     def test_code_that_does_not_suit_is_made_again(self):
         self.compile()
         for words in ["--fuel 1000", "--bounds explicit", "--deterministic",
-                      "--features -exceptions"]:  # which changes the adapter
+                      "--features -tail-call"]:  # which changes the adapter
             self.assertEqual(self.loaded_count(*words.split()), 0, words)
         counts = []
         for target in ["x86_64", "aarch64"]:

@@ -12,11 +12,14 @@ UNREACHABLE = 0x00
 
 class Backtraces(DebugTest):
     def test_a_frame_names_its_module_and_an_adapter_is_no_frame(self):
-        errors = self.refused(["--invoke", "share(0)", self.write("a.wat", NESTED)], 134)
-        self.assertRegex(errors, r"""divide by zero
+        self.write("a.wat", NESTED)
+        # The adapter of so short a callee ends in a tail call, if it may.
+        for features, adapter in [("-tail-call", r"     \.\.\. a call between components\n"),
+                                  ("tail-call", "")]:
+            errors = self.refused(["--features", features, "--invoke", "share(0)", "a.wat"], 134)
+            self.assertRegex(errors, rf"""divide by zero
   at divide \(module 1 divider, function 0, byte 0x\w+\)
-     \.\.\. a call between components
-  at share \(module 2 front, function 1, byte 0x\w+\)
+{adapter}  at share \(module 2 front, function 1, byte 0x\w+\)
 \Z""")
 
     def test_lines_come_from_dwarf_and_bytes_count_from_the_start_of_the_file(self):
