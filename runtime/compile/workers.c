@@ -28,7 +28,7 @@ void error_copy(Error *to, const Error *from) {
 }
 
 void worker_expect(Worker *worker, size_t size, bool uses_huge_pages) {
-    void *room = arena_expect(&worker->arena, size);
+    void *room = arena_expect(&worker->arena, size, uses_huge_pages);
     if (room != NULL && uses_huge_pages) {
         pages_prefer_huge(room, size);
     }

@@ -13,7 +13,6 @@ enum {
     // Unless more is expected. Larger means fewer calls to malloc and more idle memory.
     LARGEST_CHUNK_SIZE = 4 << 20,
     LARGE_ALLOCATION_SIZE = 512 << 10,
-    // Room that is expected starts where a huge page can, since its start is used the most.
     HUGE_PAGE_SIZE = 2 << 20,
 };
 
@@ -138,9 +137,9 @@ void arena_init(Arena *arena, Error *error) {
     *arena = (Arena){.error = error};
 }
 
-void *arena_expect(Arena *arena, size_t size) {
+void *arena_expect(Arena *arena, size_t size, bool for_huge_pages) {
     size = align_up(size, ARENA_ALIGNMENT);
-    size_t alignment = size > HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : ARENA_ALIGNMENT;
+    size_t alignment = for_huge_pages && size > HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : ARENA_ALIGNMENT;
     uint8_t *memory = size > room(arena) ? malloc(sizeof(ArenaChunk) + size + alignment) : NULL;
     if (memory == NULL) {
         return NULL;

@@ -37,8 +37,9 @@ typedef struct Arena {
 void arena_init(Arena *arena, Error *error);
 // Makes room for `size` bytes in one piece, which resets keep. Memory that is used again does not
 // fault again, and what is never used costs only addresses. Gives the piece, or null if there was
-// room already or there is no memory.
-void *arena_expect(Arena *arena, size_t size);
+// room already or there is no memory. For huge pages a large piece starts where one can, since its
+// start is used the most. Some systems then give one unasked, so that its first byte costs 2 MiB.
+void *arena_expect(Arena *arena, size_t size, bool for_huge_pages);
 // Forgets every allocation and the budget, and keeps a bounded amount of memory for reuse.
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

@@ -33,7 +33,7 @@ static bool open_subject(BenchState *state, Subject *subject, TargetId target) {
         bench_fail(state, subject->worker.error.message);
         return false;
     }
-    arena_expect(&subject->worker.arena, compiled_module_arena_size(subject->compiled, 1));
+    arena_expect(&subject->worker.arena, compiled_module_arena_size(subject->compiled, 1), false);
     return true;
 }
 
