@@ -134,9 +134,10 @@ class Components(DebugTest):
         self.assert_prints(words, "checks.c:4", "value => 3")
 
     def test_a_backtrace_crosses_an_adapter(self):
-        log = self.gdb(["--debug-info", "--invoke", "share(4)", self.write("a.wat", NESTED)],
-                       "divide", "backtrace")
-        self.assert_in_order(log, r"^#0 .*divide \(", r"^#\d .*adapter \(", r"^#\d .*share \(")
+        words = ["--debug-info", "--invoke", "share(4)", self.write("a.wat", NESTED)]
+        for features, adapter in [("-tail-call", [r"^#\d .*adapter \("]), ("tail-call", [])]:
+            log = self.gdb(["--features", features, *words], "divide", "backtrace")
+            self.assert_in_order(log, r"^#0 .*divide \(", *adapter, r"^#\d .*share \(")
 
     def test_every_module_of_a_compiled_file(self):
         self.output("compile", "--debug-info", self.write("a.wat", NESTED), "-o", "a.elf")

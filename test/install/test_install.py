@@ -157,7 +157,7 @@ class Fetched(ClientTest):
     def test_without_a_build_type_the_library_is_optimized(self):
         # Optimizing is slow, so the second library is left to the debug build.
         self.check_cmake_client(self.source, kinds=CORE_KINDS)
-        self.assertEqual(self.optimization_levels(), {"-O2", "-Os"})
+        self.assertEqual(self.optimization_levels(), {"-O2", "-O3", "-Os"})
         self.execute("strip", "-o", "stripped", next(self.folder.rglob("libwasmunch.so")))
         self.assertLess((self.folder / "stripped").stat().st_size, MAX_LIBRARY_BYTES)
 
