@@ -135,9 +135,9 @@ class Components(DebugTest):
 
     def test_a_backtrace_crosses_an_adapter(self):
         words = ["--debug-info", "--invoke", "share(4)", self.write("a.wat", NESTED)]
-        for features, adapter in [("-tail-call", [r"^#\d .*adapter \("]), ("tail-call", [])]:
+        for features, adapter in [("-tail-call", r"^#\d .*adapter \("), ("tail-call", "")]:
             log = self.gdb(["--features", features, *words], "divide", "backtrace")
-            self.assert_in_order(log, r"^#0 .*divide \(", *adapter, r"^#\d .*share \(")
+            self.assert_in_order(log, r"^#0 .*divide \(", adapter, r"^#\d .*share \(")
 
     def test_every_module_of_a_compiled_file(self):
         self.output("compile", "--debug-info", self.write("a.wat", NESTED), "-o", "a.elf")
